@@ -1,0 +1,126 @@
+//! The results of a backtest.
+
+use std::ops::Range;
+
+use crate::{Error, Forecast, Result, Series, metrics};
+
+/// One of the [`metrics`], as a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// [`metrics::mse`].
+    Mse,
+    /// [`metrics::rmse`].
+    Rmse,
+    /// [`metrics::nrmse`].
+    Nrmse,
+    /// [`metrics::mae`].
+    Mae,
+    /// [`metrics::mape`].
+    Mape,
+    /// [`metrics::smape`].
+    Smape,
+    /// [`metrics::r2`].
+    R2,
+    /// [`metrics::mase`], on the data that each fold's model was fitted to, at its first season.
+    Mase,
+    /// [`metrics::pinball`], averaged over the backtest's quantiles.
+    Pinball,
+    /// [`metrics::coverage`] of the band from the lowest quantile to the highest.
+    Coverage,
+    /// [`metrics::interval_width`] of that band.
+    IntervalWidth,
+}
+
+/// One forecast of a backtest, beside what happened.
+#[derive(Clone, Debug)]
+pub struct Fold {
+    /// The position in the series of the first forecast step.
+    pub cutoff: usize,
+    /// What was forecast.
+    pub forecast: Forecast,
+    /// What happened.
+    pub actual: Series,
+    pub(super) naive_error: f64,
+}
+
+/// The folds of a [`Backtest`](super::Backtest), to be scored with any [`Metric`].
+#[derive(Clone, Debug)]
+pub struct Scores {
+    /// Never empty.
+    folds: Vec<Fold>,
+}
+
+impl Scores {
+    pub(super) fn new(folds: Vec<Fold>) -> Self {
+        Self { folds }
+    }
+
+    /// The folds, earliest first.
+    pub fn folds(&self) -> &[Fold] {
+        &self.folds
+    }
+
+    /// The metric over all steps of all folds together.
+    pub fn overall(&self, metric: Metric) -> Result<f64> {
+        score(metric, &self.folds, self.steps())
+    }
+
+    /// The metric of each fold; `None` where it is undefined.
+    pub fn by_fold(&self, metric: Metric) -> Vec<Option<f64>> {
+        self.folds.chunks(1).map(|fold| score(metric, fold, self.steps()).ok()).collect()
+    }
+
+    /// The metric of each step ahead, over all folds; `None` where it is undefined.
+    pub fn by_horizon(&self, metric: Metric) -> Vec<Option<f64>> {
+        self.steps().map(|step| score(metric, &self.folds, step..step + 1).ok()).collect()
+    }
+
+    fn steps(&self) -> Range<usize> {
+        0..self.folds[0].actual.len()
+    }
+}
+
+fn score(metric: Metric, folds: &[Fold], steps: Range<usize>) -> Result<f64> {
+    let gather = |values: &dyn Fn(&Fold) -> Result<&[f64]>| -> Result<Vec<f64>> {
+        let parts =
+            folds.iter().map(|fold| Ok(values(fold)?.get(steps.clone()).unwrap_or_default()));
+        Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+    };
+    let actual = gather(&|fold| Ok(fold.actual.values()))?;
+    let point = gather(&|fold| Ok(fold.forecast.point()))?;
+    let quantile = |level: f64| gather(&|fold| fold.forecast.quantile(level));
+    let levels: Vec<f64> = folds[0].forecast.quantiles().map(|(level, _)| level).collect();
+    let band = || match levels[..] {
+        [lowest, .., highest] => Ok((quantile(lowest)?, quantile(highest)?)),
+        _ => Err(Error::parameter("quantiles", "an interval needs two")),
+    };
+    match metric {
+        Metric::Mse => metrics::mse(&actual, &point),
+        Metric::Rmse => metrics::rmse(&actual, &point),
+        Metric::Nrmse => metrics::nrmse(&actual, &point),
+        Metric::Mae => metrics::mae(&actual, &point),
+        Metric::Mape => metrics::mape(&actual, &point),
+        Metric::Smape => metrics::smape(&actual, &point),
+        Metric::R2 => metrics::r2(&actual, &point),
+        Metric::Mase => {
+            let scaled = |values: &[f64]| -> Result<Vec<f64>> {
+                let values = values.iter().enumerate();
+                let unit = |position: usize| folds[position / steps.len()].naive_error;
+                values.map(|(at, &value)| metrics::scaled_error(value, unit(at))).collect()
+            };
+            metrics::mae(&scaled(&actual)?, &scaled(&point)?)
+        }
+        Metric::Pinball if levels.is_empty() => {
+            Err(Error::parameter("quantiles", "the pinball loss needs one"))
+        }
+        Metric::Pinball => {
+            let losses = levels.iter().map(|&at| metrics::pinball(&actual, &quantile(at)?, at));
+            Ok(losses.sum::<Result<f64>>()? / levels.len() as f64)
+        }
+        Metric::Coverage => band().and_then(|(low, high)| metrics::coverage(&actual, &low, &high)),
+        Metric::IntervalWidth => {
+            band().and_then(|(low, high)| metrics::interval_width(&low, &high))
+        }
+    }
+}

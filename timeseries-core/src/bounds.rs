@@ -1,0 +1,125 @@
+//! Limits on a forecast's values.
+
+use std::any::Any;
+
+use serde::{Deserialize, Serialize};
+
+use crate::persist::{Registry, Saved};
+use crate::{Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary};
+
+const KIND: &str = "bounded";
+
+/// Holds another forecaster's points, quantiles and paths within limits, such as 0 and 100 for a
+/// percentage. The history may lie outside them.
+///
+/// ```
+/// use timeseries_core::{Bounded, Forecaster};
+/// use timeseries_stat::Drift;
+///
+/// let forecast = Bounded::new(Drift).min(0.0).max(100.0).forecast([70.0, 80.0, 90.0], 2)?;
+/// assert_eq!(forecast.point(), [100.0, 100.0]);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bounded<F> {
+    forecaster: F,
+    bounds: Bounds,
+}
+
+impl<F: Forecaster> Bounded<F> {
+    /// Wraps `forecaster`, with no limits yet.
+    pub fn new(forecaster: F) -> Self {
+        Self { forecaster, bounds: Bounds { min: f64::NEG_INFINITY, max: f64::INFINITY } }
+    }
+
+    /// Sets the lowest value.
+    pub fn min(mut self, min: f64) -> Self {
+        self.bounds.min = min;
+        self
+    }
+
+    /// Sets the highest value.
+    pub fn max(mut self, max: f64) -> Self {
+        self.bounds.max = max;
+        self
+    }
+}
+
+impl<F: Forecaster> Forecaster for Bounded<F> {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.bounds.check()?;
+        Ok(self.bounds.around(self.forecaster.fit(series, context)?))
+    }
+
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        if let Err(error) = self.bounds.check() {
+            return vec![Err(error); fleet.len()];
+        }
+        let fits = self.forecaster.fit_many(fleet, context).into_iter();
+        fits.map(|fitted| Ok(self.bounds.around(fitted?))).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Bounds {
+    min: f64,
+    max: f64,
+}
+
+impl Bounds {
+    fn check(self) -> Result<()> {
+        let Self { min, max } = self;
+        if min <= max && min < f64::INFINITY && max > f64::NEG_INFINITY {
+            return Ok(());
+        }
+        Err(Error::parameter("bounds", format!("no value is at least {min} and at most {max}")))
+    }
+
+    fn around(self, inner: Box<dyn Fitted>) -> Box<dyn Fitted> {
+        Box::new(FittedBounded { inner, bounds: self })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct FittedBounded {
+    inner: Box<dyn Fitted>,
+    bounds: Bounds,
+}
+
+impl Fitted for FittedBounded {
+    fn forecast(&self, request: &Request) -> Result<Forecast> {
+        self.inner.forecast(request)?.map(|value| value.clamp(self.bounds.min, self.bounds.max))
+    }
+
+    fn observe(&mut self, new: &Series) -> Result<()> {
+        self.inner.observe(new)
+    }
+
+    fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
+        Ok(self.bounds.around(self.inner.apply_to(series)?))
+    }
+
+    fn summary(&self) -> Summary {
+        let limits = [("below", self.bounds.min), ("above", self.bounds.max)];
+        let limits = limits.into_iter().filter(|(_, limit)| limit.is_finite());
+        self.inner.summary().with_notes(limits.map(|(side, limit)| format!("never {side} {limit}")))
+    }
+
+    fn to_saved(&self) -> Result<Saved> {
+        Ok(Saved::new(KIND, &self.bounds)?.with_child(self.inner.to_saved()?))
+    }
+
+    fn parts(&self) -> Vec<&dyn Any> {
+        [vec![&*self.inner as &dyn Any], self.inner.parts()].concat()
+    }
+}
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry.with_fitted(KIND, |saved, registry| {
+        let bounds: Bounds = saved.state()?;
+        match (bounds.check(), saved.children()) {
+            (Ok(()), [inner]) => Ok(bounds.around(registry.restore(inner)?)),
+            _ => Err(saved.inconsistent()),
+        }
+    })
+}

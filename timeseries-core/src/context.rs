@@ -1,0 +1,161 @@
+//! What a fit is told: its horizon and seed, when to stop, and where to report.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::limits::{MAX_HORIZON, at_most, nonzero};
+use crate::{Error, Result};
+
+/// The circumstances of a fit.
+///
+/// ```
+/// use std::time::Duration;
+/// use timeseries_core::{CancelToken, Context};
+///
+/// let token = CancelToken::new();
+/// let context = Context::new(24)
+///     .with_seed(7)
+///     .with_time_limit(Duration::from_secs(5))
+///     .with_cancel(token.clone())
+///     .with_progress(|progress| eprintln!("{} of {}", progress.done, progress.total));
+/// token.cancel();
+/// assert!(context.check().is_err());
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    horizon: usize,
+    seed: u64,
+    deadline: Option<Instant>,
+    cancel: Option<CancelToken>,
+    hook: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl Context {
+    /// For a model that will be asked about `horizon` steps ahead. It can still be asked for
+    /// more or fewer; this is the distance that it is trained and checked for.
+    pub fn new(horizon: usize) -> Self {
+        Self { horizon, seed: 0, deadline: None, cancel: None, hook: None }
+    }
+
+    /// Changes the intended horizon.
+    pub fn with_horizon(self, horizon: usize) -> Self {
+        Self { horizon, ..self }
+    }
+
+    /// Seeds whatever is random in a fit. The default is 0.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Ends the search `limit` from now. The fit then returns the best model so far, whose
+    /// summary says [`Stop::Deadline`](crate::Stop::Deadline).
+    pub fn with_time_limit(self, limit: Duration) -> Self {
+        Self { deadline: Instant::now().checked_add(limit), ..self }
+    }
+
+    /// Lets `token` abandon the work with [`Error::Cancelled`].
+    pub fn with_cancel(self, token: CancelToken) -> Self {
+        Self { cancel: Some(token), ..self }
+    }
+
+    /// Calls `hook` after each series, fold and epoch, from whichever thread did the work.
+    pub fn with_progress(self, hook: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { hook: Some(Arc::new(hook)), ..self }
+    }
+
+    /// The intended horizon.
+    pub fn horizon(&self) -> usize {
+        self.horizon
+    }
+
+    /// The seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Fails if the work was cancelled or the horizon is out of range. Loops call it each round.
+    pub fn check(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(|token| token.0.load(Ordering::Relaxed)) {
+            return Err(Error::Cancelled);
+        }
+        check_horizon(self.horizon)
+    }
+
+    /// Whether the time limit has passed.
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// A function to call each time one of `total` units is done. It reports to the hook.
+    pub fn counter(&self, unit: Unit, total: usize) -> impl Fn() + Sync + '_ {
+        let done = AtomicUsize::new(0);
+        move || {
+            if let Some(hook) = &self.hook {
+                hook(Progress { unit, done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
+            }
+        }
+    }
+}
+
+pub(crate) fn check_horizon(horizon: usize) -> Result<()> {
+    nonzero("horizon", horizon)?;
+    at_most("the horizon", horizon, MAX_HORIZON)
+}
+
+impl From<usize> for Context {
+    fn from(horizon: usize) -> Self {
+        Self::new(horizon)
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("horizon", &self.horizon)
+            .field("seed", &self.seed)
+            .field("deadline", &self.deadline)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Stops work from another thread, or from a progress hook. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct CancelToken(Arc<AtomicBool>);
+
+impl CancelToken {
+    /// A token that has not been cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes all work under this token end with [`Error::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// How far a piece of work has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being counted.
+    pub unit: Unit,
+    /// How many are done.
+    pub done: usize,
+    /// How many there are at most.
+    pub total: usize,
+}
+
+/// What a [`Progress`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// Series of a fleet.
+    Series,
+    /// Folds of a backtest.
+    Fold,
+    /// Epochs of a network's training.
+    Epoch,
+}

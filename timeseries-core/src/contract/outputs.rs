@@ -1,0 +1,80 @@
+//! Checks on quantiles, paths, bounds and backtests.
+
+use super::{Check, Contract, HORIZON, Outcome, edited, load, request, series};
+use crate::backtest::Backtest;
+use crate::model::Noise;
+use crate::{Bounded, Context, Error, Forecaster, Request, stats};
+
+pub(super) const CHECKS: &[Check] = &[
+    ("quantiles", quantiles),
+    ("paths", paths),
+    ("bad requests", bad_requests),
+    ("bounds", bounds),
+    ("leaks in a backtest", leaks),
+];
+
+fn quantiles(contract: &Contract) -> Outcome {
+    let request = Request::new(3 * HORIZON).with_quantiles([0.99, 0.001, 0.5, 0.25, 0.9, 0.51]);
+    let forecast = contract.fit(&load(120))?.forecast(&request)?;
+    for step in 0..forecast.horizon() {
+        let values: Vec<f64> = forecast.quantiles().map(|(_, values)| values[step]).collect();
+        require!(values.is_sorted() && values[0] < values[5], "step {step} has {values:?}");
+    }
+    Ok(())
+}
+
+fn paths(contract: &Contract) -> Outcome {
+    let fitted = contract.fit(&load(120))?;
+    let request = request(HORIZON).with_paths(2000);
+    let forecast = fitted.forecast(&request)?;
+    require!(forecast == fitted.forecast(&request)?, "one seed gave two results");
+    require!(forecast != fitted.forecast(&request.with_seed(1))?, "the seed is ignored");
+    for (level, quantile) in forecast.quantiles() {
+        for (step, values) in forecast.paths().columns().into_iter().enumerate() {
+            let below =
+                stats::average(values.iter().map(|&value| f64::from(value <= quantile[step])));
+            require!(
+                (below - level).abs() < 0.06,
+                "{below} lie below the {level} quantile of step {step}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn bad_requests(contract: &Contract) -> Outcome {
+    let fitted = contract.fit(&load(120))?;
+    let levels = [95.0, 0.0, 1.0, f64::NAN].map(|level| Request::new(1).with_quantiles([level]));
+    let sizes = [Request::new(0), Request::new(usize::MAX), Request::new(9).with_paths(usize::MAX)];
+    for request in levels.iter().chain(&sizes) {
+        let error = fitted.forecast(request).err();
+        let refused =
+            matches!(error, Some(Error::InvalidParameter { .. } | Error::TooLarge { .. }));
+        require!(refused, "{request:?} gave {error:?}");
+    }
+    Ok(())
+}
+
+fn bounds(contract: &Contract) -> Outcome {
+    let mut noise = Noise::new(4);
+    let falling = series(120, |step| (60.0 - 0.5 * step as f64 + 2.0 * noise.normal()).max(0.0));
+    let rising = edited(&falling, |_, value| 100.0 - value)?;
+    let bounded = Bounded::new(contract.forecaster).min(0.0).max(100.0);
+    for series in [falling, rising] {
+        let forecast = bounded.forecast(series, request(HORIZON))?;
+        let quantiles = forecast.quantiles().flat_map(|(_, values)| values);
+        let mut all = forecast.point().iter().chain(quantiles).chain(forecast.paths());
+        require!(all.all(|value| (0.0..=100.0).contains(value)), "a value is outside 0 to 100");
+    }
+    Ok(())
+}
+
+fn leaks(contract: &Contract) -> Outcome {
+    let honest = load(150);
+    let spoilt = edited(&honest, |step, value| if step >= 120 { 1e9 } else { value })?;
+    let backtest = Backtest::new().cutoffs([120]);
+    let [honest, spoilt] = [honest, spoilt]
+        .map(|series| backtest.run(contract.forecaster, &series, &Context::new(HORIZON)));
+    require!(honest?.folds()[0].forecast == spoilt?.folds()[0].forecast, "the future was seen");
+    Ok(())
+}

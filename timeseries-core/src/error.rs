@@ -1,0 +1,123 @@
+//! The one error type.
+
+use std::sync::Arc;
+
+/// The result of anything that can fail in this crate family.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something failed, with fields to match on.
+///
+/// ```
+/// use timeseries_core::{Error, Series};
+///
+/// let error = Series::from([1.0, 2.0]).split_at(3).unwrap_err();
+/// assert!(matches!(error, Error::TooShort { needed: 3, given: 2 }));
+/// ```
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The series has too few values. Missing ones do not count.
+    #[error("the series is too short: {needed} values are needed and it has {given}")]
+    TooShort {
+        /// How many values would do.
+        needed: usize,
+        /// How many there are.
+        given: usize,
+    },
+    /// A value of the series cannot be used.
+    #[error("the value {value:?} at position {position} cannot be used: {reason}")]
+    InvalidValue {
+        /// Its position in the series, from 0.
+        position: usize,
+        /// The value.
+        value: f64,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
+    /// A setting is outside its range.
+    #[error("invalid {name}: {reason}")]
+    InvalidParameter {
+        /// The setting.
+        name: &'static str,
+        /// What it must be.
+        reason: String,
+    },
+    /// Two things that must be equally long are not.
+    #[error("{what} has {given} values where {expected} are needed")]
+    LengthMismatch {
+        /// The thing of the wrong length.
+        what: String,
+        /// The length it must have.
+        expected: usize,
+        /// The length it has.
+        given: usize,
+    },
+    /// The input is past one of the [`limits`](crate::limits).
+    #[error("{what} is {given}, and the limit is {limit}")]
+    TooLarge {
+        /// The quantity that is limited.
+        what: &'static str,
+        /// Its largest allowed value.
+        limit: usize,
+        /// Its value here.
+        given: usize,
+    },
+    /// New points start at a time that the model has already seen.
+    #[error("the new points start {steps} steps too early: the model has already seen that time")]
+    AlreadySeen {
+        /// How many of the new points to drop from the front.
+        steps: u64,
+    },
+    /// Times do not form a regular grid, or not the grid that was expected.
+    #[error("{0}")]
+    Time(String),
+    /// A metric has no value on this data.
+    #[error("{metric} is undefined: {reason}")]
+    Undefined {
+        /// The metric.
+        metric: &'static str,
+        /// Why it has no value.
+        reason: &'static str,
+    },
+    /// A computation gave no finite result.
+    #[error("{0}")]
+    Numerical(String),
+    /// The work was stopped through its [`CancelToken`](crate::CancelToken).
+    #[error("cancelled")]
+    Cancelled,
+    /// A data file cannot be understood.
+    #[error("{}{reason}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+    Input {
+        /// The line at fault, from 1, if it is one line.
+        line: Option<u64>,
+        /// What is wrong.
+        reason: String,
+    },
+    /// A model cannot be saved, or a saved one is damaged or of an unknown kind.
+    #[error("saved model: {0}")]
+    SavedModel(String),
+    /// A model was saved by a later release.
+    #[error("the model is in format {found} and this release reads up to {supported}: upgrade")]
+    NewerFormat {
+        /// The file's format version.
+        found: u32,
+        /// The latest version that this release reads.
+        supported: u32,
+    },
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(Arc<std::io::Error>),
+}
+
+impl Error {
+    /// An [`InvalidParameter`](Self::InvalidParameter) error.
+    pub fn parameter(name: &'static str, reason: impl Into<String>) -> Self {
+        Self::InvalidParameter { name, reason: reason.into() }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(Arc::new(error))
+    }
+}

@@ -1,0 +1,108 @@
+//! What a fitted model answers.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::series::same_length;
+use crate::{Error, Result, Timeline};
+
+/// The next steps of a series: a point forecast, and the quantiles and paths that were asked for.
+///
+/// The point forecast is the centre of the distribution, to be read as a median. Unlike a mean,
+/// it stays one through bounds and other increasing transforms.
+///
+/// ```
+/// use timeseries_core::{Forecast, Timeline};
+///
+/// let forecast = Forecast::new(Timeline::default(), vec![98.0, 103.0])?
+///     .with_quantile(0.9, vec![99.0, 110.0])?
+///     .map(|percent| percent.min(100.0))?;
+/// assert_eq!(forecast.point(), [98.0, 100.0]);
+/// assert_eq!(forecast.quantile(0.9)?, [99.0, 100.0]);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Forecast {
+    timeline: Timeline,
+    point: Vec<f64>,
+    quantiles: Vec<(f64, Vec<f64>)>,
+    paths: Array2<f64>,
+}
+
+impl Forecast {
+    /// A point forecast whose first step is the first point of `timeline`.
+    pub fn new(timeline: Timeline, point: Vec<f64>) -> Result<Self> {
+        timeline.check(point.len())?;
+        all_finite(&point)?;
+        Ok(Self { timeline, paths: Array2::zeros((0, point.len())), point, quantiles: Vec::new() })
+    }
+
+    /// Adds the quantile at `level`, one value per step.
+    pub fn with_quantile(mut self, level: f64, values: Vec<f64>) -> Result<Self> {
+        same_length(format!("the quantile {level}"), &values, self.horizon())?;
+        all_finite(&values)?;
+        let place = self.quantiles.partition_point(|(other, _)| *other < level);
+        self.quantiles.insert(place, (level, values));
+        Ok(self)
+    }
+
+    /// Adds sample paths, one per row.
+    pub fn with_paths(self, paths: Array2<f64>) -> Result<Self> {
+        let (expected, given) = (self.horizon(), paths.ncols());
+        if given != expected {
+            return Err(Error::LengthMismatch { what: "each path".into(), expected, given });
+        }
+        all_finite(&paths)?;
+        Ok(Self { paths, ..self })
+    }
+
+    /// The number of steps.
+    pub fn horizon(&self) -> usize {
+        self.point.len()
+    }
+
+    /// The times of the steps.
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// The point forecast of each step.
+    pub fn point(&self) -> &[f64] {
+        &self.point
+    }
+
+    /// The quantile at `level` of each step. It is an error if that level was not requested.
+    pub fn quantile(&self, level: f64) -> Result<&[f64]> {
+        // The slack lets a computed level, such as 1 − 0.9, find 0.1.
+        let found = self.quantiles().find(|(other, _)| (other - level).abs() < 1e-14);
+        found
+            .map(|(_, values)| values)
+            .ok_or_else(|| Error::parameter("quantile", format!("{level} was not requested")))
+    }
+
+    /// Each level, ascending, with its values.
+    pub fn quantiles(&self) -> impl Iterator<Item = (f64, &[f64])> {
+        self.quantiles.iter().map(|(level, values)| (*level, values.as_slice()))
+    }
+
+    /// The sample paths, as paths × steps. There are no rows unless paths were requested.
+    pub fn paths(&self) -> ArrayView2<'_, f64> {
+        self.paths.view()
+    }
+
+    /// Sends points, quantiles and paths through a function that never decreases.
+    pub fn map(mut self, increasing: impl Fn(f64) -> f64) -> Result<Self> {
+        let quantiles = self.quantiles.iter_mut().flat_map(|(_, values)| values);
+        for value in self.point.iter_mut().chain(quantiles).chain(&mut self.paths) {
+            *value = increasing(*value);
+            all_finite([&*value])?;
+        }
+        Ok(self)
+    }
+}
+
+fn all_finite<'a>(values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
+    if values.into_iter().all(|value| value.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::Numerical("the forecast is not finite: try a shorter horizon".into()))
+}

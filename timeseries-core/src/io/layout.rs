@@ -1,0 +1,152 @@
+//! Which column is the time, which the id, and which are values.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::table::{Row, SAMPLE_ROWS, Table};
+use super::{at_line, in_file, numbers, quoted, times};
+use crate::Result;
+
+/// In order of preference.
+const TIME_NAMES: [&str; 16] = [
+    "ds",
+    "timestamp",
+    "datetime",
+    "date",
+    "time",
+    "ts",
+    "epoch",
+    "unixtime",
+    "t",
+    "step",
+    "second",
+    "seconds",
+    "minute",
+    "hour",
+    "day",
+    "index",
+];
+const ID_NAMES: [&str; 8] =
+    ["uniqueid", "id", "series", "host", "hostname", "instance", "vm", "metric"];
+
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub time: Option<usize>,
+    /// A time of day that stands apart from its date.
+    clock: Option<usize>,
+    pub id: Option<usize>,
+    /// Each with its name.
+    pub values: Vec<(usize, String)>,
+    /// Columns that hold something and are not used.
+    pub ignored: Vec<String>,
+    pub width: usize,
+}
+
+impl Layout {
+    pub fn of(table: &Table) -> Result<Self> {
+        let sample: Vec<Row> = table.rows().take(SAMPLE_ROWS).collect();
+        let width = match &table.header {
+            Some(header) => header.width(),
+            None => sample.iter().map(Row::width).max().unwrap_or(0),
+        };
+        let title = |column: usize| table.header.as_ref().map_or("", |header| header.cell(column));
+        let keys: Vec<String> = (0..width).map(|column| key(title(column))).collect();
+        let named =
+            |names: &[&str]| names.iter().find_map(|name| keys.iter().position(|key| key == name));
+        let filled = |column: usize| {
+            sample.iter().map(move |row| row.cell(column)).filter(|cell| !numbers::is_missing(cell))
+        };
+        let mostly = |column: usize, test: fn(&str) -> bool| {
+            2 * filled(column).filter(|cell| test(cell)).count() > filled(column).count()
+        };
+
+        let dated = |&column: &usize| mostly(column, times::is_date);
+        let time = named(&TIME_NAMES)
+            .filter(dated)
+            .or_else(|| (0..width).find(dated))
+            .or_else(|| named(&TIME_NAMES))
+            .or_else(|| counts_along(&sample, title(0).is_empty()).then_some(0))
+            .filter(|_| width > 1);
+        if time.is_none() && width > 1 && table.header.is_none() {
+            return Err(in_file("no column holds times: add a header row that names the columns"));
+        }
+        let clock =
+            (0..width).find(|&column| time != Some(column) && mostly(column, times::is_clock));
+        let others = || (0..width).filter(|&column| time != Some(column) && clock != Some(column));
+        let mut layout = Self { time, clock, id: None, values: vec![], ignored: vec![], width };
+
+        // A column of words is the id only if something is needed to tell the rows apart.
+        let distinct: HashSet<_> = sample.iter().map(|row| layout.time_of(row)).collect();
+        let times_repeat = time.is_some() && 10 * distinct.len() < 9 * sample.len();
+        let groups_rows = |&column: &usize| {
+            let ids: HashSet<_> = filled(column).collect();
+            times_repeat || keys[column] == "uniqueid" || ids.len() < sample.len()
+        };
+        let is_words = |column: usize| mostly(column, |cell| !cell.starts_with(numbers::is_start));
+        let id = named(&ID_NAMES)
+            .or_else(|| others().find(|&column| title(column).to_lowercase().ends_with("_id")))
+            .filter(|&column| width > 1 && (keys[column] != "metric" || is_words(column)))
+            .filter(groups_rows)
+            .or_else(|| others().find(|&column| times_repeat && is_words(column)));
+
+        let target = named(&["y"]).filter(|_| named(&["ds"]).is_some());
+        for column in others().filter(|&column| id != Some(column)) {
+            let unnamed = title(column).is_empty();
+            let name = match title(column) {
+                "" if width <= 2 => "y".into(),
+                "" => format!("column {}", column + 1),
+                title => title.into(),
+            };
+            let is_value = target.map_or_else(
+                || {
+                    width == 1
+                        || !(is_words(column)
+                            || dated(&column)
+                            || unnamed && table.header.is_some())
+                },
+                |target| column == target,
+            );
+            if is_value {
+                layout.values.push((column, name));
+            } else if filled(column).next().is_some() {
+                layout.ignored.push(name);
+            }
+        }
+        if layout.values.is_empty() {
+            let row = sample.first().map(|row| row.cells().collect::<Vec<_>>().join(" "));
+            let reason = format!("no column holds numbers in {}", quoted(&row.unwrap_or_default()));
+            return Err(at_line(table.first_line, reason));
+        }
+        Ok(Self { id, ..layout })
+    }
+
+    /// The row's time as it is written; empty if the file has no times.
+    pub fn time_of<'r>(&self, row: &'r Row) -> Cow<'r, str> {
+        let date = self.time.map_or("", |column| row.cell(column));
+        self.clock.map_or(date.into(), |clock| format!("{date} {}", row.cell(clock)).into())
+    }
+}
+
+pub(super) fn is_time_name(title: &str) -> bool {
+    TIME_NAMES.contains(&key(title).as_str())
+}
+
+/// A title without case, punctuation or a unit in brackets.
+fn key(title: &str) -> String {
+    let name = title.split(['(', '[']).next().unwrap_or_default();
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether the first column is a time or a row number that its title does not give away: it moves
+/// one way only and, unless it has no title, by equal steps.
+fn counts_along(sample: &[Row], untitled: bool) -> bool {
+    let Ok(ticks) = sample.iter().map(|row| row.cell(0).parse()).collect::<Result<Vec<f64>, _>>()
+    else {
+        return false;
+    };
+    let steps: Vec<f64> = ticks.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let one_way = steps.iter().all(|&step| step > 0.0) || steps.iter().all(|&step| step < 0.0);
+    let even = steps.len() > 2 && steps.iter().all(|&step| step == steps[0]);
+    let looks_like_time = ticks.first().is_some_and(|&first| first >= 1e9 || first <= 1.0);
+    one_way && (untitled || even && looks_like_time)
+}

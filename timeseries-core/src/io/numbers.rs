@@ -1,0 +1,115 @@
+//! Numbers as people write them.
+
+use super::{at_line, quoted};
+use crate::Result;
+
+const MISSING: [&str; 12] =
+    ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "\\n", "none", "nil", "undefined", "-"];
+
+/// Marks that only ever group digits.
+const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    !is_missing(cell) && (parse(cell, '.').is_some() || parse(cell, ',').is_some())
+}
+
+/// Whether a number could start with this character.
+pub(super) fn is_start(first: char) -> bool {
+    first.is_ascii_digit() || "+-−.,".contains(first)
+}
+
+/// The cell's value if `mark` is the decimal mark. Digits may be grouped in threes.
+fn parse(cell: &str, mark: char) -> Option<f64> {
+    if (mark == '.' || !cell.contains('.'))
+        && let Ok(value) = cell.parse()
+    {
+        return Some(value);
+    }
+    let (sign, digits) = cell.strip_prefix(['-', '−']).map_or(("", cell), |digits| ("-", digits));
+    let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+    let groups: Vec<&str> = whole.split(|c| c == '.' || c == ',' || SPACERS.contains(&c)).collect();
+    if let [first, rest @ ..] = &groups[..]
+        && !rest.is_empty()
+        && !((1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && rest.iter().all(|g| g.len() == 3))
+    {
+        return None;
+    }
+    let point = if fraction.is_empty() { "" } else { "." };
+    format!("{sign}{}{point}{fraction}", groups.concat()).parse().ok()
+}
+
+/// Finds a file's decimal mark from all of its value cells.
+#[derive(Debug, Default)]
+pub(super) struct MarkSurvey {
+    only_point: usize,
+    only_comma: usize,
+    /// The first cell that reads both ways, such as `1,234`, and its line.
+    either: Option<(u64, String)>,
+    /// Whether a cell has no mark. Beside `987`, the cell `1.234` may well be a thousand.
+    has_plain: bool,
+}
+
+impl MarkSurvey {
+    pub fn see(&mut self, line: u64, cell: &str) {
+        if !cell.contains(['.', ',']) {
+            self.has_plain |= !is_missing(cell);
+        } else if self.only_point > 0 && !cell.contains(',') {
+            self.only_point += 1;
+        } else {
+            match (parse(cell, '.'), parse(cell, ',')) {
+                (Some(_), None) => self.only_point += 1,
+                (None, Some(_)) => self.only_comma += 1,
+                (Some(_), Some(_)) if self.either.is_none() => {
+                    self.either = Some((line, cell.into()))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Files separated by semicolons mostly come from where the comma is the decimal mark.
+    pub fn conclude(self, semicolons: bool) -> Result<DecimalMark> {
+        let Some((line, cell)) = self.either.filter(|_| self.only_point + self.only_comma == 0)
+        else {
+            return Ok(DecimalMark(if self.only_comma > self.only_point { ',' } else { '.' }));
+        };
+        match (cell.contains(','), semicolons) {
+            (false, false) => Ok(DecimalMark('.')),
+            (false, true) if !self.has_plain => Ok(DecimalMark('.')),
+            (true, true) if !self.has_plain => Ok(DecimalMark(',')),
+            _ => Err(at_line(
+                line,
+                format!(
+                    "{} could have decimals or thousands, and no other number settles it: \
+                     save the file with decimal points and without thousands separators",
+                    quoted(&cell)
+                ),
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct DecimalMark(pub char);
+
+impl DecimalMark {
+    /// The cell's value, or NaN if it stands for a missing one.
+    pub fn read(self, line: u64, cell: &str) -> Result<f64> {
+        match parse(cell, self.0) {
+            Some(value) if !value.is_infinite() => Ok(value),
+            Some(_) => Err(at_line(line, format!("{} is infinite", quoted(cell)))),
+            None if is_missing(cell) => Ok(f64::NAN),
+            None if is_number(cell) => Err(at_line(
+                line,
+                format!("{} does not use `{}` for decimals, as the rest do", quoted(cell), self.0),
+            )),
+            None => Err(at_line(line, format!("{} is not a number", quoted(cell)))),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! From text to rows of cells.
+
+use std::collections::BTreeMap;
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::{in_file, numbers, times};
+use crate::Result;
+
+/// How many rows decide the separator and the columns' roles.
+pub(super) const SAMPLE_ROWS: usize = 1000;
+
+/// Stands in for the separator of a file with one column: the ASCII unit separator.
+const NO_SEPARATOR: u8 = 0x1f;
+
+#[derive(Clone, Debug)]
+pub(super) struct Row {
+    /// Where the row ends, from 1.
+    pub line: u64,
+    cells: StringRecord,
+}
+
+impl Row {
+    /// The trimmed cell; empty past the end of the row.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or_default().trim()
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(str::trim)
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub fn width(&self) -> usize {
+        (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |c| c + 1)
+    }
+
+    fn measurements(&self) -> usize {
+        self.cells().filter(|cell| numbers::is_number(cell) || times::is_date(cell)).count()
+    }
+}
+
+/// The rows of a file, without the titles above them.
+pub(super) struct Table<'a> {
+    text: &'a str,
+    pub separator: u8,
+    pub header: Option<Row>,
+    /// The line of the first row of data.
+    pub first_line: u64,
+    /// How many rows stand above the header, or above the data if there is none.
+    pub titles: usize,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(text: &'a str) -> Result<Self> {
+        // The comma comes last because it also stands inside names and numbers.
+        let separator = [b'\t', b';', b'|', b',']
+            .into_iter()
+            .find(|&separator| splits_most_rows(text, separator))
+            .filter(|&separator| separator != b',' || !is_one_column_with_commas(text))
+            .unwrap_or(NO_SEPARATOR);
+        let sample: Vec<Row> = rows(text, separator).take(SAMPLE_ROWS).collect();
+        if sample.is_empty() {
+            return Err(in_file("the file is empty"));
+        }
+
+        // Titles may hold dates and numbers too, so the header is the last full row of words
+        // near the top, and failing that the data starts at the first row like the others.
+        let usual = most_common(sample.iter().map(Row::width));
+        let is_words = |row: &Row| row.measurements() == 0 && !row.cells().all(numbers::is_missing);
+        let is_data = |row: &Row| !is_words(row) && (usual == 1 || row.cells.len() > 1);
+        let start = sample.iter().position(|row| is_data(row) && row.width() >= usual);
+        let start = start.or_else(|| sample.iter().position(is_data));
+        let header = sample
+            .iter()
+            .position(|row| row.width() >= usual && layout_names_time(row))
+            .or_else(|| {
+                sample[..start?]
+                    .iter()
+                    .position(|row| usual > 1 && is_words(row) && row.width() >= usual)
+            })
+            .or_else(|| sample[..start?].iter().rposition(|row| usual == 1 && is_words(row)));
+        let first = match header {
+            Some(header) => Some(header + 1).filter(|&first| first < sample.len()),
+            None => sample.iter().position(is_data),
+        };
+        let first = first.ok_or_else(|| in_file("the file has no rows with numbers"))?;
+        Ok(Self {
+            text,
+            separator,
+            header: header.map(|header| sample[header].clone()),
+            first_line: sample[first].line,
+            titles: header.unwrap_or(first),
+        })
+    }
+
+    /// The rows of data. A header that comes again, as in joined files, is left out.
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        let is_header = |row: &Row| self.header.as_ref().is_some_and(|h| h.cells == row.cells);
+        rows(self.text, self.separator)
+            .filter(move |row| row.line >= self.first_line && !is_header(row))
+    }
+}
+
+fn layout_names_time(row: &Row) -> bool {
+    row.cells().any(super::layout::is_time_name) && !row.cells().any(times::is_date)
+}
+
+/// The rows that are not blank.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true);
+    let mut reader = builder.from_reader(text.as_bytes());
+    let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
+    let (mut line, mut counted, mut cells) = (1, 0, StringRecord::new());
+    let all = std::iter::from_fn(move || {
+        // Reading cannot fail: the text is valid, in memory, and its rows may differ in length.
+        reader.read_record(&mut cells).ok()?.then_some(())?;
+        // The reader's own line numbers are off after blank lines and with CRLF.
+        let end = reader.position().byte() as usize - 1;
+        line +=
+            text.as_bytes()[counted..end].iter().filter(|&&byte| byte == line_end).count() as u64;
+        counted = end;
+        Some(Row { line, cells: cells.clone() })
+    });
+    all.filter(|row| row.width() > 0)
+}
+
+fn splits_most_rows(text: &str, separator: u8) -> bool {
+    let sample: Vec<Row> = rows(text, separator).take(SAMPLE_ROWS).collect();
+    let with_digits = sample.iter().filter(|row| row.cells.as_slice().contains(char::is_numeric));
+    most_common(with_digits.map(|row| row.cells.len().min(2))) == 2
+}
+
+/// A header of one word over rows like `1,5` is a column with decimal commas.
+fn is_one_column_with_commas(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE_ROWS);
+    lines.next().is_some_and(|header| !header.contains([',', ' ']) && !numbers::is_number(header))
+        && lines.all(|line| numbers::is_number(line) || numbers::is_missing(line))
+}
+
+/// Of equally common values, the largest.
+fn most_common(values: impl Iterator<Item = usize>) -> usize {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0_usize) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(value, _)| value)
+}

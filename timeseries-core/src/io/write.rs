@@ -1,0 +1,60 @@
+//! Forecasts as CSV.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use crate::{Error, Forecast, Result};
+
+/// Writes `unique_id,ds,forecast` and a column such as `q0.9` for each quantile.
+///
+/// `ds` is an RFC 3339 time in UTC, or a number for a series without times. A name that a
+/// spreadsheet would run as a formula gets a `'` in front.
+#[derive(Debug)]
+pub struct ForecastWriter<W: Write> {
+    csv: csv::Writer<W>,
+    levels: Vec<f64>,
+}
+
+impl<W: Write> ForecastWriter<W> {
+    /// Writes the header for these quantile levels.
+    pub fn new(writer: W, levels: &[f64]) -> Result<Self> {
+        let mut csv = csv::Writer::from_writer(writer);
+        let fixed = ["unique_id", "ds", "forecast"].map(String::from);
+        let header = fixed.into_iter().chain(levels.iter().map(|level| format!("q{level}")));
+        csv.write_record(header).map_err(io_error)?;
+        Ok(Self { csv, levels: levels.to_vec() })
+    }
+
+    /// Writes a row for each step. The forecast must have the header's quantiles.
+    pub fn write(&mut self, name: &str, forecast: &Forecast) -> Result<()> {
+        let quantiles = self.levels.iter().map(|&level| forecast.quantile(level));
+        let columns: Vec<&[f64]> =
+            [Ok(forecast.point())].into_iter().chain(quantiles).collect::<Result<_>>()?;
+        let name = as_text(name);
+        for step in 0..forecast.horizon() {
+            let keys = [name.to_string(), forecast.timeline().label(step)];
+            let values = columns.iter().map(|column| column[step].to_string());
+            self.csv.write_record(keys.into_iter().chain(values)).map_err(io_error)?;
+        }
+        Ok(())
+    }
+
+    /// Flushes, and gives the writer back.
+    pub fn finish(self) -> Result<W> {
+        Ok(self.csv.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+fn as_text(name: &str) -> Cow<'_, str> {
+    let is_formula =
+        name.trim_start().starts_with(['=', '+', '-', '@']) && name.parse::<i64>().is_err();
+    if is_formula { format!("'{name}").into() } else { name.into() }
+}
+
+/// Keeps the kind of the error, so that a caller can tell a closed pipe from a full disk.
+fn io_error(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => std::io::Error::other(format!("{other:?}")).into(),
+    }
+}

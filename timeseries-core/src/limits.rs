@@ -1,0 +1,30 @@
+//! Sizes past which input is refused, before anything is allocated for it.
+
+use crate::{Error, Result};
+
+/// Most steps in a series, gaps included: 19 years of minutes.
+pub const MAX_POINTS: usize = 10_000_000;
+
+/// Most steps in a forecast: almost two years of minutes.
+pub const MAX_HORIZON: usize = 1_000_000;
+
+/// Most values in a forecast's quantiles, or in its sample paths: 800 MB.
+pub const MAX_FORECAST_VALUES: usize = 100_000_000;
+
+/// Largest magnitude of a value, so that sums of squares stay finite.
+pub const MAX_MAGNITUDE: f64 = 1e100;
+
+/// Fails with [`Error::TooLarge`] if `given` is over `limit`.
+pub fn at_most(what: &'static str, given: usize, limit: usize) -> Result<()> {
+    if given > limit { Err(Error::TooLarge { what, limit, given }) } else { Ok(()) }
+}
+
+/// Fails with [`Error::TooShort`] if `given` is under `needed`.
+pub fn at_least(given: usize, needed: usize) -> Result<()> {
+    if given < needed { Err(Error::TooShort { needed, given }) } else { Ok(()) }
+}
+
+/// Fails with [`Error::InvalidParameter`] if a count is 0.
+pub fn nonzero(name: &'static str, count: usize) -> Result<()> {
+    if count == 0 { Err(Error::parameter(name, "it must be at least 1")) } else { Ok(()) }
+}

@@ -1,0 +1,60 @@
+//! A series made ready for a model.
+
+use super::placed::Placed;
+use super::{Flat, Model};
+use crate::limits::at_least;
+use crate::{Fitted, Result, Series, stats};
+
+/// The steps of [`fit`](super::fit) one by one, for a forecaster that learns from many series at
+/// once.
+#[derive(Clone, Debug)]
+pub struct History {
+    series: Series,
+    missing_first: usize,
+    missing_last: usize,
+}
+
+impl History {
+    /// Checks a series, which must have at least two values.
+    pub fn new(series: &Series) -> Result<Self> {
+        series.check()?;
+        at_least(series.len() - series.missing(), 2)?;
+        let range = series.present_range();
+        let (missing_first, missing_last) = (range.start, series.len() - range.end);
+        Ok(Self { series: series.slice(range), missing_first, missing_last })
+    }
+
+    /// The series from its first value to its last.
+    pub fn series(&self) -> &Series {
+        &self.series
+    }
+
+    /// The model that all forecasters share for constant data, if this is constant.
+    pub fn as_constant(&self) -> Option<Box<dyn Fitted>> {
+        let (low, high) = stats::extent(self.series.values());
+        (low == high).then(|| self.place(Flat::over(&self.series)))
+    }
+
+    /// Stands a model of [`series`](Self::series) at the end of the whole history.
+    pub fn place(&self, model: impl Model) -> Box<dyn Fitted> {
+        Box::new(Placed {
+            model,
+            next: self.series.timeline().skip(self.series.len()),
+            unseen: self.missing_last,
+            missing: self.missing_first + self.series.missing() + self.missing_last,
+            notes: self.series.notes().map(String::from).chain(self.blind_spots()).collect(),
+        })
+    }
+
+    /// Flags parts of a season that are always missing, such as nights in office-hours data.
+    fn blind_spots(&self) -> Option<String> {
+        let values = self.series.values();
+        let period = self.series.seasons().into_iter().rfind(|&p| p <= values.len() / 2)?;
+        let never_seen =
+            |&phase: &usize| values[phase..].iter().step_by(period).all(|v| v.is_nan());
+        let count = (0..period).filter(never_seen).count();
+        (count > 0).then(|| {
+            format!("{count} of the season's {period} steps were never seen: those are guesses")
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Writing a model: supply the mathematics, and get the rest of [`Fitted`] for free.
+//!
+//! [`fit`] checks the input, takes the shortcut for constant data, and wraps a [`Model`] in the
+//! bookkeeping that all models share: times, gaps, requests, quantiles from paths, and saving.
+//!
+//! ```
+//! use serde::{Deserialize, Serialize};
+//! use timeseries_core::model::{self, Future, Model, Noise};
+//! use timeseries_core::persist::Registry;
+//! use timeseries_core::{Context, Fitted, Forecaster, Request, Result, Series, Summary, stats};
+//!
+//! /// Expects the highest value seen so far.
+//! #[derive(Debug)]
+//! struct Peak;
+//!
+//! #[derive(Clone, Debug, Serialize, Deserialize)]
+//! struct PeakModel {
+//!     peak: f64,
+//!     sigma: f64,
+//! }
+//!
+//! impl Forecaster for Peak {
+//!     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+//!         model::fit(series, context, |series| {
+//!             let values = series.values();
+//!             Ok(PeakModel { peak: stats::extent(values).1, sigma: stats::deviation(values) })
+//!         })
+//!     }
+//! }
+//!
+//! impl Model for PeakModel {
+//!     const KIND: &'static str = "my-crate.peak";
+//!
+//!     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+//!         Ok(vec![self.peak; future.horizon()])
+//!     }
+//!     fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+//!         |step, noise, values| values.fill_with(|| point[step] + self.sigma * noise.normal())
+//!     }
+//!     fn advance(&mut self, new: &Series) -> Result<()> {
+//!         self.peak = self.peak.max(stats::extent(new.values()).1);
+//!         Ok(())
+//!     }
+//!     fn restart(&self, series: &Series) -> Result<Self> {
+//!         Ok(Self { peak: stats::extent(series.values()).1, ..*self })
+//!     }
+//!     fn summary(&self) -> Summary {
+//!         Summary::new("peak")
+//!     }
+//!     fn is_consistent(&self) -> bool {
+//!         self.sigma >= 0.0
+//!     }
+//! }
+//!
+//! let fitted = Peak.fit(&Series::from([3.0, 9.0, 4.0]), &Context::new(2))?;
+//! let loaded = Registry::default().with_model::<PeakModel>().restore(&fitted.to_saved()?)?;
+//! let forecast = loaded.forecast(&Request::new(2).with_quantiles([0.9]))?;
+//! assert_eq!(forecast.point(), [9.0, 9.0]);
+//! assert!(forecast.quantile(0.9)?[0] > 9.0);
+//! # Ok::<(), timeseries_core::Error>(())
+//! ```
+
+mod error_profile;
+mod flat;
+mod history;
+mod placed;
+mod simulate;
+
+use std::fmt::Debug;
+
+pub use error_profile::ErrorProfile;
+pub(crate) use flat::Flat;
+pub use history::History;
+pub(crate) use placed::restore;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use simulate::Noise;
+
+use crate::{Context, Fitted, Request, Result, Series, Summary, Timeline, stats};
+
+/// The mathematics of a fitted model, standing at the last value that was present.
+///
+/// Every series that it is given has been [checked](Series::check) and ends in a value, though
+/// there may be gaps before that. Missing steps at the end reach it as a longer horizon.
+pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 'static {
+    /// Its name in saved files. It must never change.
+    const KIND: &'static str;
+
+    /// The point forecast of each future step.
+    fn predict(&self, future: &Future) -> Result<Vec<f64>>;
+
+    /// For each level, the quantile of each step around `point`, if there is a formula.
+    /// Otherwise quantiles come from simulated paths.
+    fn quantiles(&self, _point: &[f64], _levels: &[f64]) -> Option<Vec<Vec<f64>>> {
+        None
+    }
+
+    /// A function that is called for steps 0, 1, 2 and so on, and writes that step's value on
+    /// each of `paths` paths. Going step by step keeps memory independent of the horizon.
+    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]);
+
+    /// Moves on over the steps that directly follow. An error must leave the model unchanged.
+    fn advance(&mut self, new: &Series) -> Result<()>;
+
+    /// The same parameters at the end of another series.
+    fn restart(&self, series: &Series) -> Result<Self>;
+
+    /// What was chosen and why.
+    fn summary(&self) -> Summary;
+
+    /// Whether the fields agree with each other, so that no method can panic. Checked on loading.
+    fn is_consistent(&self) -> bool;
+}
+
+/// Fits a model that `estimate` makes from the checked series, without its missing ends.
+/// A constant series does not reach `estimate`.
+pub fn fit<M: Model>(
+    series: &Series,
+    context: &Context,
+    estimate: impl FnOnce(&Series) -> Result<M>,
+) -> Result<Box<dyn Fitted>> {
+    context.check()?;
+    let history = History::new(series)?;
+    match history.as_constant() {
+        Some(fitted) => Ok(fitted),
+        None => Ok(history.place(estimate(history.series())?)),
+    }
+}
+
+/// The steps that a [`Model`] is asked to predict.
+#[derive(Clone, Debug)]
+pub struct Future {
+    timeline: Timeline,
+    request: Request,
+}
+
+impl Future {
+    /// The number of steps.
+    pub fn horizon(&self) -> usize {
+        self.request.horizon()
+    }
+
+    /// Their times.
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// A channel's value at each step; NaN at steps that only bridge a gap and are then dropped.
+    pub fn channel(&self, name: &str) -> Result<&[f64]> {
+        self.request.channel(name)
+    }
+}
+
+/// [`Model::quantiles`] for normal errors with these standard deviations, one per step.
+pub fn normal_quantiles(
+    point: &[f64],
+    deviations: impl IntoIterator<Item = f64>,
+    levels: &[f64],
+) -> Vec<Vec<f64>> {
+    let steps: Vec<(f64, f64)> = point.iter().copied().zip(deviations).collect();
+    let at = |z: f64| steps.iter().map(|(centre, deviation)| centre + z * deviation).collect();
+    levels.iter().map(|&level| at(stats::normal_quantile(level))).collect()
+}

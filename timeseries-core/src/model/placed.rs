@@ -1,0 +1,99 @@
+//! A [`Model`] with its place in time, which makes it a [`Fitted`].
+
+use std::any::Any;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Future, History, Model, simulate};
+use crate::limits::{MAX_POINTS, at_most};
+use crate::persist::{Registry, Saved};
+use crate::{Error, Fitted, Forecast, Request, Result, Series, Summary, Timeline};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Placed<M> {
+    pub model: M,
+    /// Starts at the step after the last value that the model took in.
+    pub next: Timeline,
+    /// Missing steps since then. Forecasting across them widens the intervals as it should.
+    pub unseen: usize,
+    pub missing: usize,
+    pub notes: Vec<String>,
+}
+
+impl<M: Model> Fitted for Placed<M> {
+    fn forecast(&self, request: &Request) -> Result<Forecast> {
+        request.check()?;
+        let future =
+            Future { timeline: self.next.clone(), request: request.starting_earlier(self.unseen)? };
+        let point = self.model.predict(&future)?;
+        let wanted = |values: &[f64]| values.get(self.unseen..).unwrap_or_default().to_vec();
+        let mut forecast = Forecast::new(self.next.skip(self.unseen), wanted(&point))?;
+
+        if !request.levels().is_empty() {
+            let quantiles = match self.model.quantiles(&point, request.levels()) {
+                Some(quantiles) => quantiles,
+                None => simulate::quantiles(&self.model, &point, request),
+            };
+            for (&level, values) in request.levels().iter().zip(quantiles) {
+                forecast = forecast.with_quantile(level, wanted(&values))?;
+            }
+        }
+        if request.paths() > 0 {
+            forecast = forecast.with_paths(simulate::paths(&self.model, &point, request))?;
+        }
+        Ok(forecast)
+    }
+
+    fn observe(&mut self, new: &Series) -> Result<()> {
+        new.check()?;
+        if new.is_empty() {
+            return Ok(());
+        }
+        let skipped = self.next.skip(self.unseen).steps_until(new.timeline())?;
+        let skipped = usize::try_from(skipped)
+            .map_err(|_| Error::AlreadySeen { steps: skipped.unsigned_abs() })?;
+        let gap = self.unseen.saturating_add(skipped);
+        let steps = gap.saturating_add(new.len());
+        at_most("the number of steps since the last value", steps, MAX_POINTS)?;
+
+        let mut taken = 0;
+        if let present @ 1.. = new.present_range().end {
+            self.model.advance(&new.slice(..present).after_gap(gap, self.next.clone()))?;
+            taken = gap + present;
+        }
+        self.next = self.next.skip(taken);
+        self.unseen = steps - taken;
+        self.missing = self.missing.saturating_add(skipped + new.missing());
+        Ok(())
+    }
+
+    fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
+        let history = History::new(series)?;
+        match history.as_constant() {
+            Some(fitted) => Ok(fitted),
+            None => Ok(history.place(self.model.restart(history.series())?)),
+        }
+    }
+
+    fn summary(&self) -> Summary {
+        Summary { missing: self.missing, ..self.model.summary().with_notes(&self.notes) }
+    }
+
+    fn to_saved(&self) -> Result<Saved> {
+        Saved::new(M::KIND, self)
+    }
+
+    fn parts(&self) -> Vec<&dyn Any> {
+        vec![&self.model]
+    }
+}
+
+pub(crate) fn restore<M: Model>(saved: &Saved, _: &Registry) -> Result<Box<dyn Fitted>> {
+    let placed: Placed<M> = saved.state()?;
+    let in_time = placed.unseen <= MAX_POINTS && placed.next.check(placed.unseen).is_ok();
+    if in_time && placed.model.is_consistent() {
+        Ok(Box::new(placed))
+    } else {
+        Err(saved.inconsistent())
+    }
+}

@@ -1,0 +1,58 @@
+//! The file around a saved model: magic, format version, CRC-32 of the body, then the body in
+//! CBOR. Both numbers are 32 bits, little-endian.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::{Saved, decode, encode};
+use crate::{Error, Result};
+
+const MAGIC: &[u8] = b"TSFMODEL";
+const FORMAT_VERSION: u32 = 1;
+
+impl Saved {
+    /// The bytes of a model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let body = encode(self)?;
+        let checksum = crc32fast::hash(&body);
+        Ok([MAGIC, &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &body].concat())
+    }
+
+    /// Reads the bytes of a model file, and refuses any that are damaged or too new.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let damaged = || Error::SavedModel("the file is cut short or damaged".into());
+        let foreign = || Error::SavedModel("this is not a model file".into());
+        let rest = bytes.strip_prefix(MAGIC).ok_or_else(foreign)?;
+        let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+        let (checksum, body) = rest.split_first_chunk().ok_or_else(damaged)?;
+        match u32::from_le_bytes(*version) {
+            found if found > FORMAT_VERSION => {
+                Err(Error::NewerFormat { found, supported: FORMAT_VERSION })
+            }
+            FORMAT_VERSION if u32::from_le_bytes(*checksum) == crc32fast::hash(body) => {
+                decode(body)
+            }
+            _ => Err(damaged()),
+        }
+    }
+
+    pub(crate) fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&bytes)?;
+        Ok(file.commit()?)
+    }
+
+    pub(super) fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        // A wrong file may be huge, so it is read on only if it starts right.
+        (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == MAGIC {
+            file.read_to_end(&mut bytes)?;
+        }
+        Self::from_bytes(&bytes)
+    }
+}

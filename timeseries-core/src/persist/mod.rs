@@ -1,0 +1,71 @@
+//! Saving and loading fitted models.
+//!
+//! A model becomes a tree of [`Saved`] nodes, one per wrapper, transform and model, and a
+//! [`Registry`] knows how to turn each kind of node back. Floats are kept exactly.
+
+mod file;
+mod registry;
+
+pub use registry::Registry;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// One node of a saved model: its kind, its own state, and the nodes that it wraps.
+///
+/// ```
+/// use timeseries_core::persist::Saved;
+///
+/// let bytes = Saved::new("my-crate.level", &0.1_f64)?.to_bytes()?;
+/// assert_eq!(Saved::from_bytes(&bytes)?.state::<f64>()?, 0.1);
+/// assert!(Saved::from_bytes(&bytes[..bytes.len() - 1]).is_err());
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    kind: String,
+    #[serde(with = "serde_bytes")]
+    state: Vec<u8>,
+    children: Vec<Saved>,
+}
+
+impl Saved {
+    /// A node that the loader registered under `kind` will restore.
+    pub fn new(kind: &str, state: &impl Serialize) -> Result<Self> {
+        Ok(Self { kind: kind.into(), state: encode(state)?, children: Vec::new() })
+    }
+
+    /// Adds a node that this one wraps.
+    pub fn with_child(mut self, child: Saved) -> Self {
+        self.children.push(child);
+        self
+    }
+
+    /// The node's own state.
+    pub fn state<T: DeserializeOwned>(&self) -> Result<T> {
+        decode(&self.state)
+    }
+
+    /// The nodes that this one wraps, in the order they were added.
+    pub fn children(&self) -> &[Saved] {
+        &self.children
+    }
+
+    /// The error for a node whose contents contradict each other.
+    pub fn inconsistent(&self) -> Error {
+        Error::SavedModel(format!("the state of `{}` is inconsistent", self.kind))
+    }
+}
+
+fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes)
+        .map_err(|error| Error::SavedModel(format!("cannot encode it: {error}")))?;
+    Ok(bytes)
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    ciborium::from_reader(bytes)
+        .map_err(|error| Error::SavedModel(format!("cannot decode it: {error}")))
+}

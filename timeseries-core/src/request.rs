@@ -1,0 +1,118 @@
+//! What a fitted model is asked for.
+
+use crate::context::check_horizon;
+use crate::limits::{MAX_FORECAST_VALUES, at_most};
+use crate::series::same_length;
+use crate::{Error, Result};
+
+/// A horizon, and what is wanted beside the point forecast.
+///
+/// ```
+/// use timeseries_core::Request;
+///
+/// let request = Request::new(24).with_quantiles([0.9, 0.1]).with_paths(500).with_seed(7);
+/// assert_eq!(request.levels(), [0.1, 0.9]);
+/// assert!(Request::new(24).with_quantiles([95.0]).check().is_err());
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    horizon: usize,
+    levels: Vec<f64>,
+    paths: usize,
+    seed: u64,
+    channels: Vec<(String, Vec<f64>)>,
+}
+
+impl Request {
+    /// A point forecast of the next `horizon` steps.
+    pub fn new(horizon: usize) -> Self {
+        Self { horizon, levels: Vec::new(), paths: 0, seed: 0, channels: Vec::new() }
+    }
+
+    /// Also asks for the quantiles at these levels, each between 0 and 1.
+    pub fn with_quantiles(mut self, levels: impl IntoIterator<Item = f64>) -> Self {
+        self.levels = levels.into_iter().collect();
+        self.levels.sort_by(f64::total_cmp);
+        self.levels.dedup();
+        self
+    }
+
+    /// Also asks for `count` simulated futures, whose steps depend on each other as real ones do.
+    pub fn with_paths(self, count: usize) -> Self {
+        Self { paths: count, ..self }
+    }
+
+    /// Seeds the simulation. The default is 0.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Gives the future values of a channel that is [known ahead](crate::Role::Ahead).
+    pub fn with_channel(mut self, name: &str, values: Vec<f64>) -> Self {
+        self.channels.retain(|(other, _)| other != name);
+        self.channels.push((name.into(), values));
+        self
+    }
+
+    /// The number of steps.
+    pub fn horizon(&self) -> usize {
+        self.horizon
+    }
+
+    /// The quantile levels, ascending.
+    pub fn levels(&self) -> &[f64] {
+        &self.levels
+    }
+
+    /// The number of sample paths.
+    pub fn paths(&self) -> usize {
+        self.paths
+    }
+
+    /// The simulation's seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The future values of a channel.
+    pub fn channel(&self, name: &str) -> Result<&[f64]> {
+        let found = self.channels.iter().find(|(other, _)| other == name);
+        found.map(|(_, values)| values.as_slice()).ok_or_else(|| {
+            Error::parameter("request", format!("it lacks the future values of `{name}`"))
+        })
+    }
+
+    /// Fails if anything in the request is out of range.
+    pub fn check(&self) -> Result<()> {
+        check_horizon(self.horizon)?;
+        if let Some(level) = self.levels.iter().find(|&&level| !(level > 0.0 && level < 1.0)) {
+            let reason = format!("{level} is not between 0 and 1 (write 0.95 for 95%)");
+            return Err(Error::parameter("quantile", reason));
+        }
+        for (name, values) in &self.channels {
+            same_length(format!("the future of `{name}`"), values, self.horizon)?;
+        }
+        self.check_size()
+    }
+
+    fn check_size(&self) -> Result<()> {
+        let values = self.horizon.saturating_mul(self.paths.max(self.levels.len()));
+        at_most("steps × paths or quantiles", values, MAX_FORECAST_VALUES)
+    }
+
+    /// The same request from `steps` earlier, with the channels unknown in those steps.
+    pub(crate) fn starting_earlier(&self, steps: usize) -> Result<Self> {
+        let mut longer = Self { horizon: self.horizon.saturating_add(steps), ..self.clone() };
+        longer.check_size()?;
+        for (_, values) in &mut longer.channels {
+            values.splice(0..0, std::iter::repeat_n(f64::NAN, steps));
+        }
+        Ok(longer)
+    }
+}
+
+impl From<usize> for Request {
+    fn from(horizon: usize) -> Self {
+        Self::new(horizon)
+    }
+}

@@ -1,0 +1,191 @@
+//! From samples as they were recorded to a regular grid.
+
+use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::TimeZone};
+
+use super::{Series, Step, Timeline};
+use crate::limits::{MAX_POINTS, at_least, at_most};
+use crate::{Error, Result, stats};
+
+/// Steps that people configure are whole numbers of one of these, in nanoseconds.
+const CLOCK_UNITS: [i128; 6] =
+    [86_400 * SECOND, 3600 * SECOND, 60 * SECOND, SECOND, SECOND / 10, SECOND / 1000];
+const SECOND: i128 = 1_000_000_000;
+
+impl Series {
+    /// A series from timed samples in any order.
+    ///
+    /// The step is inferred, each sample moves to the nearest point of the grid, and points
+    /// without a sample are missing. Samples that meet at one point are averaged. The series'
+    /// [`notes`](Self::notes) count each repair.
+    ///
+    /// It is an error if over a tenth of the points have samples that disagree, as when two hosts
+    /// are pasted together, or if the grid would be nearly empty, as when one time is a stray 0.
+    ///
+    /// ```
+    /// use timeseries_core::{Series, Step, jiff::Timestamp};
+    ///
+    /// let samples = [(15, 2.0), (0, 1.0), (30, 3.0), (60, 5.0)];
+    /// let at = |seconds: i64| Timestamp::constant(1_767_225_600 + seconds, 0);
+    /// let series = Series::from_samples(samples.map(|(seconds, value)| (at(seconds), value)))?;
+    /// assert_eq!(series.timeline().step(), Some(Step::seconds(15)));
+    /// assert!(series.values()[3].is_nan());
+    /// # Ok::<(), timeseries_core::Error>(())
+    /// ```
+    pub fn from_samples(samples: impl IntoIterator<Item = (Timestamp, f64)>) -> Result<Self> {
+        let (times, values) = in_order(samples);
+        if let Some((step, slots)) = monthly_slots(&times) {
+            let timeline = Timeline::new(times[0], step);
+            return fill(timeline, &slots, &values, |sample| times[sample].to_string());
+        }
+        let ticks: Vec<i128> = times.iter().map(|time| time.as_nanosecond()).collect();
+        let grid = Grid::infer(&ticks, &CLOCK_UNITS)?;
+        let start = Timestamp::from_nanosecond(grid.origin).unwrap_or(times[0]);
+        let step = Step::Fixed(SignedDuration::from_nanos_i128(grid.step));
+        grid.place(Timeline::new(start, step), &ticks, &values, |sample| times[sample].to_string())
+    }
+
+    /// Like [`from_samples`](Self::from_samples), for samples that are numbered and not timed.
+    pub fn from_numbered(samples: impl IntoIterator<Item = (i64, f64)>) -> Result<Self> {
+        let (numbers, values) = in_order(samples);
+        let ticks: Vec<i128> = numbers.iter().map(|&number| number.into()).collect();
+        let grid = Grid::infer(&ticks, &[])?;
+        let start = i64::try_from(grid.origin).unwrap_or(numbers[0]);
+        let timeline = Timeline::numbers(start, grid.step as u64);
+        grid.place(timeline, &ticks, &values, |sample| numbers[sample].to_string())
+    }
+}
+
+/// Ties are ordered by value, so that the order of the rows cannot show in an average.
+fn in_order<T: Ord>(samples: impl IntoIterator<Item = (T, f64)>) -> (Vec<T>, Vec<f64>) {
+    let mut samples = Vec::from_iter(samples);
+    samples.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    samples.into_iter().unzip()
+}
+
+/// Each time's position, if all fall on one day of the month or on month ends.
+fn monthly_slots(times: &[Timestamp]) -> Option<(Step, Vec<i128>)> {
+    let dates = || times.iter().map(|&time| TimeZone::UTC.to_datetime(time));
+    let first = dates().next()?;
+    let on_day = |day: i8| {
+        dates()
+            .all(|date| date.time() == first.time() && date.day() == day.min(date.days_in_month()))
+    };
+    let step = [(31, Step::MonthEnds as fn(u32) -> Step), (first.day(), Step::Months)]
+        .into_iter()
+        .find_map(|(day, step)| on_day(day).then_some(step))?;
+    let month = |date: DateTime| i128::from(date.year()) * 12 + i128::from(date.month());
+    let months: Vec<i128> = dates().map(|date| month(date) - month(first)).collect();
+    let stride = months.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0).min()?;
+    let regular = months.iter().all(|month| month % stride == 0);
+    let stride = if regular { stride } else { 1 };
+    Some((step(stride as u32), months.iter().map(|month| month / stride).collect()))
+}
+
+struct Grid {
+    origin: i128,
+    step: i128,
+}
+
+impl Grid {
+    fn infer(ticks: &[i128], units: &[i128]) -> Result<Self> {
+        let mut gaps: Vec<i128> =
+            ticks.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0).collect();
+        at_least(gaps.len() + ticks.len().min(1), 2)?;
+        gaps.sort_unstable();
+
+        // Absent rows make gaps longer and a few extra rows make them shorter, so single steps
+        // are the gaps around the lower quartile.
+        let quartile = gaps[(gaps.len() - 1) / 4];
+        gaps.retain(|&gap| 2 * gap > quartile && 2 * gap < 3 * quartile);
+        let median = gaps[gaps.len() / 2];
+        let jitter = (gaps[3 * gaps.len() / 4] - gaps[gaps.len() / 4]) / 2;
+        let round = |value: i128, unit: i128| (value + unit / 2).div_euclid(unit) * unit;
+        let roundest = |value: i128, slack: i128| {
+            let mut rounded = units.iter().map(|&unit| round(value, unit));
+            rounded.find(|rounded| (rounded - value).abs() <= slack).unwrap_or(value)
+        };
+        let step = roundest(median, jitter + jitter.signum());
+
+        // The grid passes through the middle of the samples' jitter. Distances wrap around, so
+        // they are taken from a sample in the middle and not from a first one that may be odd.
+        let anchor = ticks[ticks.len() / 2];
+        let mut misses: Vec<i128> =
+            ticks.iter().map(|tick| tick - anchor - round(tick - anchor, step)).collect();
+        let middle = *misses.select_nth_unstable(ticks.len() / 2).1;
+        let phase = roundest(anchor + middle, jitter);
+        Ok(Self { origin: phase + round(ticks[0] - phase, step), step })
+    }
+
+    fn place(
+        &self,
+        timeline: Timeline,
+        ticks: &[i128],
+        values: &[f64],
+        label: impl Fn(usize) -> String,
+    ) -> Result<Series> {
+        let slot = |tick: &i128| (tick - self.origin + self.step / 2).div_euclid(self.step);
+        let slots: Vec<i128> = ticks.iter().map(slot).collect();
+        let series = fill(timeline, &slots, values, label)?;
+        Ok(match ticks.iter().filter(|&tick| (tick - self.origin) % self.step != 0).count() {
+            0 => series,
+            moved => series.with_note(format!("times moved to the nearest step: {moved}")),
+        })
+    }
+}
+
+/// Puts each value into its slot. Slots ascend from 0, and `label` names a sample's time.
+fn fill(
+    timeline: Timeline,
+    slots: &[i128],
+    values: &[f64],
+    label: impl Fn(usize) -> String,
+) -> Result<Series> {
+    let len = usize::try_from(slots[slots.len() - 1] + 1).unwrap_or(usize::MAX);
+    let gap_before = |sample: usize| slots[sample] - slots[sample - 1];
+    if let Some(widest) = (1..slots.len()).max_by_key(|&sample| gap_before(sample))
+        && len > 1000
+        && (len / 100 > slots.len() || gap_before(widest) as f64 > 0.9 * len as f64)
+    {
+        return Err(Error::Time(format!(
+            "{} samples lie scattered over {len} steps, with none between {} and {}: \
+             correct or remove the stray time",
+            slots.len(),
+            label(widest - 1),
+            label(widest),
+        )));
+    }
+    at_most("the number of steps from the first time to the last", len, MAX_POINTS)?;
+
+    let mut grid = vec![f64::NAN; len];
+    let (mut start, mut points, mut repeats, mut clashes) = (0, 0, 0, Vec::new());
+    for run in slots.chunk_by(|a, b| a == b) {
+        let together = &values[start..start + run.len()];
+        let (low, high) = stats::extent(together);
+        if low < high {
+            clashes.push(start);
+            grid[run[0] as usize] = stats::mean(together);
+        } else {
+            repeats += run.len() - 1;
+            grid[run[0] as usize] = low;
+        }
+        start += run.len();
+        points += 1;
+    }
+    if clashes.len() > (points / 10).max(1) {
+        return Err(Error::Time(format!(
+            "{} of {points} times have several different values, the first at {}: \
+             if these are several series, give each its own id",
+            clashes.len(),
+            label(clashes[0]),
+        )));
+    }
+    let repairs = [
+        ("steps without a row, kept as gaps", len - points),
+        ("repeated rows dropped", repeats),
+        ("times with several values, averaged", clashes.len()),
+    ];
+    let repairs = repairs.into_iter().filter(|&(_, count)| count > 0);
+    Ok(repairs.fold(Series::from(grid).on(timeline), |series, (repair, count)| {
+        series.with_note(format!("{repair}: {count}"))
+    }))
+}

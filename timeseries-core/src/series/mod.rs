@@ -1,0 +1,288 @@
+//! The series type.
+
+mod grid;
+mod timeline;
+
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+pub use timeline::{Step, Timeline};
+
+use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_least, at_most};
+use crate::{Error, Result, stats};
+
+/// When the values of an extra channel become known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// Only once they have happened, like memory use beside CPU use.
+    Past,
+    /// In advance, like a planned batch job. A backtest reveals these for the steps it forecasts.
+    Ahead,
+}
+
+/// Values to forecast on a regular [`Timeline`], with NaN where one is missing, and any number of
+/// named channels beside them.
+///
+/// Clones and slices share their values, so both are cheap.
+///
+/// ```
+/// use timeseries_core::{Series, Step, Timeline};
+///
+/// let cpu = Series::from([41.0, 43.5, f64::NAN, 40.2])
+///     .named("web-1")
+///     .on(Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1)));
+/// assert_eq!(cpu.seasons(), [24, 168]);
+///
+/// let (train, test) = cpu.split_at(3)?;
+/// assert_eq!(train.missing(), 1);
+/// assert_eq!(test.timeline().label(0), "2026-01-05T03:00:00Z");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Series {
+    name: Arc<str>,
+    timeline: Timeline,
+    target: Column,
+    channels: Vec<(Arc<str>, Role, Column)>,
+    seasons: Option<Arc<[usize]>>,
+    notes: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Debug)]
+struct Column {
+    values: Arc<[f64]>,
+    range: Range<usize>,
+}
+
+impl Column {
+    fn new(values: impl Into<Arc<[f64]>>) -> Self {
+        let values = values.into();
+        Self { range: 0..values.len(), values }
+    }
+
+    fn get(&self) -> &[f64] {
+        &self.values[self.range.clone()]
+    }
+}
+
+impl Series {
+    /// Gives the series a name, such as its host.
+    pub fn named(mut self, name: impl AsRef<str>) -> Self {
+        self.name = name.as_ref().into();
+        self
+    }
+
+    /// Places the series in time.
+    pub fn on(mut self, timeline: Timeline) -> Self {
+        self.timeline = timeline;
+        self
+    }
+
+    /// Declares the seasonal periods, in steps, in place of those that the step suggests.
+    /// An empty list, or a period of 1, declares that there is no season.
+    pub fn with_seasons(mut self, periods: impl IntoIterator<Item = usize>) -> Self {
+        let mut periods: Vec<usize> = periods.into_iter().filter(|&period| period > 1).collect();
+        periods.sort_unstable();
+        periods.dedup();
+        self.seasons = Some(periods.into());
+        self
+    }
+
+    /// Adds a channel as long as the series, or replaces the one of that name.
+    pub fn with_channel(mut self, name: &str, role: Role, values: Vec<f64>) -> Result<Self> {
+        same_length(format!("the channel `{name}`"), &values, self.len())?;
+        self.channels.retain(|(other, ..)| **other != *name);
+        self.channels.push((name.into(), role, Column::new(values)));
+        Ok(self)
+    }
+
+    /// Replaces the values with as many others, and keeps everything else.
+    pub fn with_values(mut self, values: Vec<f64>) -> Result<Self> {
+        same_length("the new target".into(), &values, self.len())?;
+        self.target = Column::new(values);
+        Ok(self)
+    }
+
+    /// Records something that was done to the data. Models repeat it in their summaries.
+    pub fn with_note(mut self, note: impl AsRef<str>) -> Self {
+        self.notes.push(note.as_ref().into());
+        self
+    }
+
+    /// The name; empty if none was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where the points lie in time.
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// The values to forecast, oldest first.
+    pub fn values(&self) -> &[f64] {
+        self.target.get()
+    }
+
+    /// The name, role and values of each extra channel.
+    pub fn channels(&self) -> impl Iterator<Item = (&str, Role, &[f64])> {
+        self.channels.iter().map(|(name, role, column)| (&**name, *role, column.get()))
+    }
+
+    /// What was repaired on the way to this series.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(|note| &**note)
+    }
+
+    /// The number of steps, missing ones included.
+    pub fn len(&self) -> usize {
+        self.target.range.len()
+    }
+
+    /// Whether there are no steps at all.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of missing values.
+    pub fn missing(&self) -> usize {
+        self.len() - stats::present(self.values()).count()
+    }
+
+    /// The seasonal periods in steps, shortest first: the declared ones, or else a day and a week
+    /// for steps up to a day, and a year for weeks, months and quarters.
+    pub fn seasons(&self) -> Vec<usize> {
+        self.seasons.as_deref().map_or_else(|| self.timeline.seasons(), <[usize]>::to_vec)
+    }
+
+    /// The steps in `range`, without copying. A range that passes the end stops there.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1).min(self.len()),
+            Bound::Excluded(&end) => end.min(self.len()),
+            Bound::Unbounded => self.len(),
+        };
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start.min(end),
+            Bound::Excluded(&start) => start.saturating_add(1).min(end),
+            Bound::Unbounded => 0,
+        };
+        let mut part = self.clone().on(self.timeline.skip(start));
+        for column in part.columns_mut() {
+            column.range = column.range.start + start..column.range.start + end;
+        }
+        part
+    }
+
+    /// The first `position` steps, and the rest.
+    pub fn split_at(&self, position: usize) -> Result<(Self, Self)> {
+        at_least(self.len(), position)?;
+        Ok((self.slice(..position), self.slice(position..)))
+    }
+
+    /// Consecutive parts whose lengths are in proportion to `weights`.
+    ///
+    /// ```
+    /// # use timeseries_core::Series;
+    /// let [train, validation, test] = Series::from(vec![0.0; 50]).split([8.0, 1.0, 1.0])?;
+    /// assert_eq!([train.len(), validation.len(), test.len()], [40, 5, 5]);
+    /// # Ok::<(), timeseries_core::Error>(())
+    /// ```
+    pub fn split<const N: usize>(&self, weights: [f64; N]) -> Result<[Self; N]> {
+        let total: f64 = weights.iter().sum();
+        if !total.is_finite() || weights.iter().any(|&weight| weight <= 0.0) {
+            return Err(Error::parameter("weights", "each must be positive and finite"));
+        }
+        let (mut start, mut share) = (0, 0.0);
+        let parts = weights.map(|weight| {
+            share += weight / total;
+            let end = (share * self.len() as f64).round() as usize;
+            self.slice(std::mem::replace(&mut start, end)..end)
+        });
+        if parts.iter().any(Self::is_empty) {
+            let smallest = weights.into_iter().fold(total, f64::min);
+            at_least(self.len(), (total / smallest).ceil() as usize)?;
+        }
+        Ok(parts)
+    }
+
+    /// Fails if the series is past the [`limits`](crate::limits) or its step is not positive.
+    pub fn check(&self) -> Result<()> {
+        at_most("the length of the series", self.len(), MAX_POINTS)?;
+        self.timeline.check(self.len())?;
+        for values in [self.values()].into_iter().chain(self.channels().map(|(.., v)| v)) {
+            if let Some(position) = values.iter().position(|value| value.abs() > MAX_MAGNITUDE) {
+                let reason = "values must lie within ±1e100; use NaN for a missing one";
+                return Err(Error::InvalidValue { position, value: values[position], reason });
+            }
+        }
+        Ok(())
+    }
+
+    /// The steps from the first value that is present to the last.
+    pub(crate) fn present_range(&self) -> Range<usize> {
+        let first = self.values().iter().position(|value| !value.is_nan());
+        let last = self.values().iter().rposition(|value| !value.is_nan());
+        first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
+    }
+
+    /// The series after `gap` missing steps, on a timeline that starts with those.
+    pub(crate) fn after_gap(mut self, gap: usize, timeline: Timeline) -> Self {
+        if gap > 0 {
+            for column in self.columns_mut() {
+                *column = Column::new([&vec![f64::NAN; gap], column.get()].concat());
+            }
+        }
+        self.on(timeline)
+    }
+
+    fn columns_mut(&mut self) -> impl Iterator<Item = &mut Column> {
+        let channels = self.channels.iter_mut().map(|(.., column)| column);
+        std::iter::once(&mut self.target).chain(channels)
+    }
+}
+
+pub(crate) fn same_length(what: String, values: &[f64], expected: usize) -> Result<()> {
+    if values.len() == expected {
+        return Ok(());
+    }
+    Err(Error::LengthMismatch { what, expected, given: values.len() })
+}
+
+impl From<&[f64]> for Series {
+    fn from(values: &[f64]) -> Self {
+        Self {
+            name: Arc::default(),
+            timeline: Timeline::default(),
+            target: Column::new(values),
+            channels: Vec::new(),
+            seasons: None,
+            notes: Vec::new(),
+        }
+    }
+}
+
+impl From<Vec<f64>> for Series {
+    fn from(values: Vec<f64>) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<const N: usize> From<[f64; N]> for Series {
+    fn from(values: [f64; N]) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl From<&Series> for Series {
+    fn from(series: &Series) -> Self {
+        series.clone()
+    }
+}
+
+impl FromIterator<f64> for Series {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        Vec::from_iter(values).into()
+    }
+}

@@ -1,0 +1,75 @@
+//! Descriptive statistics that skip missing values. Each is NaN when no value is present.
+//!
+//! ```
+//! use timeseries_core::stats;
+//!
+//! let values = [1.0, f64::NAN, 2.0, 9.0];
+//! assert_eq!(stats::mean(&values), 4.0);
+//! assert_eq!(stats::quantiles(&values, [0.25, 0.5]), [1.5, 2.0]);
+//! ```
+
+use std::f64::consts::SQRT_2;
+
+use statrs::function::erf::{erfc, erfc_inv};
+
+/// The values that are not NaN.
+pub fn present(values: &[f64]) -> impl DoubleEndedIterator<Item = f64> + Clone {
+    values.iter().copied().filter(|value| !value.is_nan())
+}
+
+/// The mean of whatever an iterator yields.
+pub fn average(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values
+        .into_iter()
+        .filter(|value| !value.is_nan())
+        .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The arithmetic mean.
+pub fn mean(values: &[f64]) -> f64 {
+    // Summing distances from one of the values keeps the digits of data far from 0.
+    let first = present(values).next().unwrap_or(f64::NAN);
+    first + average(values.iter().map(|value| value - first))
+}
+
+/// The population standard deviation, with divisor n.
+pub fn deviation(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    average(values.iter().map(|value| (value - mean).powi(2))).sqrt()
+}
+
+/// The smallest and the largest value.
+pub fn extent(values: &[f64]) -> (f64, f64) {
+    values.iter().fold((f64::NAN, f64::NAN), |(low, high), &v| (low.min(v), high.max(v)))
+}
+
+/// Quantiles by linear interpolation between order statistics, as in NumPy and R.
+pub fn quantiles<const N: usize>(values: &[f64], levels: [f64; N]) -> [f64; N] {
+    let sorted = sorted(values);
+    levels.map(|level| quantile_of_sorted(&sorted, level))
+}
+
+pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut sorted: Vec<f64> = present(values).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted
+}
+
+pub(crate) fn quantile_of_sorted(sorted: &[f64], level: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let position = level.clamp(0.0, 1.0) * last as f64;
+    let below = position as usize;
+    let (low, high) = (sorted[below], sorted[last.min(below + 1)]);
+    low + (high - low) * (position - below as f64)
+}
+
+/// The standard normal distribution's quantile at `level`.
+pub fn normal_quantile(level: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * level)
+}
+
+/// The probability that a standard normal variable is below `z`.
+pub fn normal_cdf(z: f64) -> f64 {
+    0.5 * erfc(-z / SQRT_2)
+}

@@ -1,0 +1,89 @@
+//! Training examples cut from series, without copying.
+
+use crate::Result;
+use crate::limits::nonzero;
+
+/// Every window of `length` inputs followed by `horizon` targets, over one or many series.
+///
+/// A window never crosses from one series into another. The windows of a series are counted back
+/// from its end, so a stride drops the oldest values and never the newest. Memory is a few words
+/// per series, however many windows there are.
+///
+/// ```
+/// use timeseries_core::Windows;
+///
+/// let (a, b) = ([1.0, 2.0, 3.0, 4.0], [7.0, 8.0, 9.0]);
+/// let windows = Windows::new([&a[..], &b[..]], 2, 1, 1)?;
+/// let cut: Vec<_> = windows.iter().map(|window| (window.input, window.target[0])).collect();
+/// assert_eq!(cut, [(&a[0..2], 3.0), (&a[1..3], 4.0), (&b[0..2], 9.0)]);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Windows<'a> {
+    series: Vec<&'a [f64]>,
+    /// For each series, the number of windows in it and all before it.
+    ends: Vec<usize>,
+    length: usize,
+    horizon: usize,
+    stride: usize,
+}
+
+/// One of [`Windows`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Window<'a> {
+    /// Which series it is from.
+    pub series: usize,
+    /// The position of its first input there, for cutting other channels alike.
+    pub start: usize,
+    /// The values that a model sees.
+    pub input: &'a [f64],
+    /// The values that follow.
+    pub target: &'a [f64],
+}
+
+impl<'a> Windows<'a> {
+    /// Windows that start `stride` steps apart. A series too short for one contributes none.
+    pub fn new(
+        series: impl IntoIterator<Item = &'a [f64]>,
+        length: usize,
+        horizon: usize,
+        stride: usize,
+    ) -> Result<Self> {
+        nonzero("window length", length)?;
+        nonzero("stride", stride)?;
+        let series = Vec::from_iter(series);
+        let mut total = 0;
+        let ends = series.iter().map(|values| {
+            let spare = values.len().checked_sub(length.saturating_add(horizon));
+            total += spare.map_or(0, |spare| spare / stride + 1);
+            total
+        });
+        Ok(Self { ends: ends.collect(), series, length, horizon, stride })
+    }
+
+    /// The number of windows.
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// Whether no series is long enough for a window.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The window at `index`, counting through the series in order, oldest first.
+    pub fn get(&self, index: usize) -> Option<Window<'a>> {
+        let series = self.ends.partition_point(|&end| end <= index);
+        let values = *self.series.get(series)?;
+        let end = values.len() - (self.ends[series] - 1 - index) * self.stride;
+        let start = end - self.horizon - self.length;
+        let (input, target) = values[start..end].split_at(self.length);
+        Some(Window { series, start, input, target })
+    }
+
+    /// All windows, in the order of [`get`](Self::get).
+    pub fn iter(&self) -> impl Iterator<Item = Window<'a>> {
+        (0..self.len()).filter_map(|index| self.get(index))
+    }
+}

@@ -1,0 +1,116 @@
+//! Exponential smoothing as a state space model (Hyndman, Koehler, Ord and Snyder 2008).
+
+mod estimate;
+mod form;
+mod initial;
+mod likelihood;
+mod model;
+mod search;
+mod state;
+#[cfg(test)]
+mod tests;
+mod variance;
+
+pub use form::{Errors, Form, Season, Trend};
+pub use model::EtsModel;
+pub use state::Smoothing;
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+
+/// Exponential smoothing of a level, a trend and a season.
+///
+/// Whatever is not set is chosen: the form by AICc, the parameters and the initial state by
+/// maximum likelihood. Missing values are skipped in the filter.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`errors`](Self::errors), [`trend`](Self::trend), [`season`](Self::season) | chosen | multiplicative only on positive data |
+/// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | the history must hold two |
+/// | [`alpha`](Self::alpha) | estimated | 0 to 1 |
+/// | [`beta`](Self::beta) | estimated | 0 to α |
+/// | [`gamma`](Self::gamma) | estimated | 0 to 1 − α |
+/// | [`phi`](Self::phi) | estimated from 0.8 to 0.98 | 0 to 1 |
+///
+/// ```
+/// use timeseries_core::{Context, Forecaster, Series};
+/// use timeseries_stat::ets::{Ets, EtsModel, Season, Trend};
+///
+/// let load: Series = (0..48).map(|t| [10.0, 30.0, 25.0, 15.0][t % 4] + (t % 7) as f64).collect();
+/// let fitted = Ets::auto().trend(Trend::None).period(4).fit(&load, &Context::new(8))?;
+///
+/// let ets = fitted.find::<EtsModel>().expect("the series is not constant");
+/// assert_ne!(ets.form().season, Season::None);
+/// assert_eq!(ets.residuals().len(), 48);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ets {
+    errors: Option<Errors>,
+    trend: Option<Trend>,
+    season: Option<Season>,
+    period: Option<usize>,
+    fixed: estimate::Fixed,
+}
+
+impl Ets {
+    /// Chooses everything.
+    pub fn auto() -> Self {
+        Self::default()
+    }
+
+    /// One form, with its parameters estimated.
+    pub fn new(errors: Errors, trend: Trend, season: Season) -> Self {
+        Self::auto().errors(errors).trend(trend).season(season)
+    }
+
+    /// Sets the kind of error.
+    pub fn errors(self, errors: Errors) -> Self {
+        Self { errors: Some(errors), ..self }
+    }
+
+    /// Sets the kind of trend.
+    pub fn trend(self, trend: Trend) -> Self {
+        Self { trend: Some(trend), ..self }
+    }
+
+    /// Sets the kind of season.
+    pub fn season(self, season: Season) -> Self {
+        Self { season: Some(season), ..self }
+    }
+
+    /// Sets the season's length in steps.
+    pub fn period(self, period: usize) -> Self {
+        Self { period: Some(period), ..self }
+    }
+
+    /// Fixes how fast the level follows the data.
+    pub fn alpha(mut self, alpha: f64) -> Self {
+        self.fixed.alpha = Some(alpha);
+        self
+    }
+
+    /// Fixes how fast the trend follows the data, in forms that have one.
+    pub fn beta(mut self, beta: f64) -> Self {
+        self.fixed.beta = Some(beta);
+        self
+    }
+
+    /// Fixes how fast the season follows the data, in forms that have one.
+    pub fn gamma(mut self, gamma: f64) -> Self {
+        self.fixed.gamma = Some(gamma);
+        self
+    }
+
+    /// Fixes the share of a damped trend that survives each step.
+    pub fn phi(mut self, phi: f64) -> Self {
+        self.fixed.phi = Some(phi);
+        self
+    }
+}
+
+impl Forecaster for Ets {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.fixed.check()?;
+        timeseries_core::limits::nonzero("period", self.period.unwrap_or(1))?;
+        timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
+    }
+}

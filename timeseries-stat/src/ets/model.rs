@@ -1,0 +1,159 @@
+//! A fitted ETS model.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::{Context, Result, Series, Stop, Summary};
+
+use super::estimate::{Fixed, estimate};
+use super::state::{Smoothing, State};
+use super::{Errors, Form, Trend, variance};
+use crate::Criteria;
+
+/// What [`Ets`](super::Ets) fits. Get it from a fitted model with `find`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EtsModel {
+    form: Form,
+    smoothing: Smoothing,
+    sigma: f64,
+    state: State,
+    criteria: Criteria,
+    pub(super) stop: Stop,
+    pub(super) notes: Vec<String>,
+    #[serde(skip)]
+    fitted: Arc<[f64]>,
+    #[serde(skip)]
+    residuals: Arc<[f64]>,
+}
+
+impl EtsModel {
+    /// The model after filtering `values` from the state before the first of them.
+    pub(super) fn run(
+        form: Form,
+        smoothing: Smoothing,
+        sigma: f64,
+        mut state: State,
+        values: &[f64],
+        criteria: Criteria,
+        stop: Stop,
+    ) -> Self {
+        let fitted: Arc<[f64]> =
+            values.iter().map(|&y| state.step(form.season, smoothing, y).value).collect();
+        let residuals = values.iter().zip(&*fitted).map(|(value, fitted)| value - fitted).collect();
+        Self { form, smoothing, sigma, state, criteria, stop, notes: Vec::new(), fitted, residuals }
+    }
+
+    /// The form that was chosen.
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
+    /// The smoothing parameters.
+    pub fn smoothing(&self) -> Smoothing {
+        self.smoothing
+    }
+
+    /// The standard deviation of one-step errors: a share of the forecast if they multiply.
+    pub fn sigma(&self) -> f64 {
+        self.sigma
+    }
+
+    /// The current level, without the season.
+    pub fn level(&self) -> f64 {
+        self.state.level
+    }
+
+    /// The current change of the level per step.
+    pub fn slope(&self) -> f64 {
+        self.state.slope
+    }
+
+    /// The likelihood and the information criteria.
+    pub fn criteria(&self) -> Criteria {
+        self.criteria
+    }
+
+    /// The one-step forecasts of the training series, from its first value to its last.
+    /// They are not saved, so a loaded model has none.
+    pub fn fitted_values(&self) -> &[f64] {
+        &self.fitted
+    }
+
+    /// The training values less the [`fitted_values`](Self::fitted_values).
+    pub fn residuals(&self) -> &[f64] {
+        &self.residuals
+    }
+
+    /// The forecast of each coming step, and its standard deviation.
+    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+        let mut deviation = variance::deviations(self.form, self.smoothing, self.sigma);
+        let predictions = self.state.project(self.form.season, self.smoothing);
+        predictions.map(move |prediction| (prediction.value, deviation(prediction)))
+    }
+}
+
+impl Model for EtsModel {
+    const KIND: &'static str = "ets";
+
+    fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+        let predictions = self.state.project(self.form.season, self.smoothing);
+        Ok(predictions.take(future.horizon()).map(|prediction| prediction.value).collect())
+    }
+
+    fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
+        let deviations = self.outlook().map(|(_, deviation)| deviation);
+        self.form.has_finite_variance().then(|| normal_quantiles(point, deviations, levels))
+    }
+
+    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+        // Each path needs only the phases that the horizon reaches.
+        let coming = self.state.seasons.iter().cycle().skip(self.state.phase);
+        let seasons = coming.take(self.form.period.min(point.len())).copied().collect();
+        let mut states = vec![State { seasons, phase: 0, ..self.state }; paths];
+        move |_, noise, values| {
+            for (value, state) in values.iter_mut().zip(&mut states) {
+                let prediction = state.predict(self.form.season, self.smoothing.phi);
+                let size =
+                    if self.form.errors == Errors::Additive { 1.0 } else { prediction.value };
+                *value = prediction.value + size * self.sigma * noise.normal();
+                state.update(self.form.season, self.smoothing, prediction, *value);
+            }
+        }
+    }
+
+    fn advance(&mut self, new: &Series) -> Result<()> {
+        for &value in new.values() {
+            self.state.step(self.form.season, self.smoothing, value);
+        }
+        Ok(())
+    }
+
+    /// The initial state belongs to a series, so it is estimated again.
+    fn restart(&self, series: &Series) -> Result<Self> {
+        let placed =
+            estimate(series.values(), self.form, Fixed::all(self.smoothing), &Context::new(1))?;
+        Ok(Self { sigma: self.sigma, stop: self.stop, ..placed })
+    }
+
+    fn summary(&self) -> Summary {
+        let Smoothing { alpha, beta, gamma, phi } = self.smoothing;
+        let parameters = [
+            ("alpha", alpha, true),
+            ("beta", beta, self.form.has_trend()),
+            ("gamma", gamma, self.form.has_season()),
+            ("phi", phi, self.form.trend == Trend::Damped),
+            ("sigma", self.sigma, true),
+        ];
+        let summary =
+            Summary::new(self.form.to_string()).with_stop(self.stop).with_notes(&self.notes);
+        let used = parameters.into_iter().filter(|&(.., used)| used);
+        self.criteria.add_to(
+            used.fold(summary, |summary, (name, value, _)| summary.with_parameter(name, value)),
+        )
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.state.seasons.len() == self.form.period && self.state.phase < self.form.period
+    }
+}

@@ -1,0 +1,113 @@
+//! The normal equations of a tall matrix, built row by row without storing it.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
+use nalgebra::{DMatrix, DVector};
+
+/// Derivatives travel in groups of this many, one vector register at its widest.
+pub(crate) const LANES: usize = 8;
+pub(crate) type Lanes = [f64; LANES];
+
+/// Rows wait until there are this many, so that the sums stay in registers for a while.
+const BLOCK_ROWS: usize = 64;
+
+/// Accumulates JᵀJ and Jᵀr. Each row of J is stored with its r as one more column.
+pub(crate) struct Gram {
+    columns: usize,
+    /// Groups of lanes in a row.
+    groups: usize,
+    waiting: Vec<Lanes>,
+    rows_waiting: usize,
+    /// The lower triangle of square tiles, row by row.
+    tiles: Vec<[Lanes; LANES]>,
+}
+
+impl Gram {
+    pub fn new(columns: usize) -> Self {
+        let groups = (columns + 1).div_ceil(LANES);
+        let waiting = vec![[0.0; LANES]; BLOCK_ROWS * groups];
+        let tiles = vec![[[0.0; LANES]; LANES]; groups * (groups + 1) / 2];
+        Self { columns, groups, waiting, rows_waiting: 0, tiles }
+    }
+
+    pub fn groups(&self) -> usize {
+        self.groups
+    }
+
+    /// The next row, to be overwritten in full and then [pushed](Self::push).
+    #[inline(always)]
+    pub fn row(&mut self) -> &mut [Lanes] {
+        &mut self.waiting[self.rows_waiting * self.groups..][..self.groups]
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, residual: f64) {
+        let column = self.columns;
+        self.row().as_flattened_mut()[column] = residual;
+        self.rows_waiting += 1;
+        if self.rows_waiting == BLOCK_ROWS {
+            self.flush();
+        }
+    }
+
+    /// JᵀJ and Jᵀr.
+    pub fn finish(mut self) -> (DMatrix<f64>, DVector<f64>) {
+        self.flush();
+        let at = |a: usize, b: usize| {
+            let (row, column) = (a.max(b), a.min(b));
+            let (down, across) = (row / LANES, column / LANES);
+            self.tiles[down * (down + 1) / 2 + across][row % LANES][column % LANES]
+        };
+        let size = self.columns;
+        (DMatrix::from_fn(size, size, at), DVector::from_fn(size, |column, _| at(size, column)))
+    }
+
+    fn flush(&mut self) {
+        let rows = &self.waiting[..std::mem::take(&mut self.rows_waiting) * self.groups];
+        dispatch!(Level::new(), simd => add_products(simd, rows, self.groups, &mut self.tiles));
+    }
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(simd: S, rows: &[Lanes], groups: usize, tiles: &mut [[Lanes; LANES]]) {
+    let places = (0..groups).flat_map(|down| (0..=down).map(move |across| (down, across)));
+    for (tile, (down, across)) in tiles.iter_mut().zip(places) {
+        let mut sums = [f64x8::splat(simd, 0.0); LANES];
+        for row in rows.chunks_exact(groups) {
+            let right = f64x8::load_array(simd, row[across]);
+            for (sum, &left) in sums.iter_mut().zip(&row[down]) {
+                *sum = right.mul_add(left, *sum);
+            }
+        }
+        for (total, sum) in tile.iter_mut().zip(sums) {
+            (f64x8::load_array(simd, *total) + sum).store_array(total);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_plain_product() {
+        for (rows, columns) in [(3, 1), (64, 7), (150, 8), (200, 21)] {
+            let j = DMatrix::from_fn(rows, columns, |r, c| ((r * 7 + c * c) as f64).sin());
+            let r = DVector::from_fn(rows, |r, _| (r as f64).cos());
+            let mut gram = Gram::new(columns);
+            for (row, &residual) in j.row_iter().zip(&r) {
+                gram.row()
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .zip(&row)
+                    .for_each(|(to, from)| *to = *from);
+                gram.push(residual);
+            }
+            let (square, right) = gram.finish();
+            assert_relative_eq!(square, j.tr_mul(&j), epsilon = 1e-11);
+            assert_relative_eq!(right, j.tr_mul(&r), epsilon = 1e-11);
+        }
+    }
+}
