@@ -43,6 +43,11 @@ impl<F: Forecaster> Bounded<F> {
         self.bounds.max = max;
         self
     }
+
+    /// Fails if no value lies within the limits. Fitting checks this too.
+    pub fn check(&self) -> Result<()> {
+        self.bounds.check()
+    }
 }
 
 impl<F: Forecaster> Forecaster for Bounded<F> {

@@ -1,0 +1,50 @@
+"""What all comparisons share: their settings, their result, and the way to the Rust side."""
+
+import functools
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+RUNNER = Path(__file__).resolve().parent / "runner"
+
+
+@dataclass
+class Settings:
+    name: str
+    cases: list[str]
+    data: Path | None
+    series: int | None
+
+    def wants(self, case: str) -> bool:
+        return not self.cases or case in self.cases
+
+
+@dataclass
+class Comparison:
+    """One case. `peer` is the fastest peer; `errors` and `all_ms` cover every library."""
+
+    case: str
+    ours_ms: float
+    peer: str
+    peer_ms: float
+    series: int | None = None
+    metric: str | None = None
+    errors: dict[str, float] | None = None
+    all_ms: dict[str, float] | None = None
+
+
+@functools.cache
+def build_runner() -> Path:
+    build = ["cargo", "build", "--release", "--quiet", "--target-dir", "target"]
+    subprocess.run(build, cwd=RUNNER, check=True)
+    return RUNNER / "target" / "release" / "runner"
+
+
+def run_rust(kind: str, job: dict[str, Any], threads: int = 1) -> dict[str, Any]:
+    """Does a job in the runner, which times only the work itself."""
+    order = json.dumps({"threads": threads, "job": {kind: job}})
+    done = subprocess.run([build_runner()], input=order.encode(), stdout=subprocess.PIPE, check=True)
+    answer: dict[str, Any] = json.loads(done.stdout)
+    return answer

@@ -1,0 +1,32 @@
+//! Reads one job as JSON from standard input, does it, and prints the time and the results as JSON.
+
+mod forecasts;
+mod networks;
+
+use serde::Deserialize;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Deserialize)]
+struct Order {
+    threads: usize,
+    job: Job,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Job {
+    Forecast(forecasts::Job),
+    Network(networks::Job),
+}
+
+fn main() -> Outcome<()> {
+    let Order { threads, job } = serde_json::from_reader(std::io::stdin().lock())?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let answer = pool.install(|| match job {
+        Job::Forecast(job) => job.run(),
+        Job::Network(job) => job.run(),
+    })?;
+    println!("{answer}");
+    Ok(())
+}

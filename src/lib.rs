@@ -1,0 +1,59 @@
+//! Forecasts of infrastructure workloads, such as CPU, storage I/O, database metrics and link
+//! traffic, in pure Rust.
+//!
+//! Every model is a [`Forecaster`]: a recipe that holds settings and no data. Fitting it to a
+//! [`Series`] gives a [`Fitted`] model, which answers a [`Request`] with a [`Forecast`], takes in
+//! new points, and can be saved.
+//!
+//! ```
+//! use timeseries_forecast::prelude::*;
+//!
+//! let daily = |hour: usize| 50.0 + 30.0 * (hour as f64 * 0.2618).sin() + (hour % 5) as f64;
+//! let cpu = (0..336).map(daily).collect::<Series>().with_seasons([24]);
+//! let model = Bounded::new(Ets::auto()).min(0.0).max(100.0);
+//!
+//! // How would it have done on the last five days?
+//! let day = Context::new(24);
+//! let ours = Backtest::new().run(&model, &cpu, &day)?.overall(Metric::Mae)?;
+//! let naive = Backtest::new().run(&SeasonalNaive::new(), &cpu, &day)?.overall(Metric::Mae)?;
+//! assert!(ours < naive);
+//!
+//! // Fit once, then follow the data.
+//! let mut fitted = model.fit(&cpu, &day)?;
+//! fitted.observe(&Series::from([daily(336), daily(337)]))?;
+//! let forecast = fitted.forecast(&Request::new(24).with_quantiles([0.95]))?;
+//! assert!(forecast.quantile(0.95)?[0] > forecast.point()[0]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | choose a model | [`stat`], [`nn`], [`by_name`] |
+//! | scale the data, or limit the forecast | [`preprocess`], [`Bounded`] |
+//! | measure a forecaster | [`backtest`], [`metrics`] |
+//! | forecast a fleet | [`Forecaster::fit_many`] |
+//! | save and load | `save` on a [`Fitted`] model, [`load`] |
+//! | write a model | [`model`] |
+
+mod catalog;
+
+pub use catalog::{by_name, load, model_names, registry};
+pub use timeseries_core::*;
+#[doc(inline)]
+pub use timeseries_nn as nn;
+#[doc(inline)]
+pub use timeseries_stat as stat;
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::backtest::{Backtest, Metric, Refit};
+    pub use crate::nn::Lstm;
+    pub use crate::preprocess::{Pipeline, Scaler};
+    pub use crate::stat::{Drift, Ets, Mean, Naive, SeasonalNaive};
+    pub use crate::{Bounded, Context, Error, Fitted, Forecast, Forecaster};
+    pub use crate::{Request, Series, Step, Timeline};
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

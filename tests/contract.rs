@@ -1,0 +1,51 @@
+//! Every forecaster of the crate family against the contract.
+
+use timeseries_core::contract::Contract;
+use timeseries_forecast::prelude::*;
+use timeseries_forecast::registry;
+
+#[track_caller]
+fn holds(forecaster: impl Forecaster, claims: fn(Contract) -> Contract) {
+    let violations = claims(Contract::new(&forecaster, &registry())).violations();
+    assert!(violations.is_empty(), "{}", violations.join("\n"));
+}
+
+fn trends_and_seasons(contract: Contract) -> Contract {
+    contract.continues_trends().continues_seasons()
+}
+
+#[test]
+fn naive() {
+    holds(Naive, |contract| contract);
+}
+
+#[test]
+fn seasonal_naive() {
+    holds(SeasonalNaive::new(), |contract| contract.continues_seasons());
+}
+
+#[test]
+fn drift() {
+    holds(Drift, |contract| contract.continues_trends());
+}
+
+#[test]
+fn mean() {
+    holds(Mean, |contract| contract);
+}
+
+#[test]
+fn ets() {
+    holds(Ets::auto(), trends_and_seasons);
+}
+
+#[test]
+fn lstm() {
+    holds(Lstm::new(), |contract| trends_and_seasons(contract).tolerance(0.03));
+}
+
+#[test]
+fn wrappers() {
+    let pipeline = Pipeline::new(Ets::auto()).step(Scaler::robust()).step(Scaler::min_max());
+    holds(Bounded::new(pipeline).min(-1e15), trends_and_seasons);
+}

@@ -1,0 +1,39 @@
+//! The inner loops, on whatever vector instructions the processor has.
+//!
+//! Activations are laid out as steps × features × examples, so a vector holds one feature of
+//! neighbouring examples. Any layer size then fills the vectors, and weights are read where they
+//! lie, one scalar at a time, with no packing.
+
+pub(crate) mod adam;
+mod buffer;
+pub(crate) mod gates;
+mod product;
+mod real;
+mod transpose;
+
+pub(crate) use buffer::Buffer;
+pub(crate) use product::{Product, Strides, matrix_vector};
+pub(crate) use real::{Real, Span};
+pub(crate) use transpose::transpose;
+
+/// Examples that travel through a network together. It is the same on every machine and for any
+/// number of threads, which fixes the order of every sum.
+pub(crate) const SHARD: usize = 32;
+
+/// Lanes in the widest vector. Rows of weights are padded to a multiple of it.
+pub(crate) const WIDEST: usize = 16;
+
+pub(crate) fn padded(len: usize) -> usize {
+    len.next_multiple_of(WIDEST)
+}
+
+/// Every set of instructions that this processor can run, down to plain scalar code.
+#[cfg(test)]
+pub(crate) fn levels() -> Vec<fearless_simd::Level> {
+    use fearless_simd::Level;
+    let mut levels = vec![Level::new(), Level::baseline(), Level::fallback()];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(Level::new().as_avx2().map(Level::Avx2));
+    levels.dedup_by_key(|level| std::mem::discriminant(level));
+    levels
+}

@@ -1,0 +1,205 @@
+//! Matrix products, in tiles that stay in registers.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::{Real, WIDEST};
+
+/// C (+)= A B, where A is rows × (segments × depth) and is read one scalar at a time, and B and C
+/// are row-major with `columns` columns, a multiple of [`WIDEST`].
+///
+/// A's inner dimension comes in segments so that one product can sum over several time steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Product {
+    pub rows: usize,
+    pub columns: usize,
+    pub segments: usize,
+    pub depth: usize,
+    pub strides: Strides,
+    /// Whether to add to C or to overwrite it.
+    pub accumulate: bool,
+}
+
+/// How far apart neighbouring elements of A lie.
+#[derive(Clone, Copy)]
+pub(crate) struct Strides {
+    pub row: usize,
+    pub segment: usize,
+    pub depth: usize,
+}
+
+impl Product {
+    pub fn run<F: Real>(self, level: Level, a: &[F], b: &[F], c: &mut [F]) {
+        dispatch!(level, simd => self.in_panels(simd, a, b, c));
+    }
+
+    /// Cuts C into panels of one to four vectors' width.
+    #[inline(always)]
+    fn in_panels<F: Real, S: Simd>(self, simd: S, a: &[F], b: &[F], c: &mut [F]) {
+        debug_assert!(self.columns.is_multiple_of(WIDEST));
+        let lanes = F::Vector::<S>::LEN;
+        let mut column = 0;
+        while column < self.columns {
+            let (b, c) = (&b[column..], &mut c[column..]);
+            // With 32 registers a tile has 24 sums, and with 16 it has 12.
+            let vectors = match ((self.columns - column) / lanes, size_of::<F::Vector<S>>() == 64) {
+                (_, false) => self.panel::<F, S, 6, 2>(simd, a, b, c),
+                (1, true) => self.panel::<F, S, 12, 1>(simd, a, b, c),
+                (2, true) => self.panel::<F, S, 12, 2>(simd, a, b, c),
+                (3 | 5, true) => self.panel::<F, S, 8, 3>(simd, a, b, c),
+                (_, true) => self.panel::<F, S, 6, 4>(simd, a, b, c),
+            };
+            column += vectors * lanes;
+        }
+    }
+
+    /// Goes down a panel in tiles of `ROWS` rows, then in smaller ones. Returns `VECTORS`.
+    #[inline(always)]
+    fn panel<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        a: &[F],
+        b: &[F],
+        c: &mut [F],
+    ) -> usize {
+        let mut row = 0;
+        while row < self.rows {
+            let (a, c) = (&a[row * self.strides.row..], &mut c[row * self.columns..]);
+            row += match self.rows - row {
+                left if left >= ROWS => self.tile::<F, S, ROWS, VECTORS>(simd, a, b, c),
+                4.. => self.tile::<F, S, 4, VECTORS>(simd, a, b, c),
+                2.. => self.tile::<F, S, 2, VECTORS>(simd, a, b, c),
+                _ => self.tile::<F, S, 1, VECTORS>(simd, a, b, c),
+            };
+        }
+        VECTORS
+    }
+
+    /// Computes the tile at the start of `c`. Returns `ROWS`.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "a bounds check per scalar would cost as much as its multiply")]
+    fn tile<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        a: &[F],
+        b: &[F],
+        c: &mut [F],
+    ) -> usize {
+        let (lanes, strides) = (F::Vector::<S>::LEN, self.strides);
+        let mut sums = [[F::splat(simd, 0.0); VECTORS]; ROWS];
+        for segment in 0..self.segments {
+            let a = &a[segment * strides.segment..]
+                [..=(ROWS - 1) * strides.row + (self.depth - 1) * strides.depth];
+            let b = &b[segment * self.depth * self.columns..]
+                [..(self.depth - 1) * self.columns + VECTORS * lanes];
+            for k in 0..self.depth {
+                // SAFETY: `b` was just cut to end where this range does for the largest k.
+                let b = unsafe {
+                    b.get_unchecked(k * self.columns..k * self.columns + VECTORS * lanes)
+                };
+                let mut right = [F::splat(simd, 0.0); VECTORS];
+                for (vector, right) in right.iter_mut().enumerate() {
+                    *right = F::Vector::from_slice(simd, &b[vector * lanes..][..lanes]);
+                }
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    // SAFETY: `a` was just cut to end at this index for the largest row and k.
+                    let left = unsafe { *a.get_unchecked(row * strides.row + k * strides.depth) };
+                    let left = F::Vector::splat(simd, left);
+                    for (sum, right) in sums.iter_mut().zip(right) {
+                        *sum = left.mul_add(right, *sum);
+                    }
+                }
+            }
+        }
+        for (row, sums) in sums.into_iter().enumerate() {
+            let c = &mut c[row * self.columns..][..VECTORS * lanes];
+            for (c, sum) in c.chunks_exact_mut(lanes).zip(sums) {
+                let total =
+                    if self.accumulate { sum + F::Vector::from_slice(simd, c) } else { sum };
+                total.store_slice(c);
+            }
+        }
+        ROWS
+    }
+}
+
+/// y = A x for a single example. A is row-major, with rows as long as `x`: a multiple of
+/// [`WIDEST`].
+pub(crate) fn matrix_vector<F: Real>(level: Level, a: &[F], x: &[F], y: &mut [F]) {
+    dispatch!(level, simd => {
+        let (groups, rest) = y.as_chunks_mut::<8>();
+        let (grouped, ungrouped) = a.split_at(8 * groups.len() * x.len());
+        for (y, rows) in groups.iter_mut().zip(grouped.chunks_exact(8 * x.len())) {
+            *y = dot_products(simd, rows, x);
+        }
+        for (y, row) in rest.iter_mut().zip(ungrouped.chunks_exact(x.len())) {
+            [*y] = dot_products(simd, row, x);
+        }
+    });
+}
+
+#[inline(always)]
+fn dot_products<F: Real, S: Simd, const ROWS: usize>(simd: S, a: &[F], x: &[F]) -> [F; ROWS] {
+    let lanes = F::Vector::<S>::LEN;
+    let mut totals = [F::of(0.0); ROWS];
+    let rows: [&[F]; ROWS] = std::array::from_fn(|row| &a[row * x.len()..][..x.len()]);
+    let mut sums = [F::splat(simd, 0.0); ROWS];
+    for vector in 0..x.len() / lanes {
+        let at = vector * lanes..(vector + 1) * lanes;
+        let x = F::Vector::from_slice(simd, &x[at.clone()]);
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            *sum = x.mul_add(F::Vector::from_slice(simd, &row[at.clone()]), *sum);
+        }
+    }
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
+    totals
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::levels;
+
+    /// Small whole numbers, whose sums are exact in any order.
+    fn numbers(len: usize, seed: usize) -> Vec<f32> {
+        (0..len).map(|at| ((at * 31 + seed) % 17) as f32 - 8.0).collect()
+    }
+
+    #[test]
+    fn every_tile_shape_agrees_with_the_plain_loop() {
+        let (segments, depth) = (3, 5);
+        for (level, rows) in
+            levels().into_iter().flat_map(|level| (1..=27).map(move |rows| (level, rows)))
+        {
+            for columns in [16, 32, 48, 64, 80, 144] {
+                let strides = Strides { row: 1, segment: rows * depth, depth: rows };
+                let (a, b) =
+                    (numbers(segments * depth * rows, 1), numbers(segments * depth * columns, 2));
+                let mut c = numbers(rows * columns, 3);
+                let term = |at: usize, k: usize| {
+                    a[k * rows + at / columns] * b[k * columns + at % columns]
+                };
+                let sum =
+                    |at: usize| c[at] + (0..segments * depth).map(|k| term(at, k)).sum::<f32>();
+                let expected: Vec<f32> = (0..c.len()).map(sum).collect();
+                Product { rows, columns, segments, depth, strides, accumulate: true }
+                    .run(level, &a, &b, &mut c);
+                assert_eq!(c, expected, "{rows} × {columns} on {level:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn one_example_agrees_with_the_plain_loop() {
+        let (a, x) = (numbers(19 * 48, 1), numbers(48, 2));
+        let expected: Vec<f32> =
+            a.chunks(48).map(|row| row.iter().zip(&x).map(|(a, x)| a * x).sum()).collect();
+        for level in levels() {
+            let mut y = [0.0; 19];
+            matrix_vector(level, &a, &x, &mut y);
+            assert_eq!(y[..], expected);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! y = W x, the product inside every layer, with its two derivatives.
+
+use std::ops::Range;
+
+use super::Batch;
+use crate::kernel::{Buffer, Product, Real, SHARD, Strides, matrix_vector, padded, transpose};
+
+/// The weight gradient sums this many steps in one product, which keeps its right-hand side in
+/// the fastest cache.
+const STEPS_AT_ONCE: usize = 4;
+
+/// W has a row per output. Its columns are the inputs, the bias, and zeros up to the stride; the
+/// rows of x match them, with ones for the bias.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Linear {
+    pub outputs: usize,
+    pub inputs: usize,
+}
+
+impl Linear {
+    pub fn stride(self) -> usize {
+        padded(self.inputs + 1)
+    }
+
+    pub fn len(self) -> usize {
+        self.outputs * self.stride()
+    }
+
+    /// Room for x at so many steps, with the ones in place.
+    pub(super) fn operands<F: Real>(self, steps: usize, batch: Batch) -> Buffer<F> {
+        let mut operands = Buffer::zeros(steps * self.stride() * batch.width);
+        for x in operands.chunks_exact_mut(self.stride() * batch.width) {
+            x[self.inputs * batch.width..][..batch.width].fill(F::of(1.0));
+        }
+        operands
+    }
+
+    /// Room for [`weight_gradient`](Self::weight_gradient) to work in.
+    pub(super) fn scratch<F: Real>(self, batch: Batch) -> Buffer<F> {
+        Buffer::zeros(STEPS_AT_ONCE * self.stride() * batch.width)
+    }
+
+    /// y = W x, at one step.
+    pub(super) fn forward<F: Real>(self, batch: Batch, weights: &[F], x: &[F], y: &mut [F]) {
+        if batch.width == 1 {
+            return matrix_vector(batch.level, weights, &x[..self.stride()], y);
+        }
+        let strides = Strides { row: self.stride(), segment: 0, depth: 1 };
+        let (rows, depth) = (self.outputs, self.inputs + 1);
+        Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }.run(
+            batch.level,
+            weights,
+            x,
+            y,
+        );
+    }
+
+    /// dx = Wᵀ dy at one step, for some of the inputs.
+    pub(super) fn input_gradient<F: Real>(
+        self,
+        batch: Batch,
+        weights: &[F],
+        d_y: &[F],
+        inputs: Range<usize>,
+        d_x: &mut [F],
+    ) {
+        let strides = Strides { row: 1, segment: 0, depth: self.stride() };
+        let (rows, depth) = (inputs.len(), self.outputs);
+        Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }.run(
+            batch.level,
+            &weights[inputs.start..],
+            d_y,
+            d_x,
+        );
+    }
+
+    /// dW = Σ dy xᵀ, over all the steps in `d_y` and all examples.
+    pub(super) fn weight_gradient<F: Real>(
+        self,
+        batch: Batch,
+        (x, d_y): (&[F], &[F]),
+        scratch: &mut [F],
+        d_weights: &mut [F],
+    ) {
+        let (x_len, y_len) = (self.stride() * SHARD, self.outputs * SHARD);
+        let blocks = d_y.chunks(STEPS_AT_ONCE * y_len).zip(x.chunks(STEPS_AT_ONCE * x_len));
+        for (block, (d_y, x)) in blocks.enumerate() {
+            let segments = d_y.len() / y_len;
+            for (x, turned) in
+                x.chunks_exact(x_len).zip(scratch.chunks_exact_mut(x_len)).take(segments)
+            {
+                transpose(batch.level, x, SHARD, turned);
+            }
+            let strides = Strides { row: SHARD, segment: y_len, depth: 1 };
+            let (rows, columns) = (self.outputs, self.stride());
+            Product { rows, columns, segments, depth: SHARD, strides, accumulate: block > 0 }.run(
+                batch.level,
+                d_y,
+                scratch,
+                d_weights,
+            );
+        }
+    }
+}

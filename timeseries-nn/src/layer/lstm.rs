@@ -1,0 +1,112 @@
+//! Long short-term memory (Hochreiter and Schmidhuber 1997, with the forget gate of Gers et al.).
+//!
+//! One product per step gives all four gates: W × [input, previous hidden, 1].
+
+use super::{Batch, Linear, Pass, Shape};
+use crate::kernel::{Buffer, Real, adam::add, gates};
+
+#[derive(Debug)]
+pub(super) struct LstmPass<F> {
+    linear: Linear,
+    batch: Batch,
+    input: Shape,
+    /// The output covers the last `output.steps` steps.
+    output: Shape,
+    /// (Steps + 1) × [input, previous hidden, 1] × examples. The first hidden state stays 0.
+    operands: Buffer<F>,
+    /// Steps × 4 units × examples: the gates, and after the backward sweep their derivatives.
+    gates: Buffer<F>,
+    /// (Steps + 1) × units × examples. The first stays 0.
+    cells: Buffer<F>,
+    d_hidden: Buffer<F>,
+    d_cell: Buffer<F>,
+    scratch: Buffer<F>,
+}
+
+impl<F: Real> LstmPass<F> {
+    pub fn new(linear: Linear, input: Shape, output: Shape, batch: Batch) -> Self {
+        let state = output.features * batch.width;
+        Self {
+            linear,
+            batch,
+            input,
+            output,
+            operands: linear.operands(input.steps + 1, batch),
+            gates: Buffer::zeros(input.steps * 4 * state),
+            cells: Buffer::zeros((input.steps + 1) * state),
+            d_hidden: Buffer::zeros(state),
+            d_cell: Buffer::zeros(state),
+            scratch: linear.scratch(batch),
+        }
+    }
+
+    /// The lengths, at one step, of the input, the hidden state and the product's operand.
+    fn lengths(&self) -> [usize; 3] {
+        [self.input.features, self.output.features, self.linear.stride()]
+            .map(|n| n * self.batch.width)
+    }
+
+    fn place_in_output(&self, step: usize) -> Option<usize> {
+        (step + self.output.steps).checked_sub(self.input.steps)
+    }
+}
+
+impl<F: Real> Pass<F> for LstmPass<F> {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F]) {
+        let [inputs, state, operand] = self.lengths();
+        for step in 0..self.input.steps {
+            let place = self.place_in_output(step);
+            let (x, next_x) = self.operands[step * operand..].split_at_mut(operand);
+            let (old_cell, cell) = self.cells[step * state..][..2 * state].split_at_mut(state);
+            let gates = &mut self.gates[step * 4 * state..][..4 * state];
+            let hidden = &mut next_x[inputs..][..state];
+
+            x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
+            self.linear.forward(self.batch, weights, x, gates);
+            gates::forward(self.batch.level, gates, old_cell, cell, hidden);
+            if let Some(place) = place {
+                output[place * state..][..state].copy_from_slice(hidden);
+            }
+        }
+    }
+
+    fn backward(
+        &mut self,
+        weights: &[F],
+        d_output: &[F],
+        d_weights: &mut [F],
+        mut d_input: Option<&mut [F]>,
+    ) {
+        let [inputs, state, _] = self.lengths();
+        let (linear, batch, features) = (self.linear, self.batch, self.input.features);
+        self.d_hidden.fill(F::of(0.0));
+        self.d_cell.fill(F::of(0.0));
+        for step in (0..self.input.steps).rev() {
+            if let Some(place) = self.place_in_output(step) {
+                add(batch.level, &mut self.d_hidden, &d_output[place * state..][..state]);
+            }
+            let cells = self.cells[step * state..][..2 * state].split_at(state);
+            let gates = &mut self.gates[step * 4 * state..][..4 * state];
+            gates::backward(batch.level, gates, cells, &self.d_hidden, &mut self.d_cell);
+            if step > 0 {
+                linear.input_gradient(
+                    batch,
+                    weights,
+                    gates,
+                    features..linear.inputs,
+                    &mut self.d_hidden,
+                );
+            }
+            if let Some(d_input) = &mut d_input {
+                linear.input_gradient(
+                    batch,
+                    weights,
+                    gates,
+                    0..features,
+                    &mut d_input[step * inputs..],
+                );
+            }
+        }
+        linear.weight_gradient(batch, (&self.operands, &self.gates), &mut self.scratch, d_weights);
+    }
+}

@@ -1,0 +1,121 @@
+//! The settings of a training run.
+
+use timeseries_core::limits::{at_most, nonzero};
+use timeseries_core::{Error, Result};
+
+use super::Loss;
+
+/// How a network is trained.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`loss`](Self::loss) | [`Loss::Mae`] | |
+/// | [`epochs`](Self::epochs) | 100 | 1 to 1,000,000 |
+/// | [`patience`](Self::patience) | 10 | at least 1 |
+/// | [`batch_size`](Self::batch_size) | 64 | 1 to 8,192; fastest at multiples of 32 |
+/// | [`batches_per_epoch`](Self::batches_per_epoch) | 200 | at least 1 |
+/// | [`learning_rate`](Self::learning_rate) | 0.002 | above 0, up to 10 |
+/// | [`l2`](Self::l2) | 0 | 0 to 1,000 |
+/// | [`clip`](Self::clip) | 1 | above 0; infinity turns it off |
+///
+/// ```
+/// use timeseries_nn::{Loss, Lstm, Training};
+///
+/// let lstm = Lstm::new().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Training {
+    pub(super) loss: Loss,
+    pub(super) epochs: usize,
+    pub(super) patience: usize,
+    pub(super) batch_size: usize,
+    pub(super) batches_per_epoch: usize,
+    pub(super) learning_rate: f64,
+    pub(super) l2: f64,
+    pub(super) clip: f64,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        Self {
+            loss: Loss::Mae,
+            epochs: 100,
+            patience: 10,
+            batch_size: 64,
+            batches_per_epoch: 200,
+            learning_rate: 0.002,
+            l2: 0.0,
+            clip: 1.0,
+        }
+    }
+}
+
+impl Training {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets what is minimised.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// Sets the most epochs.
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// Stops after so many epochs without a better validation loss.
+    pub fn patience(self, patience: usize) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Sets the examples per update. Each 32 of them can run on a thread of their own.
+    pub fn batch_size(self, batch_size: usize) -> Self {
+        Self { batch_size, ..self }
+    }
+
+    /// Makes an epoch a random sample of at most so many batches, which bounds the time that a
+    /// large fleet takes. `usize::MAX` makes every epoch a full pass.
+    pub fn batches_per_epoch(self, batches_per_epoch: usize) -> Self {
+        Self { batches_per_epoch, ..self }
+    }
+
+    /// Sets Adam's step size.
+    pub fn learning_rate(self, learning_rate: f64) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// Adds `l2` / 2 times the sum of squared weights to the loss.
+    pub fn l2(self, l2: f64) -> Self {
+        Self { l2, ..self }
+    }
+
+    /// Shortens a gradient whose norm is above `clip` to that length, before the L2 term is added.
+    pub fn clip(self, clip: f64) -> Self {
+        Self { clip, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        nonzero("epochs", self.epochs)?;
+        nonzero("patience", self.patience)?;
+        nonzero("batch size", self.batch_size)?;
+        nonzero("batches per epoch", self.batches_per_epoch)?;
+        at_most("the number of epochs", self.epochs, 1_000_000)?;
+        at_most("the batch size", self.batch_size, 8192)?;
+        let ranges = [
+            (
+                "learning rate",
+                self.learning_rate > 0.0 && self.learning_rate <= 10.0,
+                "above 0, up to 10",
+            ),
+            ("l2", (0.0..=1000.0).contains(&self.l2), "from 0 to 1,000"),
+            ("clip", self.clip > 0.0, "above 0"),
+        ];
+        match ranges.into_iter().find(|&(_, within, _)| !within) {
+            Some((name, _, range)) => Err(Error::parameter(name, format!("it must be {range}"))),
+            None => Ok(()),
+        }
+    }
+}
