@@ -13,6 +13,7 @@ const MODELS: &[(&str, Recipe)] = &[
     ("drift", || Box::new(stat::Drift)),
     ("mean", || Box::new(stat::Mean)),
     ("ets", || Box::new(stat::Ets::auto())),
+    ("mstl", || Box::new(stat::Mstl::new())),
     ("lstm", || Box::new(nn::Lstm::new())),
 ];
 

@@ -40,6 +40,11 @@ fn ets() {
 }
 
 #[test]
+fn mstl() {
+    holds(Mstl::new(), |contract| trends_and_seasons(contract).tolerance(0.01));
+}
+
+#[test]
 fn lstm() {
     holds(Lstm::new(), |contract| trends_and_seasons(contract).tolerance(0.03));
 }

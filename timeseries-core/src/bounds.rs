@@ -5,7 +5,9 @@ use std::any::Any;
 use serde::{Deserialize, Serialize};
 
 use crate::persist::{Registry, Saved};
-use crate::{Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary};
+use crate::{
+    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
+};
 
 const KIND: &str = "bounded";
 
@@ -102,6 +104,10 @@ impl Fitted for FittedBounded {
 
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
         Ok(self.bounds.around(self.inner.apply_to(series)?))
+    }
+
+    fn timeline(&self) -> Timeline {
+        self.inner.timeline()
     }
 
     fn summary(&self) -> Summary {

@@ -90,10 +90,17 @@ impl Forecast {
     }
 
     /// Sends points, quantiles and paths through a function that never decreases.
-    pub fn map(mut self, increasing: impl Fn(f64) -> f64) -> Result<Self> {
-        let quantiles = self.quantiles.iter_mut().flat_map(|(_, values)| values);
-        for value in self.point.iter_mut().chain(quantiles).chain(&mut self.paths) {
-            *value = increasing(*value);
+    pub fn map(self, increasing: impl Fn(f64) -> f64) -> Result<Self> {
+        self.map_by_step(|_, value| increasing(value))
+    }
+
+    /// Like [`map`](Self::map), with a function that is also told the step, from 0.
+    pub fn map_by_step(mut self, increasing: impl Fn(usize, f64) -> f64) -> Result<Self> {
+        let quantiles =
+            self.quantiles.iter_mut().flat_map(|(_, values)| values.iter_mut().enumerate());
+        let paths = self.paths.indexed_iter_mut().map(|((_, step), value)| (step, value));
+        for (step, value) in self.point.iter_mut().enumerate().chain(quantiles).chain(paths) {
+            *value = increasing(step, *value);
             all_finite([&*value])?;
         }
         Ok(self)

@@ -9,7 +9,7 @@ use dyn_clone::DynClone;
 use rayon::prelude::*;
 
 use crate::persist::Saved;
-use crate::{Context, Forecast, Request, Result, Series, Summary, Unit};
+use crate::{Context, Forecast, Request, Result, Series, Summary, Timeline, Unit};
 
 /// A recipe for a model. It holds settings and no data, so one value serves any number of series,
 /// folds and threads.
@@ -75,6 +75,9 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
 
     /// The same parameters, placed at the end of another series.
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>>;
+
+    /// The times of the coming steps. It starts right after the last step seen.
+    fn timeline(&self) -> Timeline;
 
     /// What was chosen and why.
     fn summary(&self) -> Summary;

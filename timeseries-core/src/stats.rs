@@ -50,6 +50,17 @@ pub fn quantiles<const N: usize>(values: &[f64], levels: [f64; N]) -> [f64; N] {
     levels.map(|level| quantile_of_sorted(&sorted, level))
 }
 
+/// The median, in linear time.
+pub fn median(values: &[f64]) -> f64 {
+    let mut values: Vec<f64> = present(values).collect();
+    let count = values.len();
+    if count == 0 {
+        return f64::NAN;
+    }
+    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 { middle } else { extent(below).1.midpoint(middle) }
+}
+
 pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
     let mut sorted: Vec<f64> = present(values).collect();
     sorted.sort_unstable_by(f64::total_cmp);

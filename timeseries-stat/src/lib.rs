@@ -23,14 +23,17 @@
 mod baseline;
 pub mod ets;
 mod numeric;
+mod seasons;
+mod stl;
 
 pub use baseline::{Drift, Mean, Naive, SeasonalNaive};
 #[doc(no_inline)]
 pub use ets::Ets;
 pub use numeric::Criteria;
+pub use stl::{Decomposition, Mstl, Stl};
 use timeseries_core::persist::Registry;
 
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
-    baseline::register(registry).with_model::<ets::EtsModel>()
+    stl::register(baseline::register(registry)).with_model::<ets::EtsModel>()
 }

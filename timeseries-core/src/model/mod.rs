@@ -64,6 +64,7 @@ mod error_profile;
 mod flat;
 mod history;
 mod placed;
+mod reach;
 mod simulate;
 
 use std::fmt::Debug;
@@ -72,6 +73,7 @@ pub use error_profile::ErrorProfile;
 pub(crate) use flat::Flat;
 pub use history::History;
 pub(crate) use placed::restore;
+pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use simulate::Noise;

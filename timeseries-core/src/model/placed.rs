@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Future, History, Model, simulate};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::persist::{Registry, Saved};
-use crate::{Error, Fitted, Forecast, Request, Result, Series, Summary, Timeline};
+use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Placed<M> {
@@ -27,7 +27,7 @@ impl<M: Model> Fitted for Placed<M> {
             Future { timeline: self.next.clone(), request: request.starting_earlier(self.unseen)? };
         let point = self.model.predict(&future)?;
         let wanted = |values: &[f64]| values.get(self.unseen..).unwrap_or_default().to_vec();
-        let mut forecast = Forecast::new(self.next.skip(self.unseen), wanted(&point))?;
+        let mut forecast = Forecast::new(self.timeline(), wanted(&point))?;
 
         if !request.levels().is_empty() {
             let quantiles = match self.model.quantiles(&point, request.levels()) {
@@ -45,25 +45,18 @@ impl<M: Model> Fitted for Placed<M> {
     }
 
     fn observe(&mut self, new: &Series) -> Result<()> {
-        new.check()?;
-        if new.is_empty() {
-            return Ok(());
-        }
-        let skipped = self.next.skip(self.unseen).steps_until(new.timeline())?;
-        let skipped = usize::try_from(skipped)
-            .map_err(|_| Error::AlreadySeen { steps: skipped.unsigned_abs() })?;
-        let gap = self.unseen.saturating_add(skipped);
-        let steps = gap.saturating_add(new.len());
+        let new = new.continuing(self.timeline())?;
+        let steps = self.unseen + new.len();
         at_most("the number of steps since the last value", steps, MAX_POINTS)?;
 
         let mut taken = 0;
         if let present @ 1.. = new.present_range().end {
-            self.model.advance(&new.slice(..present).after_gap(gap, self.next.clone()))?;
-            taken = gap + present;
+            self.model.advance(&new.slice(..present).after_gap(self.unseen, self.next.clone()))?;
+            taken = self.unseen + present;
         }
         self.next = self.next.skip(taken);
         self.unseen = steps - taken;
-        self.missing = self.missing.saturating_add(skipped + new.missing());
+        self.missing = self.missing.saturating_add(new.missing());
         Ok(())
     }
 
@@ -73,6 +66,10 @@ impl<M: Model> Fitted for Placed<M> {
             Some(fitted) => Ok(fitted),
             None => Ok(history.place(self.model.restart(history.series())?)),
         }
+    }
+
+    fn timeline(&self) -> Timeline {
+        self.next.skip(self.unseen)
     }
 
     fn summary(&self) -> Summary {

@@ -3,9 +3,13 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{FittedTransform, Transform};
 use crate::persist::{Registry, Saved};
-use crate::{Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary};
+use crate::{
+    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
+};
 
 const KIND: &str = "pipeline";
 
@@ -45,9 +49,10 @@ type Steps = Vec<Box<dyn FittedTransform>>;
 
 impl<F: Forecaster> Forecaster for Pipeline<F> {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        context.check()?;
         let (mut series, mut steps) = (series.clone(), Steps::new());
         for transform in &self.steps {
-            let step = transform.fit(&series)?;
+            let mut step = transform.fit(&series)?;
             series = step.apply(&series)?;
             steps.push(step);
         }
@@ -57,14 +62,16 @@ impl<F: Forecaster> Forecaster for Pipeline<F> {
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
         let mut members: Vec<_> = fleet.iter().map(|s| Ok((s.clone(), Steps::new()))).collect();
         for transform in &self.steps {
-            members = with_survivors(members, |fleet| transform.fit_many(fleet))
-                .map(|member| {
-                    let (series, mut steps, step) = member?;
-                    let series = step.apply(&series)?;
-                    steps.push(step);
-                    Ok((series, steps))
-                })
-                .collect();
+            let learnt: Vec<_> =
+                with_survivors(members, |fleet| transform.fit_many(fleet)).collect();
+            let apply = |member: Result<(Series, Steps, Box<dyn FittedTransform>)>| {
+                let (series, mut steps, mut step) = member?;
+                context.check()?;
+                let series = step.apply(&series)?;
+                steps.push(step);
+                Ok((series, steps))
+            };
+            members = learnt.into_par_iter().map(apply).collect();
         }
         with_survivors(members, |fleet| self.forecaster.fit_many(fleet, context))
             .map(|member| {
@@ -95,13 +102,6 @@ struct FittedPipeline {
     inner: Box<dyn Fitted>,
 }
 
-impl FittedPipeline {
-    fn transform(&self, series: &Series) -> Result<Series> {
-        series.check()?;
-        self.steps.iter().try_fold(series.clone(), |series, step| step.apply(&series))
-    }
-}
-
 impl Fitted for FittedPipeline {
     fn forecast(&self, request: &Request) -> Result<Forecast> {
         let forecast = self.inner.forecast(request)?;
@@ -109,16 +109,27 @@ impl Fitted for FittedPipeline {
     }
 
     fn observe(&mut self, new: &Series) -> Result<()> {
-        self.inner.observe(&self.transform(new)?)
+        // The steps move on as copies, which are kept only if the model takes the points too.
+        let (new, mut steps) = (new.continuing(self.timeline())?, self.steps.clone());
+        self.inner.observe(&steps.iter_mut().try_fold(new, |new, step| step.advance(&new))?)?;
+        self.steps = steps;
+        Ok(())
     }
 
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
-        let inner = self.inner.apply_to(&self.transform(series)?)?;
-        Ok(Box::new(Self { steps: self.steps.clone(), inner }))
+        series.check()?;
+        let mut steps = self.steps.clone();
+        let series =
+            steps.iter_mut().try_fold(series.clone(), |series, step| step.apply(&series))?;
+        Ok(Box::new(Self { steps, inner: self.inner.apply_to(&series)? }))
+    }
+
+    fn timeline(&self) -> Timeline {
+        self.inner.timeline()
     }
 
     fn summary(&self) -> Summary {
-        self.inner.summary().with_notes(self.steps.iter().map(|step| step.describe()))
+        self.steps.iter().rfold(self.inner.summary(), |summary, step| step.describe(summary))
     }
 
     fn to_saved(&self) -> Result<Saved> {

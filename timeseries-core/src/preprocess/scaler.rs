@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{FittedTransform, Transform};
 use crate::limits::at_least;
 use crate::persist::{Registry, Saved};
-use crate::{Forecast, Result, Series, stats};
+use crate::{Forecast, Result, Series, Summary, stats};
 
 const KIND: &str = "scaler";
 
@@ -15,7 +15,7 @@ const KIND: &str = "scaler";
 /// use timeseries_core::Series;
 /// use timeseries_core::preprocess::{Scaler, Transform};
 ///
-/// let scaling = Scaler::min_max().fit(&Series::from([10.0, 30.0, 20.0]))?;
+/// let mut scaling = Scaler::min_max().fit(&Series::from([10.0, 30.0, 20.0]))?;
 /// assert_eq!(scaling.apply(&Series::from([20.0, 40.0]))?.values(), [0.5, 1.5]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
@@ -96,7 +96,7 @@ struct Scaling {
 }
 
 impl FittedTransform for Scaling {
-    fn apply(&self, series: &Series) -> Result<Series> {
+    fn apply(&mut self, series: &Series) -> Result<Series> {
         let scaled = series.values().iter().map(|value| (value - self.centre) / self.scale);
         series.clone().with_values(scaled.collect())
     }
@@ -105,8 +105,11 @@ impl FittedTransform for Scaling {
         forecast.map(|value| value * self.scale + self.centre)
     }
 
-    fn describe(&self) -> String {
-        format!("scaled: less {:.4e}, divided by {:.4e}", self.centre, self.scale)
+    fn describe(&self, summary: Summary) -> Summary {
+        summary.with_notes([format!(
+            "scaled: less {:.4e}, divided by {:.4e}",
+            self.centre, self.scale
+        )])
     }
 
     fn to_saved(&self) -> Result<Saved> {

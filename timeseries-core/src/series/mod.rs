@@ -227,6 +227,16 @@ impl Series {
         first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
     }
 
+    /// New points, checked and put on the `timeline` that they continue, with skipped steps missing.
+    pub(crate) fn continuing(&self, timeline: Timeline) -> Result<Self> {
+        self.check()?;
+        let skipped = if self.is_empty() { 0 } else { timeline.steps_until(&self.timeline)? };
+        let gap = usize::try_from(skipped)
+            .map_err(|_| Error::AlreadySeen { steps: skipped.unsigned_abs() })?;
+        at_most("the number of steps skipped", gap, MAX_POINTS)?;
+        Ok(self.clone().after_gap(gap, timeline))
+    }
+
     /// The series after `gap` missing steps, on a timeline that starts with those.
     pub(crate) fn after_gap(mut self, gap: usize, timeline: Timeline) -> Self {
         if gap > 0 {

@@ -1,4 +1,4 @@
-//! One step of an LSTM after its matrix product, in a single pass each way.
+//! One step of an LSTM after its matrix product, fused.
 //!
 //! `gates` holds four equal blocks: input i, forget f, candidate g and output o. Every other slice
 //! is as long as one block.
@@ -17,19 +17,23 @@ pub(crate) fn forward<F: Real>(
     hidden: &mut [F],
 ) {
     let [input, forget, candidate, output] = blocks(gates, cell.len());
-    dispatch!(level, simd => Span::each::<F>(simd, cell.len(), #[inline(always)] |span| {
-        let i = F::sigmoid(simd, span.load(input));
-        let f = F::sigmoid(simd, span.load(forget));
-        let g = F::tanh(simd, span.load(candidate));
-        let o = F::sigmoid(simd, span.load(output));
-        let c = F::flush(simd, f.mul_add(span.load(old_cell), i * g));
-        span.store(input, i);
-        span.store(forget, f);
-        span.store(candidate, g);
-        span.store(output, o);
-        span.store(cell, c);
-        span.store(hidden, o * F::tanh(simd, c));
-    }));
+    // Short loops let the processor overlap more of the long chains inside tanh.
+    dispatch!(level, simd => {
+        Span::each::<F>(simd, cell.len(), #[inline(always)] |span| {
+            let i = F::sigmoid(simd, span.load(input));
+            let f = F::sigmoid(simd, span.load(forget));
+            let g = F::tanh(simd, span.load(candidate));
+            span.store(input, i);
+            span.store(forget, f);
+            span.store(candidate, g);
+            span.store(cell, F::flush(simd, f.mul_add(span.load(old_cell), i * g)));
+        });
+        Span::each::<F>(simd, cell.len(), #[inline(always)] |span| {
+            let o = F::sigmoid(simd, span.load(output));
+            span.store(output, o);
+            span.store(hidden, o * F::tanh(simd, span.load(cell)));
+        });
+    });
 }
 
 /// Replaces the activated gates by the loss's derivatives by their inputs, and moves `d_cell`

@@ -29,13 +29,10 @@ pub(crate) struct Strides {
 }
 
 impl Product {
-    pub fn run<F: Real>(self, level: Level, a: &[F], b: &[F], c: &mut [F]) {
-        dispatch!(level, simd => self.in_panels(simd, a, b, c));
-    }
-
-    /// Cuts C into panels of one to four vectors' width.
+    /// Cuts C into panels of one to four vectors' width. It is inlined so that the caller's
+    /// constant strides become constant offsets, and tile shapes that cannot occur are left out.
     #[inline(always)]
-    fn in_panels<F: Real, S: Simd>(self, simd: S, a: &[F], b: &[F], c: &mut [F]) {
+    pub fn run<F: Real, S: Simd>(self, simd: S, a: &[F], b: &[F], c: &mut [F]) {
         debug_assert!(self.columns.is_multiple_of(WIDEST));
         let lanes = F::Vector::<S>::LEN;
         let mut column = 0;
@@ -184,8 +181,8 @@ mod tests {
                 let sum =
                     |at: usize| c[at] + (0..segments * depth).map(|k| term(at, k)).sum::<f32>();
                 let expected: Vec<f32> = (0..c.len()).map(sum).collect();
-                Product { rows, columns, segments, depth, strides, accumulate: true }
-                    .run(level, &a, &b, &mut c);
+                let product = Product { rows, columns, segments, depth, strides, accumulate: true };
+                dispatch!(level, simd => product.run(simd, &a, &b, &mut c));
                 assert_eq!(c, expected, "{rows} × {columns} on {level:?}");
             }
         }

@@ -42,18 +42,16 @@ impl<F: Real> Pass<F> for DensePass<F> {
         weights: &[F],
         d_output: &[F],
         d_weights: &mut [F],
-        d_input: Option<&mut [F]>,
+        mut d_input: Option<&mut [F]>,
     ) {
         let (linear, width) = (self.linear, self.batch.width);
-        linear.weight_gradient(
-            self.batch,
-            (&self.operands, d_output),
-            &mut self.scratch,
-            d_weights,
-        );
-        let d_inputs = d_input.unwrap_or_default().chunks_exact_mut(linear.inputs * width);
-        for (d_input, d_output) in d_inputs.zip(d_output.chunks_exact(linear.outputs * width)) {
-            linear.input_gradient(self.batch, weights, d_output, 0..linear.inputs, d_input);
+        for (step, d_y) in d_output.chunks_exact(linear.outputs * width).enumerate().rev() {
+            let factors = (&*self.operands, d_output);
+            linear.weight_gradient(self.batch, step, factors, &mut self.scratch, d_weights);
+            if let Some(d_input) = &mut d_input {
+                let d_x = &mut d_input[step * linear.inputs * width..];
+                linear.input_gradient(self.batch, weights, d_y, 0..linear.inputs, d_x);
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::Batch;
 use crate::kernel::{Buffer, Product, Real, SHARD, Strides, matrix_vector, padded, transpose};
 
@@ -45,14 +47,12 @@ impl Linear {
         if batch.width == 1 {
             return matrix_vector(batch.level, weights, &x[..self.stride()], y);
         }
-        let strides = Strides { row: self.stride(), segment: 0, depth: 1 };
-        let (rows, depth) = (self.outputs, self.inputs + 1);
-        Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }.run(
-            batch.level,
-            weights,
-            x,
-            y,
-        );
+        dispatch!(batch.level, simd => {
+            let strides = Strides { row: self.stride(), segment: 0, depth: 1 };
+            let (rows, depth) = (self.outputs, self.inputs + 1);
+            Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }
+                .run(simd, weights, x, y);
+        });
     }
 
     /// dx = Wᵀ dy at one step, for some of the inputs.
@@ -64,41 +64,40 @@ impl Linear {
         inputs: Range<usize>,
         d_x: &mut [F],
     ) {
-        let strides = Strides { row: 1, segment: 0, depth: self.stride() };
-        let (rows, depth) = (inputs.len(), self.outputs);
-        Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }.run(
-            batch.level,
-            &weights[inputs.start..],
-            d_y,
-            d_x,
-        );
+        dispatch!(batch.level, simd => {
+            let strides = Strides { row: 1, segment: 0, depth: self.stride() };
+            let (rows, depth) = (inputs.len(), self.outputs);
+            Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }
+                .run(simd, &weights[inputs.start..], d_y, d_x);
+        });
     }
 
-    /// dW = Σ dy xᵀ, over all the steps in `d_y` and all examples.
+    /// dW = Σ dy xᵀ over all steps and examples, in blocks of steps. Call it at each step from the
+    /// last to the first: a block is summed as soon as it is complete, while it is still in cache.
     pub(super) fn weight_gradient<F: Real>(
         self,
         batch: Batch,
+        step: usize,
         (x, d_y): (&[F], &[F]),
         scratch: &mut [F],
         d_weights: &mut [F],
     ) {
+        if !step.is_multiple_of(STEPS_AT_ONCE) {
+            return;
+        }
         let (x_len, y_len) = (self.stride() * SHARD, self.outputs * SHARD);
-        let blocks = d_y.chunks(STEPS_AT_ONCE * y_len).zip(x.chunks(STEPS_AT_ONCE * x_len));
-        for (block, (d_y, x)) in blocks.enumerate() {
-            let segments = d_y.len() / y_len;
-            for (x, turned) in
-                x.chunks_exact(x_len).zip(scratch.chunks_exact_mut(x_len)).take(segments)
-            {
-                transpose(batch.level, x, SHARD, turned);
-            }
+        let (x, d_y) = (&x[step * x_len..], &d_y[step * y_len..]);
+        let steps_left = d_y.len() / y_len;
+        let (segments, accumulate) = (steps_left.min(STEPS_AT_ONCE), steps_left > STEPS_AT_ONCE);
+        for (x, turned) in x.chunks_exact(x_len).zip(scratch.chunks_exact_mut(x_len)).take(segments)
+        {
+            transpose(batch.level, x, SHARD, turned);
+        }
+        dispatch!(batch.level, simd => {
             let strides = Strides { row: SHARD, segment: y_len, depth: 1 };
             let (rows, columns) = (self.outputs, self.stride());
-            Product { rows, columns, segments, depth: SHARD, strides, accumulate: block > 0 }.run(
-                batch.level,
-                d_y,
-                scratch,
-                d_weights,
-            );
-        }
+            Product { rows, columns, segments, depth: SHARD, strides, accumulate }
+                .run(simd, d_y, scratch, d_weights);
+        });
     }
 }

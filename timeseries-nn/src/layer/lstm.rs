@@ -106,7 +106,8 @@ impl<F: Real> Pass<F> for LstmPass<F> {
                     &mut d_input[step * inputs..],
                 );
             }
+            let factors = (&*self.operands, &*self.gates);
+            linear.weight_gradient(batch, step, factors, &mut self.scratch, d_weights);
         }
-        linear.weight_gradient(batch, (&self.operands, &self.gates), &mut self.scratch, d_weights);
     }
 }

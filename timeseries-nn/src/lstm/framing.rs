@@ -10,6 +10,8 @@ use crate::Shape;
 /// A week of days.
 const MOST_SEASONS: usize = 7;
 const LSTM_STEPS: usize = 8;
+/// Longer patches are averaged down to about this many inputs.
+const MOST_FEATURES: usize = 24;
 /// Values beyond the first window, to train and validate on.
 const FEWEST_TARGETS: usize = 12;
 /// Inputs are cut off at this many spreads, so that one spike cannot saturate every gate.
@@ -63,7 +65,13 @@ impl Framing {
     }
 
     pub fn input(self) -> Shape {
-        Shape { steps: self.window.div_ceil(self.patch), features: self.patch }
+        let features = self.patch.div_ceil(self.pool());
+        Shape { steps: self.window.div_ceil(features * self.pool()), features }
+    }
+
+    /// How many neighbouring values are averaged into one input.
+    fn pool(self) -> usize {
+        self.patch.div_ceil(MOST_FEATURES)
     }
 
     pub fn is_consistent(self) -> bool {
@@ -83,8 +91,8 @@ impl Framing {
         input.fill(0.0);
         let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
         let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
-        let unit = spread.recip();
-        let padding = input.len() - window.len();
+        let (unit, pool) = (spread.recip(), self.pool());
+        let padding = input.len() * pool - window.len();
         for phase in 0..self.period {
             // The steps of this phase, latest first. Phase 0 is that of the first step to forecast.
             let steps = (0..=window.len() - self.period + phase).rev().step_by(self.period);
@@ -101,8 +109,8 @@ impl Framing {
             };
 
             for step in steps.filter(|&step| !window[step].is_nan()) {
-                input[padding + step] =
-                    ((window[step] - median) * unit).clamp(-INPUT_REACH, INPUT_REACH) as f32;
+                let distance = ((window[step] - median) * unit).clamp(-INPUT_REACH, INPUT_REACH);
+                input[(padding + step) / pool] += distance as f32 / pool as f32;
             }
             let ahead = baseline.iter_mut().skip(phase).step_by(self.period);
             ahead.for_each(|baseline| *baseline = ((median - centre) * unit) as f32);

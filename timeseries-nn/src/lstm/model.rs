@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Array3, ArrayView3, s};
 use serde::{Deserialize, Serialize};
-use timeseries_core::model::{ErrorProfile, Future, Model, Noise};
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
 use timeseries_core::{Error, Result, Series, Summary};
 
 use super::framing::{Framing, spread_floor};
@@ -22,9 +22,10 @@ pub struct LstmModel {
     framing: Framing,
     /// How many series the network was trained on.
     fleet: usize,
-    /// In units of a window's spread.
+    /// In units of `floor`, so that they carry over to a series of another size.
     errors: ErrorProfile,
     floor: f64,
+    reach: Reach,
     /// The latest values, the last of which is present.
     window: Vec<f64>,
 }
@@ -40,7 +41,8 @@ impl LstmModel {
         let held_out = Samples::at_most(MOST_ORIGINS, std::slice::from_ref(member), framing)?;
         let errors = held_out_errors(&network, &held_out)?;
         let window = member.values[member.values.len() - framing.window..].to_vec();
-        Ok(Self { network, curve, framing, fleet, errors, floor: member.floor, window })
+        let (floor, reach) = (member.floor, Reach::of(member.values));
+        Ok(Self { network, curve, framing, fleet, errors, floor, reach, window })
     }
 
     /// The trained network, which works on scaled windows.
@@ -53,8 +55,8 @@ impl LstmModel {
         &self.curve
     }
 
-    /// The forecast of the steps that follow `window`, and the window's spread.
-    fn forecast_after(&self, window: &[f64]) -> Result<(Vec<f64>, f64)> {
+    /// The forecast of the steps that follow `window`.
+    fn forecast_after(&self, window: &[f64]) -> Result<Vec<f64>> {
         let shape = self.framing.input();
         let (mut input, mut baseline) = (vec![0.0; shape.len()], vec![0.0; self.framing.horizon]);
         let empty = || Error::Numerical("the window has no values".into());
@@ -65,17 +67,14 @@ impl LstmModel {
         let changes = self.network.predict(input)?;
         let values =
             baseline.iter().zip(&changes).map(|(baseline, change)| scaling.undo(baseline + change));
-        Ok((values.collect(), scaling.spread))
-    }
-
-    fn spread(&self) -> f64 {
-        self.forecast_after(&self.window).map_or(f64::NAN, |(_, spread)| spread)
+        Ok(values.collect())
     }
 
     fn take_in(&mut self, values: &[f64]) {
         let latest = &values[values.len().saturating_sub(self.window.len())..];
         self.window.drain(..latest.len());
         self.window.extend(latest);
+        self.reach.include(values);
     }
 }
 
@@ -83,18 +82,18 @@ fn held_out_errors(network: &Network, held_out: &Samples) -> Result<ErrorProfile
     let (count, shape, outputs) = (held_out.count(), held_out.input(), held_out.outputs());
     let (mut input, mut target) = (vec![0.0; shape.len()], vec![0.0; outputs]);
     let mut inputs = Array3::zeros((count, shape.steps, shape.features));
-    let mut targets = Array2::zeros((count, outputs));
+    let (mut targets, mut units) = (Array2::zeros((count, outputs)), Array2::zeros((count, 1)));
     for (index, (to_input, to_target)) in
         inputs.outer_iter_mut().zip(targets.rows_mut()).enumerate()
     {
-        held_out.write(index, &mut input, &mut target);
+        units[(index, 0)] = held_out.cut(index, &mut input, &mut target).unwrap_or(f64::NAN);
         to_input
             .into_iter()
             .chain(to_target)
             .zip(input.iter().chain(&target))
             .for_each(|(to, from)| *to = *from);
     }
-    let errors = (targets - network.predict(inputs.view())?).mapv(f64::from);
+    let errors = (targets - network.predict(inputs.view())?).mapv(f64::from) * units;
     let is_measured = |&step: &usize| errors.column(step).iter().any(|error| !error.is_nan());
     let measured = (0..outputs).rfind(is_measured).map_or(0, |last| last + 1);
     ErrorProfile::new(errors.slice(s![.., ..measured]))
@@ -106,17 +105,20 @@ impl Model for LstmModel {
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let (mut values, len) = (self.window.clone(), self.window.len());
         while values.len() < len + future.horizon() {
-            values.extend(self.forecast_after(&values[values.len() - len..])?.0);
+            // Feeding on its own forecasts, a network can compound growth without end.
+            let next = self.forecast_after(&values[values.len() - len..])?;
+            let (low, high) = self.reach.within(values.len() - len);
+            values.extend(next.into_iter().map(|value| value.max(low).min(high)));
         }
         Ok(values[len..len + future.horizon()].to_vec())
     }
 
     fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
-        Some(self.errors.quantiles(point, self.spread(), levels))
+        Some(self.errors.quantiles(point, self.floor, levels))
     }
 
     fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        self.errors.simulator(point, self.spread())
+        self.errors.simulator(point, self.floor)
     }
 
     fn advance(&mut self, new: &Series) -> Result<()> {
@@ -127,7 +129,8 @@ impl Model for LstmModel {
     /// A series shorter than the window is taken to start with a gap.
     fn restart(&self, series: &Series) -> Result<Self> {
         let window = vec![f64::NAN; self.window.len()];
-        let mut placed = Self { window, floor: spread_floor(series.values()), ..self.clone() };
+        let (floor, reach) = (spread_floor(series.values()), Reach::of(series.values()));
+        let mut placed = Self { window, floor, reach, ..self.clone() };
         placed.take_in(series.values());
         Ok(placed)
     }

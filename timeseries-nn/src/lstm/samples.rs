@@ -57,6 +57,21 @@ impl<'a> Samples<'a> {
             Windows::new(parts.iter().map(|&(values, _)| values), framing.window, 1, stride)?;
         Ok(Self { parts, windows, framing })
     }
+
+    /// Writes an example, whose target is what the baseline misses. Returns its unit as a multiple
+    /// of the spread floor, or `None` if its window has no values.
+    pub fn cut(&self, index: usize, input: &mut [f32], target: &mut [f32]) -> Option<f64> {
+        let window = self.windows.get(index)?;
+        let (values, floor) = self.parts[window.series];
+        let scaling = self.framing.encode(window.input, floor, input, target)?;
+        let future =
+            values[window.start + window.input.len()..].iter().chain(std::iter::repeat(&f64::NAN));
+        target
+            .iter_mut()
+            .zip(future)
+            .for_each(|(target, &value)| *target = scaling.apply(value) - *target);
+        Some(scaling.spread / floor)
+    }
 }
 
 impl Examples for Samples<'_> {
@@ -72,18 +87,9 @@ impl Examples for Samples<'_> {
         self.framing.horizon
     }
 
-    /// The target is what the baseline misses.
     fn write(&self, index: usize, input: &mut [f32], target: &mut [f32]) {
-        let Some(window) = self.windows.get(index) else { return };
-        let (values, floor) = self.parts[window.series];
-        let Some(scaling) = self.framing.encode(window.input, floor, input, target) else {
-            return target.fill(f32::NAN);
-        };
-        let future =
-            values[window.start + window.input.len()..].iter().chain(std::iter::repeat(&f64::NAN));
-        target
-            .iter_mut()
-            .zip(future)
-            .for_each(|(target, &value)| *target = scaling.apply(value) - *target);
+        if self.cut(index, input, target).is_none() {
+            target.fill(f32::NAN);
+        }
     }
 }

@@ -7,19 +7,16 @@ use timeseries_core::{Context, Error, Result, Stop, stats};
 
 use super::likelihood::{Likelihood, SEASONS};
 use super::state::{Smoothing, State};
-use super::{Errors, EtsModel, Form, Season, Trend, initial};
+use super::{Errors, Form, Season, Trend, initial};
 use crate::Criteria;
 use crate::numeric::{Objective, minimise};
+use crate::seasons::LONGEST_DIRECT;
 
 /// A step that lowers −2 log-likelihood by less than this ends the search.
 const TOLERANCE: f64 = 1e-3;
 
 /// Estimated shares stay this far from 0 and 1.
 const MARGIN: f64 = 1e-4;
-
-/// A longer season keeps its initial values from the decomposition: estimating them would cost
-/// the square of the period at every step.
-pub(super) const LONGEST_ESTIMATED_SEASON: usize = 52;
 
 /// The likelihood often has one optimum with a slow level and one with a fast one.
 const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
@@ -98,12 +95,19 @@ impl Fixed {
     }
 }
 
-pub(super) fn estimate(
-    values: &[f64],
-    form: Form,
-    fixed: Fixed,
-    context: &Context,
-) -> Result<EtsModel> {
+/// The estimates for one form.
+#[derive(Clone, Debug)]
+pub(super) struct Fit {
+    pub form: Form,
+    pub smoothing: Smoothing,
+    pub sigma: f64,
+    /// The state before the first value.
+    pub initial: State,
+    pub criteria: Criteria,
+    pub stop: Stop,
+}
+
+pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Context) -> Result<Fit> {
     let observations = stats::present(values).count();
     at_least(observations, fixed.values_needed(form))?;
     if let Some(position) =
@@ -135,13 +139,14 @@ pub(super) fn estimate(
         / (n + 1.0 - criteria.parameters as f64);
     let sigma = variance.sqrt() * if form.errors == Errors::Additive { scale } else { 1.0 };
     let initial = unscale(likelihood.initial_state(&x), form.season, centre, scale);
-    Ok(EtsModel::run(form, likelihood.smoothing(&x), sigma, initial, values, criteria, stop))
+    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, stop })
 }
 
 fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f64, Stop)> {
     let (form, guess) = (likelihood.form, likelihood.guess.clone());
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
-    let seasons = if form.period <= LONGEST_ESTIMATED_SEASON { form.period - 1 } else { 0 };
+    // A long season stays as guessed, since each step costs the square of the variables.
+    let seasons = if form.period <= LONGEST_DIRECT { form.period - 1 } else { 0 };
     let bounds = likelihood.fixed.bounds(form, SEASONS + seasons);
     let start = |alpha: f64, beta_share: f64, slope: f64| -> Vec<f64> {
         let start = [alpha, beta_share, 0.05, 0.95, guess.level, slope];

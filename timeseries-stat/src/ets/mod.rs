@@ -2,6 +2,7 @@
 
 mod estimate;
 mod form;
+mod horizon;
 mod initial;
 mod likelihood;
 mod model;
@@ -15,6 +16,8 @@ pub use form::{Errors, Form, Season, Trend};
 pub use model::EtsModel;
 pub use state::Smoothing;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+
+use crate::seasons;
 
 /// Exponential smoothing of a level, a trend and a season.
 ///
@@ -111,6 +114,12 @@ impl Forecaster for Ets {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         self.fixed.check()?;
         timeseries_core::limits::nonzero("period", self.period.unwrap_or(1))?;
+        if self.season.is_none()
+            && let Some(fitted) =
+                seasons::fit_if_long(Self { period: None, ..*self }, self.period, series, context)
+        {
+            return fitted;
+        }
         timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
     }
 }

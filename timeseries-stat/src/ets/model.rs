@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
 use timeseries_core::{Context, Result, Series, Stop, Summary};
 
-use super::estimate::{Fixed, estimate};
+use super::estimate::{Fit, Fixed, estimate};
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Trend, variance};
 use crate::Criteria;
@@ -19,7 +19,7 @@ pub struct EtsModel {
     sigma: f64,
     state: State,
     criteria: Criteria,
-    pub(super) stop: Stop,
+    stop: Stop,
     pub(super) notes: Vec<String>,
     #[serde(skip)]
     fitted: Arc<[f64]>,
@@ -28,16 +28,9 @@ pub struct EtsModel {
 }
 
 impl EtsModel {
-    /// The model after filtering `values` from the state before the first of them.
-    pub(super) fn run(
-        form: Form,
-        smoothing: Smoothing,
-        sigma: f64,
-        mut state: State,
-        values: &[f64],
-        criteria: Criteria,
-        stop: Stop,
-    ) -> Self {
+    /// The model at the end of the `values` that `fit` was estimated from.
+    pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
+        let Fit { form, smoothing, sigma, initial: mut state, criteria, stop } = fit.clone();
         let fitted: Arc<[f64]> =
             values.iter().map(|&y| state.step(form.season, smoothing, y).value).collect();
         let residuals = values.iter().zip(&*fitted).map(|(value, fitted)| value - fitted).collect();
@@ -131,9 +124,9 @@ impl Model for EtsModel {
 
     /// The initial state belongs to a series, so it is estimated again.
     fn restart(&self, series: &Series) -> Result<Self> {
-        let placed =
+        let fit =
             estimate(series.values(), self.form, Fixed::all(self.smoothing), &Context::new(1))?;
-        Ok(Self { sigma: self.sigma, stop: self.stop, ..placed })
+        Ok(Self { sigma: self.sigma, stop: self.stop, ..Self::new(&fit, series.values()) })
     }
 
     fn summary(&self) -> Summary {

@@ -1,10 +1,12 @@
 //! Choosing the form.
 
 use timeseries_core::limits::at_least;
+use timeseries_core::model::Reach;
 use timeseries_core::{Context, Error, Result, Series, Stop, stats};
 
-use super::estimate::{LONGEST_ESTIMATED_SEASON, estimate};
-use super::{Errors, Ets, EtsModel, Form, Season, Trend};
+use super::estimate::{Fit, estimate};
+use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon};
+use crate::seasons;
 
 /// The form with the lowest AICc among those whose forecast stays near the data.
 pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsModel> {
@@ -28,26 +30,43 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
         }
     }
     // Rounding must not decide between forms that fit alike, so a later one has to be clearly better.
-    let rank = |fit: &EtsModel| (1000.0 * fit.criteria().aicc()).round();
-    let simplest = fits.first().cloned();
+    let rank = |fit: &Fit| (1000.0 * fit.criteria.aicc()).round();
+    let no_fit =
+        || failure.unwrap_or_else(|| Error::Numerical("no form of ETS fits this series".into()));
+    let simplest = fits.first().cloned().ok_or_else(no_fit)?;
+    if forms.len() == 1 {
+        return Ok(EtsModel::new(&simplest, values));
+    }
     fits.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-    let passed_over =
-        fits.iter().take_while(|fit| !stays_near(fit, values, context.horizon())).count();
-    let mut chosen = fits.into_iter().nth(passed_over).or(simplest).ok_or_else(|| {
-        failure.unwrap_or_else(|| Error::Numerical("no form of ETS fits this series".into()))
-    })?;
+    let reach = Reach::of(values);
+    let is_believable =
+        |fit: &Fit| reach.allows(context.horizon(), EtsModel::new(fit, values).outlook());
+    let passed_over = fits.iter().take_while(|fit| !is_believable(fit)).count();
+    let winner = fits.get(passed_over).unwrap_or(&simplest);
+
+    let plainer = |fit: &&Fit| {
+        !fit.form.has_trend() && (fit.form.has_season() || !forms.iter().any(|f| f.has_season()))
+    };
+    let runner_up = fits.iter().find(plainer).filter(|fit| fit.form != winner.form);
+    let challenger = horizon::challenger(winner, runner_up, values, ets.fixed, context)?;
+    let challenger = challenger.filter(|(fit, _)| is_believable(fit));
+    let mut chosen = EtsModel::new(challenger.as_ref().map_or(winner, |(fit, _)| fit), values);
 
     let notes = [
-        (forms.len() > 1).then(|| format!("chosen by AICc from {} forms", forms.len())),
-        (forms.len() > 1 && passed_over > 0)
+        Some(format!("{} has the best AICc of {} forms", winner.form, forms.len())),
+        (passed_over > 0)
             .then(|| format!("forms passed over because their forecasts ran away: {passed_over}")),
+        challenger.map(|(_, share)| {
+            let (gain, horizon) = (100.0 * (1.0 - share), context.horizon());
+            format!(
+                "this steadier fit has {gain:.0}% less error over {horizon} steps of the history"
+            )
+        }),
         period
             .filter(|_| ets.season.is_none() && !forms.iter().any(|form| form.has_season()))
-            .map(|period| format!("the history is too short for a season of {period} steps")),
-        (chosen.form().period > LONGEST_ESTIMATED_SEASON)
-            .then(|| "the season is long, so it starts from a decomposition".into()),
+            .map(seasons::too_short_for),
     ];
-    chosen.notes.extend(notes.into_iter().flatten());
+    chosen.notes.extend(notes.into_iter().flatten().chain(seasons::left_out(series, ets.period)));
     Ok(chosen)
 }
 
@@ -77,14 +96,4 @@ fn forms(ets: &Ets, period: Option<usize>, positive: bool) -> Result<Vec<Form>> 
         forms.retain(|form| form.has_finite_variance());
     }
     Ok(forms)
-}
-
-/// Whether the forecast, give or take a standard deviation, stays within five times the data's
-/// range of the data. A horizon much longer than the history is allowed more, as a line needs.
-fn stays_near(fit: &EtsModel, values: &[f64], horizon: usize) -> bool {
-    let (low, high) = stats::extent(values);
-    let allowance = (high - low) * (2.0 * horizon as f64 / values.len() as f64).max(5.0);
-    fit.outlook().take(horizon).all(|(point, deviation)| {
-        point - deviation >= low - allowance && point + deviation <= high + allowance
-    })
 }

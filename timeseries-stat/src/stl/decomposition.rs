@@ -1,0 +1,46 @@
+//! The parts of a series.
+
+use timeseries_core::stats;
+
+/// A series as trend + seasons + remainder, each as long as the series.
+#[derive(Clone, Debug)]
+pub struct Decomposition {
+    pub(super) trend: Vec<f64>,
+    pub(super) seasons: Vec<(usize, Vec<f64>)>,
+    pub(super) remainder: Vec<f64>,
+}
+
+impl Decomposition {
+    /// The trend, which also runs through gaps.
+    pub fn trend(&self) -> &[f64] {
+        &self.trend
+    }
+
+    /// Each season's period and values, shortest first.
+    pub fn seasons(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        self.seasons.iter().map(|(period, values)| (*period, values.as_slice()))
+    }
+
+    /// The season of that period.
+    pub fn season(&self, period: usize) -> Option<&[f64]> {
+        self.seasons().find(|&(other, _)| other == period).map(|(_, values)| values)
+    }
+
+    /// What is left; NaN where the series is.
+    pub fn remainder(&self) -> &[f64] {
+        &self.remainder
+    }
+
+    /// The series without its seasons.
+    pub fn adjusted(&self) -> Vec<f64> {
+        self.trend.iter().zip(&self.remainder).map(|(trend, rest)| trend + rest).collect()
+    }
+
+    /// 1 − var(remainder) / var(season + remainder), from 0 for no season to 1 for an exact one
+    /// (Wang, Smith and Hyndman 2006).
+    pub fn seasonal_strength(&self, period: usize) -> Option<f64> {
+        let both: Vec<f64> =
+            self.season(period)?.iter().zip(&self.remainder).map(|(s, r)| s + r).collect();
+        Some((1.0 - (stats::deviation(&self.remainder) / stats::deviation(&both)).powi(2)).max(0.0))
+    }
+}
