@@ -45,6 +45,8 @@ def build_runner() -> Path:
 def run_rust(kind: str, job: dict[str, Any], threads: int = 1) -> dict[str, Any]:
     """Does a job in the runner, which times only the work itself."""
     order = json.dumps({"threads": threads, "job": {kind: job}})
-    done = subprocess.run([build_runner()], input=order.encode(), stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [build_runner()], input=order.encode(), stdout=subprocess.PIPE, check=True
+    )
     answer: dict[str, Any] = json.loads(done.stdout)
     return answer

@@ -23,6 +23,8 @@
 mod baseline;
 pub mod ets;
 mod numeric;
+#[cfg(test)]
+mod reference;
 mod seasons;
 mod stl;
 

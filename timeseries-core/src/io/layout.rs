@@ -32,6 +32,8 @@ const ID_NAMES: [&str; 8] =
 #[derive(Debug)]
 pub(super) struct Layout {
     pub time: Option<usize>,
+    /// Whether its title promises dates, which a spreadsheet may have saved as numbers.
+    pub dates_promised: bool,
     /// A time of day that stands apart from its date.
     clock: Option<usize>,
     pub id: Option<usize>,
@@ -73,7 +75,9 @@ impl Layout {
         let clock =
             (0..width).find(|&column| time != Some(column) && mostly(column, times::is_clock));
         let others = || (0..width).filter(|&column| time != Some(column) && clock != Some(column));
-        let mut layout = Self { time, clock, id: None, values: vec![], ignored: vec![], width };
+        let dates_promised = time.is_some_and(|column| keys[column].starts_with("date"));
+        let mut layout =
+            Self { time, dates_promised, clock, id: None, values: vec![], ignored: vec![], width };
 
         // A column of words is the id only if something is needed to tell the rows apart.
         let distinct: HashSet<_> = sample.iter().map(|row| layout.time_of(row)).collect();
@@ -88,6 +92,12 @@ impl Layout {
             .filter(|&column| width > 1 && (keys[column] != "metric" || is_words(column)))
             .filter(groups_rows)
             .or_else(|| others().find(|&column| times_repeat && is_words(column)));
+
+        if time.is_none() && id != Some(0) && width > 1 && is_words(0) {
+            let cell = quoted(filled(0).next().unwrap_or_default());
+            let advice = "write times as 2026-01-31 09:00:00, and give each time a row";
+            return Err(at_line(table.first_line, format!("{cell} is not a time: {advice}")));
+        }
 
         let target = named(&["y"]).filter(|_| named(&["ds"]).is_some());
         for column in others().filter(|&column| id != Some(column)) {

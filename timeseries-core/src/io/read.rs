@@ -44,7 +44,7 @@ pub fn read_csv(reader: impl Read) -> Result<Dataset> {
         times.see(row.line, &layout.time_of(&row));
     }
     let mark = marks.conclude(table.separator == b';')?;
-    let (style, time_note) = times.conclude()?;
+    let (style, time_note) = times.conclude(layout.dates_promised)?;
 
     let reader = Reader { table: &table, layout: &layout, mark };
     let mut dataset = match style {

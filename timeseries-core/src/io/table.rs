@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{in_file, numbers, times};
+use super::{in_file, layout, numbers, times};
 use crate::Result;
 
 /// How many rows decide the separator and the columns' roles.
 pub(super) const SAMPLE_ROWS: usize = 1000;
+
+const MOST_TITLES: usize = 30;
 
 /// Stands in for the separator of a file with one column: the ASCII unit separator.
 const NO_SEPARATOR: u8 = 0x1f;
@@ -35,8 +37,9 @@ impl Row {
         (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |c| c + 1)
     }
 
-    fn measurements(&self) -> usize {
-        self.cells().filter(|cell| numbers::is_number(cell) || times::is_date(cell)).count()
+    fn is_words(&self) -> bool {
+        let is_measured = |cell: &str| numbers::is_number(cell) || times::is_date(cell);
+        !self.cells().any(is_measured) && !self.cells().all(numbers::is_missing)
     }
 }
 
@@ -54,7 +57,7 @@ pub(super) struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn new(text: &'a str) -> Result<Self> {
         // The comma comes last because it also stands inside names and numbers.
-        let separator = [b'\t', b';', b'|', b',']
+        let separator = [b';', b'\t', b'|', b',']
             .into_iter()
             .find(|&separator| splits_most_rows(text, separator))
             .filter(|&separator| separator != b',' || !is_one_column_with_commas(text))
@@ -64,25 +67,11 @@ impl<'a> Table<'a> {
             return Err(in_file("the file is empty"));
         }
 
-        // Titles may hold dates and numbers too, so the header is the last full row of words
-        // near the top, and failing that the data starts at the first row like the others.
         let usual = most_common(sample.iter().map(Row::width));
-        let is_words = |row: &Row| row.measurements() == 0 && !row.cells().all(numbers::is_missing);
-        let is_data = |row: &Row| !is_words(row) && (usual == 1 || row.cells.len() > 1);
-        let start = sample.iter().position(|row| is_data(row) && row.width() >= usual);
-        let start = start.or_else(|| sample.iter().position(is_data));
-        let header = sample
-            .iter()
-            .position(|row| row.width() >= usual && layout_names_time(row))
-            .or_else(|| {
-                sample[..start?]
-                    .iter()
-                    .position(|row| usual > 1 && is_words(row) && row.width() >= usual)
-            })
-            .or_else(|| sample[..start?].iter().rposition(|row| usual == 1 && is_words(row)));
+        let header = find_header(&sample, usual);
         let first = match header {
             Some(header) => Some(header + 1).filter(|&first| first < sample.len()),
-            None => sample.iter().position(is_data),
+            None => sample.iter().position(|row| !row.is_words() && row.cells.len() >= usual),
         };
         let first = first.ok_or_else(|| in_file("the file has no rows with numbers"))?;
         Ok(Self {
@@ -102,8 +91,21 @@ impl<'a> Table<'a> {
     }
 }
 
-fn layout_names_time(row: &Row) -> bool {
-    row.cells().any(super::layout::is_time_name) && !row.cells().any(times::is_date)
+/// Titles may hold dates and numbers too, so the header is told by its width and its words.
+fn find_header(sample: &[Row], usual_width: usize) -> Option<usize> {
+    if usual_width == 1 && sample.iter().all(|row| row.cells.len() == 1) {
+        // Under a header, `#DIV/0!` or `about 5` is a bad value and not a second header.
+        let words = sample.iter().take_while(|row| row.is_words()).count();
+        let is_name = |row: &Row| !row.cell(0).contains(|c: char| c.is_numeric() || c == '#');
+        return sample[..words].iter().rposition(is_name).or((words > 0).then_some(0));
+    }
+    let top = || sample.iter().take(MOST_TITLES + 1);
+    let names_time =
+        |row: &Row| row.cells().any(layout::is_time_name) && !row.cells().any(times::is_date);
+    let is_full = |row: &Row| row.width() >= usual_width;
+    top()
+        .position(|row| is_full(row) && names_time(row))
+        .or_else(|| top().position(|row| is_full(row) && row.is_words()))
 }
 
 /// The rows that are not blank.

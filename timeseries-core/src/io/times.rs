@@ -22,6 +22,10 @@ const UNIX_UNITS: [(f64, &str, i128); 4] = [
     (1e8, "seconds", 1_000_000_000),
 ];
 
+/// The years 1982 to 2091 in spreadsheets' days, and the day of theirs that Unix time starts on.
+const SERIAL_DATES: std::ops::Range<f64> = 30_000.0..70_000.0;
+const SERIAL_EPOCH: f64 = 25_569.0;
+
 pub(super) fn is_date(cell: &str) -> bool {
     cell.parse::<f64>().is_err()
         && (iso(cell).is_some()
@@ -107,9 +111,13 @@ impl TimeSurvey {
     }
 
     /// The column's style, and a note if it took a decision.
-    pub fn conclude(self) -> Result<(TimeStyle, Option<String>)> {
+    pub fn conclude(self, dates_promised: bool) -> Result<(TimeStyle, Option<String>)> {
         if self.numbers.len() > self.dates && !self.all_compact {
             let [typical] = stats::quantiles(&self.numbers, [0.5]);
+            let has_fractions = self.numbers.iter().any(|number| number.fract() != 0.0);
+            if SERIAL_DATES.contains(&typical) && (dates_promised || has_fractions) {
+                return Ok((TimeStyle::Serial, Some("times are spreadsheet serial dates".into())));
+            }
             return Ok(match UNIX_UNITS.into_iter().find(|&(least, ..)| typical >= least) {
                 Some((_, name, unit)) => {
                     (TimeStyle::Unix(unit), Some(format!("times are Unix {name}")))
@@ -137,6 +145,8 @@ pub(super) enum TimeStyle {
     Dates(&'static str),
     /// In a unit of so many nanoseconds.
     Unix(i128),
+    /// Days since 1900, as spreadsheets count them.
+    Serial,
     Numbers,
 }
 
@@ -145,6 +155,11 @@ impl TimeStyle {
         let time = match self {
             Self::Dates(format) => iso(cell).or_else(|| written(cell, format)),
             Self::Unix(unit) => unix(cell, unit),
+            Self::Serial => {
+                cell.parse().ok().filter(|day| SERIAL_DATES.contains(day)).and_then(|day: f64| {
+                    Timestamp::from_second(((day - SERIAL_EPOCH) * 86_400.0).round() as i64).ok()
+                })
+            }
             Self::Numbers => None,
         };
         time.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))

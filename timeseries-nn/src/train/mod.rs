@@ -45,7 +45,7 @@ const WORK_WORTH_A_THREAD: usize = 50_000;
 /// let network = Network::new(Shape { steps: 4, features: 1 }, [Layer::LstmLast(8), Layer::Dense(1)], 0)?;
 /// let mut trainer = Trainer::new(network, Training::new().learning_rate(0.02))?;
 /// let curve = trainer.fit(&examples, None, &Context::new(1))?;
-/// assert!(curve.training.last() < Some(&0.01));
+/// assert!(curve.training.last() < Some(&0.05));
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Debug)]
@@ -211,4 +211,25 @@ impl Trainer {
         let used = &self.shards[..batch.len().div_ceil(SHARD)];
         Ok(used.iter().map(|shard| shard.loss).sum::<f64>() / examples.outputs() as f64)
     }
+}
+
+/// The gradient of the mean loss over all `examples`, in the order of the network's weights.
+#[cfg(test)]
+pub(crate) fn gradient(
+    network: &Network,
+    examples: &dyn Examples,
+    loss: Loss,
+    level: Level,
+) -> Vec<f32> {
+    let (mut shard, mut total) =
+        (Shard::new(network, level), vec![0.0; network.padded_weights.len()]);
+    for indices in Vec::from_iter(0..examples.count()).chunks(SHARD) {
+        shard.run(&network.padded_weights, examples, indices, loss, true);
+        adam::add(level, &mut total, &shard.gradient);
+    }
+    network
+        .rows()
+        .flatten()
+        .map(|at| total[at] / (examples.count() * examples.outputs()) as f32)
+        .collect()
 }

@@ -3,6 +3,8 @@
 //! Intervals follow Hyndman and Athanasopoulos, *Forecasting: Principles and Practice*.
 
 mod mean;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use mean::MeanModel;

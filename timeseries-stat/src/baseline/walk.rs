@@ -55,8 +55,9 @@ impl Walk {
         let steps = (values.len() - 1) as f64;
         let estimate = (values[values.len() - 1] - values[0]) / steps;
         let squares = moves(values, 1).map(|(change, age)| (change - estimate * age).powi(2) / age);
-        let (sigma, count) = (stats::average(squares).sqrt(), moves(values, 1).count() as f64);
-        let standard_error = sigma * (count / (count - 1.0) / steps).sqrt();
+        let count = moves(values, 1).count() as f64;
+        let sigma = (squares.sum::<f64>() / (count - 1.0)).sqrt();
+        let standard_error = sigma / steps.sqrt();
         Ok(Self { sigma, drift: Some(Slope { estimate, standard_error }), ..Self::naive(values) })
     }
 

@@ -18,8 +18,9 @@ const TOLERANCE: f64 = 1e-3;
 /// Estimated shares stay this far from 0 and 1.
 const MARGIN: f64 = 1e-4;
 
-/// The likelihood often has one optimum with a slow level and one with a fast one.
-const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
+/// Pairs of α and β / α. The likelihood often has separate optima with a slow level, a fast level
+/// and a fast slope.
+const STARTS: [(f64, f64); 3] = [(0.1, 0.01), (0.7, 0.01), (0.9, 0.7)];
 
 /// The parameters that the user has set.
 #[derive(Clone, Copy, Debug, Default)]
@@ -155,11 +156,19 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
     };
 
     let mut best: Option<(Vec<f64>, f64, Stop)> = None;
-    for alpha in &STARTING_ALPHAS[..if likelihood.fixed.alpha.is_some() { 1 } else { 2 }] {
-        let mut x = start(*alpha, 0.1 / form.period as f64, guess.slope);
+    let mut tried = Vec::new();
+    for (alpha, beta_share) in STARTS {
+        // A start that differs from an earlier one only in what is fixed adds nothing.
+        let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
+        let key = (set_alpha.is_none() && alpha > 0.5, set_beta.is_none() && beta_share > 0.5);
+        if tried.contains(&key) {
+            continue;
+        }
+        tried.push(key);
+        let mut x = start(alpha, beta_share, guess.slope);
         if !likelihood.cost(&x).is_finite() {
             // A trend can carry a forecast below 0, or make the form unstable.
-            x = start(*alpha, 0.0, 0.0);
+            x = start(alpha, 0.0, 0.0);
         }
         let (cost, stop) = minimise(likelihood, &mut x, &bounds, TOLERANCE, context)?;
         if cost < best.as_ref().map_or(f64::INFINITY, |best| best.1 - TOLERANCE) {

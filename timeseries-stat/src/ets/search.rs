@@ -1,6 +1,6 @@
 //! Choosing the form.
 
-use timeseries_core::limits::at_least;
+use timeseries_core::limits::{MAX_POINTS, at_least};
 use timeseries_core::model::Reach;
 use timeseries_core::{Context, Error, Result, Series, Stop, stats};
 
@@ -12,6 +12,8 @@ use crate::seasons;
 pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsModel> {
     let (values, present) = (series.values(), series.len() - series.missing());
     let period = ets.period.or(series.seasons().first().copied()).filter(|&period| period > 1);
+    // A period past the limit is too long for any history, and must not overflow a count.
+    let period = period.map(|period| period.min(MAX_POINTS));
     let mut forms = forms(ets, period, stats::extent(values).0 > 0.0)?;
     let needed = |form: &Form| ets.fixed.values_needed(*form);
     at_least(present, forms.iter().map(needed).min().unwrap_or(0))?;

@@ -1,1 +1,215 @@
+use nalgebra::{DMatrix, DVector};
+use serde::Deserialize;
+use timeseries_core::model::{History, Noise};
+use timeseries_core::{Error, Request, Stop, stats};
 
+use super::estimate::{Fit, Fixed};
+use super::likelihood::Likelihood;
+use super::state::State;
+use super::*;
+use crate::Criteria;
+use crate::numeric::Objective;
+use crate::reference::{self, HORIZON, Outlook};
+
+/// One of R's fits.
+#[derive(Deserialize)]
+struct Case {
+    series: String,
+    form: String,
+    smoothing: [f64; 4],
+    level: f64,
+    slope: f64,
+    seasons: Vec<f64>,
+    sigma: f64,
+    parameters: usize,
+    log_likelihood: f64,
+    #[serde(flatten)]
+    outlook: Outlook,
+}
+
+fn all_forms(period: usize) -> impl Iterator<Item = Form> {
+    (0..18).map(move |code| Form {
+        errors: [Errors::Additive, Errors::Multiplicative][code % 2],
+        trend: [Trend::None, Trend::Additive, Trend::Damped][code / 2 % 3],
+        season: [Season::None, Season::Additive, Season::Multiplicative][code / 6],
+        period: if code < 6 { 1 } else { period },
+    })
+}
+
+impl Case {
+    fn form(&self) -> Form {
+        all_forms(self.seasons.len()).find(|form| form.to_string().starts_with(&self.form)).unwrap()
+    }
+}
+
+#[test]
+fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
+    for case in reference::cases::<Case>("ets") {
+        let (series, form, [alpha, beta, gamma, phi]) =
+            (reference::series(&case.series), case.form(), case.smoothing);
+        let seasons = if form.has_season() { case.seasons.clone() } else { vec![0.0] };
+        let fit = Fit {
+            form,
+            smoothing: Smoothing { alpha, beta, gamma, phi },
+            sigma: case.sigma,
+            initial: State { level: case.level, slope: case.slope, seasons, phase: 0 },
+            criteria: Criteria { log_likelihood: 0.0, parameters: 0, observations: 0 },
+            stop: Stop::Converged,
+        };
+        let fitted = History::new(&series).unwrap().place(EtsModel::new(&fit, series.values()));
+        // With an additive season and no trend, R widens the band one step before the season
+        // comes round. The steps from there on are checked by simulation below.
+        let r_is_early = !form.has_trend() && form.season == Season::Additive;
+        let request =
+            Outlook::request(if r_is_early { HORIZON.min(form.period - 1) } else { HORIZON });
+        let (point, width) = case.outlook.differences(&fitted.forecast(&request).unwrap());
+        let (point_limit, width_limit) = match (form.errors, form.season) {
+            // Both sides simulate.
+            (Errors::Additive, Season::Multiplicative) => (1e-3, 0.1),
+            // R's point is the mean, and its variance is exact beyond the first season.
+            (Errors::Multiplicative, Season::Multiplicative) => (2e-3, 2e-2),
+            _ => (1e-6, 1e-6),
+        };
+        assert!(
+            point < point_limit && width < width_limit,
+            "{form} on {}: {point}, {width}",
+            case.series
+        );
+    }
+}
+
+#[test]
+fn the_likelihood_is_rs_and_the_optimum_is_at_least_as_good() {
+    for case in reference::cases::<Case>("ets") {
+        let (series, form, [alpha, beta, gamma, phi]) =
+            (reference::series(&case.series), case.form(), case.smoothing);
+        let seasons = if form.has_season() { case.seasons.clone() } else { vec![0.0] };
+        let mut likelihood = Likelihood {
+            values: series.values(),
+            form,
+            fixed: Fixed::all(Smoothing { alpha, beta, gamma, phi }),
+            guess: State { level: 0.0, slope: 0.0, seasons, phase: 0 },
+            least_variance: 0.0,
+            variance: 0.0,
+        };
+        let cost = likelihood.cost(&[alpha, 0.0, 0.0, phi, case.level, case.slope]);
+        let at_rs = -0.5 * (cost + series.len() as f64 * (1.0 + std::f64::consts::TAU.ln()));
+        assert!((at_rs - case.log_likelihood).abs() < 1e-4, "{form} on {}: {at_rs}", case.series);
+
+        let fitted =
+            Ets::new(form.errors, form.trend, form.season).fit(&series, &Context::new(1)).unwrap();
+        let ours = fitted.find::<EtsModel>().unwrap().criteria();
+        assert_eq!(ours.parameters, case.parameters);
+        let gain = ours.log_likelihood - case.log_likelihood;
+        assert!(gain > -0.01, "{form} on {} is {gain} from R's optimum", case.series);
+    }
+}
+
+#[test]
+fn gradients_agree_with_finite_differences() {
+    let series = reference::series("co2-gaps");
+    let values: Vec<f64> = series.values().iter().map(|value| value / 300.0).collect();
+    for form in all_forms(12) {
+        let guess = initial::guess(&values, form);
+        let mut x = vec![0.4, 0.02, 0.1, 0.9, guess.level, guess.slope];
+        x.extend(&guess.seasons[..form.period - 1]);
+        let fixed = Fixed { gamma: (!form.has_season()).then_some(0.0), ..Fixed::default() };
+        let mut likelihood =
+            Likelihood { values: &values, form, fixed, guess, least_variance: 0.0, variance: 0.0 };
+        likelihood.cost(&x);
+        let gradient = likelihood.approximate(&x).gradient;
+        for place in 0..x.len() {
+            let mut cost_at = |shift: f64| {
+                let mut x = x.clone();
+                x[place] += shift;
+                likelihood.cost(&x)
+            };
+            let expected = (cost_at(1e-6) - cost_at(-1e-6)) / 2e-6;
+            assert!(
+                (gradient[place] - expected).abs() < 1e-4 * (1.0 + expected.abs()),
+                "{form}, {place}"
+            );
+        }
+    }
+}
+
+#[test]
+fn forecastability_agrees_with_the_discount_matrix() {
+    let form = Form {
+        errors: Errors::Additive,
+        trend: Trend::Damped,
+        season: Season::Additive,
+        period: 12,
+    };
+    let (mut noise, mut verdicts) = (Noise::new(0), [0, 0]);
+    for _ in 0..200 {
+        let (alpha, phi) = (noise.uniform(), 0.8 + 0.2 * noise.uniform());
+        let smoothing = Smoothing {
+            alpha,
+            beta: alpha * noise.uniform(),
+            gamma: (1.0 - alpha) * noise.uniform(),
+            phi,
+        };
+        // The state is the level, the slope, and the seasons from the newest to the oldest.
+        let (mut transition, mut gain, mut reading) =
+            (DMatrix::zeros(14, 14), DVector::zeros(14), DVector::zeros(14));
+        (transition[(0, 0)], transition[(0, 1)], transition[(1, 1)], transition[(2, 13)]) =
+            (1.0, phi, phi, 1.0);
+        (3..14).for_each(|row| transition[(row, row - 1)] = 1.0);
+        (gain[0], gain[1], gain[2]) = (alpha, smoothing.beta, smoothing.gamma);
+        (reading[0], reading[1], reading[13]) = (1.0, phi, 1.0);
+        let discount: DMatrix<f64> = transition - gain * reading.transpose();
+        let expected = discount.complex_eigenvalues().iter().all(|value| value.norm() < 1.0 + 1e-9);
+        assert_eq!(smoothing.is_forecastable(form), expected, "{smoothing:?}");
+        verdicts[usize::from(expected)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count > 10));
+}
+
+#[test]
+fn the_variance_formula_agrees_with_simulation_over_several_seasons() {
+    let series = reference::series("google-memory");
+    for form in all_forms(6).filter(|form| form.has_finite_variance()) {
+        let ets = Ets::new(form.errors, form.trend, form.season).alpha(0.4).beta(0.02).gamma(0.3);
+        let request = Request::new(20).with_quantiles([stats::normal_cdf(1.0)]).with_paths(20_000);
+        let forecast = ets.forecast(&series, request).unwrap();
+        let formula = forecast.quantiles().next().unwrap().1[19] - forecast.point()[19];
+        let ratio = formula / forecast.paths().column(19).std(0.0);
+        assert!((ratio - 1.0).abs() < 0.025, "{form}: {ratio}");
+    }
+}
+
+#[test]
+fn a_level_that_chases_passing_deviations_is_slowed_for_a_long_horizon_only() {
+    let (mut noise, mut deviation) = (Noise::new(5), 0.0);
+    let next = |_| {
+        deviation = 0.8 * deviation + noise.normal();
+        deviation
+    };
+    let series: Series = (0..1000).map(next).collect();
+    let alpha = |horizon| {
+        Ets::auto().fit(&series, &Context::new(horizon)).unwrap().summary().parameter("alpha")
+    };
+    assert!(alpha(1) > Some(0.7));
+    assert!(alpha(48) < Some(0.1));
+}
+
+#[test]
+fn bad_settings_and_data_are_named() {
+    let refusal = |ets: Ets, values: [f64; 8]| ets.forecast(values, 1).unwrap_err();
+    let values = [3.0, 1.0, 4.0, 0.0, 5.0, 9.0, 2.0, 6.0];
+    let multiplying = Ets::auto().errors(Errors::Multiplicative);
+    assert!(matches!(refusal(multiplying, values), Error::InvalidValue { position: 3, .. }));
+    let seasonal = Ets::auto().season(Season::Additive);
+    assert!(matches!(refusal(seasonal, values), Error::InvalidParameter { name: "period", .. }));
+    assert!(matches!(
+        refusal(seasonal.period(12), values),
+        Error::TooShort { needed: 24, given: 8 }
+    ));
+    assert!(matches!(refusal(seasonal.period(usize::MAX), values), Error::TooShort { .. }));
+    for ets in
+        [Ets::auto().alpha(f64::NAN), Ets::auto().alpha(0.1).beta(0.2), Ets::auto().period(0)]
+    {
+        assert!(matches!(refusal(ets, values), Error::InvalidParameter { .. }));
+    }
+}

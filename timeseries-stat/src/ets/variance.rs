@@ -11,8 +11,8 @@ use super::{Errors, Form, Season};
 
 /// Turns the forecasts of steps 1, 2, 3 and so on into their standard deviations.
 ///
-/// Exact, except beyond the first season of a multiplicative one, where it neglects that the
-/// season and the level share errors.
+/// Exact, except beyond the first cycle of a multiplicative season, where it neglects products of
+/// the season's error and the level's.
 pub(super) fn deviations(
     form: Form,
     smoothing: Smoothing,
@@ -23,7 +23,6 @@ pub(super) fn deviations(
     let (transition, gain) = (Matrix2::new(1.0, phi, 0.0, phi), Vector2::new(alpha, beta));
     let (to_base, around_the_season) =
         (Vector2::new(1.0, phi), transition.pow(form.period as u32 - 1));
-    let added_gamma = if multiplies { 0.0 } else { gamma };
 
     // The covariance of (level, slope); and for each phase, its seasonal value's variance and its
     // covariance with (level, slope) as of that phase's next turn.
@@ -32,22 +31,22 @@ pub(super) fn deviations(
     let mut step = 0;
     move |prediction| {
         let (own, shared) = &mut seasons[step % form.period];
-        let mean = if multiplies { prediction.base } else { prediction.value };
-        let of_state = to_base.dot(&(trend * to_base + 2.0 * *shared)) + *own;
+        // A multiplicative season is followed by its relative error, which weighs as much as the base.
+        let (mean, weight, factor) = match multiplies {
+            true => (prediction.base, prediction.base, prediction.season.abs()),
+            false => (prediction.value, 1.0, 1.0),
+        };
+        let of_state =
+            to_base.dot(&(trend * to_base + 2.0 * weight * *shared)) + weight * weight * *own;
         let of_error = match form.errors {
             Errors::Additive => variance,
             Errors::Multiplicative => variance * (mean * mean + of_state),
         };
+        let season_gain = if weight == 0.0 { 0.0 } else { gamma / weight };
         trend = transition * trend * transition.transpose() + of_error * gain * gain.transpose();
-        *shared = around_the_season * (transition * *shared + of_error * added_gamma * gain);
-        *own += of_error * added_gamma * added_gamma;
-
-        let (total, seasons_passed) = (of_state + of_error, (step / form.period) as f64);
+        *shared = around_the_season * (transition * *shared + of_error * season_gain * gain);
+        *own += of_error * season_gain * season_gain;
         step += 1;
-        if !multiplies {
-            return total.sqrt();
-        }
-        let season_drift = (seasons_passed * (gamma * gamma * variance).ln_1p()).exp_m1();
-        prediction.season.abs() * (total + (total + mean * mean) * season_drift).sqrt()
+        factor * (of_state + of_error).sqrt()
     }
 }

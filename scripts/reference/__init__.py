@@ -1,0 +1,1 @@
+"""One module or R script per kind of reference value."""

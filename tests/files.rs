@@ -1,0 +1,106 @@
+//! CSV as people save it.
+
+#![cfg(feature = "io")]
+
+use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv};
+use timeseries_forecast::prelude::*;
+
+fn read(text: &str) -> Dataset {
+    read_csv(text.as_bytes()).unwrap_or_else(|error| panic!("{text:?}: {error}"))
+}
+
+/// The message for the file, or else for its first failed series.
+fn refusal(text: &str) -> String {
+    read_csv(text.as_bytes())
+        .map_or_else(|error| error, |data| data.failed[0].1.clone())
+        .to_string()
+}
+
+fn names(text: &str) -> Vec<String> {
+    read(text).series.iter().map(|series| series.name().into()).collect()
+}
+
+#[test]
+fn dialects_give_one_series() {
+    let clean =
+        "time,cpu\n2026-01-13T22:00:00Z,1.5\n2026-01-13T23:00:00Z,\n2026-01-14T00:00:00Z,1200.25\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        clean,
+        "\u{feff}sep=;\r\nTIME;cpu\r\n13.01.2026 22:00;1,5\r\n13.01.2026 23:00;null\r\n14.01.2026 00:00;1.200,25\r\n",
+        "CPU report\nExported,2026-02-01\n\nWhen,cpu\n1/13/26 10:00 PM,1.5\n,\n1/14/26 12:00 AM,\"1,200.25\"\n1/13/26 11:00 PM,N/A",
+        "Timestamp [ms]\tcpu\n1768348800000\t1200.25\n1768345200000\tNaN\n1768341600000\t1.5\n",
+        ",date,time,cpu\n0,2026-01-13,22:00,1.5\n1,2026-01-13,23:00,-\n2,2026-01-14,00:00,1200.25\n",
+        "date;\tcpu\n46035.916667;\t1.5\n46035.958333;\t\n46036;\t1200.25\n",
+        "1768341600, 1.5\r1768345200,\r1768348800, 1200.25\r",
+        "ds,y\n2026-01-13T23:00+01:00,1.5\n2026-01-14T00:00+01:00,\nds,y\n2026-01-14T01:00+01:00,1200.25\n",
+    ];
+    for dataset in texts.map(read).into_iter().chain([read_csv(&utf16[..]).unwrap()]) {
+        let [series] = &dataset.series[..] else { panic!("{dataset:?}") };
+        assert_eq!(series.timeline().to_string(), "every 1h from 2026-01-13T22:00:00Z");
+        assert_eq!(format!("{:?}", series.values()), "[1.5, NaN, 1200.25]");
+    }
+}
+
+#[test]
+fn each_shape_names_its_series() {
+    assert_eq!(
+        names("unique_id,ds,y,price\n7,1,5,0\n7,2,6,0\n007,1,5,0\n007,2,6,0\n"),
+        ["7", "007"]
+    );
+    assert_eq!(names("time,a,b,a\n1,5,6,7\n2,5,6,7\n"), ["a", "b", "a (2)"]);
+    assert_eq!(
+        names("ts,box,cpu,mem\n1,x,5,6\n2,x,5,6\n1,z,5,6\n2,z,5,6\n"),
+        ["x/cpu", "x/mem", "z/cpu", "z/mem"]
+    );
+    assert_eq!(names("cpu,mem\n5,6\n7,8\n"), ["cpu", "mem"]);
+    assert_eq!(names("5\n7\n"), ["y"]);
+}
+
+#[test]
+fn a_bare_column_keeps_its_first_value_and_its_gaps() {
+    for text in ["1.5\n2\n\n4\n", "load\r\n1,5\r\n2\r\n\"\"\r\n4\r\n\r\n", "load\n1.5\n2\nNA\n4"] {
+        assert_eq!(
+            format!("{:?}", read(text).series[0].values()),
+            "[1.5, 2.0, NaN, 4.0]",
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn refusals_name_the_line_and_the_cause() {
+    for (text, expected) in [
+        ("", "the file is empty"),
+        ("time,cpu\n", "no rows with numbers"),
+        (
+            "time,cpu\n03/04/2025,1\n04/04/2025,2\n",
+            "line 2: `03/04/2025` could be day first or month first",
+        ),
+        ("time,cpu\n1,987\n2,\"1,234\"\n", "line 3: `1,234` could have decimals or thousands"),
+        ("time,cpu\r\n1,5\r\n\r\n2,6\r\n3,oops\r\n", "line 5: `oops` is not a number"),
+        ("cpu\n#DIV/0!\n5\n6\n", "line 2: `#DIV/0!` is not a number"),
+        ("V1,V2,V3\nH1,5,6\nH2,7,8\n", "line 2: `H1` is not a time"),
+        ("time,cpu\n1,5\n2,6\n3,inf\n", "line 4: `inf` is infinite"),
+        ("time,cpu\n2026-01-01,5\n2026-01-02,6\nTotal,11\n", "line 4: `Total` is not a time"),
+        ("time,cpu\n1,5\n2,6\n3,7,5\n", "line 4: 3 cells stand under 2 columns"),
+    ] {
+        assert!(refusal(text).contains(expected), "{text:?} gave {}", refusal(text));
+    }
+}
+
+#[test]
+fn a_bad_cell_fails_only_its_own_series() {
+    let dataset = read("unique_id,ds,y\na,1,5\na,2,x\nb,1,5\nb,2,6\n");
+    assert_eq!((dataset.failed[0].0.as_str(), dataset.series[0].name()), ("a", "b"));
+}
+
+#[test]
+fn names_that_are_formulas_are_written_as_text() {
+    let forecast = Naive.forecast([1.0, 2.0], 1).unwrap();
+    let mut writer = ForecastWriter::new(Vec::new(), &[]).unwrap();
+    ["=cmd()", "@a,b", "-5"].iter().for_each(|name| writer.write(name, &forecast).unwrap());
+    let written = String::from_utf8(writer.finish().unwrap()).unwrap();
+    assert_eq!(written, "unique_id,ds,forecast\n'=cmd(),2,2\n\"'@a,b\",2,2\n-5,2,2\n");
+}

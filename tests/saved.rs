@@ -1,0 +1,92 @@
+//! Model files that earlier code wrote must keep opening.
+//!
+//! Each kind has a model file in `tests/saved`, beside what it forecast when it was written. Never
+//! replace one. To add a kind, list it here and run this test once with `ADD_SAVED_MODELS=1`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use timeseries_forecast::persist::Registry;
+use timeseries_forecast::prelude::*;
+use timeseries_forecast::{by_name, load, model_names};
+
+fn history() -> Series {
+    let load = |step: usize| {
+        40.0 + 0.1 * step as f64 + [0.0, 9.0, 4.0, -6.0][step % 4] + (step * step % 7) as f64
+    };
+    let timeline = Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), Step::hours(6));
+    (0..80).map(load).collect::<Series>().on(timeline).with_seasons([4])
+}
+
+fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
+    let wrappers = Bounded::new(Pipeline::new(Drift).step(Scaler::standard())).max(55.0);
+    let models = model_names().map(|name| (name, by_name(name).unwrap(), history()));
+    let others: [(_, Box<dyn Forecaster>, _); _] = [
+        ("constant", Box::new(Naive), Series::from([3.0; 5])),
+        ("wrappers", Box::new(wrappers), history()),
+    ];
+    models.chain(others).collect()
+}
+
+/// Uses the state, the parameters and the intervals.
+fn exercise(mut fitted: Box<dyn Fitted>) -> (String, Vec<f64>) {
+    fitted.observe(&Series::from([50.0, 58.0])).unwrap();
+    let forecast = fitted.forecast(&Request::new(5).with_quantiles([0.9])).unwrap();
+    (forecast.timeline().label(0), [forecast.point(), forecast.quantile(0.9).unwrap()].concat())
+}
+
+fn stored(name: &str, extension: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/saved/{name}.{extension}"))
+}
+
+#[test]
+fn every_kind_still_opens_and_forecasts_as_it_did() {
+    for (name, model, series) in kinds() {
+        let (file, record) = (stored(name, "model"), stored(name, "txt"));
+        if !file.exists() && std::env::var_os("ADD_SAVED_MODELS").is_some() {
+            let fitted = model.fit(&series, &Context::new(5)).unwrap();
+            fitted.save(&file).unwrap();
+            let (start, values) = exercise(fitted);
+            fs::write(
+                &record,
+                values.iter().fold(start, |text, value| format!("{text}\n{value}")) + "\n",
+            )
+            .unwrap();
+        }
+        let (start, values) =
+            exercise(load(&file).unwrap_or_else(|error| panic!("{name}: {error}")));
+        let record = fs::read_to_string(record).unwrap();
+        let expected: Vec<&str> = record.lines().collect();
+        assert_eq!((expected[0], expected.len() - 1), (start.as_str(), values.len()), "{name}");
+        for (value, expected) in values.iter().zip(&expected[1..]) {
+            // Networks round differently on other vector instructions.
+            assert!(
+                (value - expected.parse::<f64>().unwrap()).abs() < 1e-3,
+                "{name}: {value} was {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn newer_foreign_and_unregistered_files_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    let mut bytes = fs::read(stored("ets", "model")).unwrap();
+    bytes[8] = 200;
+    fs::write(&path, bytes).unwrap();
+    assert!(matches!(load(&path), Err(Error::NewerFormat { found: 200, .. })));
+    assert!(load(stored("ets", "txt")).unwrap_err().to_string().contains("not a model file"));
+    let unregistered = Registry::default().load(stored("ets", "model")).unwrap_err();
+    assert!(unregistered.to_string().contains("`ets` is not registered"));
+}
+
+#[test]
+fn saving_replaces_a_file_whole_and_leaves_nothing_behind() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    fs::write(&path, vec![0; 100_000]).unwrap();
+    load(stored("naive", "model")).unwrap().save(&path).unwrap();
+    assert_eq!(load(&path).unwrap().summary().model, "naive");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
