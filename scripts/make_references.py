@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from reference import pytorch, series
+from reference import python_peers, pytorch, series
 
 SCRIPTS = Path(__file__).resolve().parent
 
@@ -33,6 +33,14 @@ REFERENCES: dict[str, tuple[str, Callable[[], Any]]] = {
     "series": ("timeseries-stat", series.load),
     "baselines": ("timeseries-stat", from_r("baselines")),
     "ets": ("timeseries-stat", from_r("ets")),
+    "arima": ("timeseries-stat", from_r("arima")),
+    "choices": ("timeseries-stat", from_r("choices")),
+    "theta": ("timeseries-stat", from_r("theta")),
+    "tbats": ("timeseries-stat", from_r("tbats")),
+    "optimised_theta": ("timeseries-stat", python_peers.optimised_theta),
+    "diagnostics": ("timeseries-stat", python_peers.diagnostics),
+    "decompositions": ("timeseries-stat", python_peers.decompositions),
+    "svr": ("timeseries-stat", python_peers.svr),
     "lstm": ("timeseries-nn", pytorch.lstm),
 }
 

@@ -13,7 +13,12 @@ const MODELS: &[(&str, Recipe)] = &[
     ("drift", || Box::new(stat::Drift)),
     ("mean", || Box::new(stat::Mean)),
     ("ets", || Box::new(stat::Ets::auto())),
+    ("arima", || Box::new(stat::Arima::auto())),
+    ("theta", || Box::new(stat::Theta::standard())),
+    ("otheta", || Box::new(stat::Theta::optimised())),
     ("mstl", || Box::new(stat::Mstl::new())),
+    ("tbats", || Box::new(stat::Tbats::auto())),
+    ("svr", || Box::new(stat::Svr::new())),
     ("lstm", || Box::new(nn::Lstm::new())),
 ];
 

@@ -40,6 +40,28 @@ fn ets() {
 }
 
 #[test]
+fn arima() {
+    holds(Arima::auto(), trends_and_seasons);
+    holds(Arima::new(0, 1, 1).constant(true), |contract| contract.continues_trends());
+}
+
+#[test]
+fn theta() {
+    holds(Theta::standard(), |contract| contract.continues_seasons());
+    holds(Theta::optimised(), trends_and_seasons);
+}
+
+#[test]
+fn tbats() {
+    holds(Tbats::auto(), trends_and_seasons);
+}
+
+#[test]
+fn svr() {
+    holds(Svr::new(), |contract| trends_and_seasons(contract).tolerance(0.05));
+}
+
+#[test]
 fn mstl() {
     holds(Mstl::new(), |contract| trends_and_seasons(contract).tolerance(0.01));
 }

@@ -14,6 +14,7 @@ RUNNER = Path(__file__).resolve().parent / "runner"
 class Settings:
     name: str
     cases: list[str]
+    peers: list[str]
     data: Path | None
     series: int | None
 

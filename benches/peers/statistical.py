@@ -23,13 +23,23 @@ class Contest:
     peers: list[str]
     # Each suite, with how many of its series to use; None for all.
     suites: dict[str, int | None]
+    # Whether every library is told the week as well as the day.
+    all_seasons: bool = False
 
 
+BOTH = ["statsforecast", "anofox-forecast"]
 CONTESTS = {
-    "ets": Contest(["statsforecast", "anofox-forecast"], {"m4-hourly": None, "m3-monthly": 357}),
+    "ets": Contest(BOTH, {"m4-hourly": 52, "m3-monthly": 357}),
+    "arima": Contest(BOTH, {"m4-hourly": 4, "m3-monthly": 102}),
+    "theta": Contest(["statsforecast"], {"m4-hourly": None}),
+    "mstl": Contest(["augurs"], {"m4-hourly": None, "ops-5min": None}, all_seasons=True),
+    "tbats": Contest(BOTH, {"m4-hourly": 8}, all_seasons=True),
 }
 STATSFORECAST: dict[str, Callable[[list[int]], Any]] = {
     "ets": lambda seasons: models.AutoETS(season_length=seasons[0]),
+    "arima": lambda seasons: models.AutoARIMA(season_length=seasons[0]),
+    "theta": lambda seasons: models.AutoTheta(season_length=seasons[0]),
+    "tbats": lambda seasons: models.AutoTBATS(season_length=seasons),
 }
 
 
@@ -70,9 +80,12 @@ def compare(settings: Settings) -> Iterator[Comparison]:
         if whole is None:
             continue
         suite = whole.sample(settings.series or count)
-        runs = {name: run(name, settings.name, suite) for name in ["ours", *contest.peers]}
+        if not contest.all_seasons:
+            suite.seasons = suite.seasons[:1]
+        peers = [peer for peer in contest.peers if peer in settings.peers] or contest.peers
+        runs = {name: run(name, settings.name, suite) for name in ["ours", *peers]}
         times = {name: ms for name, (ms, _) in runs.items()}
-        fastest = min(contest.peers, key=times.__getitem__)
+        fastest = min(peers, key=times.__getitem__)
         yield Comparison(
             case,
             times["ours"],

@@ -58,6 +58,16 @@ impl<F: Forecaster> Forecaster for Bounded<F> {
         Ok(self.bounds.around(self.forecaster.fit(series, context)?))
     }
 
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.bounds.check()?;
+        Ok(self.bounds.around(self.forecaster.refit(previous, series, context)?))
+    }
+
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
         if let Err(error) = self.bounds.check() {
             return vec![Err(error); fleet.len()];

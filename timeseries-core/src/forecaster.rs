@@ -19,6 +19,17 @@ pub trait Forecaster: Debug + Send + Sync {
     /// Learns from `series`, and returns a model that stands at its end.
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>>;
 
+    /// Fits again to a series that has grown or changed a little, starting from an earlier fit of
+    /// this recipe where that saves time. By default it is a plain [`fit`](Self::fit).
+    fn refit(
+        &self,
+        _previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.fit(series, context)
+    }
+
     /// One result per series, in order; one that fails does not stop the others.
     ///
     /// By default these are independent fits on the caller's rayon pool. A network trains once on
@@ -50,6 +61,15 @@ macro_rules! forward_forecaster {
         impl<F: Forecaster + ?Sized> Forecaster for $pointer {
             fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
                 (**self).fit(series, context)
+            }
+
+            fn refit(
+                &self,
+                previous: &dyn Fitted,
+                series: &Series,
+                context: &Context,
+            ) -> Result<Box<dyn Fitted>> {
+                (**self).refit(previous, series, context)
             }
 
             fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {

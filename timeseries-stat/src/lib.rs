@@ -8,6 +8,13 @@
 //! | [`Drift`] | the line through the first and the last value |
 //! | [`Mean`] | the mean of the history |
 //! | [`Ets`] | a smoothed level, trend and season |
+//! | [`Arima`] | from past values, past errors and regressors |
+//! | [`Theta`] | a smoothed level, a share of the slope, and a fixed season |
+//! | [`Mstl`] | several seasons by decomposition, and the rest by any other model |
+//! | [`Tbats`] | several seasons of any length as sine waves, with ARMA errors |
+//! | [`Svr`] | by kernel regression on the latest window |
+//!
+//! [`Stl`] and [`diagnostics`] describe a series without forecasting it.
 //!
 //! ```
 //! use timeseries_core::{Forecaster, Request};
@@ -20,22 +27,43 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 
+pub mod arima;
 mod baseline;
+mod classical;
+pub mod diagnostics;
 pub mod ets;
+mod in_sample;
 mod numeric;
 #[cfg(test)]
 mod reference;
 mod seasons;
 mod stl;
+pub mod svr;
+pub mod tbats;
+pub mod theta;
 
+#[doc(no_inline)]
+pub use arima::Arima;
 pub use baseline::{Drift, Mean, Naive, SeasonalNaive};
 #[doc(no_inline)]
 pub use ets::Ets;
+pub use in_sample::InSample;
 pub use numeric::Criteria;
 pub use stl::{Decomposition, Mstl, Stl};
+#[doc(no_inline)]
+pub use svr::Svr;
+#[doc(no_inline)]
+pub use tbats::Tbats;
+#[doc(no_inline)]
+pub use theta::Theta;
 use timeseries_core::persist::Registry;
 
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
-    stl::register(baseline::register(registry)).with_model::<ets::EtsModel>()
+    stl::register(baseline::register(registry))
+        .with_model::<arima::ArimaModel>()
+        .with_model::<ets::EtsModel>()
+        .with_model::<svr::SvrModel>()
+        .with_model::<tbats::TbatsModel>()
+        .with_model::<theta::ThetaModel>()
 }

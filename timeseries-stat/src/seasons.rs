@@ -1,7 +1,9 @@
-//! What models with room for one short season do about the others.
+//! What the automatic models share in dealing with seasons.
 
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::limits::{MAX_POINTS, at_most, nonzero};
+use timeseries_core::{Forecaster, Result, Series};
 
+use crate::stl::interpolate;
 use crate::{Mstl, Stl};
 
 /// The longest season that a model carries in its own state: a year of weeks.
@@ -13,20 +15,46 @@ const LONGEST_LEFT_OUT: usize = 168;
 /// Rounds of reweighting. The first few do nearly all that the usual 15 do.
 const ROBUST_ROUNDS: usize = 3;
 
-/// Fits `unseasonal` behind a decomposition if the seasons are too long for the direct form.
+pub(crate) fn check_period(period: Option<usize>) -> Result<()> {
+    nonzero("period", period.unwrap_or(1))?;
+    at_most("the period", period.unwrap_or(1), MAX_POINTS)
+}
+
+/// `unseasonal` behind a decomposition, if the seasons are too long for the direct form.
 /// `period` is the one that the user set, if any.
-pub(crate) fn fit_if_long(
-    unseasonal: impl Forecaster,
+pub(crate) fn if_long<F: Forecaster>(
+    unseasonal: F,
     period: Option<usize>,
     series: &Series,
-    context: &Context,
-) -> Option<Result<Box<dyn Fitted>>> {
-    let series =
-        period.map_or_else(|| series.clone(), |period| series.clone().with_seasons([period]));
+) -> Option<Mstl<F>> {
     let stl = Stl::new().iterations(1, ROBUST_ROUNDS);
-    let periods = stl.periods_of(&series);
+    let periods = stl.periods_of(
+        &period.map_or_else(|| series.clone(), |period| series.clone().with_seasons([period])),
+    );
     let is_long = *periods.first()? > LONGEST_DIRECT || *periods.last()? > LONGEST_LEFT_OUT;
-    is_long.then(|| Mstl::new().decomposition(stl).trend(unseasonal).fit(&series, context))
+    let stl = if period.is_some() { stl.periods(periods) } else { stl };
+    is_long.then(|| Mstl::new().decomposition(stl).trend(unseasonal))
+}
+
+/// The series with its gaps filled by its seasons on a straight line, for the steps of a search
+/// that need complete data. Channels get straight lines.
+pub(crate) fn filled(series: &Series) -> Result<Series> {
+    let mut filled = series.clone();
+    for (name, role, values) in series.channels() {
+        let mut values = values.to_vec();
+        interpolate(&mut values);
+        filled = filled.with_channel(name, role, values)?;
+    }
+    if series.missing() == 0 {
+        return Ok(filled);
+    }
+    let parts = Stl::new().decompose(series)?;
+    let mut values = parts.adjusted();
+    interpolate(&mut values);
+    for (_, season) in parts.seasons() {
+        values.iter_mut().zip(season).for_each(|(value, season)| *value += season);
+    }
+    filled.with_values(values)
 }
 
 /// Notes on the series' other seasons, for a model that was left to pick one.
@@ -40,4 +68,8 @@ pub(crate) fn left_out(series: &Series, period: Option<usize>) -> impl Iterator<
 
 pub(crate) fn too_short_for(period: usize) -> String {
     format!("the history is too short for a season of {period} steps")
+}
+
+pub(crate) fn ran_away(candidates: usize) -> String {
+    format!("candidates passed over because their forecasts ran away: {candidates}")
 }

@@ -30,6 +30,7 @@ pub enum Refit {
 /// | [`stride`](Self::stride) | the horizon |
 /// | [`sliding`](Self::sliding) | off: the history expands |
 /// | [`refit`](Self::refit) | [`Refit::Always`] |
+/// | [`warm_start`](Self::warm_start) | off |
 /// | [`quantiles`](Self::quantiles) | 0.1, 0.5 and 0.9 |
 ///
 /// ```
@@ -50,13 +51,22 @@ pub struct Backtest {
     cutoffs: Option<Vec<usize>>,
     window: Option<usize>,
     refit: Refit,
+    warm_start: bool,
     levels: Vec<f64>,
 }
 
 impl Default for Backtest {
     fn default() -> Self {
         let levels = vec![0.1, 0.5, 0.9];
-        Self { folds: 5, stride: None, cutoffs: None, window: None, refit: Refit::Always, levels }
+        Self {
+            folds: 5,
+            stride: None,
+            cutoffs: None,
+            window: None,
+            refit: Refit::Always,
+            warm_start: false,
+            levels,
+        }
     }
 }
 
@@ -95,6 +105,12 @@ impl Backtest {
         Self { refit, ..self }
     }
 
+    /// Starts each fit from the one before, through [`Forecaster::refit`]. That makes a fit at every
+    /// step cheap, and runs the folds one after another.
+    pub fn warm_start(self, warm_start: bool) -> Self {
+        Self { warm_start, ..self }
+    }
+
     /// Sets the quantile levels to forecast.
     pub fn quantiles(self, levels: impl IntoIterator<Item = f64>) -> Self {
         Self { levels: levels.into_iter().collect(), ..self }
@@ -122,23 +138,30 @@ impl Backtest {
         nonzero("refit interval", folds_per_fit)?;
 
         let count = context.counter(Unit::Fold, cutoffs.len());
-        let run_from_one_fit = |cutoffs: &[usize]| -> Result<Vec<Fold>> {
-            let mut seen = cutoffs[0];
-            let start = self.window.map_or(0, |window| seen.saturating_sub(window));
-            let training = series.slice(start..seen);
-            let mut fitted = forecaster.fit(&training, context)?;
-            let season = series.seasons().into_iter().find(|&season| season < training.len());
-            let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
-            let next_fold = |&cutoff: &usize| {
-                context.check()?;
-                fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
-                let fold = fold(&*fitted, series, cutoff, &request, naive_error);
-                count();
-                fold
-            };
-            cutoffs.iter().map(next_fold).collect()
+        let run_in_turn = |cutoffs: &[usize]| -> Result<Vec<Fold>> {
+            let (mut folds, mut previous) = (Vec::new(), None::<Box<dyn Fitted>>);
+            for cutoffs in cutoffs.chunks(folds_per_fit) {
+                let mut seen = cutoffs[0];
+                let training =
+                    series.slice(self.window.map_or(0, |window| seen.saturating_sub(window))..seen);
+                let fitted = match previous.as_deref() {
+                    Some(previous) => forecaster.refit(previous, &training, context)?,
+                    None => forecaster.fit(&training, context)?,
+                };
+                let fitted = previous.insert(fitted);
+                let season = series.seasons().into_iter().find(|&season| season < training.len());
+                let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
+                for &cutoff in cutoffs {
+                    context.check()?;
+                    fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
+                    folds.push(fold(&**fitted, series, cutoff, &request, naive_error)?);
+                    count();
+                }
+            }
+            Ok(folds)
         };
-        let runs: Vec<_> = cutoffs.par_chunks(folds_per_fit).map(run_from_one_fit).collect();
+        let folds_per_run = if self.warm_start { cutoffs.len() } else { folds_per_fit };
+        let runs: Vec<_> = cutoffs.par_chunks(folds_per_run).map(run_in_turn).collect();
         let runs: Vec<Vec<Fold>> = runs.into_iter().collect::<Result<_>>()?;
         Ok(Scores::new(runs.into_iter().flatten().collect()))
     }

@@ -43,20 +43,38 @@ impl<F: Forecaster> Pipeline<F> {
         self.steps.push(Arc::new(transform));
         self
     }
+
+    fn prepare(&self, series: &Series, context: &Context) -> Result<(Series, Steps)> {
+        let (mut series, mut steps) = (series.clone(), Steps::new());
+        for transform in &self.steps {
+            context.check()?;
+            let mut step = transform.fit(&series)?;
+            series = step.apply(&series)?;
+            steps.push(step);
+        }
+        Ok((series, steps))
+    }
 }
 
 type Steps = Vec<Box<dyn FittedTransform>>;
 
 impl<F: Forecaster> Forecaster for Pipeline<F> {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        context.check()?;
-        let (mut series, mut steps) = (series.clone(), Steps::new());
-        for transform in &self.steps {
-            let mut step = transform.fit(&series)?;
-            series = step.apply(&series)?;
-            steps.push(step);
-        }
+        let (series, steps) = self.prepare(series, context)?;
         Ok(Box::new(FittedPipeline { steps, inner: self.forecaster.fit(&series, context)? }))
+    }
+
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        let (series, steps) = self.prepare(series, context)?;
+        Ok(Box::new(FittedPipeline {
+            steps,
+            inner: self.forecaster.refit(previous, &series, context)?,
+        }))
     }
 
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {

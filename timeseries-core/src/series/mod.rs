@@ -80,9 +80,10 @@ impl Series {
     }
 
     /// Declares the seasonal periods, in steps, in place of those that the step suggests.
-    /// An empty list, or a period of 1, declares that there is no season.
+    /// An empty list, or a period of 1, declares that there is no season. So does a period longer than any series may be.
     pub fn with_seasons(mut self, periods: impl IntoIterator<Item = usize>) -> Self {
-        let mut periods: Vec<usize> = periods.into_iter().filter(|&period| period > 1).collect();
+        let mut periods: Vec<usize> =
+            periods.into_iter().filter(|period| (2..=MAX_POINTS).contains(period)).collect();
         periods.sort_unstable();
         periods.dedup();
         self.seasons = Some(periods.into());

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 use super::estimate::Fixed;
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Season};
-use crate::numeric::{Gram, LANES, Lanes, Objective, Quadratic};
+use crate::numeric::{Gram, LANES, Lanes, LogProduct, Objective, Quadratic};
 
 /// Places in the vector of variables. β is kept as a share of α, and γ as a share of 1 − α,
 /// which makes the allowed region a box. Seasonal values follow from `SEASONS` on.
@@ -125,7 +125,7 @@ impl Objective for Likelihood<'_> {
     /// n ln σ², plus 2 Σ ln forecast where errors are relative to the forecast.
     fn cost(&mut self, x: &[f64]) -> f64 {
         let (smoothing, mut state) = (self.smoothing(x), self.initial_state(x));
-        let (mut count, mut squares, mut logs, mut product) = (0.0, 0.0, 0.0, 1.0_f64);
+        let (mut count, mut squares, mut logs) = (0.0, 0.0, LogProduct::default());
         for &value in self.values {
             let prediction = state.step(self.form.season, smoothing, value);
             if value.is_nan() {
@@ -142,24 +142,19 @@ impl Objective for Likelihood<'_> {
                 continue;
             }
             squares += (value / prediction.value - 1.0).powi(2);
-            // One logarithm serves many steps.
-            product *= prediction.value;
-            if !(1e-100..1e100).contains(&product) {
-                logs += std::mem::replace(&mut product, 1.0).ln();
-            }
+            logs.include(prediction.value);
         }
         self.variance = squares / count + self.least_variance;
         if !smoothing.is_forecastable(self.form) {
             return f64::INFINITY;
         }
-        count * self.variance.ln() + 2.0 * (logs + product.ln())
+        count * self.variance.ln() + 2.0 * logs.total()
     }
 
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
         let mut gram = Gram::new(x.len());
         dispatch!(Level::new(), simd => self.differentiate(simd, x, &mut gram));
         let (square, right) = gram.finish();
-        let factor = 2.0 / self.variance;
-        Quadratic { gradient: right * factor, curvature: square * factor }
+        Quadratic::of_log_variance(square, right, self.variance)
     }
 }

@@ -42,7 +42,7 @@ use crate::seasons;
 ///
 /// let ets = fitted.find::<EtsModel>().expect("the series is not constant");
 /// assert_ne!(ets.form().season, Season::None);
-/// assert_eq!(ets.residuals().len(), 48);
+/// assert_eq!(ets.in_sample().residuals().len(), 48);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,12 +113,12 @@ impl Ets {
 impl Forecaster for Ets {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         self.fixed.check()?;
-        timeseries_core::limits::nonzero("period", self.period.unwrap_or(1))?;
+        seasons::check_period(self.period)?;
         if self.season.is_none()
-            && let Some(fitted) =
-                seasons::fit_if_long(Self { period: None, ..*self }, self.period, series, context)
+            && let Some(long) =
+                seasons::if_long(Self { period: None, ..*self }, self.period, series)
         {
-            return fitted;
+            return long.fit(series, context);
         }
         timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
     }

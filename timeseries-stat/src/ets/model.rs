@@ -1,7 +1,5 @@
 //! A fitted ETS model.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
 use timeseries_core::{Context, Result, Series, Stop, Summary};
@@ -9,7 +7,7 @@ use timeseries_core::{Context, Result, Series, Stop, Summary};
 use super::estimate::{Fit, Fixed, estimate};
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Trend, variance};
-use crate::Criteria;
+use crate::{Criteria, InSample};
 
 /// What [`Ets`](super::Ets) fits. Get it from a fitted model with `find`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,19 +20,16 @@ pub struct EtsModel {
     stop: Stop,
     pub(super) notes: Vec<String>,
     #[serde(skip)]
-    fitted: Arc<[f64]>,
-    #[serde(skip)]
-    residuals: Arc<[f64]>,
+    in_sample: InSample,
 }
 
 impl EtsModel {
     /// The model at the end of the `values` that `fit` was estimated from.
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
         let Fit { form, smoothing, sigma, initial: mut state, criteria, stop } = fit.clone();
-        let fitted: Arc<[f64]> =
-            values.iter().map(|&y| state.step(form.season, smoothing, y).value).collect();
-        let residuals = values.iter().zip(&*fitted).map(|(value, fitted)| value - fitted).collect();
-        Self { form, smoothing, sigma, state, criteria, stop, notes: Vec::new(), fitted, residuals }
+        let in_sample =
+            values.iter().map(|&y| (y, state.step(form.season, smoothing, y).value)).collect();
+        Self { form, smoothing, sigma, state, criteria, stop, notes: Vec::new(), in_sample }
     }
 
     /// The form that was chosen.
@@ -67,15 +62,9 @@ impl EtsModel {
         self.criteria
     }
 
-    /// The one-step forecasts of the training series, from its first value to its last.
-    /// They are not saved, so a loaded model has none.
-    pub fn fitted_values(&self) -> &[f64] {
-        &self.fitted
-    }
-
-    /// The training values less the [`fitted_values`](Self::fitted_values).
-    pub fn residuals(&self) -> &[f64] {
-        &self.residuals
+    /// The one-step forecasts of the training series, and their errors.
+    pub fn in_sample(&self) -> &InSample {
+        &self.in_sample
     }
 
     /// The forecast of each coming step, and its standard deviation.

@@ -1,6 +1,6 @@
 //! Choosing the form.
 
-use timeseries_core::limits::{MAX_POINTS, at_least};
+use timeseries_core::limits::at_least;
 use timeseries_core::model::Reach;
 use timeseries_core::{Context, Error, Result, Series, Stop, stats};
 
@@ -12,8 +12,6 @@ use crate::seasons;
 pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsModel> {
     let (values, present) = (series.values(), series.len() - series.missing());
     let period = ets.period.or(series.seasons().first().copied()).filter(|&period| period > 1);
-    // A period past the limit is too long for any history, and must not overflow a count.
-    let period = period.map(|period| period.min(MAX_POINTS));
     let mut forms = forms(ets, period, stats::extent(values).0 > 0.0)?;
     let needed = |form: &Form| ets.fixed.values_needed(*form);
     at_least(present, forms.iter().map(needed).min().unwrap_or(0))?;
@@ -31,15 +29,13 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
             break;
         }
     }
-    // Rounding must not decide between forms that fit alike, so a later one has to be clearly better.
-    let rank = |fit: &Fit| (1000.0 * fit.criteria.aicc()).round();
     let no_fit =
         || failure.unwrap_or_else(|| Error::Numerical("no form of ETS fits this series".into()));
     let simplest = fits.first().cloned().ok_or_else(no_fit)?;
     if forms.len() == 1 {
         return Ok(EtsModel::new(&simplest, values));
     }
-    fits.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    fits.sort_by(|a, b| a.criteria.rank().total_cmp(&b.criteria.rank()));
     let reach = Reach::of(values);
     let is_believable =
         |fit: &Fit| reach.allows(context.horizon(), EtsModel::new(fit, values).outlook());
@@ -56,8 +52,7 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
 
     let notes = [
         Some(format!("{} has the best AICc of {} forms", winner.form, forms.len())),
-        (passed_over > 0)
-            .then(|| format!("forms passed over because their forecasts ran away: {passed_over}")),
+        (passed_over > 0).then(|| seasons::ran_away(passed_over)),
         challenger.map(|(_, share)| {
             let (gain, horizon) = (100.0 * (1.0 - share), context.horizon());
             format!(

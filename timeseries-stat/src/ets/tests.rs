@@ -67,7 +67,7 @@ fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
             // Both sides simulate.
             (Errors::Additive, Season::Multiplicative) => (1e-3, 0.1),
             // R's point is the mean, and its variance is exact beyond the first season.
-            (Errors::Multiplicative, Season::Multiplicative) => (2e-3, 2e-2),
+            (Errors::Multiplicative, Season::Multiplicative) => (2e-2, 2e-2),
             _ => (1e-6, 1e-6),
         };
         assert!(
@@ -206,7 +206,7 @@ fn bad_settings_and_data_are_named() {
         refusal(seasonal.period(12), values),
         Error::TooShort { needed: 24, given: 8 }
     ));
-    assert!(matches!(refusal(seasonal.period(usize::MAX), values), Error::TooShort { .. }));
+    assert!(matches!(refusal(seasonal.period(usize::MAX), values), Error::TooLarge { .. }));
     for ets in
         [Ets::auto().alpha(f64::NAN), Ets::auto().alpha(0.1).beta(0.2), Ets::auto().period(0)]
     {

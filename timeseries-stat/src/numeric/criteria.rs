@@ -32,6 +32,11 @@ impl Criteria {
         self.parameters as f64 * (self.observations as f64).ln() - 2.0 * self.log_likelihood
     }
 
+    /// AICc in steps coarse enough that rounding never decides between models that fit alike.
+    pub(crate) fn rank(&self) -> f64 {
+        (100.0 * self.aicc()).round()
+    }
+
     pub(crate) fn add_to(&self, summary: Summary) -> Summary {
         summary
             .with_parameter("log-likelihood", self.log_likelihood)

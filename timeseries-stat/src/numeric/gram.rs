@@ -50,6 +50,12 @@ impl Gram {
         }
     }
 
+    pub fn push_row(&mut self, row: impl IntoIterator<Item = f64>, residual: f64) {
+        let mut slots = self.row().as_flattened_mut().iter_mut();
+        row.into_iter().for_each(|value| slots.next().into_iter().for_each(|slot| *slot = value));
+        self.push(residual);
+    }
+
     /// JᵀJ and Jᵀr.
     pub fn finish(mut self) -> (DMatrix<f64>, DVector<f64>) {
         self.flush();
@@ -98,12 +104,7 @@ mod tests {
             let r = DVector::from_fn(rows, |r, _| (r as f64).cos());
             let mut gram = Gram::new(columns);
             for (row, &residual) in j.row_iter().zip(&r) {
-                gram.row()
-                    .as_flattened_mut()
-                    .iter_mut()
-                    .zip(&row)
-                    .for_each(|(to, from)| *to = *from);
-                gram.push(residual);
+                gram.push_row(row.iter().copied(), residual);
             }
             let (square, right) = gram.finish();
             assert_relative_eq!(square, j.tr_mul(&j), epsilon = 1e-11);

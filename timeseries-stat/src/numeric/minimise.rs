@@ -83,6 +83,11 @@ pub(crate) fn minimise(
 }
 
 impl Quadratic {
+    /// The shape of n ln σ², from the residuals' JᵀJ, Jᵀr and mean square σ².
+    pub fn of_log_variance(square: DMatrix<f64>, right: DVector<f64>, variance: f64) -> Self {
+        Self { gradient: right * (2.0 / variance), curvature: square * (2.0 / variance) }
+    }
+
     /// The damped Newton step. The first variable to reach a bound on the way is held there, and
     /// the others are solved for again.
     fn step(&self, x: &[f64], bounds: &[(f64, f64)], damping: f64) -> Option<DVector<f64>> {

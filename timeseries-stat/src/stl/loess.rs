@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use timeseries_core::stats;
+
 #[derive(Clone, Copy)]
 pub(super) struct Loess {
     /// How many neighbours each fit uses.
@@ -76,13 +78,9 @@ impl Loess {
             xy += weight * offset * point.value;
         }
         if total < 1e-12 {
-            // Every neighbour is an outlier or at the rim, so the nearest value stands in.
-            let distance = |point: &&Point| (point.position - position).abs();
-            return near
-                .iter()
-                .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-                .unwrap_or(first)
-                .value;
+            // One huge spike can make all its neighbours outliers. Keeping each one's own value
+            // would then keep the spike for good.
+            return stats::median(&Vec::from_iter(near.iter().map(|point| point.value)));
         }
         let (x, y) = (x / total, y / total);
         let variance = xx / total - x * x;

@@ -6,9 +6,12 @@ mod decomposition;
 mod loess;
 mod mstl;
 mod passes;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use adjust::register;
 pub use decomposition::Decomposition;
+pub(crate) use loess::interpolate;
 pub use mstl::Mstl;
 use timeseries_core::limits::{at_least, at_most, nonzero};
 use timeseries_core::{Error, Result, Series};

@@ -55,6 +55,15 @@ impl<F: Forecaster> Forecaster for Mstl<F> {
         self.pipeline().fit(series, context)
     }
 
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.pipeline().refit(previous, series, context)
+    }
+
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
         self.pipeline().fit_many(fleet, context)
     }

@@ -5,6 +5,11 @@ use std::time::Instant;
 use anofox_forecast::core::TimeSeries;
 use anofox_forecast::models::Forecaster as Anofox;
 use anofox_forecast::models::exponential::AutoETS;
+use anofox_forecast::models::arima::AutoARIMA;
+use anofox_forecast::models::tbats::AutoTBATS;
+use augurs::ets::AutoETS as AugursEts;
+use augurs::mstl::MSTLModel;
+use augurs::{Fit, Predict};
 use chrono::{DateTime, TimeDelta};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -27,6 +32,7 @@ impl Job {
         let forecast = match self.library.as_str() {
             "ours" => Self::ours,
             "anofox-forecast" => Self::anofox,
+            "augurs" => Self::augurs,
             other => return Err(format!("unknown library {other}").into()),
         };
         let start = Instant::now();
@@ -42,9 +48,16 @@ impl Job {
         Ok(by_name(&self.model)?.forecast(series, request)?.point().to_vec())
     }
 
+    fn augurs(&self, values: &[f64]) -> Outcome<Vec<f64>> {
+        let model = MSTLModel::new(self.seasons.clone(), AugursEts::non_seasonal().into_trend_model());
+        Ok(model.fit(values)?.predict(self.horizon, 0.8)?.point)
+    }
+
     fn anofox(&self, values: &[f64]) -> Outcome<Vec<f64>> {
         let mut model: Box<dyn Anofox> = match self.model.as_str() {
             "ets" => Box::new(AutoETS::with_period(self.seasons[0])),
+            "arima" => Box::new(AutoARIMA::seasonal(self.seasons[0])),
+            "tbats" => Box::new(AutoTBATS::new(self.seasons.clone())),
             other => return Err(format!("unknown model {other}").into()),
         };
         let times =

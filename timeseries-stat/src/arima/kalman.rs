@@ -1,0 +1,197 @@
+//! The Kalman filter of an integrated ARMA process, for data with gaps and for forecasting.
+//!
+//! The state is the ARMA state followed by the latest values, newest first, which undo the
+//! differencing. Variances are in units of the innovations' variance.
+
+use std::iter::zip;
+
+use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
+
+use super::arma::Arma;
+use crate::numeric::polynomial::terms;
+
+/// The variance given to a starting value that is missing, and the prediction variance above which
+/// a step is taken to have only served to find such a value.
+const UNKNOWN: f64 = 1e6;
+pub(super) const UNINFORMED: f64 = 1e4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct System {
+    arma: Arma,
+    /// The value is the ARMA value plus these multiples of earlier values, by lag.
+    integration: Vec<(usize, f64)>,
+}
+
+impl System {
+    pub fn new(arma: Arma, differencing: &[f64]) -> Self {
+        Self {
+            arma,
+            integration: terms(differencing).into_iter().map(|(lag, c)| (lag, -c)).collect(),
+        }
+    }
+
+    fn arma_size(&self) -> usize {
+        self.arma.phi.len()
+    }
+
+    fn size(&self) -> usize {
+        self.arma_size() + self.integration.last().map_or(0, |&(lag, _)| lag)
+    }
+
+    pub fn value(&self, state: &[f64]) -> f64 {
+        state[0]
+            + self
+                .integration
+                .iter()
+                .map(|&(lag, c)| c * state[self.arma_size() + lag - 1])
+                .sum::<f64>()
+    }
+
+    /// Moves a state on by one step, in which `innovation` arrives.
+    pub fn step(&self, state: &mut [f64], innovation: f64) {
+        let (value, first) = (self.value(state), state[0]);
+        let (arma, latest) = state.split_at_mut(self.arma_size());
+        arma.copy_within(1.., 0);
+        arma[self.arma_size() - 1] = 0.0;
+        for ((element, phi), theta) in zip(zip(arma, &self.arma.phi), &self.arma.theta) {
+            *element += phi * first + theta * innovation;
+        }
+        if let Some(oldest) = latest.len().checked_sub(1) {
+            latest.copy_within(..oldest, 1);
+            latest[0] = value;
+        }
+    }
+}
+
+/// What is known of the state at the next step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Filter {
+    pub system: System,
+    pub state: Vec<f64>,
+    /// Column by column. It is `None` once the past is fully known, when only the next innovation
+    /// is uncertain, and a step then costs the state's size and not its square.
+    covariance: Option<Vec<f64>>,
+}
+
+impl Filter {
+    /// Starts after `first`, the values that differencing uses up.
+    pub fn new(system: System, first: &[f64]) -> Self {
+        let (size, arma_size, Arma { phi, theta }) =
+            (system.size(), system.arma_size(), &system.arma);
+        let mut with_value = system.arma.stationary_covariances();
+        with_value.push(0.0);
+        // The stationary covariance P = T P Tᵀ + θ θᵀ, from the bottom right corner up.
+        let mut covariance = DMatrix::zeros(size, size);
+        for (i, j) in (0..arma_size).rev().flat_map(|i| (0..arma_size).map(move |j| (i, j))) {
+            let below = if i.max(j) + 1 < arma_size { covariance[(i + 1, j + 1)] } else { 0.0 };
+            let crossed = phi[i] * with_value[j + 1] + phi[j] * with_value[i + 1];
+            covariance[(i, j)] =
+                below + crossed + phi[i] * phi[j] * with_value[0] + theta[i] * theta[j];
+        }
+        let (mut state, mut known) = (vec![0.0; size], 0.0);
+        for (place, &value) in zip((arma_size..size).rev(), first) {
+            known = if value.is_nan() { known } else { value };
+            (state[place], covariance[(place, place)]) =
+                (known, if value.is_nan() { UNKNOWN } else { 0.0 });
+        }
+        Self { system, state, covariance: Some(covariance.data.into()) }
+    }
+
+    /// Takes in a value or NaN. Returns what was predicted for it, and that prediction's variance.
+    pub fn update(&mut self, value: f64) -> (f64, f64) {
+        let (system, size, predicted) =
+            (&self.system, self.state.len(), self.system.value(&self.state));
+        if self.covariance.is_none() && !value.is_nan() {
+            zip(&mut self.state, &system.arma.theta)
+                .for_each(|(x, theta)| *x += theta * (value - predicted));
+            system.step(&mut self.state, 0.0);
+            return (predicted, 1.0);
+        }
+        let mut covariance = self.take_covariance();
+        let system = &self.system;
+        let gain = DVector::from_iterator(
+            size,
+            covariance.as_slice().chunks(size).map(|column| system.value(column)),
+        );
+        let variance = system.value(gain.as_slice());
+        if !value.is_nan() {
+            zip(&mut self.state, &gain)
+                .for_each(|(x, gain)| *x += gain * (value - predicted) / variance);
+            covariance.ger(-1.0 / variance, &gain, &gain, 1.0);
+        }
+        system.step(&mut self.state, 0.0);
+        if value.is_nan() || covariance.trace() > 1e-13 {
+            // T P Tᵀ = T (T P)ᵀ, as P is symmetric.
+            covariance.as_mut_slice().chunks_mut(size).for_each(|column| system.step(column, 0.0));
+            covariance.transpose_mut();
+            let innovations = system.arma.theta.iter().chain(std::iter::repeat(&0.0));
+            zip(covariance.as_mut_slice().chunks_mut(size), innovations)
+                .for_each(|(column, &e)| system.step(column, e));
+            self.covariance = Some(covariance.data.into());
+        }
+        (predicted, variance)
+    }
+
+    /// Vectors whose sum, each times its own standard normal, is the state's error.
+    pub fn uncertainties(&self) -> Vec<Vec<f64>> {
+        let mut rest = self.clone().take_covariance();
+        let mut vectors = Vec::new();
+        // Cholesky with pivoting, which stops at the matrix's rank.
+        while let (pivot, variance @ 1e-10..) = rest.diagonal().argmax()
+            && vectors.len() < self.state.len()
+        {
+            let vector = rest.column(pivot) / variance.sqrt();
+            rest.ger(-1.0, &vector, &vector, 1.0);
+            vectors.push(vector.data.into());
+        }
+        vectors
+    }
+
+    /// The forecast of each coming step.
+    pub fn project(&self) -> impl Iterator<Item = f64> {
+        self.follow(self.state.clone())
+    }
+
+    /// The variance of each coming step: from the state's error, and from innovations to come.
+    pub fn variances(&self) -> impl Iterator<Item = f64> {
+        let mut of_state: Vec<_> =
+            self.uncertainties().into_iter().map(|vector| self.follow(vector)).collect();
+        let mut impulse = vec![0.0; self.state.len()];
+        self.system.step(&mut impulse, 1.0);
+        self.follow(impulse).scan(0.0, move |of_innovations, psi| {
+            let total = *of_innovations
+                + of_state.iter_mut().flat_map(Iterator::next).map(|x| x * x).sum::<f64>();
+            *of_innovations += psi * psi;
+            Some(total)
+        })
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        let (system, size) = (&self.system, self.state.len());
+        (1..=size).contains(&system.arma_size())
+            && system.arma.theta.len() == system.arma_size()
+            && system
+                .integration
+                .iter()
+                .all(|&(lag, _)| (1..=size - system.arma_size()).contains(&lag))
+            && self.covariance.as_ref().is_none_or(|covariance| covariance.len() == size * size)
+    }
+
+    fn follow(&self, mut state: Vec<f64>) -> impl Iterator<Item = f64> {
+        std::iter::repeat_with(move || {
+            let value = self.system.value(&state);
+            self.system.step(&mut state, 0.0);
+            value
+        })
+    }
+
+    fn take_covariance(&mut self) -> DMatrix<f64> {
+        let (size, theta) =
+            (self.state.len(), |i: usize| self.system.arma.theta.get(i).unwrap_or(&0.0));
+        match self.covariance.take() {
+            Some(covariance) => DMatrix::from_vec(size, size, covariance),
+            None => DMatrix::from_fn(size, size, |i, j| theta(i) * theta(j)),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Seasonal ARIMA, and regression with ARIMA errors.
+
+mod arma;
+mod data;
+mod estimate;
+mod kalman;
+mod model;
+mod order;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use model::{ArimaModel, Coefficient};
+pub use order::Order;
+use timeseries_core::limits::at_most;
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+
+use crate::seasons;
+
+/// Forecasts the differenced series from its own past values and past errors.
+///
+/// Coefficients come from conditional least squares and then exact maximum likelihood, and are
+/// always stationary and invertible. Missing values are handled in the Kalman filter. Every channel
+/// that is [known ahead](timeseries_core::Role::Ahead) is a regressor, and the
+/// [`Request`](timeseries_core::Request) must give its future.
+///
+/// [`refit`](Forecaster::refit) keeps the earlier fit's order and starts from its coefficients.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`new`](Self::new)`(p, d, q)` | [`auto`](Self::auto) searches p, q up to 5 and d up to 2 | p, q up to 50; d up to 3 |
+/// | [`seasonal`](Self::seasonal)`(P, D, Q)` | `auto` searches P, Q up to 2 and D up to 1; `new` has none | P, Q up to 5; D up to 2 |
+/// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | up to 1,000 lags in all |
+/// | [`constant`](Self::constant) | `auto` chooses; `new` has a mean if nothing is differenced | only if d + D ≤ 1 |
+///
+/// ```
+/// use timeseries_core::{Context, Forecaster, Series, model::Noise};
+/// use timeseries_stat::arima::{Arima, ArimaModel};
+///
+/// let (mut noise, mut queue) = (Noise::new(0), 0.0);
+/// let lengths: Series = (0..500).map(|_| { queue = 0.7 * queue + noise.normal(); queue }).collect();
+/// let fitted = Arima::new(1, 0, 0).fit(&lengths, &Context::new(1))?;
+///
+/// let ar1 = &fitted.find::<ArimaModel>().expect("the series is not constant").coefficients()[0];
+/// assert!((ar1.value - 0.7).abs() < 2.0 * ar1.standard_error);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arima {
+    plain: Option<[usize; 3]>,
+    seasonal: Option<[usize; 3]>,
+    period: Option<usize>,
+    constant: Option<bool>,
+}
+
+impl Arima {
+    /// Chooses the differencing by tests, and the rest by a stepwise search on AICc (Hyndman and
+    /// Khandakar 2008). Seasons longer than 52 steps are modelled by decomposition.
+    pub fn auto() -> Self {
+        Self::default()
+    }
+
+    /// With `p` past values, `d` differences and `q` past errors.
+    pub fn new(p: usize, d: usize, q: usize) -> Self {
+        Self { plain: Some([p, d, q]), ..Self::default() }
+    }
+
+    /// Sets the same three orders in units of the season.
+    pub fn seasonal(self, p: usize, d: usize, q: usize) -> Self {
+        Self { seasonal: Some([p, d, q]), ..self }
+    }
+
+    /// Sets the season's length in steps.
+    pub fn period(self, period: usize) -> Self {
+        Self { period: Some(period), ..self }
+    }
+
+    /// Sets whether there is a constant: a mean without differencing, and a drift with one.
+    pub fn constant(self, constant: bool) -> Self {
+        Self { constant: Some(constant), ..self }
+    }
+
+    fn check(&self) -> Result<()> {
+        let ([p, d, q], [sp, sd, sq]) =
+            (self.plain.unwrap_or_default(), self.seasonal.unwrap_or_default());
+        at_most("the order p or q", p.max(q), 50)?;
+        at_most("the order d", d, 3)?;
+        at_most("the seasonal order P or Q", sp.max(sq), 5)?;
+        at_most("the seasonal order D", sd, 2)?;
+        seasons::check_period(self.period)
+    }
+
+    fn fit_from(
+        &self,
+        previous: Option<&dyn Fitted>,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.check()?;
+        if self.plain.is_none()
+            && self.seasonal.is_none()
+            && let Some(long) =
+                seasons::if_long(Self { period: None, ..*self }, self.period, series)
+        {
+            return match previous {
+                Some(previous) => long.refit(previous, series, context),
+                None => long.fit(series, context),
+            };
+        }
+        let previous = previous.and_then(|previous| previous.find::<ArimaModel>());
+        timeseries_core::model::fit(series, context, |series| {
+            search::best(self, previous, series, context)
+        })
+    }
+}
+
+impl Forecaster for Arima {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.fit_from(None, series, context)
+    }
+
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.fit_from(Some(previous), series, context)
+    }
+}

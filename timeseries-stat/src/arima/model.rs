@@ -1,0 +1,299 @@
+//! A fitted ARIMA model.
+
+use std::iter::zip;
+
+use nalgebra::DVector;
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::at_least;
+use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::{Context, Error, Result, Series, Stop, Summary, stats};
+
+use super::Order;
+use super::arma::Arma;
+use super::data::{Column, Data, Source, channel, less_regression};
+use super::estimate::{Fit, covariance};
+use super::kalman::{Filter, System, UNINFORMED};
+use crate::{Criteria, InSample};
+
+/// One estimate of an [`ArimaModel`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Coefficient {
+    /// `ar1`, `ma1`, `sar1`, `sma1` and so on, `mean`, `drift`, or a regressor's name.
+    pub name: String,
+    /// The estimate. Signs are as in y(t) = ar1 × y(t − 1) + e(t) + ma1 × e(t − 1).
+    pub value: f64,
+    /// NaN if the estimate is on the edge of its range, or time ran out.
+    pub standard_error: f64,
+}
+
+/// What [`Arima`](super::Arima) fits. Get it from a fitted model with `find`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArimaModel {
+    order: Order,
+    /// The estimation's variables, which end in the columns' coefficients.
+    variables: Vec<f64>,
+    coefficients: Vec<Coefficient>,
+    columns: Vec<Column>,
+    /// The filter works on (value − centre) / scale, less the regression.
+    centre: f64,
+    scale: f64,
+    filter: Filter,
+    /// Steps from the start of the series, for the drift.
+    position: usize,
+    sigma: f64,
+    criteria: Criteria,
+    pub(super) stop: Stop,
+    pub(super) notes: Vec<String>,
+    #[serde(skip)]
+    in_sample: InSample,
+}
+
+impl ArimaModel {
+    pub(super) fn new(fit: &Fit, data: &Data) -> Self {
+        let (order, coefficients) = (fit.order, fit.coefficients());
+        let (parts, regression) = order.split(&coefficients);
+        let values = less_regression(&data.levels, regression);
+        let (filter, errors, squares) =
+            run(System::new(Arma::new(order, parts), &order.differencing()), order, &values);
+        let freedom =
+            (fit.criteria.observations + 1).saturating_sub(fit.criteria.parameters).max(1);
+        let actual = data.levels[0].iter().map(|value| data.centre + data.scale * value);
+        let dropped = data
+            .dropped
+            .iter()
+            .map(|name| format!("the regressor `{name}` is dropped: it adds nothing"));
+        Self {
+            order,
+            variables: fit.x.clone(),
+            coefficients: Vec::new(),
+            columns: data.columns.clone(),
+            centre: data.centre,
+            scale: data.scale,
+            filter,
+            position: values.len(),
+            sigma: data.scale * (squares / freedom as f64).sqrt(),
+            criteria: fit.criteria,
+            stop: fit.stop,
+            notes: dropped.collect(),
+            in_sample: zip(actual, errors)
+                .map(|(value, error)| (value, value - data.scale * error))
+                .collect(),
+        }
+    }
+
+    /// Names the coefficients and brings them back to the data's units.
+    pub(super) fn with_standard_errors(
+        mut self,
+        fit: &Fit,
+        data: &Data,
+        context: &Context,
+    ) -> Self {
+        let scaled = DVector::from_vec(fit.coefficients());
+        let covariance = if context.is_overdue() { None } else { covariance(fit, data) };
+        let parts =
+            zip([("ar", -1.0), ("ma", 1.0), ("sar", -1.0), ("sma", 1.0)], self.order.degrees());
+        let lags = parts.flat_map(|((name, sign), degree)| {
+            (1..=degree).map(move |lag| (format!("{name}{lag}"), sign))
+        });
+        let columns = self.columns.iter().map(|column| {
+            let name = match &column.source {
+                Source::Mean => "mean",
+                Source::Drift => "drift",
+                Source::Channel(name) => name,
+            };
+            (name.to_string(), self.scale / column.scale)
+        });
+        let first_column = scaled.len() - self.columns.len();
+        let report = |(place, (name, factor)): (usize, (String, f64))| {
+            // Each is a linear function of the scaled coefficients. The mean also undoes the centring.
+            let (mut weights, mut offset) = (DVector::zeros(scaled.len()), 0.0);
+            if place == first_column && self.columns[0].source == Source::Mean {
+                let shifts =
+                    self.columns.iter().map(|column| -self.scale * column.centre / column.scale);
+                zip(weights.iter_mut().skip(first_column), shifts)
+                    .for_each(|(weight, shift)| *weight = shift);
+                offset = self.centre;
+            }
+            weights[place] = factor;
+            let variance = covariance
+                .as_ref()
+                .map_or(f64::NAN, |covariance| weights.dot(&(covariance * &weights)));
+            Coefficient {
+                name,
+                value: offset + weights.dot(&scaled),
+                standard_error: variance.sqrt(),
+            }
+        };
+        self.coefficients = lags.chain(columns).enumerate().map(report).collect();
+        self
+    }
+
+    /// The orders.
+    pub fn order(&self) -> Order {
+        self.order
+    }
+
+    /// The AR, MA, seasonal AR and seasonal MA coefficients, then the constant and the regressors.
+    pub fn coefficients(&self) -> &[Coefficient] {
+        &self.coefficients
+    }
+
+    /// The standard deviation of the innovations.
+    pub fn sigma(&self) -> f64 {
+        self.sigma
+    }
+
+    /// The likelihood and the information criteria.
+    pub fn criteria(&self) -> Criteria {
+        self.criteria
+    }
+
+    /// The one-step forecasts of the training series, and their errors. Both are NaN for the steps
+    /// that differencing uses up.
+    pub fn in_sample(&self) -> &InSample {
+        &self.in_sample
+    }
+
+    pub(super) fn variables(&self) -> &[f64] {
+        &self.variables
+    }
+
+    /// The forecast of each coming step with the regressors at their centres, and its deviation.
+    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+        let constant = |step: usize| match self.columns.first() {
+            Some(Column { source: Source::Mean, .. }) => self.regression()[0],
+            Some(Column { source: Source::Drift, scale, .. }) => {
+                self.regression()[0] * (self.position + step) as f64 / scale
+            }
+            _ => 0.0,
+        };
+        let points = self
+            .filter
+            .project()
+            .enumerate()
+            .map(move |(step, x)| self.centre + self.scale * (x + constant(step)));
+        zip(points, self.deviations())
+    }
+
+    fn deviations(&self) -> impl Iterator<Item = f64> {
+        self.filter.variances().map(|variance| self.sigma * variance.sqrt())
+    }
+
+    fn regression(&self) -> &[f64] {
+        &self.variables[self.variables.len() - self.columns.len()..]
+    }
+
+    /// `target` less the regression, for steps from `start`.
+    fn less_regression<'a>(
+        &self,
+        target: Vec<f64>,
+        start: usize,
+        channel: impl Fn(&str) -> Result<&'a [f64]>,
+    ) -> Result<Vec<f64>> {
+        let len = target.len();
+        let columns = self.columns.iter().map(|column| column.values((start, len), &channel));
+        Ok(less_regression(
+            &[Ok(target)].into_iter().chain(columns).collect::<Result<Vec<_>>>()?,
+            self.regression(),
+        ))
+    }
+
+    /// What the filter sees of a series that begins at step `start`.
+    fn errors_of(&self, series: &Series, start: usize) -> Result<Vec<f64>> {
+        let scaled = series.values().iter().map(|value| (value - self.centre) / self.scale);
+        self.less_regression(scaled.collect(), start, |name| channel(series, name))
+    }
+}
+
+/// Filters a whole series. Returns the one-step errors, and the sum of their standardised squares.
+fn run(system: System, order: Order, values: &[f64]) -> (Filter, Vec<f64>, f64) {
+    let (first, rest) = values.split_at(order.lost());
+    let (mut filter, mut errors, mut squares) =
+        (Filter::new(system, first), vec![f64::NAN; first.len()], 0.0);
+    for &value in rest {
+        let (predicted, variance) = filter.update(value);
+        let error = if variance > UNINFORMED { f64::NAN } else { value - predicted };
+        squares += if error.is_nan() { 0.0 } else { error * error / variance };
+        errors.push(error);
+    }
+    (filter, errors, squares)
+}
+
+impl Model for ArimaModel {
+    const KIND: &'static str = "arima";
+
+    fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+        let negated = self.filter.project().take(future.horizon()).map(|error| -error).collect();
+        let negated = self.less_regression(negated, self.position, |name| future.channel(name))?;
+        Ok(negated.into_iter().map(|value| self.centre - self.scale * value).collect())
+    }
+
+    fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
+        Some(normal_quantiles(point, self.deviations(), levels))
+    }
+
+    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+        let (system, uncertainties) = (&self.filter.system, self.filter.uncertainties());
+        let mut errors = vec![vec![0.0; self.filter.state.len()]; paths];
+        move |step, noise, values| {
+            for (value, error) in zip(values, &mut errors) {
+                for vector in uncertainties.iter().filter(|_| step == 0) {
+                    let draw = noise.normal();
+                    zip(&mut *error, vector).for_each(|(error, element)| *error += draw * element);
+                }
+                *value = point[step] + self.sigma * system.value(error);
+                system.step(error, noise.normal());
+            }
+        }
+    }
+
+    fn advance(&mut self, new: &Series) -> Result<()> {
+        for value in self.errors_of(new, self.position)? {
+            self.filter.update(value);
+        }
+        self.position = self.position.saturating_add(new.len());
+        Ok(())
+    }
+
+    /// A mean is the level of one series, so it moves to the new one's.
+    fn restart(&self, series: &Series) -> Result<Self> {
+        at_least(series.len(), self.order.lost())?;
+        let mut placed =
+            Self { position: series.len(), in_sample: InSample::default(), ..self.clone() };
+        if self.order.constant && self.order.differences() == 0 {
+            let shift = self.scale * stats::mean(&self.errors_of(series, 0)?);
+            if shift.is_nan() {
+                return Err(Error::parameter("series", "no step has a value and all regressors"));
+            }
+            placed.centre += shift;
+            placed
+                .coefficients
+                .iter_mut()
+                .filter(|c| c.name == "mean")
+                .for_each(|mean| mean.value += shift);
+        }
+        placed.filter =
+            run(self.filter.system.clone(), self.order, &placed.errors_of(series, 0)?).0;
+        Ok(placed)
+    }
+
+    fn summary(&self) -> Summary {
+        let summary =
+            Summary::new(self.order.to_string()).with_stop(self.stop).with_notes(&self.notes);
+        let summary = self
+            .coefficients
+            .iter()
+            .fold(summary, |summary, c| summary.with_parameter(&c.name, c.value));
+        self.criteria.add_to(summary.with_parameter("sigma", self.sigma))
+    }
+
+    fn is_consistent(&self) -> bool {
+        let orders = [self.order.plain, self.order.seasonal];
+        orders.as_flattened().iter().all(|&order| order <= 50)
+            && (1..=timeseries_core::limits::MAX_POINTS).contains(&self.order.period)
+            && self.variables.len()
+                == self.order.degrees().iter().sum::<usize>() + self.columns.len()
+            && self.filter.is_consistent()
+    }
+}

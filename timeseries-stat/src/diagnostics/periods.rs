@@ -1,0 +1,170 @@
+//! Finding seasonal periods.
+//!
+//! A season of p steps puts power at the frequencies 1/p, 2/p and so on. Each is measured against
+//! the median of the spectrum around it, so wandering and noise count for nothing whatever their
+//! colour. Without a season those ratios are exponential, and their sum has a gamma distribution.
+
+use statrs::function::gamma::ln_gamma;
+use timeseries_core::{Result, Series, stats};
+
+use super::zero_filled;
+use crate::numeric::{fourier, line};
+
+const MOST_SEASONS: usize = 3;
+/// The evidence is tried over this many harmonics: few for a smooth wave, many for a sharp peak.
+const HARMONICS: [usize; 5] = [1, 2, 4, 8, 16];
+/// −ln of the p-value that a period needs. One that nothing suggested also has to beat the
+/// number of periods tried.
+const EVIDENCE_NEEDED: f64 = 11.0;
+/// Independent frequencies to each side that make up the background.
+const NEIGHBOURS: usize = 25;
+/// The spectrum is this much finer than the series needs, so that no harmonic falls between bins.
+const OVERSAMPLING: usize = 4;
+/// Only the latest steps are searched: two years of minutes.
+const MOST_STEPS: usize = 1 << 20;
+
+/// The seasonal periods that the data shows, shortest first: at most three, and none for noise or
+/// a random walk.
+///
+/// The [series' own seasons](Series::seasons), such as a day and a week, are tested first and must
+/// fit in twice. Any other whole number of steps must fit in three times.
+///
+/// ```
+/// use timeseries_core::{Series, model::Noise};
+///
+/// let mut noise = Noise::new(0);
+/// let load: Series = (0..600).map(|step| 5.0 * f64::from(step % 30 < 4) + noise.normal()).collect();
+/// assert_eq!(timeseries_stat::diagnostics::detect_seasons(&load)?, [30]);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+pub fn detect_seasons(series: &Series) -> Result<Vec<usize>> {
+    series.check()?;
+    let mut rest = tamed(&series.values()[series.len().saturating_sub(MOST_STEPS)..]);
+    let (mut found, len) = (Vec::new(), rest.len());
+    while found.len() < MOST_SEASONS
+        && let Some(spectrum) = Spectrum::of(&rest, &found)
+    {
+        let mut expected = series.seasons().into_iter().filter(|&period| period <= len / 2);
+        let expected = expected.find(|&period| spectrum.evidence(period) > EVIDENCE_NEEDED);
+        let Some(period) = expected.or_else(|| spectrum.strongest()) else { break };
+        for phase in 0..period {
+            let mean = stats::average(rest[phase..].iter().step_by(period).copied());
+            rest[phase..].iter_mut().step_by(period).for_each(|value| *value -= mean);
+        }
+        found.push(period);
+    }
+    found.sort_unstable();
+    Ok(found)
+}
+
+/// Without its trend, with the rarest extremes cut off, and of size 1.
+fn tamed(values: &[f64]) -> Vec<f64> {
+    let (start, slope) = line(values);
+    let level: Vec<f64> =
+        values.iter().enumerate().map(|(t, value)| value - start - slope * t as f64).collect();
+    let ([low, high], size) = (stats::quantiles(&level, [0.002, 0.998]), stats::deviation(values));
+    level
+        .iter()
+        .map(|&value| if value.is_nan() { value } else { value.max(low).min(high) / size })
+        .collect()
+}
+
+struct Spectrum<'a> {
+    power: Vec<f64>,
+    /// Power over the background's.
+    ratios: Vec<f64>,
+    len: usize,
+    /// Periods that have been taken out.
+    found: &'a [usize],
+}
+
+impl<'a> Spectrum<'a> {
+    /// `None` if nothing is left to explain.
+    fn of(values: &[f64], found: &'a [usize]) -> Option<Self> {
+        let variance = stats::deviation(values).powi(2);
+        if values.len() < 8 || variance.is_nan() || variance < 1e-12 {
+            return None;
+        }
+        // Taking out the first-order dependence flattens the steep spectrum of a wandering series.
+        let carried = stats::average(values.windows(2).map(|pair| pair[0] * pair[1])) / variance;
+        let flattened = zero_filled(
+            values.windows(2).map(|pair| pair[1] - carried.clamp(0.0, 1.0) * pair[0]).collect(),
+        );
+        let size = (OVERSAMPLING * values.len()).next_power_of_two();
+        let (flat, stride) = (fourier::power(&flattened, size), size.div_ceil(values.len()));
+
+        let independent: Vec<f64> = flat.iter().step_by(stride).copied().collect();
+        let least = 1e-9 * stats::mean(&independent);
+        let width = independent.len().min(2 * NEIGHBOURS + 1);
+        let background = |bin: usize| {
+            let start = bin.saturating_sub(NEIGHBOURS).min(independent.len() - width);
+            // Near frequency 0 the window cannot be centred, and the spectrum may still be rising.
+            let centred = &independent[start..(start + width).min(2 * bin + 6)];
+            let median =
+                stats::median(&independent[start..start + width]).max(stats::median(centred));
+            median.max(least) / std::f64::consts::LN_2
+        };
+        let ratios = flat.chunks(stride).enumerate().flat_map(|(bin, powers)| {
+            let background = background(bin);
+            powers.iter().map(move |power| power / background)
+        });
+        let power = fourier::power(&zero_filled(values.to_vec()), size);
+        Some(Self { power, ratios: ratios.collect(), len: values.len(), found })
+    }
+
+    /// The bins of a period's harmonics, except those that a period already found has emptied.
+    fn harmonics(&self, period: usize) -> impl Iterator<Item = usize> {
+        let is_taken = |frequency: f64| {
+            self.found.iter().any(|&other| {
+                let harmonic = frequency * other as f64;
+                (harmonic - harmonic.round().max(1.0)).abs() / (other as f64)
+                    < 1.5 / self.len as f64
+            })
+        };
+        let frequencies =
+            (1..=(period / 2).min(64)).map(move |harmonic| harmonic as f64 / period as f64);
+        let last = (self.ratios.len() - 1) as f64;
+        frequencies.filter(move |&f| !is_taken(f)).map(move |f| (2.0 * f * last).round() as usize)
+    }
+
+    /// −ln of the p-value, at the number of harmonics that gives the most.
+    fn evidence(&self, period: usize) -> f64 {
+        let (mut sum, mut best) = (0.0, 0.0_f64);
+        let available = self.harmonics(period).take(HARMONICS[4]).count();
+        for (count, bin) in (1..=available).zip(self.harmonics(period)) {
+            sum += self.ratios[bin];
+            let shape = count as f64;
+            if (HARMONICS.contains(&count) || count == available) && sum > shape {
+                // The gamma tail's leading term, with the rest of its series taken as geometric.
+                let ln_tail = (shape - 1.0) * sum.ln()
+                    - sum
+                    - ln_gamma(shape)
+                    - (1.0 - (shape - 1.0) / sum).ln();
+                best = best.max(-ln_tail);
+            }
+        }
+        best
+    }
+
+    /// The period with the most evidence, if that is enough. A week's harmonics include the day's,
+    /// so a much shorter period that holds most of the winner's power goes first.
+    fn strongest(&self) -> Option<usize> {
+        // The background is an estimate too, which fattens the tail of the evidence.
+        let needed = 1.5 * (EVIDENCE_NEEDED + (self.len as f64).ln());
+        let is_new =
+            |period: &usize| self.found.iter().all(|other| period % other == 0 || period < other);
+        let scored =
+            (2..=self.len / 3).filter(is_new).map(|period| (self.evidence(period), period));
+        let (_, winner) =
+            scored.filter(|&(evidence, _)| evidence > needed).max_by(|a, b| a.0.total_cmp(&b.0))?;
+
+        let power = |period: usize| self.harmonics(period).map(|bin| self.power[bin]).sum::<f64>();
+        let holds = |share: f64, period: usize| {
+            winner.is_multiple_of(period)
+                && power(period) > share * power(winner)
+                && self.evidence(period) > needed
+        };
+        let inner = (2..=winner / 4).rfind(|&period| holds(0.5, period));
+        inner.or((2..winner).find(|&period| holds(0.99, period))).or(Some(winner))
+    }
+}

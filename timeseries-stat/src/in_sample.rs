@@ -1,0 +1,33 @@
+//! A model's account of its training series.
+
+use std::sync::Arc;
+
+/// One-step forecasts of the training series and their errors, from its first value to its last.
+///
+/// They are not saved, so those of a loaded model are empty.
+#[derive(Clone, Debug, Default)]
+pub struct InSample {
+    fitted: Arc<[f64]>,
+    residuals: Arc<[f64]>,
+}
+
+impl InSample {
+    /// What the model expected at each step.
+    pub fn fitted(&self) -> &[f64] {
+        &self.fitted
+    }
+
+    /// Each value less what was expected; NaN where it is missing.
+    pub fn residuals(&self) -> &[f64] {
+        &self.residuals
+    }
+}
+
+/// From pairs of a value and its forecast.
+impl FromIterator<(f64, f64)> for InSample {
+    fn from_iter<I: IntoIterator<Item = (f64, f64)>>(pairs: I) -> Self {
+        let (fitted, residuals): (Vec<f64>, Vec<f64>) =
+            pairs.into_iter().map(|(y, fitted)| (fitted, y - fitted)).unzip();
+        Self { fitted: fitted.into(), residuals: residuals.into() }
+    }
+}

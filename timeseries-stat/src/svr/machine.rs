@@ -1,0 +1,151 @@
+//! ε-SVR by sequential minimal optimisation, with second-order choice of pairs (Fan, Chen and Lin
+//! 2005).
+//!
+//! It minimises ½ βᵀKβ − yᵀβ + ε Σ|β| over −C ≤ β ≤ C with Σβ = 0, and predicts
+//! Σ βᵢ K(xᵢ, x) + bias. Each step moves weight from one example to another.
+
+use std::iter::zip;
+
+use nalgebra::{DMatrix, DVectorView};
+use serde::{Deserialize, Serialize};
+use timeseries_core::{Context, Result, Stop, stats};
+
+/// The optimum counts as reached when no pair can gain more than this per unit of weight.
+const TOLERANCE: f64 = 1e-4;
+const STEPS_PER_EXAMPLE: usize = 200;
+
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub c: f64,
+    pub epsilon: f64,
+    pub gamma: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Machine {
+    /// The support vectors, one after another.
+    vectors: Vec<f64>,
+    pub weights: Vec<f64>,
+    bias: f64,
+    gamma: f64,
+    pub stop: Stop,
+}
+
+impl Machine {
+    /// `inputs` holds one example after another, and there is at least one.
+    pub fn train(
+        inputs: &[f64],
+        targets: &[f64],
+        settings: Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        let (count, Settings { c, epsilon, gamma }) = (targets.len(), settings);
+        let width = inputs.len() / count;
+        let mut kernel = Kernel::new(DMatrix::from_row_slice(count, width, inputs), gamma);
+        // Each example's target less its prediction without the bias.
+        let (mut weights, mut errors) = (vec![0.0; count], targets.to_vec());
+        // What raising a weight gains, and what lowering it loses, is its error plus these.
+        let offsets = |weight: f64| {
+            let up = if weight < 0.0 {
+                epsilon
+            } else if weight < c {
+                -epsilon
+            } else {
+                f64::NEG_INFINITY
+            };
+            let down = if weight > 0.0 {
+                -epsilon
+            } else if weight > -c {
+                epsilon
+            } else {
+                f64::INFINITY
+            };
+            (up, down)
+        };
+        let (mut ups, mut downs): (Vec<f64>, Vec<f64>) =
+            weights.iter().map(|&weight| offsets(weight)).unzip();
+
+        let (mut stop, mut bias) = (Stop::IterationLimit, 0.0);
+        for _ in 0..STEPS_PER_EXAMPLE * count.max(100) {
+            context.check()?;
+            let (raised, gain) = largest(zip(&errors, &ups).map(|(error, up)| error + up));
+            let least_loss = zip(&errors, &downs)
+                .fold(f64::INFINITY, |least, (error, down)| least.min(error + down));
+            bias = gain.midpoint(least_loss);
+            if gain - least_loss < TOLERANCE || context.is_overdue() {
+                stop = if context.is_overdue() { Stop::Deadline } else { Stop::Converged };
+                break;
+            }
+            let bend = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);
+            let slopes = zip(&errors, &downs).map(|(error, down)| (gain - error - down).max(0.0));
+            let (lowered, _) =
+                largest(zip(slopes, kernel.row(raised)).map(|(slope, &k)| slope * slope / bend(k)));
+
+            // The cost has a kink at 0, so a step ends there at the latest.
+            let ceiling = if weights[raised] < 0.0 { 0.0 } else { c };
+            let floor = if weights[lowered] > 0.0 { 0.0 } else { -c };
+            let (room_up, room_down) = (ceiling - weights[raised], weights[lowered] - floor);
+            let ideal =
+                (gain - errors[lowered] - downs[lowered]) / bend(kernel.row(raised)[lowered]);
+            let step = ideal.min(room_up).min(room_down);
+            for (example, change, room, edge) in
+                [(raised, step, room_up, ceiling), (lowered, -step, room_down, floor)]
+            {
+                weights[example] = if step == room { edge } else { weights[example] + change };
+                (ups[example], downs[example]) = offsets(weights[example]);
+                zip(&mut errors, kernel.row(example))
+                    .for_each(|(error, &k)| *error -= change * f64::from(k));
+            }
+        }
+        let on_margin = (0..count)
+            .filter(|&i| ups[i] == downs[i] && weights[i] != 0.0)
+            .map(|i| errors[i] + ups[i]);
+        let bias = Some(stats::average(on_margin)).filter(|mean| !mean.is_nan()).unwrap_or(bias);
+        let vectors = zip(inputs.chunks(width), &weights).filter(|(_, weight)| **weight != 0.0);
+        let vectors = vectors.flat_map(|(input, _)| input).copied().collect();
+        weights.retain(|&weight| weight != 0.0);
+        Ok(Self { vectors, weights, bias, gamma, stop })
+    }
+
+    pub fn predict(&self, input: &[f64]) -> f64 {
+        let distance =
+            |vector: &[f64]| zip(vector, input).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
+        let similarities =
+            self.vectors.chunks(input.len()).map(|vector| (-self.gamma * distance(vector)).exp());
+        self.bias + zip(similarities, &self.weights).map(|(k, weight)| k * weight).sum::<f64>()
+    }
+}
+
+/// The first of the largest values, with its place.
+fn largest(values: impl Iterator<Item = f64>) -> (usize, f64) {
+    values
+        .enumerate()
+        .fold((0, f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
+}
+
+/// Rows of the kernel matrix, each computed when first needed. f32 halves their memory.
+struct Kernel {
+    examples: DMatrix<f64>,
+    squares: Vec<f64>,
+    rows: Vec<Vec<f32>>,
+    gamma: f64,
+}
+
+impl Kernel {
+    fn new(examples: DMatrix<f64>, gamma: f64) -> Self {
+        let squares = examples.row_iter().map(|example| example.norm_squared()).collect();
+        Self { rows: vec![Vec::new(); examples.nrows()], examples, squares, gamma }
+    }
+
+    fn row(&mut self, example: usize) -> &[f32] {
+        if self.rows[example].is_empty() {
+            let own: Vec<f64> = self.examples.row(example).iter().copied().collect();
+            let products = &self.examples * DVectorView::from(&own[..]);
+            let distances = zip(&products, &self.squares)
+                .map(|(p, square)| square + self.squares[example] - 2.0 * p);
+            self.rows[example] =
+                distances.map(|distance| (-self.gamma * distance.max(0.0)).exp() as f32).collect();
+        }
+        &self.rows[example]
+    }
+}

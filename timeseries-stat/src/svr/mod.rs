@@ -1,0 +1,109 @@
+//! Support vector regression on windows of a series.
+
+mod machine;
+mod model;
+#[cfg(test)]
+mod tests;
+
+pub use model::SvrModel;
+use timeseries_core::limits::{at_most, nonzero};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+
+use crate::seasons;
+
+/// ε-support vector regression with a radial kernel, from a window to the next value.
+///
+/// Later steps are forecast from earlier forecasts. Windows are standardised, from the series' mean
+/// or from their own: whichever does better when the last fifth is held out. Those errors also give
+/// the intervals. It trains on the latest 3,000 complete windows, and seasons longer than 52 steps
+/// are modelled by decomposition unless the window is set.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`window`](Self::window) | the shortest of the [series' seasons](Series::seasons), at least 12 and at most a third of the history | 1 to 1,000 |
+/// | [`c`](Self::c) | 1 | above 0 |
+/// | [`epsilon`](Self::epsilon) | 0.05 | at least 0 |
+/// | [`gamma`](Self::gamma) | 1 / window | above 0 |
+///
+/// ```
+/// use timeseries_core::{Forecaster, Series};
+/// use timeseries_stat::Svr;
+///
+/// let requests: Series = (0..200).map(|step| [10.0, 80.0, 35.0, 20.0, 15.0][step % 5]).collect();
+/// let forecast = Svr::new().window(5).c(10.0).forecast(requests, 2)?;
+/// assert!((forecast.point()[1] - 80.0).abs() < 2.0);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Svr {
+    window: Option<usize>,
+    c: f64,
+    epsilon: f64,
+    gamma: Option<f64>,
+}
+
+impl Default for Svr {
+    fn default() -> Self {
+        Self { window: None, c: 1.0, epsilon: 0.05, gamma: None }
+    }
+}
+
+impl Svr {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many past values a forecast looks at.
+    pub fn window(self, window: usize) -> Self {
+        Self { window: Some(window), ..self }
+    }
+
+    /// Sets the price of an error. Higher follows the data more closely.
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// Sets the size of a scaled error that costs nothing.
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// Sets γ in the kernel exp(−γ |a − b|²) of two scaled windows.
+    pub fn gamma(self, gamma: f64) -> Self {
+        Self { gamma: Some(gamma), ..self }
+    }
+
+    fn check(&self) -> Result<()> {
+        nonzero("window", self.window.unwrap_or(1))?;
+        at_most("the window", self.window.unwrap_or(1), 1000)?;
+        let least = f64::MIN_POSITIVE;
+        let settings = [
+            ("C", self.c, least),
+            ("gamma", self.gamma.unwrap_or(1.0), least),
+            ("epsilon", self.epsilon, 0.0),
+        ];
+        match settings
+            .into_iter()
+            .find(|&(_, value, least)| !(least..f64::INFINITY).contains(&value))
+        {
+            Some((name, value, _)) => {
+                Err(Error::parameter(name, format!("{value} is not positive and finite")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Forecaster for Svr {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.check()?;
+        if let Some(long) = seasons::if_long(*self, None, series).filter(|_| self.window.is_none())
+        {
+            return long.fit(series, context);
+        }
+        timeseries_core::model::fit(series, context, |series| {
+            SvrModel::estimate(self, series, context)
+        })
+    }
+}

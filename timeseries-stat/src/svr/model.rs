@@ -1,0 +1,209 @@
+//! A fitted SVR at the end of one series.
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::at_least;
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
+use timeseries_core::ndarray::Array2;
+use timeseries_core::{Context, Error, Result, Series, Summary, Windows, stats};
+
+use super::Svr;
+use super::machine::{Machine, Settings};
+use crate::seasons;
+
+/// The kernel matrix of this many takes 36 MB.
+const MOST_WINDOWS: usize = 3000;
+const FEWEST_WINDOWS: usize = 10;
+/// The held-out forecasts come from at most so many origins, and have about so many steps in all.
+const MOST_ORIGINS: usize = 100;
+const HELD_OUT_STEPS: usize = 5000;
+
+/// What [`Svr`] fits. Get it from a fitted model with `find`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SvrModel {
+    recursion: Recursion,
+    /// In units of the scaling.
+    errors: ErrorProfile,
+    /// The latest values. Those that were missing hold their forecasts.
+    window: Vec<f64>,
+    notes: Vec<String>,
+}
+
+/// Forecasts step after step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Recursion {
+    machine: Machine,
+    scaling: Scaling,
+    reach: Reach,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Scaling {
+    /// The whole series' mean; or none, and each window is measured from its own.
+    centre: Option<f64>,
+    unit: f64,
+}
+
+impl Scaling {
+    fn of(values: &[f64], window: usize, by_window: bool) -> Self {
+        let stretch = if by_window { window + 1 } else { values.len() };
+        let variance =
+            stats::average(values.rchunks(stretch).map(|part| stats::deviation(part).powi(2)));
+        let unit = variance.sqrt().max(1e-6 * stats::deviation(values)).max(f64::MIN_POSITIVE);
+        Self { centre: (!by_window).then(|| stats::mean(values)), unit }
+    }
+
+    fn centre(self, window: &[f64]) -> f64 {
+        self.centre.unwrap_or_else(|| stats::mean(window))
+    }
+}
+
+impl Recursion {
+    fn train(
+        svr: &Svr,
+        values: &[f64],
+        window: usize,
+        scaling: Scaling,
+        context: &Context,
+    ) -> Result<Self> {
+        let windows = Windows::new([values], window, 1, 1)?;
+        let (mut inputs, mut targets) = (Vec::new(), Vec::new());
+        let latest_first = (0..windows.len()).rev().filter_map(|index| windows.get(index));
+        let complete = latest_first
+            .filter(|cut| !cut.input.iter().chain(cut.target).any(|value| value.is_nan()));
+        for cut in complete.take(MOST_WINDOWS) {
+            let centre = scaling.centre(cut.input);
+            inputs.extend(cut.input.iter().map(|value| value - centre));
+            targets.push(cut.target[0] - centre);
+        }
+        if targets.is_empty() {
+            return Err(Error::parameter(
+                "window",
+                format!("no {} steps in a row have values", window + 1),
+            ));
+        }
+        // Rounding to f32 sends the solver down the same path whatever the data's unit.
+        inputs
+            .iter_mut()
+            .chain(&mut targets)
+            .for_each(|value| *value = ((*value / scaling.unit) as f32).into());
+        let settings = Settings {
+            c: svr.c,
+            epsilon: svr.epsilon,
+            gamma: svr.gamma.unwrap_or(1.0 / window as f64),
+        };
+        Ok(Self {
+            machine: Machine::train(&inputs, &targets, settings, context)?,
+            scaling,
+            reach: Reach::of(values),
+        })
+    }
+
+    /// Slides `window` on by one value. For a missing one it uses the forecast, which is
+    /// `steps_ahead` of the last real value. Returns the value that it used.
+    fn slide(&self, window: &mut [f64], value: f64, steps_ahead: usize) -> f64 {
+        let forecast = || {
+            let (centre, (low, high)) =
+                (self.scaling.centre(window), self.reach.within(steps_ahead));
+            let input: Vec<f64> =
+                window.iter().map(|value| (value - centre) / self.scaling.unit).collect();
+            (centre + self.scaling.unit * self.machine.predict(&input)).max(low).min(high)
+        };
+        let value = if value.is_nan() { forecast() } else { value };
+        window.rotate_left(1);
+        window[window.len() - 1] = value;
+        value
+    }
+
+    fn project(&self, mut window: Vec<f64>) -> impl Iterator<Item = f64> {
+        (1..).map(move |steps_ahead| self.slide(&mut window, f64::NAN, steps_ahead))
+    }
+}
+
+impl SvrModel {
+    pub(super) fn estimate(svr: &Svr, series: &Series, context: &Context) -> Result<Self> {
+        let (values, season) = (series.values(), series.seasons().first().copied().unwrap_or(1));
+        let usual =
+            if season > seasons::LONGEST_DIRECT { 12 } else { season * 12_usize.div_ceil(season) };
+        let window = svr.window.unwrap_or(usual.min(values.len() / 3).max(5));
+        at_least(series.len() - series.missing(), window + FEWEST_WINDOWS)?;
+        let filled = seasons::filled(series)?;
+
+        let held_out = ((values.len() - window) / 5).min(MOST_WINDOWS / 4);
+        let (split, horizon) = (values.len() - held_out, context.horizon().min(held_out));
+        let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_ORIGINS)) | 1;
+        let held_out_errors = |by_window: bool| -> Result<Array2<f64>> {
+            let scaling = Scaling::of(&values[..split], window, by_window);
+            let trial = Recursion::train(svr, &values[..split], window, scaling, context)?;
+            let mut errors = Array2::from_elem((held_out.div_ceil(stride), horizon), f64::NAN);
+            for (origin, row) in (split..).step_by(stride).zip(errors.rows_mut()) {
+                context.check()?;
+                let forecasts = trial.project(filled.values()[origin - window..origin].to_vec());
+                let misses = values[origin..]
+                    .iter()
+                    .zip(forecasts)
+                    .map(|(value, forecast)| value - forecast);
+                row.into_iter().zip(misses).for_each(|(error, miss)| *error = miss);
+            }
+            Ok(errors)
+        };
+        // Measuring a window from its own mean follows a moving level, but lets a steady one drift.
+        let (steady, moving) = (held_out_errors(false)?, held_out_errors(true)?);
+        let size = |errors: &Array2<f64>| stats::average(errors.iter().map(|error| error.abs()));
+        let by_window = size(&moving) < size(&steady);
+        let scaling = Scaling::of(values, window, by_window);
+        let errors = if by_window { moving } else { steady } / scaling.unit;
+        let recursion = Recursion::train(svr, values, window, scaling, context)?;
+        let window = filled.values()[values.len() - window..].to_vec();
+        let notes = seasons::left_out(series, svr.window).collect();
+        Ok(Self { recursion, errors: ErrorProfile::new(errors.view())?, window, notes })
+    }
+
+    /// How many of the training windows the model keeps.
+    pub fn support_vectors(&self) -> usize {
+        self.recursion.machine.weights.len()
+    }
+}
+
+impl Model for SvrModel {
+    const KIND: &'static str = "svr";
+
+    fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+        Ok(self.recursion.project(self.window.clone()).take(future.horizon()).collect())
+    }
+
+    fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
+        Some(self.errors.quantiles(point, self.recursion.scaling.unit, levels))
+    }
+
+    fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+        self.errors.simulator(point, self.recursion.scaling.unit)
+    }
+
+    fn advance(&mut self, new: &Series) -> Result<()> {
+        for &value in new.values() {
+            self.recursion.reach.include(&[value]);
+            self.recursion.slide(&mut self.window, value, 1);
+        }
+        Ok(())
+    }
+
+    fn restart(&self, series: &Series) -> Result<Self> {
+        let (values, len) = (series.values(), self.window.len());
+        at_least(values.len(), len)?;
+        let scaling = Scaling::of(values, len, self.recursion.scaling.centre.is_none());
+        let recursion = Recursion { scaling, reach: Reach::of(values), ..self.recursion.clone() };
+        let window = seasons::filled(series)?.values()[values.len() - len..].to_vec();
+        Ok(Self { recursion, window, errors: self.errors.clone(), notes: Vec::new() })
+    }
+
+    fn summary(&self) -> Summary {
+        Summary::new(format!("SVR({})", self.window.len()))
+            .with_stop(self.recursion.machine.stop)
+            .with_parameter("support vectors", self.support_vectors() as f64)
+            .with_notes(&self.notes)
+    }
+
+    fn is_consistent(&self) -> bool {
+        !self.window.is_empty() && self.errors.is_consistent()
+    }
+}

@@ -1,0 +1,34 @@
+use serde::Deserialize;
+use timeseries_core::{Stop, stats};
+
+use super::machine::{Machine, Settings};
+use super::*;
+use crate::reference;
+
+#[test]
+fn the_solver_agrees_with_scikit_learn() {
+    #[derive(Deserialize)]
+    struct Case {
+        series: String,
+        settings: [f64; 3],
+        vectors: usize,
+        predictions: Vec<f64>,
+    }
+    for case in reference::cases::<Case>("svr") {
+        let (series, [c, epsilon, gamma]) = (reference::series(&case.series), case.settings);
+        let values: Vec<f64> =
+            series.values().iter().map(|y| y / stats::deviation(series.values())).collect();
+        let windows: Vec<&[f64]> = values.windows(6).collect();
+        let (training, test) = windows.split_at(windows.len() - case.predictions.len());
+        let inputs: Vec<f64> = training.iter().flat_map(|window| &window[..5]).copied().collect();
+        let targets: Vec<f64> = training.iter().map(|window| window[5]).collect();
+        let machine =
+            Machine::train(&inputs, &targets, Settings { c, epsilon, gamma }, &Context::new(1))
+                .unwrap();
+
+        assert_eq!((machine.stop, machine.weights.len()), (Stop::Converged, case.vectors));
+        for (window, expected) in test.iter().zip(case.predictions) {
+            approx::assert_abs_diff_eq!(machine.predict(&window[..5]), expected, epsilon = 1e-3);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Maximum likelihood for one structure.
+
+use std::f64::consts::TAU;
+use std::iter::zip;
+
+use nalgebra::{DMatrix, DVector};
+use timeseries_core::{Context, Result, Series, Stop, stats};
+
+use super::box_cox::Scale;
+use super::structure::{LAMBDA, Structure};
+use crate::numeric::{Gram, LeastSquares, Objective, Quadratic, Regression, minimise};
+use crate::{Criteria, seasons};
+
+const TOLERANCE: f64 = 5e-2;
+
+/// The innovations depend on the initial state in a cheap way only if every step has a value. So
+/// the estimation runs over filled gaps, and leaves their errors out.
+pub(super) struct Data<'a> {
+    pub values: &'a [f64],
+    filled: Series,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(series: &'a Series) -> Result<Self> {
+        Ok(Self { values: series.values(), filled: seasons::filled(series)? })
+    }
+
+    pub fn present(&self) -> usize {
+        stats::present(self.values).count()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Fit {
+    pub structure: Structure,
+    pub x: Vec<f64>,
+    pub scale: Scale,
+    pub criteria: Criteria,
+    pub stop: Stop,
+}
+
+/// Estimates everything. `start` holds the variables before the initial state.
+pub(super) fn estimate(
+    structure: &Structure,
+    start: &[f64],
+    data: &Data,
+    context: &Context,
+) -> Result<Fit> {
+    let (bounds, scale) =
+        (structure.bounds(), Scale::of(data.values, structure.box_cox.then_some(1.0))?);
+    let mut x: Vec<f64> =
+        zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
+    x.extend(seed_regression(structure, &x, data)?.0.coefficients());
+    let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
+    let (cost, stop) = minimise(&mut likelihood, &mut x, &bounds, TOLERANCE, context)?;
+
+    let observations = data.present();
+    let n = observations as f64;
+    let log_likelihood = -0.5 * (cost + n * (1.0 + TAU.ln())) - n * scale.unit.ln();
+    let criteria = Criteria { log_likelihood, parameters: structure.estimates(), observations };
+    let scale = Scale { lambda: scale.lambda.and(Some(x[LAMBDA])), ..scale };
+    Ok(Fit { structure: structure.clone(), x, scale, criteria, stop })
+}
+
+/// The regression that gives the best initial state for the other variables in `x`, and the sum of
+/// squares that it starts from.
+pub(super) fn seed_regression(
+    structure: &Structure,
+    x: &[f64],
+    data: &Data,
+) -> Result<(Regression, f64)> {
+    let mut x = x[..structure.seeds().start].to_vec();
+    x.resize(structure.seeds().end, 0.0);
+    let scale = Scale::of(data.values, structure.box_cox.then_some(1.0))?;
+    let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
+    likelihood.squares.cost(&x);
+    let (square, right) = likelihood.normal_equations(&x, &[]);
+    let total = likelihood.squares.latest().iter().map(|error| error * error).sum();
+    Ok((Regression::new((square, -right)), total))
+}
+
+fn squares(
+    structure: &Structure,
+    data: &Data,
+    scale: Scale,
+) -> LeastSquares<impl FnMut(&[f64], &mut Vec<f64>) -> usize> {
+    let (present, mut scaled, mut scaled_at) = (data.present(), Vec::new(), f64::NAN);
+    let lowest = if structure.box_cox { stats::extent(data.values).0 } else { f64::MIN };
+    LeastSquares::new(move |x: &[f64], errors: &mut Vec<f64>| {
+        if std::mem::replace(&mut scaled_at, x[LAMBDA]) != x[LAMBDA] {
+            let scale = Scale { lambda: scale.lambda.and(Some(x[LAMBDA])), ..scale };
+            scaled =
+                data.filled.values().iter().map(|value| scale.apply(value.max(lowest))).collect();
+        }
+        let system = structure.system(x);
+        let mut state = system.start(x[structure.seeds()].to_vec());
+        let counts = data.values.iter().map(|value| f64::from(!value.is_nan()));
+        errors.extend(
+            zip(&scaled, counts)
+                .map(|(&value, counts)| counts * system.observe(&mut state, value).1),
+        );
+        present
+    })
+}
+
+struct Likelihood<'a, F> {
+    structure: &'a Structure,
+    data: &'a Data<'a>,
+    squares: LeastSquares<F>,
+}
+
+impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Likelihood<'_, F> {
+    /// JᵀJ and Jᵀr for the variables at `places` followed by the initial state. The first get
+    /// differences; the state, which is most of the variables, has exact derivatives.
+    fn normal_equations(&mut self, x: &[f64], places: &[usize]) -> (DMatrix<f64>, DVector<f64>) {
+        let (differences, system) = (self.squares.jacobian(x, places), self.structure.system(x));
+        let (errors, mut gram) = (self.squares.latest(), Gram::new(places.len() + system.size()));
+        let has_slope = f64::from(self.structure.trend != crate::ets::Trend::None);
+        system.sensitivities(errors.len(), |step, of_seeds| {
+            if !self.data.values[step].is_nan() {
+                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(places.len());
+                zip(first, differences.row(step)).for_each(|(to, from)| *to = *from);
+                seeds[..of_seeds.len()].copy_from_slice(of_seeds);
+                seeds[1] *= has_slope;
+                gram.push(errors[step]);
+            }
+        });
+        gram.finish()
+    }
+}
+
+impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Objective for Likelihood<'_, F> {
+    fn cost(&mut self, x: &[f64]) -> f64 {
+        let cost = self.squares.cost(x);
+        // With fixed seasons, the bounds alone keep the model stable.
+        if self.structure.evolving && !self.structure.system(x).is_forecastable() {
+            f64::INFINITY
+        } else {
+            cost
+        }
+    }
+
+    fn approximate(&mut self, x: &[f64]) -> Quadratic {
+        let (bounds, seeds) = (self.structure.bounds(), self.structure.seeds());
+        let mut places: Vec<usize> =
+            (0..seeds.start).filter(|&place| bounds[place].0 < bounds[place].1).collect();
+        let (square, right) = self.normal_equations(x, &places);
+        places.extend(seeds);
+        let (mut all_squares, mut all_rights) =
+            (DMatrix::zeros(x.len(), x.len()), DVector::zeros(x.len()));
+        for (column, &place) in places.iter().enumerate() {
+            all_rights[place] = right[column];
+            zip(&places, square.column(column))
+                .for_each(|(&other, &value)| all_squares[(other, place)] = value);
+        }
+        self.squares.shape((all_squares, all_rights))
+    }
+}

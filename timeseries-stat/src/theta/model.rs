@@ -1,0 +1,208 @@
+//! A fitted Theta model: next ← next + α × error + drift, on the seasonally adjusted series.
+
+use std::iter::zip;
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::at_least;
+use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::{Context, Result, Series, Stop, Summary, stats};
+
+use crate::classical::{remove, seasonal_indices};
+use crate::numeric::{LeastSquares, line, minimise};
+
+const TOLERANCE: f64 = 1e-6;
+const ALPHAS: (f64, f64) = (1e-4, 0.9999);
+const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
+/// Dividing by a seasonal index below this would blow up the noise, so such a season adds.
+const LEAST_INDEX: f64 = 0.01;
+
+/// What [`Theta`](super::Theta) fits. Get it from a fitted model with `find`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ThetaModel {
+    alpha: f64,
+    /// The share of the slope that is the drift: 1 − 1/θ.
+    share: f64,
+    sigma: f64,
+    optimised: bool,
+    state: State,
+    stop: Stop,
+    pub(super) notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct State {
+    /// The adjusted forecast of the next step, whose place in `seasons` is `phase`.
+    next: f64,
+    slope: f64,
+    seasons: Vec<f64>,
+    multiplies: bool,
+    phase: usize,
+}
+
+impl State {
+    /// The state before `values`, and those values without their season.
+    fn before(values: &[f64], period: usize) -> (Self, Vec<f64>) {
+        let ratios = (period > 1 && stats::extent(values).0 > 0.0)
+            .then(|| seasonal_indices(values, period, true));
+        let ratios = ratios.filter(|ratios| stats::extent(ratios).0 > LEAST_INDEX);
+        let multiplies = ratios.is_some();
+        let seasons = ratios.unwrap_or_else(|| {
+            if period > 1 { seasonal_indices(values, period, false) } else { vec![0.0] }
+        });
+        let adjusted: Vec<f64> =
+            zip(values, seasons.iter().cycle()).map(|(&y, &s)| remove(y, s, multiplies)).collect();
+        (
+            Self { next: adjusted[0], slope: line(&adjusted).1, seasons, multiplies, phase: 0 },
+            adjusted,
+        )
+    }
+
+    fn season(&self, step: usize) -> f64 {
+        self.seasons[(self.phase + step) % self.seasons.len()]
+    }
+
+    /// What a change of the adjusted series is multiplied by at a coming step.
+    fn factor(&self, step: usize) -> f64 {
+        if self.multiplies { self.season(step) } else { 1.0 }
+    }
+}
+
+/// Smooths one value, which may be missing, and returns its error or 0.
+fn smooth(next: &mut f64, alpha: f64, drift: f64, value: f64) -> f64 {
+    let error = if value.is_nan() { 0.0 } else { value - *next };
+    *next += alpha * error + drift;
+    error
+}
+
+impl ThetaModel {
+    pub(super) fn estimate(
+        values: &[f64],
+        period: usize,
+        optimised: bool,
+        context: &Context,
+    ) -> Result<Self> {
+        let present = stats::present(values).count();
+        at_least(present, 4)?;
+        let (mut state, adjusted) = State::before(values, period);
+        let scale = stats::deviation(values);
+        let scaled: Vec<f64> = adjusted.iter().map(|value| (value - state.next) / scale).collect();
+
+        // The variables are α, the first forecast and the share. The standard method smooths as
+        // if there were no drift, and adds it afterwards.
+        let mut squares = 0.0;
+        let mut objective = LeastSquares::new(|x: &[f64], errors: &mut Vec<f64>| {
+            let (mut next, drift) = (x[1], x[2] * state.slope / scale);
+            errors.extend(scaled.iter().map(|&value| smooth(&mut next, x[0], drift, value)));
+            present
+        });
+        let bounds = [ALPHAS, (f64::NEG_INFINITY, f64::INFINITY), (0.0, f64::from(optimised))];
+        let mut best = (f64::INFINITY, Stop::IterationLimit, [STARTING_ALPHAS[0], 0.0, 0.0]);
+        for alpha in STARTING_ALPHAS {
+            let mut x = [alpha, 0.0, bounds[2].1 / 2.0];
+            let (cost, stop) = minimise(&mut objective, &mut x, &bounds, TOLERANCE, context)?;
+            if cost < best.0 - 1e-3 {
+                (best, squares) = ((cost, stop, x), present as f64 * (cost / present as f64).exp());
+            }
+        }
+        let (_, stop, [alpha, first, share]) = best;
+        let sigma = scale * (squares / (present - 2 - usize::from(optimised)) as f64).sqrt();
+        let share = if optimised { share } else { 0.5 };
+        state.next += scale * first;
+        let mut model = Self { alpha, share, sigma, optimised, state, stop, notes: Vec::new() };
+        model.follow(values);
+        Ok(model)
+    }
+
+    /// How fast the level follows the data.
+    pub fn alpha(&self) -> f64 {
+        self.alpha
+    }
+
+    /// From 1, for none of the slope, to infinity for all of it.
+    pub fn theta(&self) -> f64 {
+        1.0 / (1.0 - self.share)
+    }
+
+    /// The change of the seasonally adjusted forecast per step.
+    pub fn drift(&self) -> f64 {
+        self.share * self.state.slope
+    }
+
+    fn follow(&mut self, values: &[f64]) {
+        let (drift, state) = (self.drift(), &mut self.state);
+        for &value in values {
+            let adjusted = remove(value, state.season(0), state.multiplies);
+            smooth(&mut state.next, self.alpha, drift, adjusted);
+            state.phase = (state.phase + 1) % state.seasons.len();
+        }
+    }
+}
+
+impl Model for ThetaModel {
+    const KIND: &'static str = "theta";
+
+    fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+        let at = |step: usize| {
+            let (adjusted, season) =
+                (self.state.next + self.drift() * step as f64, self.state.season(step));
+            if self.state.multiplies { adjusted * season } else { adjusted + season }
+        };
+        Ok((0..future.horizon()).map(at).collect())
+    }
+
+    fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
+        let growth = |step: usize| (1.0 + self.alpha * self.alpha * step as f64).sqrt();
+        Some(normal_quantiles(
+            point,
+            (0..).map(|step| self.sigma * self.state.factor(step) * growth(step)),
+            levels,
+        ))
+    }
+
+    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+        let mut levels = vec![0.0; paths];
+        move |step, noise, values| {
+            for (value, level) in zip(values, &mut levels) {
+                let error = self.sigma * noise.normal();
+                *value = point[step] + self.state.factor(step) * (*level + error);
+                *level += self.alpha * error;
+            }
+        }
+    }
+
+    fn advance(&mut self, new: &Series) -> Result<()> {
+        self.follow(new.values());
+        Ok(())
+    }
+
+    /// The season and the slope belong to a series, so they are measured again.
+    fn restart(&self, series: &Series) -> Result<Self> {
+        at_least(series.len(), 2 * self.state.seasons.len())?;
+        let mut placed = Self {
+            state: State::before(series.values(), self.state.seasons.len()).0,
+            ..self.clone()
+        };
+        placed.follow(series.values());
+        Ok(placed)
+    }
+
+    fn summary(&self) -> Summary {
+        let name = if self.optimised { "optimised Theta" } else { "Theta" };
+        let season = if self.state.seasons.len() > 1 {
+            format!("[{}]", self.state.seasons.len())
+        } else {
+            String::new()
+        };
+        Summary::new(format!("{name}{season}"))
+            .with_stop(self.stop)
+            .with_parameter("alpha", self.alpha)
+            .with_parameter("theta", self.theta())
+            .with_parameter("drift", self.drift())
+            .with_parameter("sigma", self.sigma)
+            .with_notes(&self.notes)
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.state.phase < self.state.seasons.len()
+    }
+}
