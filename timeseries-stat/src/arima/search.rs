@@ -9,6 +9,7 @@ use super::estimate::{Fit, conditional_start, estimate, start_near};
 use super::{Arima, ArimaModel, Order};
 use crate::diagnostics::{Baseline, Lags, kpss};
 use crate::numeric::polynomial::has_roots_beyond;
+use crate::numeric::tolerance_for;
 use crate::{Stl, seasons};
 
 /// Gains in −2 log-likelihood that end a fit: enough to rank candidates, and enough to report.
@@ -268,7 +269,8 @@ impl<'a> Stepwise<'a> {
             Some(near) => start_near(near.order, &near.x, order, data),
             None => conditional_start(order, data, context)?,
         };
-        let fit = match estimate(order, data, start, SEARCH_TOLERANCE, context) {
+        let fit = match estimate(order, data, start, tolerance_for(SEARCH_TOLERANCE, len), context)
+        {
             Err(Error::Numerical(_)) => return Ok(false),
             fit => fit?,
         };

@@ -4,6 +4,8 @@
 //! the median of the spectrum around it, so wandering and noise count for nothing whatever their
 //! colour. Without a season those ratios are exponential, and their sum has a gamma distribution.
 
+use std::f64::consts::{LN_2, PI};
+
 use statrs::function::gamma::ln_gamma;
 use timeseries_core::{Result, Series, stats};
 
@@ -27,7 +29,8 @@ const MOST_STEPS: usize = 1 << 20;
 /// a random walk.
 ///
 /// The [series' own seasons](Series::seasons), such as a day and a week, are tested first and must
-/// fit in twice. Any other whole number of steps must fit in three times.
+/// fit in twice. Any other whole number of steps must fit in four times, and be a multiple of those
+/// already found.
 ///
 /// ```
 /// use timeseries_core::{Series, model::Noise};
@@ -90,6 +93,10 @@ impl<'a> Spectrum<'a> {
         let flattened = zero_filled(
             values.windows(2).map(|pair| pair[1] - carried.clamp(0.0, 1.0) * pair[0]).collect(),
         );
+        // A taper keeps a strong peak from leaking into the background around it.
+        let taper = |step: usize| (PI * (step as f64 + 0.5) / flattened.len() as f64).sin();
+        let flattened: Vec<f64> =
+            flattened.iter().enumerate().map(|(step, value)| value * taper(step)).collect();
         let size = (OVERSAMPLING * values.len()).next_power_of_two();
         let (flat, stride) = (fourier::power(&flattened, size), size.div_ceil(values.len()));
 
@@ -102,7 +109,7 @@ impl<'a> Spectrum<'a> {
             let centred = &independent[start..(start + width).min(2 * bin + 6)];
             let median =
                 stats::median(&independent[start..start + width]).max(stats::median(centred));
-            median.max(least) / std::f64::consts::LN_2
+            median.max(least) / LN_2
         };
         let ratios = flat.chunks(stride).enumerate().flat_map(|(bin, powers)| {
             let background = background(bin);
@@ -118,7 +125,7 @@ impl<'a> Spectrum<'a> {
             self.found.iter().any(|&other| {
                 let harmonic = frequency * other as f64;
                 (harmonic - harmonic.round().max(1.0)).abs() / (other as f64)
-                    < 1.5 / self.len as f64
+                    < 2.5 / self.len as f64
             })
         };
         let frequencies =
@@ -151,16 +158,29 @@ impl<'a> Spectrum<'a> {
     fn strongest(&self) -> Option<usize> {
         // The background is an estimate too, which fattens the tail of the evidence.
         let needed = 1.5 * (EVIDENCE_NEEDED + (self.len as f64).ln());
-        let is_new =
-            |period: &usize| self.found.iter().all(|other| period % other == 0 || period < other);
-        let scored =
-            (2..=self.len / 3).filter(is_new).map(|period| (self.evidence(period), period));
-        let (_, winner) =
-            scored.filter(|&(evidence, _)| evidence > needed).max_by(|a, b| a.0.total_cmp(&b.0))?;
-
+        // Beside a known season, other periods are mostly echoes of its changing strength.
+        let nests = |period: &usize| self.found.iter().all(|other| period % other == 0);
+        let scored = (2..=self.len / 4).filter(nests).map(|period| (self.evidence(period), period));
+        let scored: Vec<(f64, usize)> = scored.filter(|&(evidence, _)| evidence > needed).collect();
+        let &(_, best) = scored.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // Next to a very clean peak, its flank can stand out from the background even more.
         let power = |period: usize| self.harmonics(period).map(|bin| self.power[bin]).sum::<f64>();
+        let adjacent = scored.iter().filter(|(_, period)| period.abs_diff(best) <= 1);
+        let &(most, best) = adjacent.max_by(|a, b| power(a.1).total_cmp(&power(b.1)))?;
+        // A few cycles cannot tell 285 from 288, and clocks favour numbers with many divisors.
+        let is_close = |period: usize| 4 * period.abs_diff(best) * self.len <= best * best;
+        let rivals =
+            scored.iter().filter(|&&(evidence, period)| evidence > 0.7 * most && is_close(period));
+        let divisors = |period: usize| {
+            (1..=period.isqrt()).filter(|divisor| period.is_multiple_of(*divisor)).count()
+        };
+        let winner = rivals
+            .map(|&(_, period)| period)
+            .max_by_key(|&period| (divisors(period), period == best))?;
+
         let holds = |share: f64, period: usize| {
             winner.is_multiple_of(period)
+                && nests(&period)
                 && power(period) > share * power(winner)
                 && self.evidence(period) > needed
         };

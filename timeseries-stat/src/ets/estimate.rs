@@ -9,7 +9,7 @@ use super::likelihood::{Likelihood, SEASONS};
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Season, Trend, initial};
 use crate::Criteria;
-use crate::numeric::{Objective, minimise};
+use crate::numeric::{Objective, minimise, tolerance_for};
 use crate::seasons::LONGEST_DIRECT;
 
 /// A step that lowers −2 log-likelihood by less than this ends the search.
@@ -156,7 +156,7 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
     };
 
     let mut best: Option<(Vec<f64>, f64, Stop)> = None;
-    let mut tried = Vec::new();
+    let (mut tried, tolerance) = (Vec::new(), tolerance_for(TOLERANCE, likelihood.values.len()));
     for (alpha, beta_share) in STARTS {
         // A start that differs from an earlier one only in what is fixed adds nothing.
         let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
@@ -170,7 +170,7 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
             // A trend can carry a forecast below 0, or make the form unstable.
             x = start(alpha, 0.0, 0.0);
         }
-        let (cost, stop) = minimise(likelihood, &mut x, &bounds, TOLERANCE, context)?;
+        let (cost, stop) = minimise(likelihood, &mut x, &bounds, tolerance, context)?;
         if cost < best.as_ref().map_or(f64::INFINITY, |best| best.1 - TOLERANCE) {
             best = Some((x, cost, stop));
         }

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 use super::estimate::Fixed;
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Season};
-use crate::numeric::{Gram, LANES, Lanes, LogProduct, Objective, Quadratic};
+use crate::numeric::{Gram, LANES, Lanes, LogProduct, Objective, Quadratic, flush_faded};
 
 /// Places in the vector of variables. β is kept as a share of α, and γ as a share of 1 − α,
 /// which makes the allowed region a box. Seasonal values follow from `SEASONS` on.
@@ -66,7 +66,12 @@ impl Likelihood<'_> {
             d_seasons[(place - SEASONS) * groups + place / LANES] = unit(place % LANES);
         }
 
-        for &value in self.values {
+        for (step, &value) in self.values.iter().enumerate() {
+            if step % 32 == 31 {
+                [&mut d_levels, &mut d_slopes, &mut d_seasons]
+                    .into_iter()
+                    .for_each(|d| flush_faded(d.as_flattened_mut()));
+            }
             let (slope, phase) = (state.slope, state.phase);
             let prediction = state.predict(self.form.season, phi);
             let (level_error, season_error) =

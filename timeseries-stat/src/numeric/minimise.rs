@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use timeseries_core::{Context, Result, Stop};
 
 const MAX_ITERATIONS: usize = 200;
+const LONGEST_STRETCH: f64 = 16.0;
 const FIRST_DAMPING: f64 = 1e-2;
 const LEAST_DAMPING: f64 = 1e-12;
 /// At this damping a step is too short to matter.
@@ -52,14 +53,31 @@ pub(crate) fn minimise(
             if let Some(step) = shape.step(x, bounds, damping) {
                 let promised =
                     -shape.gradient.dot(&step) - 0.5 * step.dot(&(&shape.curvature * &step));
-                for (((trial, x), step), &(low, high)) in
-                    trial.iter_mut().zip(&*x).zip(&step).zip(bounds)
-                {
-                    *trial = (x + step).max(low).min(high);
+                let go = |times: f64, to: &mut [f64]| {
+                    for (((to, x), step), &(low, high)) in
+                        to.iter_mut().zip(&*x).zip(&step).zip(bounds)
+                    {
+                        *to = (x + times * step).max(low).min(high);
+                    }
+                };
+                let mut gain_at = |times: f64| {
+                    go(times, &mut trial);
+                    Some(cost - objective.cost(&trial))
+                        .filter(|gain| gain.is_finite())
+                        .unwrap_or(-1.0)
+                };
+                let mut gain = gain_at(1.0);
+                // With large residuals Gauss-Newton overrates the curvature and creeps. The
+                // parabola through what was promised and what was gained says how far to go.
+                let slope = -shape.gradient.dot(&step);
+                let times = (0.5 * slope / (slope - gain).max(0.0)).min(LONGEST_STRETCH);
+                if gain > 0.0 && times > 1.5 {
+                    let further = gain_at(times);
+                    gain = if further > gain { further } else { gain_at(1.0) };
                 }
-                let trial_cost = objective.cost(&trial);
-                if trial_cost < cost && trial_cost.is_finite() {
-                    break (std::mem::replace(&mut cost, trial_cost) - trial_cost, promised);
+                if gain > 0.0 {
+                    cost -= gain;
+                    break (gain, promised);
                 }
                 if (0.0..tolerance / 10.0).contains(&promised) {
                     return Ok((cost, Stop::Converged));

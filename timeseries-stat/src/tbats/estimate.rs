@@ -8,7 +8,9 @@ use timeseries_core::{Context, Result, Series, Stop, stats};
 
 use super::box_cox::Scale;
 use super::structure::{LAMBDA, Structure};
-use crate::numeric::{Gram, LeastSquares, Objective, Quadratic, Regression, minimise};
+use crate::numeric::{
+    Gram, LeastSquares, Objective, Quadratic, Regression, minimise, tolerance_for,
+};
 use crate::{Criteria, seasons};
 
 const TOLERANCE: f64 = 5e-2;
@@ -52,7 +54,13 @@ pub(super) fn estimate(
         zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
     x.extend(seed_regression(structure, &x, data)?.0.coefficients());
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
-    let (cost, stop) = minimise(&mut likelihood, &mut x, &bounds, TOLERANCE, context)?;
+    let (cost, stop) = minimise(
+        &mut likelihood,
+        &mut x,
+        &bounds,
+        tolerance_for(TOLERANCE, data.values.len()),
+        context,
+    )?;
 
     let observations = data.present();
     let n = observations as f64;

@@ -9,6 +9,8 @@ use std::iter::zip;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use crate::numeric::flush_faded;
+
 /// After 2²⁰ steps, a memory of the initial state must have grown by less than this.
 const SQUARINGS: usize = 20;
 const LARGEST_MEMORY: f64 = 1e4;
@@ -100,11 +102,8 @@ impl System {
             terms.for_each(|(c, earlier)| {
                 zip(&mut whitened, earlier).for_each(|(sum, value)| *sum += c * value)
             });
-            // What has faded must become 0 before it becomes subnormal, and slow.
-            whitened
-                .iter_mut()
-                .chain(&mut row)
-                .for_each(|value| *value *= f64::from(value.abs() > 1e-30));
+            flush_faded(&mut whitened);
+            flush_faded(&mut row);
             take(step, &whitened);
             for (history, latest) in [(&mut rows, &row), (&mut whitened_rows, &whitened)] {
                 if let Some(oldest) = history.last_mut() {
@@ -121,7 +120,8 @@ impl System {
         let mut power = DMatrix::identity(self.size(), self.size());
         power.as_mut_slice().chunks_mut(self.size()).for_each(|row| self.discount(row));
         (0..SQUARINGS).all(|_| {
-            power = (&power * &power).map(|value| value * f64::from(value.abs() > 1e-30));
+            power = &power * &power;
+            flush_faded(power.as_mut_slice());
             power.amax() < LARGEST_MEMORY
         })
     }

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use anofox_forecast::core::TimeSeries;
 use anofox_forecast::models::Forecaster as Anofox;
-use anofox_forecast::models::exponential::AutoETS;
 use anofox_forecast::models::arima::AutoARIMA;
+use anofox_forecast::models::exponential::AutoETS;
 use anofox_forecast::models::tbats::AutoTBATS;
 use augurs::ets::AutoETS as AugursEts;
 use augurs::mstl::MSTLModel;
@@ -49,7 +49,8 @@ impl Job {
     }
 
     fn augurs(&self, values: &[f64]) -> Outcome<Vec<f64>> {
-        let model = MSTLModel::new(self.seasons.clone(), AugursEts::non_seasonal().into_trend_model());
+        let model =
+            MSTLModel::new(self.seasons.clone(), AugursEts::non_seasonal().into_trend_model());
         Ok(model.fit(values)?.predict(self.horizon, 0.8)?.point)
     }
 
