@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from reference import python_peers, pytorch, series
+from reference import python_peers, pytorch, series, stan_prophet
 
 SCRIPTS = Path(__file__).resolve().parent
 
@@ -41,6 +41,7 @@ REFERENCES: dict[str, tuple[str, Callable[[], Any]]] = {
     "diagnostics": ("timeseries-stat", python_peers.diagnostics),
     "decompositions": ("timeseries-stat", python_peers.decompositions),
     "svr": ("timeseries-stat", python_peers.svr),
+    "prophet": ("timeseries-stat", stan_prophet.fits),
     "lstm": ("timeseries-nn", pytorch.lstm),
 }
 

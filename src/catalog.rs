@@ -18,6 +18,7 @@ const MODELS: &[(&str, Recipe)] = &[
     ("otheta", || Box::new(stat::Theta::optimised())),
     ("mstl", || Box::new(stat::Mstl::new())),
     ("tbats", || Box::new(stat::Tbats::auto())),
+    ("prophet", || Box::new(stat::Prophet::new())),
     ("svr", || Box::new(stat::Svr::new())),
     ("lstm", || Box::new(nn::Lstm::new())),
 ];

@@ -49,7 +49,9 @@ pub mod prelude {
     pub use crate::backtest::{Backtest, Metric, Refit};
     pub use crate::nn::Lstm;
     pub use crate::preprocess::{Pipeline, Scaler};
-    pub use crate::stat::{Arima, Drift, Ets, Mean, Mstl, Naive, SeasonalNaive, Svr, Tbats, Theta};
+    pub use crate::stat::{
+        Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, SeasonalNaive, Svr, Tbats, Theta,
+    };
     pub use crate::{Bounded, Context, Error, Fitted, Forecast, Forecaster};
     pub use crate::{Request, Series, Step, Timeline};
 }

@@ -3,6 +3,7 @@
 use timeseries_core::contract::Contract;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::registry;
+use timeseries_forecast::stat::prophet::BuiltIn;
 
 #[track_caller]
 fn holds(forecaster: impl Forecaster, claims: fn(Contract) -> Contract) {
@@ -54,6 +55,13 @@ fn theta() {
 #[test]
 fn tbats() {
     holds(Tbats::auto(), trends_and_seasons);
+}
+
+#[test]
+fn prophet() {
+    holds(Prophet::new(), |contract| contract.continues_trends());
+    // An arbitrary pattern of twelve steps takes six waves.
+    holds(Prophet::new().daily_seasonality(BuiltIn::Order(6)), trends_and_seasons);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 #![cfg(feature = "io")]
 
-use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv};
+use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv, read_holidays};
 use timeseries_forecast::prelude::*;
 
 fn read(text: &str) -> Dataset {
@@ -103,4 +103,16 @@ fn names_that_are_formulas_are_written_as_text() {
     ["=cmd()", "@a,b", "-5"].iter().for_each(|name| writer.write(name, &forecast).unwrap());
     let written = String::from_utf8(writer.finish().unwrap()).unwrap();
     assert_eq!(written, "unique_id,ds,forecast\n'=cmd(),2,2\n\"'@a,b\",2,2\n-5,2,2\n");
+}
+
+#[test]
+fn holidays_are_read_in_any_dialect() {
+    let clean = read_holidays(&b"holiday,ds,lower_window,upper_window\nsale,2026-11-27,-1,3\n"[..])
+        .unwrap();
+    assert_eq!((clean[0].date.to_string(), clean[0].lower_window), ("2026-11-27".into(), -1));
+    let saved =
+        "\u{feff}Events\r\n;DS;Holiday;Lower Window;Upper Window\r\n0;27.11.2026;sale;-1,0;3,0\r\n";
+    assert_eq!(read_holidays(saved.as_bytes()).unwrap(), clean);
+    let error = read_holidays(&b"holiday,ds,lower_window\nsale,2026-11-27,2\n"[..]).unwrap_err();
+    assert!(error.to_string().starts_with("line 2: invalid holiday window"), "{error}");
 }

@@ -14,7 +14,9 @@ from pathlib import Path
 from harness import Comparison, Settings
 
 # The module that holds each comparison. Only the one that runs is imported.
-MODULES = {"lstm": "networks"} | dict.fromkeys(["ets", "arima", "theta", "mstl", "tbats"], "statistical")
+MODULES = {"lstm": "networks", "prophet": "stan"} | dict.fromkeys(
+    ["ets", "arima", "theta", "mstl", "tbats"], "statistical"
+)
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -59,7 +61,9 @@ def main() -> None:
         sys.exit(f"{error}: run `pip install -r benches/peers/requirements.txt`")
     if not arguments.json:
         print(f"{'case':<14}{'ours, ms':>10}  {'fastest peer':<16}{'ms':>10}{'ratio':>10}")
-    settings = Settings(arguments.name, arguments.case, arguments.peer, arguments.data, arguments.series)
+    settings = Settings(
+        arguments.name, arguments.case, arguments.peer, arguments.data, arguments.series
+    )
     for result in module.compare(settings):
         print(as_json(result) if arguments.json else as_row(result), flush=True)
 

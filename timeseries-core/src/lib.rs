@@ -34,6 +34,7 @@ pub mod contract;
 mod error;
 mod forecast;
 mod forecaster;
+mod holiday;
 #[cfg(feature = "io")]
 pub mod io;
 pub mod limits;
@@ -52,6 +53,7 @@ pub use context::{CancelToken, Context, Progress, Unit};
 pub use error::{Error, Result};
 pub use forecast::Forecast;
 pub use forecaster::{Fitted, Forecaster};
+pub use holiday::Holiday;
 pub use request::Request;
 pub use series::{Role, Series, Step, Timeline};
 pub use summary::{Stop, Summary};

@@ -52,13 +52,21 @@ pub fn quantiles<const N: usize>(values: &[f64], levels: [f64; N]) -> [f64; N] {
 
 /// The median, in linear time.
 pub fn median(values: &[f64]) -> f64 {
-    let mut values: Vec<f64> = present(values).collect();
-    let count = values.len();
-    if count == 0 {
-        return f64::NAN;
+    select_quantile(&mut Vec::from_iter(present(values)), 0.5)
+}
+
+/// One quantile in linear time, which reorders the values.
+pub(crate) fn select_quantile(values: &mut [f64], level: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let position = level.clamp(0.0, 1.0) * last as f64;
+    let (below, &mut high, _) =
+        values.select_nth_unstable_by(position.ceil() as usize, f64::total_cmp);
+    if position.fract() == 0.0 {
+        return high;
     }
-    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 { middle } else { extent(below).1.midpoint(middle) }
+    let low =
+        below.iter().fold(f64::NEG_INFINITY, |low, &value| if value > low { value } else { low });
+    low + (high - low) * position.fract()
 }
 
 pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {

@@ -113,7 +113,12 @@ impl Model for Echo {
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(future.channel("x")?.to_vec())
     }
-    fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        _: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         |step, _, values| values.fill(point[step])
     }
     fn advance(&mut self, _: &Series) -> Result<()> {

@@ -12,6 +12,7 @@
 //! | [`Theta`] | a smoothed level, a share of the slope, and a fixed season |
 //! | [`Mstl`] | several seasons by decomposition, and the rest by any other model |
 //! | [`Tbats`] | several seasons of any length as sine waves, with ARMA errors |
+//! | [`Prophet`] | a curve of trend, seasons, holidays and regressors |
 //! | [`Svr`] | by kernel regression on the latest window |
 //!
 //! [`Stl`] and [`diagnostics`] describe a series without forecasting it.
@@ -34,6 +35,7 @@ pub mod diagnostics;
 pub mod ets;
 mod in_sample;
 mod numeric;
+pub mod prophet;
 #[cfg(test)]
 mod reference;
 mod seasons;
@@ -49,6 +51,8 @@ pub use baseline::{Drift, Mean, Naive, SeasonalNaive};
 pub use ets::Ets;
 pub use in_sample::InSample;
 pub use numeric::Criteria;
+#[doc(no_inline)]
+pub use prophet::Prophet;
 pub use stl::{Decomposition, Mstl, Stl};
 #[doc(no_inline)]
 pub use svr::Svr;
@@ -63,6 +67,7 @@ pub fn register(registry: Registry) -> Registry {
     stl::register(baseline::register(registry))
         .with_model::<arima::ArimaModel>()
         .with_model::<ets::EtsModel>()
+        .with_model::<prophet::ProphetModel>()
         .with_model::<svr::SvrModel>()
         .with_model::<tbats::TbatsModel>()
         .with_model::<theta::ThetaModel>()

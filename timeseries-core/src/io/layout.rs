@@ -142,7 +142,7 @@ pub(super) fn is_time_name(title: &str) -> bool {
 }
 
 /// A title without case, punctuation or a unit in brackets.
-fn key(title: &str) -> String {
+pub(super) fn key(title: &str) -> String {
     let name = title.split(['(', '[']).next().unwrap_or_default();
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

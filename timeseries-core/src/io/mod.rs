@@ -14,6 +14,7 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 
+mod holidays;
 mod layout;
 mod numbers;
 mod read;
@@ -21,10 +22,14 @@ mod table;
 mod times;
 mod write;
 
+use std::io::{ErrorKind, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+pub use holidays::read_holidays;
 pub use read::read_csv;
 pub use write::ForecastWriter;
 
-use crate::{Error, Series};
+use crate::{Error, Result, Series};
 
 /// What a file holds.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +41,18 @@ pub struct Dataset {
     pub failed: Vec<(String, Error)>,
     /// How the file was interpreted, where it needed interpreting.
     pub notes: Vec<String>,
+}
+
+/// UTF-8, or UTF-16 with a byte order mark.
+fn decode(reader: impl Read) -> Result<String> {
+    let mut text = String::new();
+    match DecodeReaderBytesBuilder::new().strip_bom(true).build(reader).read_to_string(&mut text) {
+        Ok(_) => Ok(text),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(in_file("the file is not text in UTF-8: save it as CSV in UTF-8"))
+        }
+        Err(error) => Err(error.into()),
+    }
 }
 
 fn at_line(line: u64, reason: String) -> Error {

@@ -1,15 +1,13 @@
 //! From a table to series.
 
 use std::collections::HashMap;
-use std::io::{ErrorKind, Read};
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::Read;
 
 use super::layout::Layout;
 use super::numbers::{self, DecimalMark, MarkSurvey};
 use super::table::{Row, Table};
 use super::times::{TimeStyle, TimeSurvey};
-use super::{Dataset, at_line, in_file, quoted};
+use super::{Dataset, at_line, decode, quoted};
 use crate::{Result, Series};
 
 /// Reads the series in a CSV file.
@@ -25,12 +23,7 @@ use crate::{Result, Series};
 /// what is ambiguous is an error. Samples are put on a grid by [`Series::from_samples`]. A bad
 /// cell fails its own series only.
 pub fn read_csv(reader: impl Read) -> Result<Dataset> {
-    let mut text = String::new();
-    let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(reader);
-    decoder.read_to_string(&mut text).map_err(|error| match error.kind() {
-        ErrorKind::InvalidData => in_file("the file is not text in UTF-8: save it as CSV in UTF-8"),
-        _ => error.into(),
-    })?;
+    let text = decode(reader)?;
     let table = Table::new(&text)?;
     let layout = Layout::of(&table)?;
 

@@ -46,7 +46,12 @@ impl Model for Flat {
         Some(normal_quantiles(point, deviations, levels))
     }
 
-    fn simulator(&self, _: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        _: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let (mut walks, sigma) = (vec![self.level; paths], self.sigma());
         move |_, noise, values| {
             walks.iter_mut().for_each(|walk| *walk += sigma * noise.normal());

@@ -34,7 +34,8 @@
 //!     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
 //!         Ok(vec![self.peak; future.horizon()])
 //!     }
-//!     fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+//!     fn simulator(&self, _: &Future, point: &[f64], _paths: usize)
+//!     -> impl FnMut(usize, &mut Noise, &mut [f64]) {
 //!         |step, noise, values| values.fill_with(|| point[step] + self.sigma * noise.normal())
 //!     }
 //!     fn advance(&mut self, new: &Series) -> Result<()> {
@@ -76,7 +77,7 @@ pub(crate) use placed::restore;
 pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use simulate::Noise;
+pub use simulate::{Noise, simulated_quantiles};
 
 use crate::{Context, Fitted, Request, Result, Series, Summary, Timeline, stats};
 
@@ -97,9 +98,20 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
         None
     }
 
+    /// How many paths simulated quantiles come from. The default puts the standard error of a 0.9
+    /// quantile at 4% of a standard deviation.
+    fn paths_for_quantiles(&self) -> usize {
+        2000
+    }
+
     /// A function that is called for steps 0, 1, 2 and so on, and writes that step's value on
     /// each of `paths` paths. Going step by step keeps memory independent of the horizon.
-    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]);
+    fn simulator(
+        &self,
+        future: &Future,
+        point: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]);
 
     /// Moves on over the steps that directly follow. An error must leave the model unchanged.
     fn advance(&mut self, new: &Series) -> Result<()>;

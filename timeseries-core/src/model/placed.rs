@@ -4,7 +4,7 @@ use std::any::Any;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Future, History, Model, simulate};
+use super::{Future, History, Model, simulate, simulated_quantiles};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::persist::{Registry, Saved};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
@@ -29,17 +29,25 @@ impl<M: Model> Fitted for Placed<M> {
         let wanted = |values: &[f64]| values.get(self.unseen..).unwrap_or_default().to_vec();
         let mut forecast = Forecast::new(self.timeline(), wanted(&point))?;
 
+        let simulator = |paths: usize| self.model.simulator(&future, &point, paths);
         if !request.levels().is_empty() {
             let quantiles = match self.model.quantiles(&point, request.levels()) {
                 Some(quantiles) => quantiles,
-                None => simulate::quantiles(&self.model, &point, request),
+                None => {
+                    let paths = self.model.paths_for_quantiles();
+                    simulated_quantiles(simulator(paths), point.len(), paths, request)
+                }
             };
             for (&level, values) in request.levels().iter().zip(quantiles) {
                 forecast = forecast.with_quantile(level, wanted(&values))?;
             }
         }
         if request.paths() > 0 {
-            forecast = forecast.with_paths(simulate::paths(&self.model, &point, request))?;
+            forecast = forecast.with_paths(simulate::paths(
+                simulator(request.paths()),
+                point.len(),
+                request,
+            ))?;
         }
         Ok(forecast)
     }

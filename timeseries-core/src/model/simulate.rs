@@ -5,11 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::Model;
 use crate::{Request, stats};
-
-/// Puts the standard error of a 0.9 quantile at 4% of a standard deviation.
-const PATHS_FOR_QUANTILES: usize = 2000;
 
 /// Random numbers that depend on a seed alone.
 #[derive(Clone, Debug)]
@@ -32,40 +28,38 @@ impl Noise {
     }
 }
 
-/// The requested paths, over the last `request.horizon()` steps of `point`.
-pub(super) fn paths(model: &impl Model, point: &[f64], request: &Request) -> Array2<f64> {
+/// The requested paths, over the last `request.horizon()` of `steps` steps.
+pub(super) fn paths(
+    mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
+    steps: usize,
+    request: &Request,
+) -> Array2<f64> {
+    let (mut noise, mut values) = (Noise::new(request.seed()), vec![0.0; request.paths()]);
     let mut paths = Array2::zeros((request.paths(), request.horizon()));
-    run(model, point, request.paths(), request.seed(), |step, values| {
-        if let Some(column) = (step + request.horizon()).checked_sub(point.len()) {
-            paths.column_mut(column).assign(&ArrayView1::from(values));
+    for step in 0..steps {
+        simulate(step, &mut noise, &mut values);
+        if let Some(column) = (step + request.horizon()).checked_sub(steps) {
+            paths.column_mut(column).assign(&ArrayView1::from(&values));
         }
-    });
+    }
     paths
 }
 
-/// The requested quantiles, over all steps of `point`.
-pub(super) fn quantiles(model: &impl Model, point: &[f64], request: &Request) -> Vec<Vec<f64>> {
-    let mut quantiles = vec![Vec::new(); request.levels().len()];
-    run(model, point, PATHS_FOR_QUANTILES, request.seed(), |_, values| {
-        let sorted = stats::sorted(values);
-        for (quantile, &level) in quantiles.iter_mut().zip(request.levels()) {
-            quantile.push(stats::quantile_of_sorted(&sorted, level));
-        }
-    });
-    quantiles
-}
-
-fn run(
-    model: &impl Model,
-    point: &[f64],
+/// For each of the request's levels, the quantile of each of `steps` steps, over `paths` paths of a
+/// [simulator](super::Model::simulator). Only one step's values are held at a time.
+pub fn simulated_quantiles(
+    mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
+    steps: usize,
     paths: usize,
-    seed: u64,
-    mut take: impl FnMut(usize, &[f64]),
-) {
-    let (mut noise, mut values) = (Noise::new(seed), vec![0.0; paths]);
-    let mut simulate = model.simulator(point, paths);
-    for step in 0..point.len() {
+    request: &Request,
+) -> Vec<Vec<f64>> {
+    let (mut noise, mut values) = (Noise::new(request.seed()), vec![0.0; paths]);
+    let mut quantiles = vec![Vec::new(); request.levels().len()];
+    for step in 0..steps {
         simulate(step, &mut noise, &mut values);
-        take(step, &values);
+        for (quantile, &level) in quantiles.iter_mut().zip(request.levels()) {
+            quantile.push(stats::select_quantile(&mut values, level));
+        }
     }
+    quantiles
 }

@@ -133,6 +133,19 @@ impl Timeline {
         }
     }
 
+    /// The time zone, if these are real times.
+    pub fn zone(&self) -> Option<&TimeZone> {
+        match &self.axis {
+            Axis::Clock { zone, .. } => Some(zone),
+            _ => None,
+        }
+    }
+
+    /// How many steps a point lies after the start of the timeline that this one was cut from.
+    pub fn steps_to(&self, position: usize) -> i64 {
+        self.offset.saturating_add_unsigned(position as u64)
+    }
+
     /// The time of a point, if these are real times and it falls before the year 10000.
     pub fn time(&self, position: usize) -> Option<Timestamp> {
         self.time_at(self.steps_to(position))
@@ -193,10 +206,6 @@ impl Timeline {
         let steps = i64::try_from((distance + step / 2).checked_div_euclid(step)?).ok()?;
         let miss = time.duration_since(self.time_at(self.offset.checked_add(steps)?)?);
         (miss.as_nanos().abs() <= step / 4).then_some(steps)
-    }
-
-    fn steps_to(&self, position: usize) -> i64 {
-        self.offset.saturating_add_unsigned(position as u64)
     }
 
     fn number(&self, position: usize) -> i128 {

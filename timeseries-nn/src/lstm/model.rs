@@ -117,7 +117,12 @@ impl Model for LstmModel {
         Some(self.errors.quantiles(point, self.floor, levels))
     }
 
-    fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        _: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         self.errors.simulator(point, self.floor)
     }
 

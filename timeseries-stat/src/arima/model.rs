@@ -233,7 +233,12 @@ impl Model for ArimaModel {
         Some(normal_quantiles(point, self.deviations(), levels))
     }
 
-    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let (system, uncertainties) = (&self.filter.system, self.filter.uncertainties());
         let mut errors = vec![vec![0.0; self.filter.state.len()]; paths];
         move |step, noise, values| {

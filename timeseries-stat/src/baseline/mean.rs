@@ -37,7 +37,12 @@ impl Model for MeanModel {
         Some(levels.iter().map(at).collect())
     }
 
-    fn simulator(&self, _: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        _: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         // Each path draws its own true mean and deviation.
         let mut truths = Vec::new();
         move |_, noise, values| {

@@ -116,7 +116,12 @@ impl Model for Walk {
         ))
     }
 
-    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let (period, doubt) = (self.latest.len(), self.drift.unwrap_or_default().standard_error);
         let mut wandered = vec![0.0; period.min(point.len()) * paths];
         let mut slope_errors = Vec::new();

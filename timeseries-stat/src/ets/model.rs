@@ -88,7 +88,12 @@ impl Model for EtsModel {
         self.form.has_finite_variance().then(|| normal_quantiles(point, deviations, levels))
     }
 
-    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         // Each path needs only the phases that the horizon reaches.
         let coming = self.state.seasons.iter().cycle().skip(self.state.phase);
         let seasons = coming.take(self.form.period.min(point.len())).copied().collect();

@@ -175,7 +175,12 @@ impl Model for SvrModel {
         Some(self.errors.quantiles(point, self.recursion.scaling.unit, levels))
     }
 
-    fn simulator(&self, point: &[f64], _: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        _: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         self.errors.simulator(point, self.recursion.scaling.unit)
     }
 

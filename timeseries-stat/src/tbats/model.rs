@@ -122,7 +122,12 @@ impl Model for TbatsModel {
         Some(quantiles)
     }
 
-    fn simulator(&self, _: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        _: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut states = vec![self.state.clone(); paths];
         move |_, noise, values| {
             for (value, state) in zip(values, &mut states) {

@@ -159,7 +159,12 @@ impl Model for ThetaModel {
         ))
     }
 
-    fn simulator(&self, point: &[f64], paths: usize) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+    fn simulator(
+        &self,
+        _: &Future,
+        point: &[f64],
+        paths: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut levels = vec![0.0; paths];
         move |step, noise, values| {
             for (value, level) in zip(values, &mut levels) {

@@ -2,6 +2,7 @@
 
 mod forecasts;
 mod networks;
+mod prophet;
 
 use serde::Deserialize;
 
@@ -18,6 +19,7 @@ struct Order {
 enum Job {
     Forecast(forecasts::Job),
     Network(networks::Job),
+    Prophet(prophet::Job),
 }
 
 fn main() -> Outcome<()> {
@@ -26,6 +28,7 @@ fn main() -> Outcome<()> {
     let answer = pool.install(|| match job {
         Job::Forecast(job) => job.run(),
         Job::Network(job) => job.run(),
+        Job::Prophet(job) => job.run(),
     })?;
     println!("{answer}");
     Ok(())

@@ -1,0 +1,119 @@
+//! The times, regular or not, that Prophet is fitted at and asked about.
+
+use timeseries_core::jiff::{SignedDuration, Timestamp, tz::TimeZone};
+use timeseries_core::limits::{MAX_POINTS, at_most};
+use timeseries_core::{Error, Result, Role, Series, Timeline};
+
+pub(super) const DAY: f64 = 86_400.0;
+
+/// Times, with the values that are known for them in advance: regressors, conditions, `cap` and
+/// `floor`.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// For a series without times, a second per step from the start of Unix time.
+    pub(super) times: Vec<Timestamp>,
+    pub(super) zone: TimeZone,
+    pub(super) columns: Vec<(String, Vec<f64>)>,
+    pub(super) is_dated: bool,
+    /// The seasons of the series that this was made from, in its [unit](Self::unit).
+    pub(super) seasons: Option<Vec<f64>>,
+    /// Whether the series' step has seasons, which were declared away.
+    pub(super) is_deseasonalised: bool,
+}
+
+impl Frame {
+    /// At these times, with the calendar of UTC.
+    pub fn new(times: impl IntoIterator<Item = Timestamp>) -> Self {
+        let (times, zone) = (times.into_iter().collect(), TimeZone::UTC);
+        Self {
+            times,
+            zone,
+            columns: Vec::new(),
+            is_dated: true,
+            seasons: None,
+            is_deseasonalised: false,
+        }
+    }
+
+    /// At the steps of a series, with its channels that are known ahead.
+    pub fn of(series: &Series) -> Self {
+        let mut frame = Self::along(series.timeline(), series.len());
+        let ahead = series.channels().filter(|(_, role, _)| *role == Role::Ahead);
+        frame.columns.extend(ahead.map(|(name, _, values)| (name.into(), values.to_vec())));
+        if let [first, .., last] = frame.times[..] {
+            let step =
+                last.duration_since(first).as_secs_f64() / frame.unit() / (series.len() - 1) as f64;
+            let (declared, usual) =
+                (series.seasons(), Series::from([]).on(series.timeline().clone()).seasons());
+            frame.is_deseasonalised = declared.is_empty() && !usual.is_empty();
+            frame.seasons = Some(declared.into_iter().map(|period| period as f64 * step).collect());
+        }
+        frame
+    }
+
+    /// At the first `len` points of a timeline, such as a forecast's.
+    pub fn along(timeline: &Timeline, len: usize) -> Self {
+        let positions = 0..len.min(MAX_POINTS + 1);
+        match timeline.zone() {
+            Some(zone) => Self::new(positions.map_while(|position| timeline.time(position)))
+                .in_zone(zone.clone()),
+            None => {
+                let second = |position| SignedDuration::from_secs(timeline.steps_to(position));
+                let times = positions
+                    .map_while(|position| Timestamp::UNIX_EPOCH.checked_add(second(position)).ok());
+                Self { is_dated: false, ..Self::new(times) }
+            }
+        }
+    }
+
+    /// Takes days, weeks and holidays from the calendar of `zone`. The zone of the training times
+    /// holds for all later ones.
+    pub fn in_zone(self, zone: TimeZone) -> Self {
+        Self { zone, ..self }
+    }
+
+    /// Adds a value for each time.
+    pub fn with_column(mut self, name: &str, values: Vec<f64>) -> Result<Self> {
+        if values.len() != self.times.len() {
+            let (expected, given) = (self.times.len(), values.len());
+            return Err(Error::LengthMismatch {
+                what: format!("the column `{name}`"),
+                expected,
+                given,
+            });
+        }
+        self.columns.retain(|(other, _)| other != name);
+        self.columns.push((name.into(), values));
+        Ok(self)
+    }
+
+    /// The seconds in the unit that periods are given in: a day, or one step.
+    pub(super) fn unit(&self) -> f64 {
+        if self.is_dated { DAY } else { 1.0 }
+    }
+
+    pub(super) fn column(&self, name: &str) -> Result<&[f64]> {
+        let found =
+            self.columns.iter().find(|(other, _)| other == name).map(|(_, values)| &values[..]);
+        found.ok_or_else(|| {
+            Error::parameter("channels", format!("there are no values for `{name}`"))
+        })
+    }
+
+    /// The rows that have a value and all their columns, in order of time, and those values.
+    pub(super) fn complete(&self, values: &[f64]) -> Result<(Self, Vec<f64>)> {
+        at_most("the number of times", self.times.len(), MAX_POINTS)?;
+        let mut all = self.clone().with_column("", values.to_vec())?;
+        all.columns.iter().try_for_each(|(_, column)| Series::from(&column[..]).check())?;
+        let is_complete =
+            |&row: &usize| all.columns.iter().all(|(_, column)| !column[row].is_nan());
+        let mut rows: Vec<usize> = (0..values.len()).filter(is_complete).collect();
+        rows.sort_by_key(|&row| self.times[row]);
+        all.times = rows.iter().map(|&row| self.times[row]).collect();
+        all.columns
+            .iter_mut()
+            .for_each(|(_, column)| *column = rows.iter().map(|&row| column[row]).collect());
+        let values = all.columns.pop().map(|(_, values)| values).unwrap_or_default();
+        Ok((all, values))
+    }
+}

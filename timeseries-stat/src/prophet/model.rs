@@ -1,0 +1,272 @@
+//! A fitted Prophet model.
+
+use std::iter::zip;
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::jiff::Timestamp;
+use timeseries_core::limits::at_least;
+use timeseries_core::model::{Future, Model, Noise, simulated_quantiles};
+use timeseries_core::{Context, Error, Request, Result, Series, Stop, Summary, stats};
+
+use super::design::Design;
+use super::frame::DAY;
+use super::posterior::Posterior;
+use super::settings::MAX_COEFFICIENTS;
+use super::simulate::Changes;
+use super::trend::{BENDS, Place, Trend};
+use super::{Frame, Growth, Mode, Prophet};
+
+/// A scaled change of rate counts as significant from this size, as in Prophet's plots.
+const SIGNIFICANT_CHANGE: f64 = 0.01;
+
+/// What [`Prophet`] fits. Get it from a fitted model with `find`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProphetModel {
+    settings: Prophet,
+    pub(super) trend: Trend,
+    pub(super) design: Design,
+    /// The trend's, and then the features'.
+    coefficients: Vec<f64>,
+    sigma: f64,
+    log_posterior: f64,
+    /// The columns that a frame must have.
+    columns: Vec<String>,
+    stop: Stop,
+}
+
+/// The parts of the fitted curve at some times.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Components {
+    /// The whole curve: Prophet's `yhat`.
+    pub total: Vec<f64>,
+    /// The trend.
+    pub trend: Vec<f64>,
+    /// Each season, holiday and regressor by name: in the data's units if it is additive, and as a
+    /// share of the trend above its floor if it is multiplicative.
+    pub terms: Vec<(String, Mode, Vec<f64>)>,
+}
+
+/// A place where the trend bends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Changepoint {
+    /// When. For a series without times, its seconds are the step's position.
+    pub time: Timestamp,
+    /// The change of slope per day: in the data's units, or for logistic growth in log-odds.
+    pub change_per_day: f64,
+}
+
+/// One time's place on the trend, the line there, and the sums of the multiplicative terms and of
+/// the additive ones.
+struct Row {
+    place: Place,
+    line: f64,
+    factor: f64,
+    added: f64,
+}
+
+impl ProphetModel {
+    pub(super) fn estimate(
+        prophet: &Prophet,
+        frame: &Frame,
+        values: &[f64],
+        previous: Option<&Self>,
+        context: &Context,
+    ) -> Result<Self> {
+        let (frame, values) = frame.complete(values)?;
+        at_least(frame.times.chunk_by(|a, b| a == b).count(), 2)?;
+        let (trend, design) =
+            (Trend::new(prophet, &frame, &values)?, Design::new(prophet, &frame)?);
+        let places = trend.places(prophet, &frame)?;
+        let posterior = Posterior::new(
+            &trend,
+            places,
+            &design,
+            &frame,
+            &values,
+            prophet.changepoint_prior_scale,
+        )?;
+        let warm = previous.filter(|previous| {
+            previous.trend.growth == trend.growth && previous.trend.width() == trend.width()
+        });
+        let mode = posterior.mode(warm.map(|warm| &warm.coefficients[..]), context)?;
+
+        let limits = [("cap", prophet.cap), ("floor", prophet.floor)].into_iter();
+        let varying = limits.filter(|(name, set)| {
+            trend.growth == Growth::Logistic && set.is_none() && frame.column(name).is_ok()
+        });
+        let columns = varying
+            .map(|(name, _)| name)
+            .chain(design.terms.iter().filter_map(|term| term.column()));
+        Ok(Self {
+            settings: prophet.clone(),
+            columns: columns.map(String::from).collect(),
+            coefficients: mode.x.data.into(),
+            sigma: mode.variance.sqrt() * trend.scale,
+            log_posterior: mode.log_posterior,
+            stop: mode.stop,
+            trend,
+            design,
+        })
+    }
+
+    /// The curve and its parts at any times, past or future.
+    pub fn components(&self, frame: &Frame) -> Result<Components> {
+        let (rows, terms) = (self.rows(frame)?, &self.design.terms);
+        let mut parts: Vec<_> =
+            terms.iter().map(|term| (term.name.clone(), term.mode, Vec::new())).collect();
+        self.each_term(frame, |_, place, effect| parts[place].2.push(effect))?;
+        let trend = rows.iter().map(|row| self.trend_at(row, 0.0)).collect();
+        Ok(Components {
+            total: rows.iter().map(|row| self.value_at(row, 0.0)).collect(),
+            trend,
+            terms: parts,
+        })
+    }
+
+    /// For each level, in ascending order, the quantile at each of the frame's times, which must
+    /// be in order.
+    pub fn quantiles_at(&self, frame: &Frame, levels: &[f64], seed: u64) -> Result<Vec<Vec<f64>>> {
+        let request =
+            Request::new(frame.times.len()).with_quantiles(levels.iter().copied()).with_seed(seed);
+        request.check()?;
+        if !frame.times.is_sorted() {
+            return Err(Error::Time("the times to simulate must be in order".into()));
+        }
+        let simulate = self.simulate(self.rows(frame)?);
+        Ok(simulated_quantiles(simulate, frame.times.len(), self.paths_for_quantiles(), &request))
+    }
+
+    /// The changepoints where the trend bends noticeably, earliest first.
+    pub fn changepoints(&self) -> Vec<Changepoint> {
+        let unit = if self.trend.growth == Growth::Logistic { 1.0 } else { self.trend.scale };
+        let significant = zip(&self.trend.changepoints, self.bends())
+            .filter(|(_, bend)| bend.abs() >= SIGNIFICANT_CHANGE);
+        let describe = |(&at, bend): (&f64, &f64)| Changepoint {
+            time: self.trend.time_of(at),
+            change_per_day: bend * unit * DAY / self.trend.span,
+        };
+        significant.map(describe).collect()
+    }
+
+    /// The standard deviation of the noise, in the data's units.
+    pub fn sigma(&self) -> f64 {
+        self.sigma
+    }
+
+    /// The log posterior at the fit, on the scaled data and without its constant terms.
+    pub fn log_posterior(&self) -> f64 {
+        self.log_posterior
+    }
+
+    fn bends(&self) -> &[f64] {
+        &self.coefficients[BENDS..self.trend.width()]
+    }
+
+    /// Gives `take` each row's number, and each term's place and effect there.
+    fn each_term(&self, frame: &Frame, mut take: impl FnMut(usize, usize, f64)) -> Result<()> {
+        self.design.each_row(frame, |row, features| {
+            let mut products =
+                zip(features, &self.coefficients[self.trend.width()..]).map(|(f, c)| f * c);
+            for (place, term) in self.design.terms.iter().enumerate() {
+                let unit = if term.mode == Mode::Additive { self.trend.scale } else { 1.0 };
+                take(row, place, unit * products.by_ref().take(term.width()).sum::<f64>());
+            }
+        })
+    }
+
+    fn rows(&self, frame: &Frame) -> Result<Vec<Row>> {
+        self.columns.iter().try_for_each(|name| frame.column(name).map(drop))?;
+        let line = self.trend.line(&self.coefficients);
+        let row = |place: Place| Row { place, line: line(place.time), factor: 0.0, added: 0.0 };
+        let mut rows: Vec<Row> =
+            self.trend.places(&self.settings, frame)?.into_iter().map(row).collect();
+        self.each_term(frame, |row, place, effect| match self.design.terms[place].mode {
+            Mode::Additive => rows[row].added += effect,
+            Mode::Multiplicative => rows[row].factor += effect,
+        })?;
+        Ok(rows)
+    }
+
+    fn rows_of(&self, future: &Future) -> Result<Vec<Row>> {
+        let frame = Frame::along(future.timeline(), future.horizon());
+        let add =
+            |frame: Frame, name: &String| frame.with_column(name, future.channel(name)?.to_vec());
+        self.rows(&self.columns.iter().try_fold(frame, add)?)
+    }
+
+    fn trend_at(&self, row: &Row, stray: f64) -> f64 {
+        row.place.floor + self.trend.scale * self.trend.grow(row.line + stray, row.place).0
+    }
+
+    /// Multiplicative terms act on the trend above its floor, as they did in the fit.
+    fn value_at(&self, row: &Row, stray: f64) -> f64 {
+        let trend = self.trend_at(row, stray);
+        trend + (trend - row.place.floor) * row.factor + row.added
+    }
+
+    fn simulate(&self, rows: Vec<Row>) -> impl FnMut(usize, &mut Noise, &mut [f64]) + use<'_> {
+        let size = stats::average(self.bends().iter().map(|bend| bend.abs()));
+        let (changes, mut strays) = (Changes { rate: self.bends().len() as f64, size }, Vec::new());
+        move |step, noise, values| {
+            let Some(row) = rows.get(step) else { return values.fill(f64::NAN) };
+            strays.resize_with(values.len(), || changes.start(noise));
+            let unmoved = self.value_at(row, 0.0);
+            for (value, stray) in zip(values, &mut strays) {
+                let offset = changes.advance(stray, row.place.time, noise);
+                *value = if offset == 0.0 { unmoved } else { self.value_at(row, offset) }
+                    + self.sigma * noise.normal();
+            }
+        }
+    }
+}
+
+impl Model for ProphetModel {
+    const KIND: &'static str = "prophet";
+
+    fn predict(&self, future: &Future) -> Result<Vec<f64>> {
+        Ok(self.rows_of(future)?.iter().map(|row| self.value_at(row, 0.0)).collect())
+    }
+
+    fn paths_for_quantiles(&self) -> usize {
+        self.settings.uncertainty_samples
+    }
+
+    fn simulator(
+        &self,
+        future: &Future,
+        _: &[f64],
+        _: usize,
+    ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
+        self.simulate(self.rows_of(future).unwrap_or_default())
+    }
+
+    fn advance(&mut self, _: &Series) -> Result<()> {
+        Ok(())
+    }
+
+    fn restart(&self, series: &Series) -> Result<Self> {
+        Self::estimate(&self.settings, &Frame::of(series), series.values(), None, &Context::new(1))
+    }
+
+    fn summary(&self) -> Summary {
+        let growth = ["linear", "logistic", "flat"][self.trend.growth as usize];
+        let terms = self.design.terms.iter().map(|term| match term.mode {
+            Mode::Additive => format!(" + {}", term.name),
+            Mode::Multiplicative => format!(" × {}", term.name),
+        });
+        Summary::new(format!("Prophet({growth}{})", String::from_iter(terms)))
+            .with_stop(self.stop)
+            .with_parameter("significant changepoints", self.changepoints().len() as f64)
+            .with_parameter("sigma", self.sigma)
+            .with_parameter("log posterior", self.log_posterior)
+            .with_notes(&self.design.notes)
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.settings.check().is_ok()
+            && self.design.width() <= MAX_COEFFICIENTS
+            && self.coefficients.len() == self.trend.width() + self.design.width()
+    }
+}
