@@ -16,7 +16,7 @@ fn main() {
 }
 
 fn setup((steps, features, units): (usize, usize, usize), count: usize) -> (Network, Array3<f32>) {
-    let layers = [Layer::LstmLast(units), Layer::Dense(1)];
+    let layers = [Layer::Lstm(units), Layer::Last(1), Layer::Dense(1)];
     let network = Network::new(Shape { steps, features }, layers, 0).expect("the sizes are valid");
     let value = |(example, step, feature)| ((example * 7 + step * 3 + feature) as f32).sin();
     (network, Array3::from_shape_fn((count, steps, features), value))

@@ -42,7 +42,7 @@ REFERENCES: dict[str, tuple[str, Callable[[], Any]]] = {
     "decompositions": ("timeseries-stat", python_peers.decompositions),
     "svr": ("timeseries-stat", python_peers.svr),
     "prophet": ("timeseries-stat", stan_prophet.fits),
-    "lstm": ("timeseries-nn", pytorch.lstm),
+    "networks": ("timeseries-nn", pytorch.networks),
 }
 
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::nn::{Architecture, Neural};
 use crate::persist::Registry;
 use crate::{Error, Fitted, Forecaster, Result, nn, stat};
 
@@ -20,7 +21,15 @@ const MODELS: &[(&str, Recipe)] = &[
     ("tbats", || Box::new(stat::Tbats::auto())),
     ("prophet", || Box::new(stat::Prophet::new())),
     ("svr", || Box::new(stat::Svr::new())),
-    ("lstm", || Box::new(nn::Lstm::new())),
+    ("lstm", || Box::new(Neural::lstm())),
+    ("gru", || Box::new(Neural::new(Architecture::Gru(vec![32])))),
+    ("rnn", || Box::new(Neural::new(Architecture::Rnn(vec![32])))),
+    ("bilstm", || Box::new(Neural::new(Architecture::BiLstm([32, 16])))),
+    ("cnn-lstm", || Box::new(Neural::new(Architecture::cnn_lstm()))),
+    ("dense", || Box::new(Neural::new(Architecture::Dense(vec![32, 32])))),
+    ("wavelet", || Box::new(Neural::new(Architecture::wavelet()))),
+    ("seq2seq", || Box::new(Neural::new(Architecture::seq2seq()))),
+    ("ae-bilstm", || Box::new(Neural::new(Architecture::ae_lstm()))),
 ];
 
 /// The names that [`by_name`] knows.

@@ -47,7 +47,7 @@ pub use timeseries_stat as stat;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::backtest::{Backtest, Metric, Refit};
-    pub use crate::nn::Lstm;
+    pub use crate::nn::{Architecture, Neural};
     pub use crate::preprocess::{Pipeline, Scaler};
     pub use crate::stat::{
         Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, SeasonalNaive, Svr, Tbats, Theta,

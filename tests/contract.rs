@@ -1,6 +1,7 @@
 //! Every forecaster of the crate family against the contract.
 
 use timeseries_core::contract::Contract;
+use timeseries_forecast::nn::{Loss, Training};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::registry;
 use timeseries_forecast::stat::prophet::BuiltIn;
@@ -76,7 +77,31 @@ fn mstl() {
 
 #[test]
 fn lstm() {
-    holds(Lstm::new(), |contract| trends_and_seasons(contract).tolerance(0.03));
+    holds(Neural::lstm(), |contract| trends_and_seasons(contract).tolerance(0.03));
+}
+
+/// Briefly trained: that each one learns is tested beside the networks.
+#[test]
+fn other_networks() {
+    let brief = Training::new().epochs(2).batches_per_epoch(2).batch_size(32);
+    for architecture in [
+        Architecture::Dense(vec![6, 12]),
+        Architecture::Wavelet(vec![8]),
+        Architecture::Gru(vec![4]),
+        Architecture::Rnn(vec![4]),
+        Architecture::BiLstm([4, 3]),
+        Architecture::cnn_lstm(),
+        Architecture::n_lstm([4]),
+        Architecture::Seq2Seq { encoder: 4, decoder: 2 },
+        Architecture::AeLstm { encoder: vec![2], bidirectional: [2, 3], hidden: 2, dropout: 0.2 },
+    ] {
+        holds(Neural::new(architecture).training(brief.clone()), |contract| {
+            contract.continues_seasons().tolerance(0.01)
+        });
+    }
+    holds(Neural::lstm().training(brief.loss(Loss::Quantiles(vec![0.1, 0.5, 0.9]))), |contract| {
+        contract
+    });
 }
 
 #[test]

@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use timeseries_forecast::nn::{Activation, Layer};
 use timeseries_forecast::persist::Registry;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{by_name, load, model_names};
@@ -20,8 +21,23 @@ fn history() -> Series {
 
 fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
     let wrappers = Bounded::new(Pipeline::new(Drift).step(Scaler::standard())).max(55.0);
-    let models = model_names().map(|name| (name, by_name(name).unwrap(), history()));
+    // One small network of every layer stands for the ready-made ones.
+    let layers = vec![
+        Layer::BatchNorm,
+        Layer::Conv1d { filters: 2, kernel: 2, stride: 1 },
+        Layer::Activation(Activation::Morlet),
+        Layer::MaxPool { size: 2, stride: 1 },
+        Layer::bidirectional(Layer::Lstm(2), Layer::Gru(2)),
+        Layer::Select(1..4),
+        Layer::Repeat(3),
+        Layer::Rnn(2),
+        Layer::Dropout(0.1),
+        Layer::Last(2),
+    ];
+    let statistical = model_names().take_while(|&name| name != "lstm");
+    let models = statistical.map(|name| (name, by_name(name).unwrap(), history()));
     let others: [(_, Box<dyn Forecaster>, _); _] = [
+        ("neural", Box::new(Neural::new(Architecture::Custom(layers))), history()),
         ("constant", Box::new(Naive), Series::from([3.0; 5])),
         ("wrappers", Box::new(wrappers), history()),
     ];

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs timeseries-forecast and a peer in turn on the same work, and prints how they compare.
 
-Needs cargo and `pip install -r benches/peers/requirements.txt`.
+Needs cargo and `pip install -r benches/peers/requirements.txt`. Set TIMESERIES_FEATURES=blas
+to build our side with that feature.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 from harness import Comparison, Settings
 
 # The module that holds each comparison. Only the one that runs is imported.
-MODULES = {"lstm": "networks", "prophet": "stan"} | dict.fromkeys(
+MODULES = {"lstm": "networks", "networks": "networks", "prophet": "stan"} | dict.fromkeys(
     ["ets", "arima", "theta", "mstl", "tbats"], "statistical"
 )
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -46,9 +47,11 @@ def as_row(result: Comparison) -> str:
         f"{result.case:<14}{result.ours_ms:>10.4g}  {result.peer:<16}{result.peer_ms:>10.5g}"
         f"{result.peer_ms / result.ours_ms:>9.1f}x"
     )
-    if result.errors:
-        scores = ", ".join(f"{name} {error:.3f}" for name, error in result.errors.items())
-        row += f"  {result.series} series; {result.metric}: {scores}"
+    if result.scores:
+        scores = ", ".join(f"{name} {error:.3f}" for name, error in result.scores.items())
+        row += f"  {result.metric}: {scores}" + (
+            f"; {result.series} series" if result.series else ""
+        )
     return row
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,7 @@ class Settings:
 
 @dataclass
 class Comparison:
-    """One case. `peer` is the fastest peer; `errors` and `all_ms` cover every library."""
+    """One case. `peer` is the fastest peer; `scores` and `all_ms` cover every library."""
 
     case: str
     ours_ms: float
@@ -32,13 +33,14 @@ class Comparison:
     peer_ms: float
     series: int | None = None
     metric: str | None = None
-    errors: dict[str, float] | None = None
+    scores: dict[str, float] | None = None
     all_ms: dict[str, float] | None = None
 
 
 @functools.cache
 def build_runner() -> Path:
     build = ["cargo", "build", "--release", "--quiet", "--target-dir", "target"]
+    build += ["--features", os.environ.get("TIMESERIES_FEATURES", "")]
     subprocess.run(build, cwd=RUNNER, check=True)
     return RUNNER / "target" / "release" / "runner"
 

@@ -1,37 +1,84 @@
-"""Networks against PyTorch: a whole training step (forward, backward, Adam), or one prediction.
+"""Networks against PyTorch: a whole training step (forward, backward, update), or one prediction.
 
 The two sides take turns, and each reports the best of its rounds' medians. Ours also clips the
-gradient, which PyTorch is spared.
+gradient, which PyTorch is spared. GFLOP/s count the matrix products alone, and the peak is that of
+one large product in PyTorch on as many threads.
 """
 
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from harness import Comparison, Settings, run_rust
+from torch_layers import build, steps_of
 
 ROUNDS = 5
 SECONDS_PER_ROUND = 0.6
+LAST = {"Last": 1}
 
 
 @dataclass
 class Case:
     steps: int
     inputs: int
-    hidden: int
+    layers: list[Any]
+    optimiser: str = "Adam"
     threads: int = 1
     train: bool = True
 
 
+def lstm(steps: int, inputs: int, hidden: int) -> Case:
+    return Case(steps, inputs, [{"Lstm": hidden}, LAST, {"Dense": 1}])
+
+
+def n_lstm() -> Case:
+    branches = [
+        [{"Select": {"start": place, "end": place + 1}}, {"Lstm": units}, LAST]
+        for place, units in enumerate([20, 17, 12])
+    ]
+    return Case(5, 3, [{"Parallel": branches}, {"Dense": 1}])
+
+
+def cnn_lstm() -> Case:
+    convolution = {"Conv1d": {"filters": 32, "kernel": 2, "stride": 1}}
+    front = [convolution, {"Activation": "Relu"}, {"MaxPool": {"size": 2, "stride": 1}}]
+    return Case(5, 3, [*front, {"Lstm": 8}, {"Lstm": 14}, LAST, {"Dense": 1}])
+
+
+def ae_bilstm() -> Case:
+    layers: list[Any] = []
+    for width in [16, 8, 4, 8, 16]:
+        layers += ["BatchNorm", {"Dense": width}, {"Activation": "Tanh"}]
+    layers += [{"Parallel": [[{"Lstm": 96}], ["Reverse", {"Lstm": 120}, "Reverse"]]}, {"Lstm": 120}]
+    return Case(
+        288, 16, [*layers, {"Dropout": 0.2}, {"Dense": 1}, {"Activation": "Relu"}], "Adagrad"
+    )
+
+
+def seq2seq() -> Case:
+    return Case(288, 16, [{"Gru": 96}, LAST, {"Repeat": 288}, {"Gru": 16}, {"Dense": 1}], "Adagrad")
+
+
 CASES = {
-    "h20": Case(5, 1, 20),
-    "h64": Case(48, 4, 64),
-    "h120": Case(48, 4, 120),
-    "h250": Case(50, 1, 250),
-    "h250-2t": Case(50, 1, 250, threads=2),
-    "infer": Case(48, 4, 64, train=False),
+    "lstm": {
+        "h20": lstm(5, 1, 20),
+        "h64": lstm(48, 4, 64),
+        "h120": lstm(48, 4, 120),
+        "h250": lstm(50, 1, 250),
+        "h250-2t": replace(lstm(50, 1, 250), threads=2),
+        "infer": replace(lstm(48, 4, 64), train=False),
+    },
+    "networks": {
+        "n-lstm": n_lstm(),
+        "cnn-lstm": cnn_lstm(),
+        "ae-bilstm": ae_bilstm(),
+        "ae-bilstm-2t": replace(ae_bilstm(), threads=2),
+        "seq2seq": seq2seq(),
+        "seq2seq-2t": replace(seq2seq(), threads=2),
+    },
 }
 
 
@@ -46,38 +93,53 @@ def median_ms(work: Callable[[], object]) -> float:
 
 
 def pytorch_ms(case: Case, inputs: torch.Tensor, targets: torch.Tensor) -> float:
-    torch.set_num_threads(case.threads)
-    torch.set_flush_denormal(True)
-    lstm = torch.nn.LSTM(case.inputs, case.hidden, batch_first=True)
-    head = torch.nn.Linear(case.hidden, 1)
-    adam = torch.optim.Adam([*lstm.parameters(), *head.parameters()], lr=0.001, fused=True)
-
-    def predict() -> torch.Tensor:
-        outputs: torch.Tensor = head(lstm(inputs)[1][0][0])
-        return outputs
+    network = build(case.layers, inputs)
+    optimiser = getattr(torch.optim, case.optimiser)(network.parameters(), lr=0.001, fused=True)
 
     def step() -> None:
-        adam.zero_grad()
-        torch.nn.functional.mse_loss(predict(), targets).backward()
-        adam.step()
+        optimiser.zero_grad()
+        torch.nn.functional.mse_loss(network(inputs), targets).backward()
+        optimiser.step()
 
     if case.train:
         return median_ms(step)
     with torch.inference_mode():
-        return median_ms(predict)
+        return median_ms(lambda: network(inputs))
+
+
+def operations(case: Case, inputs: torch.Tensor) -> float:
+    """Two per weight and step on the way forward, and twice as many on the way back."""
+    network, counts = build(case.layers, inputs), []
+
+    def count(step: Any, given: Any, output: torch.Tensor) -> None:
+        weights = sum(part.numel() for matrix in step.matrices() for part in matrix)
+        counts.append(weights * (given[0] if step.only_last else output).shape[1])
+
+    for step in steps_of(network):
+        step.register_forward_hook(count)
+    network(inputs)
+    return (6 if case.train else 2) * len(inputs) * sum(counts)
+
+
+def peak_gflops() -> float:
+    square = torch.randn(1024, 1024)
+    return 2 * 1024**3 / min(median_ms(lambda: square @ square) for _ in range(2)) / 1e6
 
 
 def compare(settings: Settings) -> Iterator[Comparison]:
     torch.manual_seed(0)
-    for name, case in CASES.items():
+    torch.set_flush_denormal(True)
+    for name, case in CASES[settings.name].items():
         if not settings.wants(name):
             continue
-        batch = 64 if case.train else 1
-        inputs, targets = torch.randn(batch, case.steps, case.inputs), torch.randn(batch, 1)
+        torch.set_num_threads(case.threads)
+        inputs = torch.randn(64 if case.train else 1, case.steps, case.inputs)
+        targets = torch.rand_like(build(case.layers, inputs)(inputs))
         job = {
             "input": {"steps": case.steps, "features": case.inputs},
-            "layers": [{"LstmLast": case.hidden}, {"Dense": 1}],
-            "batch": batch,
+            "layers": case.layers,
+            "optimiser": case.optimiser,
+            "batch": len(inputs),
             "train": case.train,
             "inputs": inputs.flatten().tolist(),
             "targets": targets.flatten().tolist(),
@@ -88,4 +150,5 @@ def compare(settings: Settings) -> Iterator[Comparison]:
             for _ in range(ROUNDS)
         ]
         ours, theirs = map(min, zip(*rounds, strict=True))
-        yield Comparison(name, ours, "PyTorch", theirs)
+        speeds = {"ours": operations(case, inputs) / ours / 1e6, "peak": peak_gflops()}
+        yield Comparison(name, ours, "PyTorch", theirs, metric="GFLOP/s", scores=speeds)

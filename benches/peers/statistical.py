@@ -93,6 +93,6 @@ def compare(settings: Settings) -> Iterator[Comparison]:
             times[fastest],
             series=len(suite.histories),
             metric="error",
-            errors={name: suite.error(forecasts) for name, (_, forecasts) in runs.items()},
+            scores={name: suite.error(forecasts) for name, (_, forecasts) in runs.items()},
             all_ms=times,
         )

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
+use timeseries_forecast::forecast_many;
 use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv};
 use timeseries_forecast::prelude::*;
 
@@ -78,9 +79,17 @@ fn forecast(
     let fits = model.fit_many(&fleet, &options.context(&request, &bar));
     bar.finish_and_clear();
 
-    let mut forecasts = Vec::new();
-    for (series, fitted) in fleet.iter().zip(fits) {
-        match fitted.and_then(|fitted| Ok((fitted.forecast(&request)?, fitted.summary()))) {
+    let batch: Vec<_> = fits.iter().flatten().map(|fitted| (&**fitted, &request)).collect();
+    let (mut answers, mut forecasts) = (forecast_many(&batch).into_iter(), Vec::new());
+    for (series, fitted) in fleet.iter().zip(&fits) {
+        let answer = |fitted: &dyn Fitted| {
+            Some(answers.next()?.map(|forecast| (forecast, fitted.summary())))
+        };
+        match fitted
+            .as_deref()
+            .map_or_else(|error| Some(Err(error.clone())), answer)
+            .ok_or("a forecast is missing")?
+        {
             Ok((forecast, summary)) => {
                 if options.verbose || fleet.len() <= MOST_SUMMARIES {
                     writeln!(log, "{}: {summary}", series.name().escape_debug())?;

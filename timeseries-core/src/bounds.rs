@@ -4,6 +4,7 @@ use std::any::Any;
 
 use serde::{Deserialize, Serialize};
 
+use crate::forecaster::forecast_wrapped;
 use crate::persist::{Registry, Saved};
 use crate::{
     Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
@@ -103,9 +104,19 @@ struct FittedBounded {
     bounds: Bounds,
 }
 
+impl FittedBounded {
+    fn clamp(&self, forecast: Forecast) -> Result<Forecast> {
+        forecast.map(|value| value.clamp(self.bounds.min, self.bounds.max))
+    }
+}
+
 impl Fitted for FittedBounded {
     fn forecast(&self, request: &Request) -> Result<Forecast> {
-        self.inner.forecast(request)?.map(|value| value.clamp(self.bounds.min, self.bounds.max))
+        self.clamp(self.inner.forecast(request)?)
+    }
+
+    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, Self::clamp)
     }
 
     fn observe(&mut self, new: &Series) -> Result<()> {

@@ -86,6 +86,12 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     /// Forecasts the steps after the last one seen.
     fn forecast(&self, request: &Request) -> Result<Forecast>;
 
+    /// One forecast for each of `batch`, whose models are all of this one's type. Call
+    /// [`forecast_many`]; this is where a network batches its work, so a wrapper must pass it on.
+    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+        batch.iter().map(|(fitted, request)| fitted.forecast(request)).collect()
+    }
+
     /// Moves on over new points. The parameters stay, and the cost does not depend on how long
     /// the history is.
     ///
@@ -125,4 +131,35 @@ impl dyn Fitted {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.to_saved()?.write(path)
     }
+}
+
+/// Models per batch: enough to fill a network's vectors, and few enough to share among threads.
+pub(crate) const BATCH: usize = 64;
+
+/// Answers a request with each of many models, in order, on the caller's rayon pool. Neighbours
+/// that share a network go through it together, which is several times faster than one by one.
+pub fn forecast_many(batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+    let kind = |fitted: &dyn Fitted| (fitted as &dyn Any).type_id();
+    let runs = batch.chunk_by(|a, b| kind(a.0) == kind(b.0)).flat_map(|run| run.chunks(BATCH));
+    Vec::from_iter(runs).into_par_iter().flat_map_iter(|run| run[0].0.forecast_alike(run)).collect()
+}
+
+/// [`Fitted::forecast_alike`] for a wrapper `W`: forecasts what each wraps, and finishes that.
+pub(crate) fn forecast_wrapped<W: Fitted>(
+    batch: &[(&dyn Fitted, &Request)],
+    inner: impl Fn(&W) -> &dyn Fitted,
+    finish: impl Fn(&W, Forecast) -> Result<Forecast>,
+) -> Vec<Result<Forecast>> {
+    let wrappers: Vec<Option<&W>> =
+        batch.iter().map(|&(fitted, _)| (fitted as &dyn Any).downcast_ref()).collect();
+    let inners = batch
+        .iter()
+        .zip(&wrappers)
+        .map(|(&(fitted, request), wrapper)| (wrapper.map_or(fitted, &inner), request));
+    let forecasts = forecast_many(&Vec::from_iter(inners)).into_iter().zip(wrappers);
+    forecasts
+        .map(|(forecast, wrapper)| {
+            wrapper.iter().try_fold(forecast?, |forecast, wrapper| finish(wrapper, forecast))
+        })
+        .collect()
 }

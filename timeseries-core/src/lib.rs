@@ -52,7 +52,7 @@ pub use bounds::Bounded;
 pub use context::{CancelToken, Context, Progress, Unit};
 pub use error::{Error, Result};
 pub use forecast::Forecast;
-pub use forecaster::{Fitted, Forecaster};
+pub use forecaster::{Fitted, Forecaster, forecast_many};
 pub use holiday::Holiday;
 pub use request::Request;
 pub use series::{Role, Series, Step, Timeline};

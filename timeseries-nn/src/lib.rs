@@ -1,35 +1,39 @@
 //! The neural models of `timeseries-forecast`, written by hand on vector instructions that are
 //! chosen at run time.
 //!
-//! [`Lstm`] is a [`Forecaster`](timeseries_core::Forecaster): it cuts windows, scales them, trains
-//! and measures its own errors.
+//! [`Neural`] makes a [`Forecaster`](timeseries_core::Forecaster) of any [`Architecture`]: it cuts
+//! windows, scales them, trains, and measures its own errors.
 //!
 //! ```
 //! use timeseries_core::{Forecaster, Series};
-//! use timeseries_nn::Lstm;
+//! use timeseries_nn::Neural;
 //!
 //! let wave = |step: usize| 50.0 + 20.0 * (step as f64 / 3.0).sin();
-//! let forecast = Lstm::new().forecast((0..400).map(wave).collect::<Series>(), 6)?;
+//! let forecast = Neural::lstm().forecast((0..400).map(wave).collect::<Series>(), 6)?;
 //! assert!((forecast.point()[5] - wave(405)).abs() < 1.0);
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 //!
 //! Beneath it, a [`Network`] is a stack of [`Layer`]s, and a [`Trainer`] fits one to any
-//! [`Examples`].
+//! [`Examples`]. An [`Autoencoder`] compresses rows of values, and finds the odd ones.
 
+mod architecture;
+mod autoencoder;
 mod kernel;
 mod layer;
-mod lstm;
 mod network;
+mod neural;
 mod train;
 
-pub use layer::{Layer, Shape};
-pub use lstm::{Lstm, LstmModel};
+pub use architecture::{Architecture, Branch};
+pub use autoencoder::{Autoencoder, FittedAutoencoder};
+pub use layer::{Activation, Layer, Shape};
 pub use network::Network;
+pub use neural::{Neural, NeuralModel};
 use timeseries_core::persist::Registry;
-pub use train::{Arrays, Examples, LearningCurve, Loss, Trainer, Training};
+pub use train::{Arrays, Checkpoint, Examples, LearningCurve, Loss, Optimiser, Trainer, Training};
 
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
-    registry.with_model::<LstmModel>()
+    registry.with_model::<NeuralModel>()
 }

@@ -1,7 +1,7 @@
 //! Training allocates nothing per batch or per epoch.
 
 use timeseries_core::{Context, Forecaster, Series};
-use timeseries_nn::{Lstm, Training};
+use timeseries_nn::{Activation, Architecture, Layer, Neural, Training};
 
 #[test]
 fn more_epochs_allocate_no_more() {
@@ -9,9 +9,17 @@ fn more_epochs_allocate_no_more() {
     // The counter sees one thread, so all the work is kept on one.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let allocations = |epochs: usize| {
-        let lstm =
-            Lstm::new().hidden([48, 8]).training(Training::new().epochs(epochs).patience(epochs));
-        let fit = || drop(lstm.fit(&series, &Context::new(4)).unwrap());
+        let layers = vec![
+            Layer::BatchNorm,
+            Layer::Conv1d { filters: 4, kernel: 2, stride: 1 },
+            Layer::Activation(Activation::Relu),
+            Layer::MaxPool { size: 2, stride: 1 },
+            Layer::bidirectional(Layer::Lstm(48), Layer::Gru(8)),
+            Layer::Dropout(0.1),
+        ];
+        let training = Training::new().epochs(epochs).patience(epochs);
+        let neural = Neural::new(Architecture::Custom(layers)).training(training);
+        let fit = || drop(neural.fit(&series, &Context::new(4)).unwrap());
         pool.install(|| allocation_counter::measure(fit).count_total)
     };
     allocations(1);

@@ -1,10 +1,10 @@
-//! The trainer and the LSTM forecaster, through the public interface.
+//! The trainer and the autoencoder, through the public interface.
 
 use rayon::ThreadPoolBuilder;
 use timeseries_core::model::Noise;
 use timeseries_core::ndarray::{Array2, Array3};
-use timeseries_core::{CancelToken, Context, Error, Forecaster, Request, Series, Stop, stats};
-use timeseries_nn::{Arrays, Layer, Loss, Lstm, LstmModel, Network, Shape, Trainer, Training};
+use timeseries_core::{CancelToken, Context, Error, Stop, stats};
+use timeseries_nn::{Arrays, Autoencoder, Layer, Loss, Network, Shape, Trainer, Training};
 
 /// Inputs and targets that have nothing to do with each other.
 fn noise(count: usize, seed: u64) -> (Array3<f32>, Array2<f32>) {
@@ -14,8 +14,11 @@ fn noise(count: usize, seed: u64) -> (Array3<f32>, Array2<f32>) {
 }
 
 fn trainer(settings: Training) -> Trainer {
-    let network =
-        Network::new(Shape { steps: 12, features: 2 }, [Layer::LstmLast(40), Layer::Dense(1)], 0);
+    let network = Network::new(
+        Shape { steps: 12, features: 2 },
+        [Layer::BatchNorm, Layer::Lstm(40), Layer::Last(1), Layer::Dropout(0.1), Layer::Dense(1)],
+        0,
+    );
     Trainer::new(network.unwrap(), settings).unwrap()
 }
 
@@ -78,46 +81,29 @@ fn a_loss_that_is_not_finite_is_an_error_that_spares_the_weights() {
 }
 
 #[test]
-fn impossible_sizes_are_refused() {
-    let series: Series = (0..100).map(f64::from).collect();
-    let lstm = Lstm::new;
-    for lstm in [
-        lstm().hidden([]),
-        lstm().hidden([0]),
-        lstm().hidden([usize::MAX]),
-        lstm().window(0),
-        lstm().window(usize::MAX),
-        lstm().patch(usize::MAX),
-        lstm().held_out(f64::NAN),
-        lstm().training(Training::new().batch_size(usize::MAX)),
-        lstm().training(Training::new().learning_rate(-1.0)),
-    ] {
-        assert!(lstm.forecast(&series, 1).is_err(), "{lstm:?}");
-    }
+fn training_resumes_exactly_from_a_saved_checkpoint() {
+    let (inputs, targets) = noise(64, 1);
+    let (examples, batch) =
+        (Arrays::new(inputs.view(), targets.view()).unwrap(), Vec::from_iter(0..64));
+    let train = |trainer: &mut Trainer| {
+        (0..3).try_for_each(|_| trainer.step(&examples, &batch).map(drop)).unwrap()
+    };
+    let (mut unbroken, mut first) = (trainer(Training::new()), trainer(Training::new()));
+    [&mut unbroken, &mut first].into_iter().for_each(train);
+    let saved = serde_json::to_string(&first.into_checkpoint()).unwrap();
+    let mut resumed =
+        Trainer::resume(serde_json::from_str(&saved).unwrap(), Training::new()).unwrap();
+    [&mut unbroken, &mut resumed].into_iter().for_each(train);
+    assert_eq!(resumed.network().weights(), unbroken.network().weights());
 }
 
 #[test]
-fn a_fleet_shares_one_network_and_its_intervals_cover() {
-    let mut noise = Noise::new(3);
-    let mut member = |size: f64| -> Series {
-        let mut deviation = 0.0;
-        let next = |step: usize| {
-            deviation = 0.7 * deviation + noise.normal();
-            size * (10.0 * (step % 8) as f64 + deviation)
-        };
-        (0..616).map(next).collect::<Series>().with_seasons([8])
-    };
-    let whole: Vec<Series> = (1..=40).map(|size| member(f64::from(size))).collect();
-    let fleet: Vec<Series> = whole.iter().map(|series| series.slice(..600)).collect();
-    let fits: Vec<_> =
-        Lstm::new().fit_many(&fleet, &Context::new(16)).into_iter().flatten().collect();
-    let network = |place: usize| fits[place].find::<LstmModel>().unwrap().network();
-    assert!(std::ptr::eq(network(0), network(39)));
-
-    let coverage = stats::average(fits.iter().zip(&whole).map(|(fitted, series)| {
-        let forecast = fitted.forecast(&Request::new(16).with_quantiles([0.1, 0.9])).unwrap();
-        let (lower, upper) = (forecast.quantile(0.1).unwrap(), forecast.quantile(0.9).unwrap());
-        timeseries_core::metrics::coverage(&series.values()[600..], lower, upper).unwrap()
-    }));
-    assert!((0.72..0.88).contains(&coverage), "{coverage}");
+fn an_autoencoder_finds_a_short_code_for_what_has_one() {
+    let mut noise = Noise::new(0);
+    let causes = Array2::from_shape_simple_fn((600, 2), || noise.normal());
+    let rows = causes.dot(&Array2::from_shape_simple_fn((2, 16), || noise.normal())) + 1e6;
+    let fitted = Autoencoder::default().fit(rows.view(), &Context::new(1)).unwrap();
+    assert_eq!(fitted.encode(rows.view()).unwrap().dim(), (600, 4));
+    assert!(fitted.reconstruction_error(rows.view()).unwrap().mean() < Some(0.1));
+    assert!((fitted.reconstruct(rows.view()).unwrap() - &rows).abs().mean() < Some(0.4));
 }

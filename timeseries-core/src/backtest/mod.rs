@@ -5,6 +5,7 @@ mod scores;
 use rayon::prelude::*;
 pub use scores::{Fold, Metric, Scores};
 
+use crate::forecaster::{BATCH, forecast_many};
 use crate::limits::{at_least, nonzero};
 use crate::{Context, Error, Fitted, Forecaster, Request, Result, Role, Series, Unit, metrics};
 
@@ -151,11 +152,26 @@ impl Backtest {
                 let fitted = previous.insert(fitted);
                 let season = series.seasons().into_iter().find(|&season| season < training.len());
                 let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
-                for &cutoff in cutoffs {
+                // Copies stand at each cutoff, so that a network can forecast from all at once.
+                for cutoffs in cutoffs.chunks(BATCH) {
                     context.check()?;
-                    fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
-                    folds.push(fold(&**fitted, series, cutoff, &request, naive_error)?);
-                    count();
+                    let stand_at = |&cutoff: &usize| {
+                        fitted
+                            .observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
+                        Ok((fitted.clone(), series.slice(cutoff..cutoff + request.horizon())))
+                    };
+                    let stands: Vec<_> = cutoffs.iter().map(stand_at).collect::<Result<_>>()?;
+                    let requests: Vec<_> =
+                        stands.iter().map(|(_, actual)| revealing(&request, actual)).collect();
+                    let forecasts = forecast_many(&Vec::from_iter(
+                        stands.iter().map(|(fitted, _)| &**fitted).zip(&requests),
+                    ));
+                    for ((&cutoff, (_, actual)), forecast) in
+                        cutoffs.iter().zip(stands).zip(forecasts)
+                    {
+                        folds.push(Fold { cutoff, forecast: forecast?, actual, naive_error });
+                        count();
+                    }
                 }
             }
             Ok(folds)
@@ -182,17 +198,10 @@ impl Backtest {
     }
 }
 
-fn fold(
-    fitted: &dyn Fitted,
-    series: &Series,
-    cutoff: usize,
-    request: &Request,
-    naive_error: f64,
-) -> Result<Fold> {
-    let actual = series.slice(cutoff..cutoff + request.horizon());
+/// The request with what is known ahead of the steps in `actual`.
+fn revealing(request: &Request, actual: &Series) -> Request {
     let known_ahead = actual.channels().filter(|(_, role, _)| *role == Role::Ahead);
-    let request = known_ahead.fold(request.clone(), |request, (name, _, values)| {
+    known_ahead.fold(request.clone(), |request, (name, _, values)| {
         request.with_channel(name, values.to_vec())
-    });
-    Ok(Fold { cutoff, forecast: fitted.forecast(&request)?, actual, naive_error })
+    })
 }

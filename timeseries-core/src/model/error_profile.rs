@@ -76,10 +76,10 @@ impl ErrorProfile {
 
     /// [`Model::quantiles`](super::Model::quantiles), with the errors multiplied by `scale`.
     pub fn quantiles(&self, point: &[f64], scale: f64, levels: &[f64]) -> Vec<Vec<f64>> {
-        let at = |shape: f64| {
-            point.iter().enumerate().map(|(step, p)| p + scale * shape * self.size(step)).collect()
+        let at = |score: f64| {
+            point.iter().enumerate().map(|(step, p)| p + scale * self.error(step, score)).collect()
         };
-        levels.iter().map(|&level| at(self.shape_at(normal_quantile(level)))).collect()
+        levels.iter().map(|&level| at(normal_quantile(level))).collect()
     }
 
     /// [`Model::simulator`](super::Model::simulator), with the errors multiplied by `scale`.
@@ -88,15 +88,30 @@ impl ErrorProfile {
         point: &[f64],
         scale: f64,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let mut scores: Vec<(f64, f64)> = Vec::new();
+        let mut draw_scores = self.scores();
+        move |step, noise, values| {
+            let centre = point.get(step).unwrap_or(&f64::NAN);
+            draw_scores(noise, values);
+            values.iter_mut().for_each(|score| *score = centre + scale * self.error(step, *score));
+        }
+    }
+
+    /// The error of a step, from 0, that is as rare as a standard normal variable at `score`.
+    pub fn error(&self, step: usize, score: f64) -> f64 {
+        self.size(step) * self.shape_at(score)
+    }
+
+    /// A function that writes the next step's standard normal score of each path. Along a path,
+    /// they depend on each other as the errors did.
+    pub fn scores(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
+        let mut paths: Vec<(f64, f64)> = Vec::new();
         let (lasting, passing) = (self.lasting.sqrt(), (1.0 - self.lasting).sqrt());
         let renewal = (1.0 - self.persistence.powi(2)).sqrt();
-        move |step, noise, values| {
-            scores.resize_with(values.len(), || (noise.normal(), noise.normal()));
-            let (centre, size) = (point.get(step).unwrap_or(&f64::NAN), scale * self.size(step));
-            for (value, (offset, drift)) in values.iter_mut().zip(&mut scores) {
+        move |noise, scores| {
+            paths.resize_with(scores.len(), || (noise.normal(), noise.normal()));
+            for (score, (offset, drift)) in scores.iter_mut().zip(&mut paths) {
                 *drift = self.persistence * *drift + renewal * noise.normal();
-                *value = centre + size * self.shape_at(lasting * *offset + passing * *drift);
+                *score = lasting * *offset + passing * *drift;
             }
         }
     }

@@ -92,6 +92,11 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
     /// The point forecast of each future step.
     fn predict(&self, future: &Future) -> Result<Vec<f64>>;
 
+    /// [`predict`](Self::predict) for each of several models. A network does them in one batch.
+    fn predict_many(batch: &[(&Self, &Future)]) -> Vec<Result<Vec<f64>>> {
+        batch.iter().map(|(model, future)| model.predict(future)).collect()
+    }
+
     /// For each level, the quantile of each step around `point`, if there is a formula.
     /// Otherwise quantiles come from simulated paths.
     fn quantiles(&self, _point: &[f64], _levels: &[f64]) -> Option<Vec<Vec<f64>>> {

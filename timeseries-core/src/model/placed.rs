@@ -20,16 +20,18 @@ pub(super) struct Placed<M> {
     pub notes: Vec<String>,
 }
 
-impl<M: Model> Fitted for Placed<M> {
-    fn forecast(&self, request: &Request) -> Result<Forecast> {
+impl<M: Model> Placed<M> {
+    fn future(&self, request: &Request) -> Result<Future> {
         request.check()?;
-        let future =
-            Future { timeline: self.next.clone(), request: request.starting_earlier(self.unseen)? };
-        let point = self.model.predict(&future)?;
+        Ok(Future { timeline: self.next.clone(), request: request.starting_earlier(self.unseen)? })
+    }
+
+    /// The whole forecast, given the model's point forecast of `future`.
+    fn complete(&self, request: &Request, future: &Future, point: Vec<f64>) -> Result<Forecast> {
         let wanted = |values: &[f64]| values.get(self.unseen..).unwrap_or_default().to_vec();
         let mut forecast = Forecast::new(self.timeline(), wanted(&point))?;
 
-        let simulator = |paths: usize| self.model.simulator(&future, &point, paths);
+        let simulator = |paths: usize| self.model.simulator(future, &point, paths);
         if !request.levels().is_empty() {
             let quantiles = match self.model.quantiles(&point, request.levels()) {
                 Some(quantiles) => quantiles,
@@ -50,6 +52,32 @@ impl<M: Model> Fitted for Placed<M> {
             ))?;
         }
         Ok(forecast)
+    }
+}
+
+impl<M: Model> Fitted for Placed<M> {
+    fn forecast(&self, request: &Request) -> Result<Forecast> {
+        let future = self.future(request)?;
+        self.complete(request, &future, self.model.predict(&future)?)
+    }
+
+    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+        let prepared = batch.iter().map(|&(fitted, request)| {
+            let placed: &Self = (fitted as &dyn Any).downcast_ref()?;
+            Some((placed, request, placed.future(request).ok()?))
+        });
+        let Some(prepared) = prepared.collect::<Option<Vec<_>>>() else {
+            // One by one, each gets its own error.
+            return batch.iter().map(|(fitted, request)| fitted.forecast(request)).collect();
+        };
+        let points = M::predict_many(&Vec::from_iter(
+            prepared.iter().map(|(placed, _, future)| (&placed.model, future)),
+        ));
+        prepared
+            .iter()
+            .zip(points)
+            .map(|((placed, request, future), point)| placed.complete(request, future, point?))
+            .collect()
     }
 
     fn observe(&mut self, new: &Series) -> Result<()> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{FittedTransform, Transform};
+use crate::forecaster::forecast_wrapped;
 use crate::persist::{Registry, Saved};
 use crate::{
     Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
@@ -120,10 +121,19 @@ struct FittedPipeline {
     inner: Box<dyn Fitted>,
 }
 
+impl FittedPipeline {
+    fn undo(&self, forecast: Forecast) -> Result<Forecast> {
+        self.steps.iter().try_rfold(forecast, |forecast, step| step.undo(forecast))
+    }
+}
+
 impl Fitted for FittedPipeline {
     fn forecast(&self, request: &Request) -> Result<Forecast> {
-        let forecast = self.inner.forecast(request)?;
-        self.steps.iter().try_rfold(forecast, |forecast, step| step.undo(forecast))
+        self.undo(self.inner.forecast(request)?)
+    }
+
+    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, Self::undo)
     }
 
     fn observe(&mut self, new: &Series) -> Result<()> {

@@ -131,6 +131,12 @@ impl Series {
         self.channels.iter().map(|(name, role, column)| (&**name, *role, column.get()))
     }
 
+    /// The values of one extra channel.
+    pub fn channel(&self, name: &str) -> Result<&[f64]> {
+        let found = self.channels().find(|(other, ..)| *other == name).map(|(.., values)| values);
+        found.ok_or_else(|| Error::parameter("series", format!("it lacks the channel `{name}`")))
+    }
+
     /// What was repaired on the way to this series.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.notes.iter().map(|note| &**note)

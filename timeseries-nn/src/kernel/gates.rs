@@ -1,15 +1,16 @@
-//! One step of an LSTM after its matrix product, fused.
+//! One step of each recurrent cell after its matrix products, fused.
 //!
-//! `gates` holds four equal blocks: input i, forget f, candidate g and output o. Every other slice
-//! is as long as one block.
+//! The gates lie in equal blocks, and every other slice is as long as one block. On the way back,
+//! what the way forward left in the blocks is replaced by the loss's derivatives by the products.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::{Real, Span};
 
-/// Activates the gates in place. Then cell = f × old cell + i × g, and hidden = o × tanh(cell).
-pub(crate) fn forward<F: Real>(
+/// The blocks are input i, forget f, candidate g and output o, which are activated in place. Then
+/// cell = f × old cell + i × g, and hidden = o × tanh(cell).
+pub(crate) fn lstm_forward<F: Real>(
     level: Level,
     gates: &mut [F],
     old_cell: &[F],
@@ -36,9 +37,8 @@ pub(crate) fn forward<F: Real>(
     });
 }
 
-/// Replaces the activated gates by the loss's derivatives by their inputs, and moves `d_cell`
-/// back to the old cell.
-pub(crate) fn backward<F: Real>(
+/// Also moves `d_cell` back to the old cell.
+pub(crate) fn lstm_backward<F: Real>(
     level: Level,
     gates: &mut [F],
     (old_cell, cell): (&[F], &[F]),
@@ -60,7 +60,70 @@ pub(crate) fn backward<F: Real>(
     }));
 }
 
-fn blocks<F>(mut gates: &mut [F], len: usize) -> [&mut [F]; 4] {
+/// The blocks of both products are reset r, update z and candidate n, and
+/// hidden = n + z (old − n), where n = tanh(input's share + r × hidden state's share).
+/// The input's blocks are left holding r, z and n.
+pub(crate) fn gru_forward<F: Real>(
+    level: Level,
+    (from_input, from_hidden): (&mut [F], &mut [F]),
+    old: &[F],
+    hidden: &mut [F],
+) {
+    let ([reset, update, candidate], shares) =
+        (blocks(from_input, hidden.len()), blocks::<F, 3>(from_hidden, hidden.len()));
+    dispatch!(level, simd => Span::each::<F>(simd, hidden.len(), #[inline(always)] |span| {
+        let r = F::sigmoid(simd, span.load(reset) + span.load(shares[0]));
+        let z = F::sigmoid(simd, span.load(update) + span.load(shares[1]));
+        let n = F::tanh(simd, r.mul_add(span.load(shares[2]), span.load(candidate)));
+        span.store(reset, r);
+        span.store(update, z);
+        span.store(candidate, n);
+        span.store(hidden, z.mul_add(span.load(old) - n, n));
+    }));
+}
+
+/// Also leaves in `d_hidden` the part that reaches the old state directly.
+pub(crate) fn gru_backward<F: Real>(
+    level: Level,
+    (from_input, from_hidden): (&mut [F], &mut [F]),
+    old: &[F],
+    d_hidden: &mut [F],
+) {
+    let ([reset, update, candidate], shares) =
+        (blocks(from_input, d_hidden.len()), blocks::<F, 3>(from_hidden, d_hidden.len()));
+    dispatch!(level, simd => Span::each::<F>(simd, d_hidden.len(), #[inline(always)] |span| {
+        let (r, z, n, one) = (span.load(reset), span.load(update), span.load(candidate), F::splat(simd, 1.0));
+        let d_h = F::flush(simd, span.load(d_hidden));
+        let d_n = d_h * (one - z) * (one - n * n);
+        let d_r = d_n * span.load(shares[2]) * r * (one - r);
+        let d_z = d_h * (span.load(old) - n) * z * (one - z);
+        span.store(reset, d_r);
+        span.store(update, d_z);
+        span.store(candidate, d_n);
+        span.store(shares[0], d_r);
+        span.store(shares[1], d_z);
+        span.store(shares[2], d_n * r);
+        span.store(d_hidden, d_h * z);
+    }));
+}
+
+/// The one block is left holding hidden = tanh(product).
+pub(crate) fn rnn_forward<F: Real>(level: Level, sums: &mut [F], hidden: &mut [F]) {
+    dispatch!(level, simd => Span::each::<F>(simd, hidden.len(), #[inline(always)] |span| {
+        let h = F::tanh(simd, span.load(sums));
+        span.store(sums, h);
+        span.store(hidden, h);
+    }));
+}
+
+pub(crate) fn rnn_backward<F: Real>(level: Level, sums: &mut [F], d_hidden: &[F]) {
+    dispatch!(level, simd => Span::each::<F>(simd, d_hidden.len(), #[inline(always)] |span| {
+        let h = span.load(sums);
+        span.store(sums, F::flush(simd, span.load(d_hidden)) * (F::splat(simd, 1.0) - h * h));
+    }));
+}
+
+fn blocks<F, const N: usize>(mut gates: &mut [F], len: usize) -> [&mut [F]; N] {
     std::array::from_fn(|_| {
         let block;
         (block, gates) = std::mem::take(&mut gates).split_at_mut(len);

@@ -4,14 +4,17 @@
 //! neighbouring examples. Any layer size then fills the vectors, and weights are read where they
 //! lie, one scalar at a time, with no packing.
 
-pub(crate) mod adam;
+#[cfg(feature = "blas")]
+mod blas;
 mod buffer;
 pub(crate) mod gates;
+mod optimiser;
 mod product;
 mod real;
 mod transpose;
 
 pub(crate) use buffer::Buffer;
+pub(crate) use optimiser::{Update, add, norm};
 pub(crate) use product::{Product, Strides, matrix_vector};
 pub(crate) use real::{Real, Span};
 pub(crate) use transpose::transpose;

@@ -34,6 +34,10 @@ impl Product {
     #[inline(always)]
     pub fn run<F: Real, S: Simd>(self, simd: S, a: &[F], b: &[F], c: &mut [F]) {
         debug_assert!(self.columns.is_multiple_of(WIDEST));
+        #[cfg(feature = "blas")]
+        if self.run_in_blas(a, b, c).is_some() {
+            return;
+        }
         let lanes = F::Vector::<S>::LEN;
         let mut column = 0;
         while column < self.columns {

@@ -4,11 +4,16 @@
 use std::fmt::Debug;
 
 use fearless_simd::prelude::*;
+use ndarray::LinalgScalar;
 
-pub(crate) trait Real: SimdFloatElement + Debug + Send + Sync + 'static {
+pub(crate) trait Real:
+    SimdFloatElement + LinalgScalar + Debug + Send + Sync + 'static
+{
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
 
     fn of(value: f64) -> Self;
+
+    fn wide(self) -> f64;
 
     fn tanh<S: Simd>(simd: S, x: Self::Vector<S>) -> Self::Vector<S>;
 
@@ -39,6 +44,11 @@ impl Real for f32 {
         value as f32
     }
 
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        self.into()
+    }
+
     /// Lambert's continued fraction x / (1 + x² / (3 + x² / (5 + ... / 21))), multiplied out.
     /// It reaches 1 near the clamp, and is within 1e-6 everywhere.
     #[inline(always)]
@@ -64,6 +74,10 @@ impl Real for f64 {
 
     fn of(value: f64) -> Self {
         value
+    }
+
+    fn wide(self) -> f64 {
+        self
     }
 
     fn tanh<S: Simd>(simd: S, x: S::f64s) -> S::f64s {

@@ -3,21 +3,28 @@
 //! A [`Layer`] only describes. Building it gives a [`Pass`], which owns the scratch memory for one
 //! shard of examples and no weights: those lie in one flat buffer that all shards read.
 
-mod dense;
+mod batch_norm;
+mod convolution;
+mod gather;
+mod gru;
 mod linear;
-mod lstm;
+mod parallel;
+mod plan;
+mod pointwise;
+mod pool;
+mod recurrent;
 mod stack;
 #[cfg(test)]
 mod tests;
 
 use std::fmt::Debug;
+use std::ops::Range;
 
 use fearless_simd::Level;
 pub(crate) use linear::Linear;
+pub(crate) use plan::{Plan, Role};
 use serde::{Deserialize, Serialize};
 pub(crate) use stack::Stack;
-
-use crate::kernel::Real;
 
 /// The size of one example as it enters or leaves a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,63 +41,95 @@ impl Shape {
     }
 }
 
-/// One layer of a [`Network`](crate::Network).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// One layer of a [`Network`](crate::Network). Each maps steps × features to steps × features.
+///
+/// A layer's weights are matrices with a row per output, whose last column is the bias.
+///
+/// ```
+/// use timeseries_nn::{Activation, Layer, Network, Shape};
+///
+/// let layers = [
+///     Layer::Conv1d { filters: 16, kernel: 3, stride: 1 },
+///     Layer::Activation(Activation::Relu),
+///     Layer::bidirectional(Layer::Gru(8), Layer::Gru(4)),
+///     Layer::Dropout(0.2),
+///     Layer::Flatten,
+///     Layer::Dense(6),
+/// ];
+/// let network = Network::new(Shape { steps: 24, features: 2 }, layers, 0)?;
+/// assert_eq!(network.output(), Shape { steps: 1, features: 6 });
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Layer {
-    /// Long short-term memory with so many units, giving its output at every step.
-    ///
-    /// Its weights are one matrix. The rows are the units' input, forget, candidate and output
-    /// gates, in four blocks; the columns are the inputs, then the units, then the bias.
+    /// Long short-term memory with so many units. Its matrix has the input, forget, candidate and
+    /// output gates as four blocks of rows, and the inputs and then the units as columns.
     Lstm(usize),
-    /// An [`Lstm`](Self::Lstm) that gives only its last output.
-    LstmLast(usize),
-    /// So many weighted sums of the features, at each step, with no activation.
-    ///
-    /// Its weights are one matrix, with a row per output; the last column is the bias.
+    /// A gated recurrent unit, as in PyTorch. It has one matrix for the inputs and one for the
+    /// units, each with the reset gate, the update gate and the candidate as blocks of rows.
+    Gru(usize),
+    /// A simple recurrent layer, tanh of one matrix times the inputs and the units.
+    Rnn(usize),
+    /// So many weighted sums of the features, at each step.
     Dense(usize),
+    /// Weighted sums over neighbouring steps, without padding. The columns go step by step.
+    Conv1d {
+        /// The features that come out.
+        filters: usize,
+        /// The steps that each sum covers.
+        kernel: usize,
+        /// The steps from one sum to the next.
+        stride: usize,
+    },
+    /// Each feature's maximum over neighbouring steps.
+    MaxPool {
+        /// The steps that each maximum covers.
+        size: usize,
+        /// The steps from one maximum to the next.
+        stride: usize,
+    },
+    /// Standardises each feature, then scales and shifts it. In training it uses the statistics of
+    /// each 32 examples, and afterwards their running averages. Its rows of weights are the
+    /// scales, the shifts, the means and the variances.
+    BatchNorm,
+    /// In training, zeroes this share of the values and scales up the rest.
+    Dropout(f64),
+    /// A function of each value.
+    Activation(Activation),
+    /// Stacks that each get the input, with their features joined. They must end in as many steps.
+    Parallel(Vec<Vec<Layer>>),
+    /// Only the last so many steps.
+    Last(usize),
+    /// Only these features.
+    Select(Range<usize>),
+    /// The steps, last first.
+    Reverse,
+    /// All steps as the features of one.
+    Flatten,
+    /// The last step, so many times.
+    Repeat(usize),
+}
+
+/// A function of one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Activation {
+    /// max(x, 0).
+    Relu,
+    /// tanh x.
+    Tanh,
+    /// 1 / (1 + e⁻ˣ).
+    Sigmoid,
+    /// The Morlet wavelet, cos(1.75 x) exp(−x² / 2).
+    Morlet,
 }
 
 impl Layer {
-    pub(crate) fn output(self, input: Shape) -> Shape {
-        match self {
-            Self::Lstm(features) | Self::Dense(features) => Shape { features, ..input },
-            Self::LstmLast(features) => Shape { steps: 1, features },
-        }
-    }
-
-    pub(crate) fn matrix(self, input: Shape) -> Linear {
-        match self {
-            Self::Lstm(units) | Self::LstmLast(units) => Linear {
-                outputs: units.saturating_mul(4),
-                inputs: input.features.saturating_add(units),
-            },
-            Self::Dense(outputs) => Linear { outputs, inputs: input.features },
-        }
-    }
-
-    /// The range that a first weight is drawn from: ±1/√n keeps the signal's size. Forget gates
-    /// start open, so that gradients reach early steps.
-    pub(crate) fn initial_range(self, input: Shape, row: usize, column: usize) -> (f32, f32) {
-        let is_bias = column == self.matrix(input).inputs;
-        let (centre, fan_in) = match self {
-            Self::Lstm(units) | Self::LstmLast(units) => {
-                (f32::from(is_bias && row / units == 1), units.max(input.features))
-            }
-            Self::Dense(_) => (0.0, input.features),
-        };
-        let reach = (fan_in as f32).sqrt().recip();
-        (centre - reach, centre + reach)
-    }
-
-    fn build<F: Real>(self, input: Shape, batch: Batch) -> Box<dyn Pass<F>> {
-        let linear = self.matrix(input);
-        match self {
-            Self::Lstm(_) | Self::LstmLast(_) => {
-                Box::new(lstm::LstmPass::new(linear, input, self.output(input), batch))
-            }
-            Self::Dense(_) => Box::new(dense::DensePass::new(linear, input.steps, batch)),
-        }
+    /// One layer that reads the steps forwards beside one that reads them backwards. They may
+    /// differ in kind and size.
+    pub fn bidirectional(forward: Layer, backward: Layer) -> Self {
+        Self::Parallel(vec![vec![forward], vec![Self::Reverse, backward, Self::Reverse]])
     }
 }
 
@@ -98,13 +137,32 @@ impl Layer {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Batch {
     pub level: Level,
-    /// Examples side by side: a whole shard, or a single one that only goes forward.
+    /// Examples side by side: a whole shard, or a single one that only predicts.
     pub width: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Mode {
+    Predict,
+    /// With the seed of this pass's dropout.
+    Train(u64),
+}
+
+impl Mode {
+    /// The mode for the layer or branch at `place`, with a seed of its own.
+    pub fn at(self, place: usize) -> Self {
+        match self {
+            Self::Predict => self,
+            Self::Train(seed) => {
+                Self::Train(seed.wrapping_mul(1021).wrapping_add(place as u64 + 1))
+            }
+        }
+    }
 }
 
 /// A layer at work. Inputs and outputs are steps × features × examples.
 trait Pass<F>: Debug + Send {
-    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F]);
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], mode: Mode);
 
     /// Overwrites the derivatives of the loss by the weights and, if it is wanted, by the input.
     /// It uses up what `forward` kept.

@@ -2,10 +2,20 @@
 
 use std::ops::Range;
 
-use super::{Batch, Layer, Pass, Shape};
+use timeseries_core::Result;
+
+use super::batch_norm::BatchNormPass;
+use super::convolution::ConvolutionPass;
+use super::gather::GatherPass;
+use super::gru::GruPass;
+use super::parallel::ParallelPass;
+use super::pointwise::{Function, PointwisePass};
+use super::pool::PoolPass;
+use super::recurrent::RecurrentPass;
+use super::{Batch, Layer, Mode, Pass, Plan, Shape};
 use crate::kernel::{Buffer, Real};
 
-/// All the memory that one shard needs to go through a network and back.
+/// All the memory that one shard needs to go through some layers and back.
 #[derive(Debug)]
 pub(crate) struct Stack<F> {
     /// Never empty.
@@ -21,35 +31,111 @@ struct Stage<F> {
 }
 
 impl<F: Real> Stack<F> {
-    pub fn new(mut shape: Shape, layers: &[Layer], batch: Batch) -> Self {
-        let mut end = 0;
-        let stage = |layer: &Layer| {
-            let (pass, weights) = (layer.build(shape, batch), end..end + layer.matrix(shape).len());
-            (shape, end) = (layer.output(shape), weights.end);
-            Stage { pass, weights, output: Buffer::zeros(shape.len() * batch.width) }
-        };
-        Self { stages: layers.iter().map(stage).collect() }
-    }
-
-    /// Returns the output. Overwrite it with the loss's derivative before going `backward`.
-    pub fn forward(&mut self, weights: &[F], input: &[F]) -> &mut [F] {
-        let mut latest: &mut [F] = &mut [];
-        for (place, stage) in self.stages.iter_mut().enumerate() {
-            let input = if place == 0 { input } else { latest };
-            stage.pass.forward(&weights[stage.weights.clone()], input, &mut stage.output);
-            latest = &mut stage.output;
+    pub fn new(mut input: Shape, mut layers: &[Layer], batch: Batch) -> Result<Self> {
+        let (mut stages, mut end) = (Vec::new(), 0);
+        while let [layer, rest @ ..] = layers {
+            // A recurrent layer can leave out by itself the steps that `Last` would drop.
+            let is_recurrent = matches!(layer, Layer::Lstm(_) | Layer::Gru(_) | Layer::Rnn(_));
+            let taken = 1 + usize::from(is_recurrent && matches!(rest, [Layer::Last(_), ..]));
+            let plan = Plan::new(input, &layers[..taken])?;
+            let (pass, output) = (
+                build(layer, input, &plan, batch)?,
+                Buffer::zeros(plan.output.len() * batch.width),
+            );
+            stages.push(Stage { pass, weights: end..end + plan.len(), output });
+            (input, layers, end) = (plan.output, &layers[taken..], end + plan.len());
         }
-        latest
+        Ok(Self { stages })
     }
 
-    /// Overwrites `gradient` with the loss's derivative by the weights.
-    pub fn backward(&mut self, weights: &[F], gradient: &mut [F]) {
+    /// The length of its weights.
+    pub(super) fn len(&self) -> usize {
+        self.stages.last().map_or(0, |stage| stage.weights.end)
+    }
+
+    /// Overwrite it with the loss's derivative before going `backward`.
+    pub fn output(&mut self) -> &mut [F] {
+        self.stages.last_mut().map_or(&mut [], |stage| &mut stage.output)
+    }
+
+    /// Returns the [`output`](Self::output).
+    pub fn forward(&mut self, weights: &[F], input: &[F], mode: Mode) -> &mut [F] {
+        let mut input = input;
+        for (place, stage) in self.stages.iter_mut().enumerate() {
+            stage.pass.forward(
+                &weights[stage.weights.clone()],
+                input,
+                &mut stage.output,
+                mode.at(place),
+            );
+            input = &stage.output;
+        }
+        self.output()
+    }
+
+    /// Overwrites the loss's derivatives by the weights and, if it is wanted, by the input.
+    pub fn backward(&mut self, weights: &[F], gradient: &mut [F], mut d_input: Option<&mut [F]>) {
         let mut stages = &mut self.stages[..];
         while let [earlier @ .., stage] = stages {
-            let d_input = earlier.last_mut().map(|before| &mut *before.output);
+            // Nothing needs the derivative by a layer's input if no weights come before it.
+            let wanted = d_input.is_some() || stage.weights.start > 0;
+            let before = earlier.last_mut().map(|before| &mut *before.output).filter(|_| wanted);
             let own = stage.weights.clone();
-            stage.pass.backward(&weights[own.clone()], &stage.output, &mut gradient[own], d_input);
+            stage.pass.backward(
+                &weights[own.clone()],
+                &stage.output,
+                &mut gradient[own],
+                before.or(d_input.as_deref_mut()),
+            );
             stages = earlier;
         }
     }
+}
+
+fn build<F: Real>(
+    layer: &Layer,
+    input: Shape,
+    plan: &Plan,
+    batch: Batch,
+) -> Result<Box<dyn Pass<F>>> {
+    let (matrix, output) = (|place: usize| plan.matrices[place].0, plan.output);
+    let gather = |source: &dyn Fn(usize) -> usize, first_feature: usize| {
+        let starts = (0..output.steps).map(|step| source(step) * input.features + first_feature);
+        Box::new(GatherPass::new(starts, output.features, batch))
+    };
+    Ok(match *layer {
+        Layer::Lstm(_) | Layer::Rnn(_) => {
+            Box::new(RecurrentPass::new(matrix(0), input, output, batch))
+        }
+        Layer::Gru(_) => {
+            Box::new(GruPass::new([matrix(0), matrix(1)], input.steps, output.steps, batch))
+        }
+        Layer::Dense(_) => {
+            Box::new(ConvolutionPass::new(matrix(0), input.features, output.steps, batch))
+        }
+        Layer::Conv1d { stride, .. } => Box::new(ConvolutionPass::new(
+            matrix(0),
+            stride.min(input.steps) * input.features,
+            output.steps,
+            batch,
+        )),
+        Layer::MaxPool { size, stride } => {
+            Box::new(PoolPass::new(size, stride.min(input.steps), output, batch))
+        }
+        Layer::BatchNorm => Box::new(BatchNormPass::new(input, batch)),
+        Layer::Dropout(share) => {
+            Box::new(PointwisePass::new(Function::Dropout(share), input, batch))
+        }
+        Layer::Activation(kind) => {
+            Box::new(PointwisePass::new(Function::Activation(kind), input, batch))
+        }
+        Layer::Parallel(ref branches) => {
+            Box::new(ParallelPass::new(branches, input, output.steps, batch)?)
+        }
+        Layer::Last(count) => gather(&|step| input.steps - count + step, 0),
+        Layer::Select(ref range) => gather(&|step| step, range.start),
+        Layer::Reverse => gather(&|step| input.steps - 1 - step, 0),
+        Layer::Flatten => gather(&|_| 0, 0),
+        Layer::Repeat(_) => gather(&|_| input.steps - 1, 0),
+    })
 }

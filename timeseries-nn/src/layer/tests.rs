@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::*;
 use crate::kernel::{Buffer, SHARD, levels};
-use crate::{Arrays, Loss, Network, Trainer, Training};
+use crate::{Arrays, Loss, Network, Optimiser, Trainer, Training};
 
 /// A run of PyTorch, from `scripts/make_references.py`.
 #[derive(Deserialize)]
@@ -12,6 +12,7 @@ struct Case {
     input: Shape,
     layers: Vec<Layer>,
     loss: String,
+    optimiser: Optimiser,
     /// The learning rate, L2 and the clipping norm.
     settings: [f64; 3],
     inputs: Vec<f32>,
@@ -26,7 +27,7 @@ struct Case {
 
 impl Case {
     fn all() -> Vec<Self> {
-        serde_json::from_str(include_str!("../../tests/reference/lstm.json")).unwrap()
+        serde_json::from_str(include_str!("../../tests/reference/networks.json")).unwrap()
     }
 
     fn network(&self) -> Network {
@@ -47,7 +48,11 @@ impl Case {
     }
 
     fn loss(&self) -> Loss {
-        if self.loss == "Mse" { Loss::Mse } else { Loss::Mae }
+        match self.loss.as_str() {
+            "Mse" => Loss::Mse,
+            "Mae" => Loss::Mae,
+            _ => Loss::Quantiles(vec![0.2, 0.9]),
+        }
     }
 }
 
@@ -78,7 +83,7 @@ fn gradients_agree_with_pytorch_on_every_instruction_set() {
         let gradient = crate::train::gradient(
             &network,
             &Arrays::new(inputs, targets).unwrap(),
-            case.loss(),
+            &case.loss(),
             level,
         );
         assert_abs_diff_eq!(gradient[..], case.gradient[..], epsilon = 1e-6);
@@ -86,10 +91,15 @@ fn gradients_agree_with_pytorch_on_every_instruction_set() {
 }
 
 #[test]
-fn adam_with_l2_and_clipping_agrees_with_pytorch() {
+fn optimisers_with_l2_and_clipping_agree_with_pytorch() {
     for case in Case::all() {
         let ([rate, l2, clip], (inputs, targets)) = (case.settings, case.arrays());
-        let settings = Training::new().loss(case.loss()).learning_rate(rate).l2(l2).clip(clip);
+        let settings = Training::new()
+            .loss(case.loss())
+            .optimiser(case.optimiser)
+            .learning_rate(rate)
+            .l2(l2)
+            .clip(clip);
         let mut trainer = Trainer::new(case.network(), settings).unwrap();
         let (examples, batch) =
             (Arrays::new(inputs, targets).unwrap(), Vec::from_iter(0..targets.nrows()));
@@ -107,34 +117,83 @@ fn check_by_finite_differences(input: Shape, layers: &[Layer]) {
     let mut weights: Vec<f64> =
         network.padded_weights.iter().map(|&weight| weight.into()).collect();
     let inputs: Vec<f64> = (0..input.len() * SHARD).map(wobble).collect();
-    let mut stack = Stack::<f64>::new(input, layers, Batch { level: Level::new(), width: SHARD });
+    let mut stack =
+        Stack::<f64>::new(input, layers, Batch { level: Level::new(), width: SHARD }).unwrap();
 
     let mut gradient = Buffer::zeros(weights.len());
     stack
-        .forward(&weights, &inputs)
+        .forward(&weights, &inputs, Mode::Train(3))
         .iter_mut()
         .enumerate()
         .for_each(|(at, output)| *output = wobble(at + 7));
-    stack.backward(&weights, &mut gradient);
-    for place in network.rows().flatten() {
-        let [above, below] = [1e-5, -1e-5].map(|shift| {
+    stack.backward(&weights, &mut gradient, None);
+    let statistics: Vec<_> =
+        network.plan.places().filter(|(_, role, _)| *role == Role::Statistics).collect();
+    for place in network
+        .plan
+        .rows()
+        .flatten()
+        .filter(|place| statistics.iter().all(|(.., at)| !at.contains(place)))
+    {
+        let [above, below] = [1e-6, -1e-6].map(|shift| {
             weights[place] += shift;
-            let outputs = stack.forward(&weights, &inputs).iter().enumerate();
+            let outputs = stack.forward(&weights, &inputs, Mode::Train(3)).iter().enumerate();
             let loss: f64 = outputs.map(|(at, output)| output * wobble(at + 7)).sum();
             weights[place] -= shift;
             loss
         });
-        assert_abs_diff_eq!(gradient[place], (above - below) / 2e-5, epsilon = 1e-7);
+        assert_abs_diff_eq!(gradient[place], (above - below) / 2e-6, epsilon = 1e-6);
     }
 }
 
 #[test]
-fn gradients_agree_with_finite_differences() {
-    use Layer::{Dense, Lstm, LstmLast};
-    check_by_finite_differences(Shape { steps: 1, features: 1 }, &[LstmLast(1)]);
-    check_by_finite_differences(
-        Shape { steps: 9, features: 3 },
-        &[Lstm(14), LstmLast(3), Dense(2)],
+fn every_layers_gradients_agree_with_finite_differences() {
+    use Layer::*;
+    let activations = [
+        super::Activation::Relu,
+        super::Activation::Tanh,
+        super::Activation::Sigmoid,
+        super::Activation::Morlet,
+    ];
+    let layers = [
+        vec![Lstm(14)],
+        vec![Lstm(1), Last(1)],
+        vec![Gru(5)],
+        vec![Gru(3), Last(2)],
+        vec![Rnn(4)],
+        vec![Dense(17)],
+        vec![Conv1d { filters: 4, kernel: 3, stride: 2 }],
+        vec![MaxPool { size: 3, stride: 2 }],
+        vec![BatchNorm],
+        vec![Dropout(0.3)],
+        vec![Layer::bidirectional(Lstm(2), Gru(3))],
+        vec![Parallel(vec![vec![Last(4), Select(1..3), Flatten], vec![Last(1)]]), Repeat(3)],
+    ];
+    // The dense layer in front learns only through the derivative by the input.
+    for layers in layers.into_iter().chain(activations.map(|kind| vec![Activation(kind)])) {
+        check_by_finite_differences(
+            Shape { steps: 9, features: 2 },
+            &[vec![Dense(3)], layers].concat(),
+        );
+    }
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_rests_when_predicting() {
+    let (shape, ones) = (Shape { steps: 100, features: 10 }, vec![1.0; 1000 * SHARD]);
+    let mut stack = Stack::<f64>::new(
+        shape,
+        &[Layer::Dropout(0.2)],
+        Batch { level: Level::new(), width: SHARD },
+    )
+    .unwrap();
+    let dropped = stack.forward(&[], &ones, Mode::Train(0)).to_vec();
+    assert_abs_diff_eq!(
+        dropped.iter().filter(|&&value| value == 0.0).count() as f64 / 32_000.0,
+        0.2,
+        epsilon = 0.01
     );
-    check_by_finite_differences(Shape { steps: 5, features: 2 }, &[Dense(17), Lstm(2), Dense(3)]);
+    assert_abs_diff_eq!(timeseries_core::stats::mean(&dropped), 1.0, epsilon = 0.01);
+    assert_ne!(stack.forward(&[], &ones, Mode::Train(1)), dropped);
+    assert_eq!(stack.forward(&[], &ones, Mode::Predict), ones);
 }

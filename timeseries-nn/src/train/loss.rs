@@ -1,23 +1,39 @@
 //! What training minimises.
 
-/// The cost of one output's error. A network's loss is the mean over outputs and examples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The cost of an output's error. A network's loss is the mean over outputs and examples.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Loss {
     /// The squared error, which makes the network predict means.
     Mse,
     /// The absolute error, which makes it predict medians and shrug off spikes.
     Mae,
+    /// The pinball loss at these ascending levels, which makes it predict quantiles. The network
+    /// then has one output per level for each target, next to each other.
+    Quantiles(Vec<f64>),
 }
 
 impl Loss {
-    /// The cost and its derivative by `output`. A NaN target costs nothing.
+    /// The outputs that go with each target.
+    pub(crate) fn outputs_per_target(&self) -> usize {
+        if let Self::Quantiles(levels) = self { levels.len() } else { 1 }
+    }
+
+    /// The function from an error to its cost and derivative, for the output at `place`.
     #[inline]
-    pub(super) fn of(self, output: f32, target: f32) -> (f32, f32) {
-        let error = if target.is_nan() { 0.0 } else { output - target };
-        match self {
-            Self::Mse => (error * error, 2.0 * error),
-            Self::Mae => (error.abs(), f32::from(error > 0.0) - f32::from(error < 0.0)),
+    pub(super) fn at(&self, place: usize) -> impl Fn(f32) -> (f32, f32) + use<> {
+        // A square, and the slopes of a kink above and below 0.
+        let (square, above, below) = match self {
+            Self::Mse => (1.0, 0.0, 0.0),
+            Self::Mae => (0.0, 1.0, -1.0),
+            Self::Quantiles(levels) => {
+                let level = levels[place % levels.len()] as f32;
+                (0.0, 1.0 - level, -level)
+            }
+        };
+        move |error| {
+            let kink = above * f32::from(error > 0.0) + below * f32::from(error < 0.0);
+            (error * (square * error + kink), 2.0 * square * error + kink)
         }
     }
 }

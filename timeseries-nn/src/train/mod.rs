@@ -1,32 +1,35 @@
 //! Fitting a network's weights.
 
+mod checkpoint;
+mod epochs;
 mod examples;
 mod loss;
+mod optimiser;
 mod settings;
 mod shard;
 
-use fearless_simd::Level;
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use timeseries_core::limits::{at_most, nonzero};
-use timeseries_core::{Context, Error, Result, Stop, Unit};
-
+pub use checkpoint::Checkpoint;
+pub use epochs::LearningCurve;
 pub use examples::{Arrays, Examples};
+use fearless_simd::Level;
 pub use loss::Loss;
+pub use optimiser::Optimiser;
+use rayon::prelude::*;
 pub use settings::Training;
 use shard::Shard;
+use timeseries_core::limits::{at_most, nonzero};
+use timeseries_core::{Error, Result};
 
 use crate::Network;
-use crate::kernel::SHARD;
-use crate::kernel::adam::{self, Adam, Update};
+use crate::kernel::{SHARD, add, norm};
+use crate::layer::{Mode, Role};
 
 /// Below this many multiplications per example, waking a thread costs more than it saves.
 const WORK_WORTH_A_THREAD: usize = 50_000;
+/// The share of a batch norm's running statistics that each batch replaces.
+const STATISTICS_RATE: f32 = 0.1;
 
-/// Trains a [`Network`] by mini-batch gradient descent with Adam.
+/// Trains a [`Network`] by mini-batch gradient descent.
 ///
 /// A batch is cut into shards of 32 examples, which run on the caller's rayon pool and are summed
 /// in order, so the result does not depend on the number of threads. All memory is allocated here,
@@ -42,7 +45,8 @@ const WORK_WORTH_A_THREAD: usize = 50_000;
 /// let targets = Array2::from_shape_fn((256, 1), |(n, _)| inputs[(n, 0, 0)]);
 /// let examples = Arrays::new(inputs.view(), targets.view())?;
 ///
-/// let network = Network::new(Shape { steps: 4, features: 1 }, [Layer::LstmLast(8), Layer::Dense(1)], 0)?;
+/// let layers = [Layer::Lstm(8), Layer::Last(1), Layer::Dense(1)];
+/// let network = Network::new(Shape { steps: 4, features: 1 }, layers, 0)?;
 /// let mut trainer = Trainer::new(network, Training::new().learning_rate(0.02))?;
 /// let curve = trainer.fit(&examples, None, &Context::new(1))?;
 /// assert!(curve.training.last() < Some(&0.05));
@@ -50,59 +54,47 @@ const WORK_WORTH_A_THREAD: usize = 50_000;
 /// ```
 #[derive(Debug)]
 pub struct Trainer {
-    network: Network,
+    state: Checkpoint,
     settings: Training,
     shards: Vec<Shard>,
-    adam: Adam,
+    /// The place of each batch norm statistic, and its next value.
+    statistics: Vec<(usize, f32)>,
     level: Level,
-}
-
-/// How a training run went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LearningCurve {
-    /// The mean loss of each epoch's batches, without the L2 penalty.
-    pub training: Vec<f64>,
-    /// The validation loss after each epoch; empty without validation examples.
-    pub validation: Vec<f64>,
-    /// How many epochs lie behind the weights that were kept. 0 means that none helped.
-    pub best_epoch: usize,
-    /// Why it ended.
-    pub stop: Stop,
 }
 
 impl Trainer {
     /// Takes a network to train.
     pub fn new(network: Network, settings: Training) -> Result<Self> {
+        Self::resume(Checkpoint::start(network, settings.optimiser), settings)
+    }
+
+    /// Goes on from a checkpoint. Another optimiser than before starts afresh.
+    pub fn resume(checkpoint: Checkpoint, settings: Training) -> Result<Self> {
         settings.check()?;
-        let level = Level::new();
-        let shards =
-            (0..settings.batch_size.div_ceil(SHARD)).map(|_| Shard::new(&network, level)).collect();
-        Ok(Self { adam: Adam::new(network.padded_weights.len()), network, settings, shards, level })
+        let is_same = checkpoint.optimiser == settings.optimiser;
+        let state = if is_same {
+            checkpoint
+        } else {
+            Checkpoint::start(checkpoint.network, settings.optimiser)
+        };
+        let (network, level) = (&state.network, Level::new());
+        let shards = (0..settings.batch_size.div_ceil(SHARD))
+            .map(|_| Shard::new(network, level))
+            .collect::<Result<_>>()?;
+        let statistics = network.plan.places().filter(|(_, role, _)| *role == Role::Statistics);
+        let statistics =
+            statistics.flat_map(|(.., places)| places).map(|place| (place, 0.0)).collect();
+        Ok(Self { state, settings, shards, statistics, level })
     }
 
     /// The network as it stands.
     pub fn network(&self) -> &Network {
-        &self.network
+        &self.state.network
     }
 
-    /// Gives the network back.
-    pub fn into_network(self) -> Network {
-        self.network
-    }
-
-    /// Runs epochs in an order that the context's seed decides.
-    ///
-    /// With `validation`, it stops once that loss has not improved for the settings' patience, and
-    /// restores the best weights.
-    pub fn fit(
-        &mut self,
-        training: &dyn Examples,
-        validation: Option<&dyn Examples>,
-        context: &Context,
-    ) -> Result<LearningCurve> {
-        // Inside the pool, handing a shard to another thread needs no sleep and no allocation.
-        rayon::scope(|_| self.run_epochs(training, validation, context))
+    /// Gives back the network, with the optimiser's state.
+    pub fn into_checkpoint(self) -> Checkpoint {
+        self.state
     }
 
     /// Updates the weights once from the examples at `batch`, and returns their loss before that.
@@ -112,124 +104,87 @@ impl Trainer {
         if let Some(index) = batch.iter().find(|&&index| index >= examples.count()) {
             return Err(Error::parameter("batch", format!("there is no example {index}")));
         }
-        let loss = self.run_shards(examples, batch, true)? / batch.len() as f64;
+        let loss = self.run_shards(examples, batch, Mode::Train(self.state.steps as u64))?
+            / batch.len() as f64;
 
-        let (first, others) = self.shards[..batch.len().div_ceil(SHARD)].split_at_mut(1);
+        let (Checkpoint { network, optimiser, moments, steps }, shards) =
+            (&mut self.state, batch.len().div_ceil(SHARD));
+        let (first, others) = self.shards[..shards].split_at_mut(1);
         let gradient = &mut *first[0].gradient;
-        others.iter().for_each(|other| adam::add(self.level, gradient, &other.gradient));
-        let to_mean = 1.0 / (batch.len() * self.network.output().len()) as f32;
-        let norm = to_mean * adam::norm(self.level, gradient);
-        if !(loss.is_finite() && norm.is_finite()) {
-            let advice = "training diverged: scale the examples or lower the learning rate";
-            return Err(Error::Numerical(advice.into()));
+        others.iter().for_each(|other| add(self.level, gradient, &other.gradient));
+        for (place, next) in &mut self.statistics {
+            let (running, measured) = (
+                network.padded_weights[*place],
+                std::mem::take(&mut gradient[*place]) / shards as f32,
+            );
+            *next = running + STATISTICS_RATE * (measured - running);
         }
-        let update = Update {
-            rate: self.settings.learning_rate as f32,
-            scale: to_mean * (self.settings.clip as f32 / norm).min(1.0),
-            l2: self.settings.l2 as f32,
-        };
-        self.adam.update(self.level, &mut self.network.padded_weights, gradient, update);
+        let to_mean = 1.0 / (batch.len() * network.output().len()) as f32;
+        let norm = to_mean * norm(self.level, gradient);
+        if !(loss.is_finite() && norm.is_finite()) {
+            return Err(Error::Numerical(
+                "training diverged: scale the examples or lower the learning rate".into(),
+            ));
+        }
+
+        *steps = steps.saturating_add(1);
+        let (Training { learning_rate, clip, l2, .. }, weights) =
+            (&self.settings, &mut *network.padded_weights);
+        let update =
+            optimiser.update(*steps, *learning_rate, to_mean * (*clip as f32 / norm).min(1.0), *l2);
+        update.apply(
+            self.level,
+            weights,
+            gradient,
+            moments.each_mut().map(|moments| &mut **moments),
+        );
+        self.statistics.iter().for_each(|&(place, next)| weights[place] = next);
         Ok(loss)
     }
 
-    fn run_epochs(
-        &mut self,
-        training: &dyn Examples,
-        validation: Option<&dyn Examples>,
-        context: &Context,
-    ) -> Result<LearningCurve> {
-        let Training { epochs, batch_size, batches_per_epoch, patience, .. } = self.settings;
-        nonzero("number of training examples", training.count())?;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(context.seed());
-        let mut order: Vec<usize> = (0..training.count()).collect();
-        let per_epoch = order.len().min(batches_per_epoch.saturating_mul(batch_size));
-        let held_out: Vec<usize> = (0..validation.map_or(0, Examples::count)).collect();
-        let mut best_loss = self.evaluate(validation, &held_out, context)?;
-        let mut best_weights = self.network.padded_weights.clone();
-        let mut curve = LearningCurve {
-            training: Vec::with_capacity(epochs),
-            validation: Vec::with_capacity(epochs),
-            best_epoch: 0,
-            stop: Stop::IterationLimit,
+    /// The sum of the examples' losses. In training, each shard also keeps its gradient.
+    fn run_shards(&mut self, examples: &dyn Examples, batch: &[usize], mode: Mode) -> Result<f64> {
+        let (network, loss) = (&self.state.network, &self.settings.loss);
+        network.expect(
+            examples.input(),
+            examples.outputs().saturating_mul(loss.outputs_per_target()),
+        )?;
+        let run = |(place, (shard, indices)): (usize, (&mut Shard, &[usize]))| {
+            shard.run(&network.padded_weights, examples, indices, loss, mode.at(place));
         };
-
-        let count = context.counter(Unit::Epoch, epochs);
-        'epochs: for epoch in 1..=epochs {
-            let mut total = 0.0;
-            for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
-                context.check()?;
-                if context.is_overdue() {
-                    curve.stop = Stop::Deadline;
-                    break 'epochs;
-                }
-                total += self.step(training, batch)? * batch.len() as f64;
-            }
-            let loss = self.evaluate(validation, &held_out, context)?;
-            curve.training.push(total / per_epoch as f64);
-            curve.validation.extend(loss);
-            count();
-            if loss.is_none() || loss < best_loss {
-                (best_loss, curve.best_epoch) = (loss, epoch);
-                best_weights.copy_from_slice(&self.network.padded_weights);
-            } else if epoch - curve.best_epoch >= patience {
-                curve.stop = Stop::Converged;
-                break;
-            }
-        }
-        self.network.padded_weights = best_weights;
-        Ok(curve)
-    }
-
-    /// The mean loss on the examples at `indices`; `None` if there are none.
-    fn evaluate(
-        &mut self,
-        examples: Option<&dyn Examples>,
-        indices: &[usize],
-        context: &Context,
-    ) -> Result<Option<f64>> {
-        let Some(examples) = examples.filter(|_| !indices.is_empty()) else { return Ok(None) };
-        let mut total = 0.0;
-        for batch in indices.chunks(self.shards.len() * SHARD) {
-            context.check()?;
-            total += self.run_shards(examples, batch, false)?;
-        }
-        Ok(Some(total / indices.len() as f64))
-    }
-
-    /// The sum of the examples' losses. With `learn`, each shard also keeps its gradient.
-    fn run_shards(&mut self, examples: &dyn Examples, batch: &[usize], learn: bool) -> Result<f64> {
-        let (network, loss) = (&self.network, self.settings.loss);
-        network.expect(examples.input(), examples.outputs())?;
-        let run = |(shard, indices): (&mut Shard, &[usize])| {
-            shard.run(&network.padded_weights, examples, indices, loss, learn);
-        };
-        if network.work() < WORK_WORTH_A_THREAD {
-            self.shards.iter_mut().zip(batch.chunks(SHARD)).for_each(run);
+        if network.plan.work < WORK_WORTH_A_THREAD {
+            self.shards.iter_mut().zip(batch.chunks(SHARD)).enumerate().for_each(run);
         } else {
-            self.shards.par_iter_mut().zip(batch.par_chunks(SHARD)).for_each(run);
+            self.shards.par_iter_mut().zip(batch.par_chunks(SHARD)).enumerate().for_each(run);
         }
         let used = &self.shards[..batch.len().div_ceil(SHARD)];
-        Ok(used.iter().map(|shard| shard.loss).sum::<f64>() / examples.outputs() as f64)
+        Ok(used.iter().map(|shard| shard.loss).sum::<f64>() / network.output().len() as f64)
     }
 }
 
-/// The gradient of the mean loss over all `examples`, in the order of the network's weights.
+/// The gradient of the mean loss over all `examples`, in the order of the network's weights, with 0
+/// for running statistics.
 #[cfg(test)]
 pub(crate) fn gradient(
     network: &Network,
     examples: &dyn Examples,
-    loss: Loss,
+    loss: &Loss,
     level: Level,
 ) -> Vec<f32> {
     let (mut shard, mut total) =
-        (Shard::new(network, level), vec![0.0; network.padded_weights.len()]);
+        (Shard::new(network, level).unwrap(), vec![0.0; network.padded_weights.len()]);
     for indices in Vec::from_iter(0..examples.count()).chunks(SHARD) {
-        shard.run(&network.padded_weights, examples, indices, loss, true);
-        adam::add(level, &mut total, &shard.gradient);
+        shard.run(&network.padded_weights, examples, indices, loss, Mode::Train(0));
+        add(level, &mut total, &shard.gradient);
     }
     network
-        .rows()
-        .flatten()
-        .map(|at| total[at] / (examples.count() * examples.outputs()) as f32)
+        .plan
+        .places()
+        .filter(|(_, role, _)| *role == Role::Statistics)
+        .for_each(|(.., places)| total[places].fill(0.0));
+    network
+        .unpadded(&total)
+        .iter()
+        .map(|sum| sum / (examples.count() * network.output().len()) as f32)
         .collect()
 }

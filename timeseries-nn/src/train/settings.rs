@@ -1,15 +1,16 @@
 //! The settings of a training run.
 
 use timeseries_core::limits::{at_most, nonzero};
-use timeseries_core::{Error, Result};
+use timeseries_core::{Error, Request, Result};
 
-use super::Loss;
+use super::{Loss, Optimiser};
 
 /// How a network is trained.
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
 /// | [`loss`](Self::loss) | [`Loss::Mae`] | |
+/// | [`optimiser`](Self::optimiser) | [`Optimiser::Adam`] | |
 /// | [`epochs`](Self::epochs) | 100 | 1 to 1,000,000 |
 /// | [`patience`](Self::patience) | 10 | at least 1 |
 /// | [`batch_size`](Self::batch_size) | 64 | 1 to 8,192; fastest at multiples of 32 |
@@ -19,26 +20,28 @@ use super::Loss;
 /// | [`clip`](Self::clip) | 1 | above 0; infinity turns it off |
 ///
 /// ```
-/// use timeseries_nn::{Loss, Lstm, Training};
+/// use timeseries_nn::{Loss, Neural, Training};
 ///
-/// let lstm = Lstm::new().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
+/// let lstm = Neural::lstm().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Training {
-    pub(super) loss: Loss,
-    pub(super) epochs: usize,
-    pub(super) patience: usize,
-    pub(super) batch_size: usize,
-    pub(super) batches_per_epoch: usize,
-    pub(super) learning_rate: f64,
-    pub(super) l2: f64,
-    pub(super) clip: f64,
+    pub(crate) loss: Loss,
+    pub(crate) optimiser: Optimiser,
+    pub(crate) epochs: usize,
+    pub(crate) patience: usize,
+    pub(crate) batch_size: usize,
+    pub(crate) batches_per_epoch: usize,
+    pub(crate) learning_rate: f64,
+    pub(crate) l2: f64,
+    pub(crate) clip: f64,
 }
 
 impl Default for Training {
     fn default() -> Self {
         Self {
             loss: Loss::Mae,
+            optimiser: Optimiser::Adam,
             epochs: 100,
             patience: 10,
             batch_size: 64,
@@ -59,6 +62,11 @@ impl Training {
     /// Sets what is minimised.
     pub fn loss(self, loss: Loss) -> Self {
         Self { loss, ..self }
+    }
+
+    /// Sets how gradients become steps.
+    pub fn optimiser(self, optimiser: Optimiser) -> Self {
+        Self { optimiser, ..self }
     }
 
     /// Sets the most epochs.
@@ -82,7 +90,7 @@ impl Training {
         Self { batches_per_epoch, ..self }
     }
 
-    /// Sets Adam's step size.
+    /// Sets the optimiser's step size.
     pub fn learning_rate(self, learning_rate: f64) -> Self {
         Self { learning_rate, ..self }
     }
@@ -104,7 +112,17 @@ impl Training {
         nonzero("batches per epoch", self.batches_per_epoch)?;
         at_most("the number of epochs", self.epochs, 1_000_000)?;
         at_most("the batch size", self.batch_size, 8192)?;
+        let levels = if let Loss::Quantiles(levels) = &self.loss { &levels[..] } else { &[0.5] };
+        Request::new(1).with_quantiles(levels.iter().copied()).check()?;
+        let momentum =
+            if let Optimiser::Sgd { momentum } = self.optimiser { momentum } else { 0.0 };
         let ranges = [
+            (
+                "list of quantiles",
+                !levels.is_empty() && levels.is_sorted_by(|a, b| a < b),
+                "ascending and not empty",
+            ),
+            ("momentum", (0.0..1.0).contains(&momentum), "from 0 to below 1"),
             (
                 "learning rate",
                 self.learning_rate > 0.0 && self.learning_rate <= 10.0,

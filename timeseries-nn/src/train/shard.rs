@@ -1,11 +1,12 @@
 //! One thread's part of a batch.
 
 use fearless_simd::Level;
+use timeseries_core::Result;
 
 use super::{Examples, Loss};
 use crate::Network;
 use crate::kernel::{Buffer, SHARD, padded, transpose};
-use crate::layer::{Batch, Stack};
+use crate::layer::{Batch, Mode, Stack};
 
 #[derive(Debug)]
 pub(super) struct Shard {
@@ -21,53 +22,55 @@ pub(super) struct Shard {
 }
 
 impl Shard {
-    pub fn new(network: &Network, level: Level) -> Self {
+    pub fn new(network: &Network, level: Level) -> Result<Self> {
         let rows = Buffer::zeros(SHARD * padded(network.input().len() + network.output().len()));
-        Self {
-            stack: Stack::new(network.input(), network.layers(), Batch { level, width: SHARD }),
+        Ok(Self {
+            stack: Stack::new(network.input(), network.layers(), Batch { level, width: SHARD })?,
             columns: rows.clone(),
             rows,
             level,
             loss: 0.0,
             gradient: Buffer::zeros(network.padded_weights.len()),
-        }
+        })
     }
 
+    /// In training, it also finds the gradient.
     pub fn run(
         &mut self,
         weights: &[f32],
         examples: &dyn Examples,
         indices: &[usize],
-        loss: Loss,
-        learn: bool,
+        loss: &Loss,
+        mode: Mode,
     ) {
-        let (inputs, outputs) = (examples.input().len(), examples.outputs());
-        let stride = self.rows.len() / SHARD;
-        for (lane, row) in self.rows.chunks_exact_mut(stride).enumerate() {
-            let (input, target) = row[..inputs + outputs].split_at_mut(inputs);
-            match indices.get(lane) {
-                Some(&index) => examples.write(index, input, target),
-                None => {
-                    input.fill(0.0);
-                    target.fill(f32::NAN);
-                }
-            }
+        let (inputs, targets, stride) =
+            (examples.input().len(), examples.outputs(), self.rows.len() / SHARD);
+        for (row, &index) in self.rows.chunks_exact_mut(stride).zip(indices) {
+            let (input, target) = row[..inputs + targets].split_at_mut(inputs);
+            examples.write(index, input, target);
+        }
+        // Spare lanes repeat real inputs, to keep a batch norm's statistics real, and have no target.
+        for lane in indices.len()..SHARD {
+            let source = lane % indices.len() * stride;
+            self.rows.copy_within(source..source + inputs, lane * stride);
+            self.rows[lane * stride + inputs..][..targets].fill(f32::NAN);
         }
         transpose(self.level, &self.rows, stride, &mut self.columns);
         let (input, targets) = self.columns.split_at(inputs * SHARD);
 
-        let mut costs = [0.0; SHARD];
-        let outputs = self.stack.forward(weights, input).as_chunks_mut::<SHARD>().0;
-        for (outputs, targets) in outputs.iter_mut().zip(targets.as_chunks::<SHARD>().0) {
-            for ((total, output), &target) in costs.iter_mut().zip(outputs).zip(targets) {
+        let (mut costs, targets) = ([0.0; SHARD], targets.as_chunks::<SHARD>().0);
+        let outputs = self.stack.forward(weights, input, mode).as_chunks_mut::<SHARD>().0;
+        for (place, outputs) in outputs.iter_mut().enumerate() {
+            let (loss_of, targets) = (loss.at(place), &targets[place / loss.outputs_per_target()]);
+            for ((total, output), target) in costs.iter_mut().zip(outputs).zip(targets) {
                 let cost;
-                (cost, *output) = loss.of(*output, target);
+                (cost, *output) = loss_of(if target.is_nan() { 0.0 } else { *output - target });
                 *total += cost;
             }
         }
         self.loss = costs.into_iter().map(f64::from).sum();
-        if learn {
-            self.stack.backward(weights, &mut self.gradient);
+        if mode != Mode::Predict {
+            self.stack.backward(weights, &mut self.gradient, None);
         }
     }
 }

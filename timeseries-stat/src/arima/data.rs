@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use serde::{Deserialize, Serialize};
-use timeseries_core::{Error, Result, Role, Series, stats};
+use timeseries_core::{Result, Role, Series, stats};
 
 use super::Order;
 use crate::numeric::Regression;
@@ -39,11 +39,6 @@ impl Column {
         };
         Ok(raw.into_iter().map(|value| (value - self.centre) / self.scale).collect())
     }
-}
-
-pub(super) fn channel<'a>(series: &'a Series, name: &str) -> Result<&'a [f64]> {
-    let found = series.channels().find(|(other, ..)| *other == name).map(|(.., values)| values);
-    found.ok_or_else(|| Error::parameter("series", format!("it lacks the regressor `{name}`")))
 }
 
 /// Everything that depends on the differencing and the constant, but not on the ARMA orders.
@@ -98,7 +93,7 @@ impl Data {
             });
         let mut columns: Vec<Column> = constant.into_iter().chain(regressors).collect();
         for column in &columns {
-            levels.push(column.values((0, series.len()), |name| channel(series, name))?);
+            levels.push(column.values((0, series.len()), |name| series.channel(name))?);
         }
         let mut differenced: Vec<Vec<f64>> =
             levels.iter().map(|values| difference(values, &differencing)).collect();

@@ -10,7 +10,7 @@ use timeseries_core::{Context, Error, Result, Series, Stop, Summary, stats};
 
 use super::Order;
 use super::arma::Arma;
-use super::data::{Column, Data, Source, channel, less_regression};
+use super::data::{Column, Data, Source, less_regression};
 use super::estimate::{Fit, covariance};
 use super::kalman::{Filter, System, UNINFORMED};
 use crate::{Criteria, InSample};
@@ -202,7 +202,7 @@ impl ArimaModel {
     /// What the filter sees of a series that begins at step `start`.
     fn errors_of(&self, series: &Series, start: usize) -> Result<Vec<f64>> {
         let scaled = series.values().iter().map(|value| (value - self.centre) / self.scale);
-        self.less_regression(scaled.collect(), start, |name| channel(series, name))
+        self.less_regression(scaled.collect(), start, |name| series.channel(name))
     }
 }
 

@@ -119,7 +119,7 @@ impl Quadratic {
             let mut system = self.curvature.select_rows(&free).select_columns(&free);
             (0..free.len()).for_each(|i| system[(i, i)] *= 1.0 + damping);
             let slope = (&self.gradient + &self.curvature * &step).select_rows(&free);
-            let moves = system.cholesky()?.solve(&-slope);
+            let moves = super::solve(system, -slope)?;
 
             let allowed = |place: usize| {
                 let (i, (low, high)) = (free[place], bounds[free[place]]);

@@ -8,6 +8,7 @@ mod log_product;
 mod minimise;
 pub(crate) mod polynomial;
 mod regression;
+mod solve;
 
 pub use criteria::Criteria;
 pub(crate) use gram::{Gram, LANES, Lanes};
@@ -15,6 +16,7 @@ pub(crate) use least_squares::{LEAST_VARIANCE, LeastSquares};
 pub(crate) use log_product::LogProduct;
 pub(crate) use minimise::{Objective, Quadratic, minimise};
 pub(crate) use regression::{Regression, line};
+pub(crate) use solve::solve;
 
 /// Zeroes what is too small to matter. Left alone, a fading derivative ends up subnormal, where
 /// arithmetic is a hundred times slower.

@@ -50,8 +50,8 @@ impl Lasso<'_> {
                 system[(place, place)] +=
                     JITTER * self.square[(i, i)] + variance * self.precisions[i];
             }
-            let Some(factor) = system.cholesky() else { return };
-            let step = factor.solve(&-(gradient(x) + pull_needed * &signs).select_rows(&active));
+            let slope = (gradient(x) + pull_needed * &signs).select_rows(&active);
+            let Some(step) = crate::numeric::solve(system, -slope) else { return };
 
             let crossing =
                 active.iter().zip(&step).filter(|&(&i, step)| signs[i] * (x[i] + step) < 0.0);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use timeseries_forecast::ndarray::{Array2, Array3};
-use timeseries_forecast::nn::{Arrays, Layer, Loss, Network, Shape, Trainer, Training};
+use timeseries_forecast::nn::{Arrays, Layer, Loss, Network, Optimiser, Shape, Trainer, Training};
 
 use crate::Outcome;
 
@@ -14,6 +14,7 @@ use crate::Outcome;
 pub struct Job {
     input: Shape,
     layers: Vec<Layer>,
+    optimiser: Optimiser,
     batch: usize,
     train: bool,
     /// Examples × steps × features, and examples × outputs.
@@ -34,7 +35,7 @@ impl Job {
         let ms = if self.train {
             let examples = Arrays::new(inputs.view(), targets.view())?;
             let settings =
-                Training::new().loss(Loss::Mse).learning_rate(0.001).batch_size(self.batch);
+                Training::new().loss(Loss::Mse).optimiser(self.optimiser).learning_rate(0.001).batch_size(self.batch);
             let (mut trainer, batch) =
                 (Trainer::new(network, settings)?, Vec::from_iter(0..self.batch));
             median_ms(self.seconds, || Ok(trainer.step(&examples, &batch)?))?

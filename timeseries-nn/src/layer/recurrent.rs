@@ -1,12 +1,13 @@
-//! Long short-term memory (Hochreiter and Schmidhuber 1997, with the forget gate of Gers et al.).
+//! Long short-term memory (Hochreiter and Schmidhuber 1997, with the forget gate of Gers and
+//! others), and the simple recurrent layer, which is the same with one gate and no cell.
 //!
-//! One product per step gives all four gates: W × [input, previous hidden, 1].
+//! One product per step gives all gates: W × [input, previous hidden, 1].
 
-use super::{Batch, Linear, Pass, Shape};
-use crate::kernel::{Buffer, Real, adam::add, gates};
+use super::{Batch, Linear, Mode, Pass, Shape};
+use crate::kernel::{Buffer, Real, add, gates};
 
 #[derive(Debug)]
-pub(super) struct LstmPass<F> {
+pub(super) struct RecurrentPass<F> {
     linear: Linear,
     batch: Batch,
     input: Shape,
@@ -14,7 +15,7 @@ pub(super) struct LstmPass<F> {
     output: Shape,
     /// (Steps + 1) × [input, previous hidden, 1] × examples. The first hidden state stays 0.
     operands: Buffer<F>,
-    /// Steps × 4 units × examples: the gates, and after the backward sweep their derivatives.
+    /// Steps × gates × examples: the gates, and after the backward sweep their derivatives.
     gates: Buffer<F>,
     /// (Steps + 1) × units × examples. The first stays 0.
     cells: Buffer<F>,
@@ -23,7 +24,7 @@ pub(super) struct LstmPass<F> {
     scratch: Buffer<F>,
 }
 
-impl<F: Real> LstmPass<F> {
+impl<F: Real> RecurrentPass<F> {
     pub fn new(linear: Linear, input: Shape, output: Shape, batch: Batch) -> Self {
         let state = output.features * batch.width;
         Self {
@@ -32,7 +33,7 @@ impl<F: Real> LstmPass<F> {
             input,
             output,
             operands: linear.operands(input.steps + 1, batch),
-            gates: Buffer::zeros(input.steps * 4 * state),
+            gates: Buffer::zeros(input.steps * linear.outputs * batch.width),
             cells: Buffer::zeros((input.steps + 1) * state),
             d_hidden: Buffer::zeros(state),
             d_cell: Buffer::zeros(state),
@@ -40,9 +41,9 @@ impl<F: Real> LstmPass<F> {
         }
     }
 
-    /// The lengths, at one step, of the input, the hidden state and the product's operand.
-    fn lengths(&self) -> [usize; 3] {
-        [self.input.features, self.output.features, self.linear.stride()]
+    /// The lengths, at one step, of the input, the hidden state, the gates and the operand.
+    fn lengths(&self) -> [usize; 4] {
+        [self.input.features, self.output.features, self.linear.outputs, self.linear.stride()]
             .map(|n| n * self.batch.width)
     }
 
@@ -51,19 +52,23 @@ impl<F: Real> LstmPass<F> {
     }
 }
 
-impl<F: Real> Pass<F> for LstmPass<F> {
-    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F]) {
-        let [inputs, state, operand] = self.lengths();
+impl<F: Real> Pass<F> for RecurrentPass<F> {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
+        let [inputs, state, gated, operand] = self.lengths();
         for step in 0..self.input.steps {
             let place = self.place_in_output(step);
             let (x, next_x) = self.operands[step * operand..].split_at_mut(operand);
             let (old_cell, cell) = self.cells[step * state..][..2 * state].split_at_mut(state);
-            let gates = &mut self.gates[step * 4 * state..][..4 * state];
+            let gates = &mut self.gates[step * gated..][..gated];
             let hidden = &mut next_x[inputs..][..state];
 
             x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
             self.linear.forward(self.batch, weights, x, gates);
-            gates::forward(self.batch.level, gates, old_cell, cell, hidden);
+            if gated == state {
+                gates::rnn_forward(self.batch.level, gates, hidden);
+            } else {
+                gates::lstm_forward(self.batch.level, gates, old_cell, cell, hidden);
+            }
             if let Some(place) = place {
                 output[place * state..][..state].copy_from_slice(hidden);
             }
@@ -77,7 +82,7 @@ impl<F: Real> Pass<F> for LstmPass<F> {
         d_weights: &mut [F],
         mut d_input: Option<&mut [F]>,
     ) {
-        let [inputs, state, _] = self.lengths();
+        let [inputs, state, gated, _] = self.lengths();
         let (linear, batch, features) = (self.linear, self.batch, self.input.features);
         self.d_hidden.fill(F::of(0.0));
         self.d_cell.fill(F::of(0.0));
@@ -86,8 +91,12 @@ impl<F: Real> Pass<F> for LstmPass<F> {
                 add(batch.level, &mut self.d_hidden, &d_output[place * state..][..state]);
             }
             let cells = self.cells[step * state..][..2 * state].split_at(state);
-            let gates = &mut self.gates[step * 4 * state..][..4 * state];
-            gates::backward(batch.level, gates, cells, &self.d_hidden, &mut self.d_cell);
+            let gates = &mut self.gates[step * gated..][..gated];
+            if gated == state {
+                gates::rnn_backward(batch.level, gates, &self.d_hidden);
+            } else {
+                gates::lstm_backward(batch.level, gates, cells, &self.d_hidden, &mut self.d_cell);
+            }
             if step > 0 {
                 linear.input_gradient(
                     batch,

@@ -1,0 +1,185 @@
+//! A network that learns to pass rows of values through a narrow layer.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::{at_least, nonzero};
+use timeseries_core::{Context, Error, Result, Series};
+
+use crate::{
+    Activation, Arrays, Examples, Layer, LearningCurve, Loss, Network, Shape, Trainer, Training,
+};
+
+const LAYERS_PER_BLOCK: usize = 3;
+
+/// Blocks of batch norm, dense and tanh, which narrow to a code and widen again. For 16 values and
+/// the default widths they are 16, 8, 4, 8 and 16 wide. The last has no tanh, so that it can give
+/// any value.
+///
+/// ```
+/// use timeseries_core::{Context, ndarray::{Array2, array}};
+/// use timeseries_nn::Autoencoder;
+///
+/// // Bytes and packets rise and fall together.
+/// let load = |row: usize| 2.0 + (row as f64).sin();
+/// let traffic = Array2::from_shape_fn((500, 2), |(row, column)| load(row) * [1e9, 7e5][column]);
+/// let fitted = Autoencoder::new([1]).fit(traffic.view(), &Context::new(1))?;
+///
+/// let errors = fitted.reconstruction_error(array![[2.5e9, 17.5e5], [2.9e9, 8e5]].view())?;
+/// assert!(errors[1] > 20.0 * errors[0]);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Autoencoder {
+    widths: Vec<usize>,
+    training: Training,
+}
+
+/// A trained [`Autoencoder`]. It can be saved with serde.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FittedAutoencoder {
+    network: Network,
+    encoder: Network,
+    /// Each column's mean and deviation.
+    scaling: Vec<(f64, f64)>,
+    curve: LearningCurve,
+}
+
+impl Default for Autoencoder {
+    fn default() -> Self {
+        Self::new([8, 4])
+    }
+}
+
+impl Autoencoder {
+    /// With these widths on the way in, after the input's own. The last is the code's.
+    pub fn new(widths: impl Into<Vec<usize>>) -> Self {
+        Self {
+            widths: widths.into(),
+            training: Training::new().loss(Loss::Mse).learning_rate(0.01),
+        }
+    }
+
+    /// Sets how it is trained. The default is the squared error, at a learning rate of 0.01.
+    pub fn training(self, training: Training) -> Self {
+        Self { training, ..self }
+    }
+
+    /// Trains on rows × values, with each column standardised.
+    pub fn fit(&self, rows: ArrayView2<'_, f64>, context: &Context) -> Result<FittedAutoencoder> {
+        at_least(rows.nrows(), 2)?;
+        nonzero("number of widths", self.widths.len())?;
+        let measure = |column: ndarray::ArrayView1<'_, f64>| {
+            Series::from_iter(column.iter().copied()).check()?;
+            Ok((
+                column.mean().unwrap_or(0.0),
+                Some(column.std(0.0)).filter(|&deviation| deviation > 0.0).unwrap_or(1.0),
+            ))
+        };
+        let scaling: Vec<(f64, f64)> =
+            rows.columns().into_iter().map(measure).collect::<Result<_>>()?;
+        let (scaled, input) =
+            (standardised(rows, &scaling)?, Shape { steps: 1, features: rows.ncols() });
+        let examples = Arrays::new(scaled.view().insert_axis(Axis(1)), scaled.view())?;
+
+        let network = Network::new(input, layers(input.features, &self.widths), context.seed())?;
+        let mut trainer = Trainer::new(network, self.training.clone())?;
+        let (curve, network) = (trainer.fit(&examples, None, context)?, trainer.network().clone());
+        let encoding = &network.layers()[..LAYERS_PER_BLOCK * (self.widths.len() + 1)];
+        Ok(FittedAutoencoder {
+            encoder: Network::new(input, encoding, 0)?.with_front_of(&network),
+            network,
+            scaling,
+            curve,
+        })
+    }
+}
+
+impl FittedAutoencoder {
+    /// The code of each row.
+    pub fn encode(&self, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        self.run(&self.encoder, rows)
+    }
+
+    /// Each row as it comes out again, in the data's units.
+    pub fn reconstruct(&self, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        let mut outputs = self.run(&self.network, rows)?;
+        for (mut column, (mean, deviation)) in outputs.columns_mut().into_iter().zip(&self.scaling)
+        {
+            column.mapv_inplace(|value| mean + deviation * value);
+        }
+        Ok(outputs)
+    }
+
+    /// Each row's mean squared difference from its reconstruction, in standard deviations. A row
+    /// unlike the training rows has a large one.
+    pub fn reconstruction_error(&self, rows: ArrayView2<'_, f64>) -> Result<Array1<f64>> {
+        let (outputs, inputs) =
+            (self.run(&self.network, rows)?, standardised(rows, &self.scaling)?);
+        let error = |row: usize| {
+            outputs
+                .row(row)
+                .iter()
+                .zip(inputs.row(row))
+                .map(|(a, &b)| (a - f64::from(b)).powi(2))
+                .sum::<f64>()
+        };
+        Ok((0..rows.nrows()).map(|row| error(row) / rows.ncols() as f64).collect())
+    }
+
+    /// The loss of each epoch.
+    pub fn curve(&self) -> &LearningCurve {
+        &self.curve
+    }
+
+    fn run(&self, network: &Network, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        Ok(network
+            .predict(standardised(rows, &self.scaling)?.view().insert_axis(Axis(1)))?
+            .mapv(f64::from))
+    }
+}
+
+fn standardised(rows: ArrayView2<'_, f64>, scaling: &[(f64, f64)]) -> Result<Array2<f32>> {
+    if rows.ncols() != scaling.len() {
+        return Err(Error::LengthMismatch {
+            what: "each row".into(),
+            expected: scaling.len(),
+            given: rows.ncols(),
+        });
+    }
+    Ok(Array2::from_shape_fn(rows.dim(), |at @ (_, column)| {
+        ((rows[at] - scaling[column].0) / scaling[column].1) as f32
+    }))
+}
+
+pub(crate) fn layers(features: usize, widths: &[usize]) -> Vec<Layer> {
+    let inwards = || [&features].into_iter().chain(widths);
+    let block = |&width: &usize| {
+        [Layer::BatchNorm, Layer::Dense(width), Layer::Activation(Activation::Tanh)]
+    };
+    let mut layers: Vec<Layer> = inwards().chain(inwards().rev().skip(1)).flat_map(block).collect();
+    layers.pop();
+    layers
+}
+
+/// The inputs of some examples, as their own targets.
+pub(crate) struct Reproduced<'a>(pub &'a dyn Examples);
+
+impl Examples for Reproduced<'_> {
+    fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    fn input(&self) -> Shape {
+        self.0.input()
+    }
+
+    fn outputs(&self) -> usize {
+        self.0.input().len()
+    }
+
+    /// The real target, which is never longer than the input here, passes through `target`.
+    fn write(&self, index: usize, input: &mut [f32], target: &mut [f32]) {
+        self.0.write(index, input, &mut target[..self.0.outputs()]);
+        target.copy_from_slice(input);
+    }
+}

@@ -1,0 +1,67 @@
+//! Dense and convolutional layers. Neighbouring steps lie next to each other, so a convolution is
+//! a dense layer whose inputs overlap.
+
+use super::{Batch, Linear, Mode, Pass};
+use crate::kernel::{Buffer, Real, add};
+
+#[derive(Debug)]
+pub(super) struct ConvolutionPass<F> {
+    linear: Linear,
+    batch: Batch,
+    /// How far the input moves on from one output step to the next.
+    advance: usize,
+    /// Output steps × [input, 1] × examples.
+    operands: Buffer<F>,
+    d_window: Buffer<F>,
+    scratch: Buffer<F>,
+}
+
+impl<F: Real> ConvolutionPass<F> {
+    pub fn new(linear: Linear, advance: usize, steps: usize, batch: Batch) -> Self {
+        Self {
+            linear,
+            batch,
+            advance: advance * batch.width,
+            operands: linear.operands(steps, batch),
+            d_window: Buffer::zeros(linear.inputs * batch.width),
+            scratch: linear.scratch(batch),
+        }
+    }
+}
+
+impl<F: Real> Pass<F> for ConvolutionPass<F> {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
+        let (linear, width, window) = (self.linear, self.batch.width, self.d_window.len());
+        let operands = self.operands.chunks_exact_mut(linear.stride() * width);
+        for (step, (x, output)) in
+            operands.zip(output.chunks_exact_mut(linear.outputs * width)).enumerate()
+        {
+            x[..window].copy_from_slice(&input[step * self.advance..][..window]);
+            linear.forward(self.batch, weights, x, output);
+        }
+    }
+
+    fn backward(
+        &mut self,
+        weights: &[F],
+        d_output: &[F],
+        d_weights: &mut [F],
+        mut d_input: Option<&mut [F]>,
+    ) {
+        let (linear, batch, window) = (self.linear, self.batch, self.d_window.len());
+        d_input.iter_mut().for_each(|d_input| d_input.fill(F::of(0.0)));
+        for (step, d_y) in d_output.chunks_exact(linear.outputs * batch.width).enumerate().rev() {
+            linear.weight_gradient(
+                batch,
+                step,
+                (&self.operands, d_output),
+                &mut self.scratch,
+                d_weights,
+            );
+            if let Some(d_input) = &mut d_input {
+                linear.input_gradient(batch, weights, d_y, 0..linear.inputs, &mut self.d_window);
+                add(batch.level, &mut d_input[step * self.advance..][..window], &self.d_window);
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! How a window of one channel becomes a network's input, and the baseline that it corrects.
+
+use timeseries_core::stats;
+
+use super::framing::Framing;
+
+/// Inputs are cut off at this many spreads, so that one spike cannot saturate every gate.
+const INPUT_REACH: f64 = 5.0;
+/// The share of the whole series' deviation that is added to a window's spread, for flat windows.
+const SPREAD_FLOOR: f64 = 0.05;
+/// A median looks at no more than this many values, which fit on the stack.
+const MEDIAN_OF: usize = 31;
+/// The level has shifted if most of the latest values, a quarter of a season or at least this
+/// many, lie further from their baseline than so many times what is usual.
+const FEWEST_SHIFTED: usize = 6;
+const SHIFT: f64 = 2.5;
+
+/// What a window's values are measured against.
+#[derive(Clone, Copy)]
+pub(super) struct Scaling {
+    centre: f64,
+    pub spread: f64,
+}
+
+impl Scaling {
+    pub fn apply(self, value: f64) -> f32 {
+        ((value - self.centre) / self.spread) as f32
+    }
+
+    pub fn undo(self, scaled: f32) -> f64 {
+        self.centre + self.spread * f64::from(scaled)
+    }
+}
+
+/// The least spread of any window of this channel.
+pub(super) fn spread_floor(values: &[f64]) -> f64 {
+    (SPREAD_FLOOR * stats::deviation(values)).max(f64::MIN_POSITIVE)
+}
+
+/// Adds one channel's window to `input`, as each value's distance from the median of its phase. If
+/// the channel is a target, also writes its baseline of each coming step into `baselines`, laid
+/// out as the targets are. Both are scaled. `None` if the window has no values.
+pub(super) fn encode(
+    framing: &Framing,
+    channel: usize,
+    (window, floor): (&[f64], f64),
+    input: &mut [f32],
+    baselines: &mut [f32],
+) -> Option<Scaling> {
+    let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
+    let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
+    let ((place, pool), period, unit) = (framing.placement(), framing.period, spread.recip());
+    let baselines = if channel < framing.targets { &mut baselines[channel..] } else { &mut [] };
+
+    let recent = (period / 4).max(FEWEST_SHIFTED);
+    let (every, mut latest, mut total) = (recent.div_ceil(MEDIAN_OF), Few::default(), 0.0);
+    for phase in 0..period {
+        // The steps of this phase, latest first. Phase 0 is that of the first step to forecast.
+        let steps = (0..=window.len() - period + phase)
+            .rev()
+            .step_by(period)
+            .filter(|&step| !window[step].is_nan());
+        let mut values = Few::default();
+        steps.clone().take(MEDIAN_OF).for_each(|step| values.push(window[step]));
+        let median = values.median().unwrap_or(centre);
+        for step in steps {
+            let (distance, age) = ((window[step] - median) * unit, window.len() - 1 - step);
+            input[place(channel, step)] +=
+                distance.clamp(-INPUT_REACH, INPUT_REACH) as f32 / pool as f32;
+            total += distance.abs();
+            if age < recent && age.is_multiple_of(every) {
+                latest.push(distance);
+            }
+        }
+        let ahead = baselines.iter_mut().step_by(framing.targets).skip(phase).step_by(period);
+        ahead.for_each(|baseline| *baseline = ((median - centre) * unit) as f32);
+    }
+    if let Some(shift) =
+        latest.median().filter(|shift| shift.abs() > SHIFT * total / window.len() as f64)
+    {
+        baselines
+            .iter_mut()
+            .step_by(framing.targets)
+            .for_each(|baseline| *baseline += shift as f32);
+    }
+    Some(Scaling { centre, spread })
+}
+
+/// Up to [`MEDIAN_OF`] values.
+#[derive(Default)]
+struct Few {
+    values: [f64; MEDIAN_OF],
+    count: usize,
+}
+
+impl Few {
+    fn push(&mut self, value: f64) {
+        self.values[self.count] = value;
+        self.count += 1;
+    }
+
+    fn median(&mut self) -> Option<f64> {
+        let values = &mut self.values[..self.count];
+        values.sort_unstable_by(f64::total_cmp);
+        Some(values[self.count.checked_sub(1)? / 2].midpoint(values[self.count / 2]))
+    }
+}

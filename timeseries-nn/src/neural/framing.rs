@@ -1,0 +1,158 @@
+//! The sizes of a network's window, input and output.
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::at_least;
+use timeseries_core::{Error, Result, Series};
+
+use super::Neural;
+use crate::{Architecture, Shape};
+
+/// A week of days; and the four that the hybrid's paper found best.
+const MOST_SEASONS: usize = 7;
+const SEASONS_BY_PHASE: usize = 4;
+const NETWORK_STEPS: usize = 8;
+/// Longer patches are averaged down to about this many inputs.
+const MOST_FEATURES: usize = 24;
+/// Values beyond the first window, to train and validate on.
+const FEWEST_TARGETS: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Framing {
+    pub window: usize,
+    pub layout: Layout,
+    /// 1 without a season.
+    pub period: usize,
+    /// The steps that the network forecasts at once.
+    pub horizon: usize,
+    /// The channels that it reads after the series' own values. The first `targets` − 1 of them are
+    /// forecast too.
+    pub channels: Vec<String>,
+    pub targets: usize,
+}
+
+/// Which values of a channel make up one step of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Layout {
+    /// So many consecutive ones.
+    Patches(usize),
+    /// Those that lie whole horizons before that step of the forecast.
+    ByPhase,
+}
+
+impl Framing {
+    /// Lengths that depend on the history's are whole seasons or powers of two, so that series of
+    /// about the same length can share a network.
+    pub fn choose(neural: &Neural, series: &Series, horizon: usize) -> Result<Self> {
+        let (len, power_of_two) = (series.len(), |at_most: usize| 1 << at_most.max(1).ilog2());
+        at_least(
+            len - series.missing(),
+            neural.window.unwrap_or(4).saturating_add(FEWEST_TARGETS),
+        )?;
+        let by_phase = matches!(neural.architecture, Architecture::AeLstm { .. });
+        let room = neural.window.unwrap_or((len / 2).min(len - FEWEST_TARGETS));
+        let period = neural
+            .period
+            .or(series.seasons().first().copied())
+            .filter(|&period| period <= room)
+            .unwrap_or(1);
+        let window = neural.window.unwrap_or(match period {
+            1 => power_of_two((len / 4).min((3 * horizon).max(32))),
+            _ => {
+                period
+                    * (room / period).min(if by_phase {
+                        SEASONS_BY_PHASE
+                    } else {
+                        MOST_SEASONS.max(32 / period)
+                    })
+            }
+        });
+        let patch = neural.patch.unwrap_or(if neural.window.is_some() {
+            1
+        } else {
+            window.div_ceil(NETWORK_STEPS)
+        });
+        if patch > window {
+            return Err(Error::parameter(
+                "patch",
+                format!("it is longer than the window of {window}"),
+            ));
+        }
+        let horizon = horizon.min(power_of_two((len - window) / 2));
+        let (layout, horizon) = match (by_phase, period) {
+            (false, _) => (Layout::Patches(patch), horizon),
+            (true, 1) => (Layout::ByPhase, horizon.min(window)),
+            (true, _) => (Layout::ByPhase, period),
+        };
+
+        let all = || series.channels().map(|(name, ..)| name.to_string()).collect();
+        let inputs = neural
+            .inputs
+            .clone()
+            .unwrap_or_else(all)
+            .into_iter()
+            .filter(|name| !neural.targets.contains(name));
+        let channels = neural.targets.iter().cloned().chain(inputs).collect();
+        let framing =
+            Self { window, layout, period, horizon, channels, targets: 1 + neural.targets.len() };
+        framing.columns(series)?;
+        Ok(framing)
+    }
+
+    /// The series' values, and then the channels that the network reads.
+    pub fn columns<'a>(&self, series: &'a Series) -> Result<Vec<&'a [f64]>> {
+        [Ok(series.values())]
+            .into_iter()
+            .chain(self.channels.iter().map(|name| series.channel(name)))
+            .collect()
+    }
+
+    pub fn input(&self) -> Shape {
+        let Shape { steps, features } = self.per_channel();
+        Shape { steps, features: features.saturating_mul(1 + self.channels.len()) }
+    }
+
+    /// The values that it forecasts: each step's targets in turn.
+    pub fn output(&self) -> Shape {
+        Shape { steps: self.horizon, features: self.targets }
+    }
+
+    /// A function from a channel and a position in the window to its place in the input, and the
+    /// number of neighbouring values that are averaged into one place.
+    pub fn placement(&self) -> (impl Fn(usize, usize) -> usize + use<>, usize) {
+        let (own, all, pool, by_phase) = (
+            self.per_channel(),
+            self.input().features,
+            self.pool(),
+            self.layout == Layout::ByPhase,
+        );
+        let padding = own.len() * pool - self.window;
+        let place = move |channel: usize, position: usize| {
+            let at = (padding + position) / pool;
+            let (step, feature) = if by_phase {
+                (at % own.steps, at / own.steps)
+            } else {
+                (at / own.features, at % own.features)
+            };
+            step * all + channel * own.features + feature
+        };
+        (place, pool)
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        let patch = if let Layout::Patches(patch) = self.layout { patch } else { self.horizon };
+        [patch, self.period].iter().all(|length| (1..=self.window).contains(length))
+            && (1..=1 + self.channels.len()).contains(&self.targets)
+    }
+
+    fn per_channel(&self) -> Shape {
+        let Layout::Patches(patch) = self.layout else {
+            return Shape { steps: self.horizon, features: self.window.div_ceil(self.horizon) };
+        };
+        let features = patch.div_ceil(self.pool());
+        Shape { steps: self.window.div_ceil(features * self.pool()), features }
+    }
+
+    fn pool(&self) -> usize {
+        if let Layout::Patches(patch) = self.layout { patch.div_ceil(MOST_FEATURES) } else { 1 }
+    }
+}

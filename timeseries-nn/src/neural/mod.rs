@@ -1,0 +1,200 @@
+//! Any network as a forecaster.
+
+mod encoding;
+mod fit;
+mod framing;
+mod model;
+mod samples;
+mod uncertainty;
+
+use std::collections::BTreeMap;
+
+use framing::Framing;
+pub use model::NeuralModel;
+use timeseries_core::limits::{at_most, nonzero};
+use timeseries_core::model::History;
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+
+use crate::{Architecture, Training};
+
+/// A network that forecasts the whole horizon from a window of history.
+///
+/// Each window is scaled by its own centre and spread, so any unit, level or ramp looks familiar.
+/// The network predicts what to add to a baseline, and starts by adding nothing. The baseline is the
+/// window's median season (without a season, its median), moved along if the level has just shifted.
+/// The last part of the history is held out: it stops the training, and its errors give the
+/// intervals, unless the loss is [`Quantiles`](crate::Loss::Quantiles) and the network gives them.
+///
+/// Steps past the trained horizon are forecast from earlier forecasts. Input channels that are not
+/// among the targets count as missing there.
+///
+/// [`fit_many`](Forecaster::fit_many) trains one network on all series that get the same window,
+/// season and channels, and [`apply_to`](Fitted::apply_to) places it on a series that it never saw.
+/// [`refit`](Forecaster::refit) goes on from the earlier weights and optimiser state for a few
+/// batches, half of them the newest windows, and keeps the earlier intervals.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`inputs`](Self::inputs) | all the series' channels | |
+/// | [`targets`](Self::targets) | none beside the series' own values | |
+/// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | used if the window holds one |
+/// | [`window`](Self::window) | up to 7 seasons, or about twice the horizon and at least 32; less on a short history | 12 fewer than the history's values, at most |
+/// | [`patch`](Self::patch) | so that a window is about 8 steps of the network; 1 if the window is set | up to the window |
+/// | [`held_out`](Self::held_out) | 0.2 | above 0, up to 0.5 |
+/// | [`training`](Self::training) | see [`Training`] | |
+/// | [`update_batches`](Self::update_batches) | 6 | 1 to 1,000,000 |
+///
+/// ```
+/// use timeseries_core::{Context, Forecaster, Series};
+/// use timeseries_nn::{Architecture, Neural, NeuralModel, Training};
+///
+/// let load: Series = (0..300).map(|step| f64::from(step % 7)).collect();
+/// let gru = Neural::new(Architecture::Gru(vec![8, 14])).window(5).training(Training::new().epochs(20));
+/// let fitted = gru.fit(&load, &Context::new(1))?;
+///
+/// let curve = fitted.find::<NeuralModel>().expect("the series is not constant").curve();
+/// assert!(curve.validation.last() < curve.validation.first());
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Neural {
+    architecture: Architecture,
+    inputs: Option<Vec<String>>,
+    targets: Vec<String>,
+    period: Option<usize>,
+    window: Option<usize>,
+    patch: Option<usize>,
+    held_out: f64,
+    training: Training,
+    update_batches: usize,
+}
+
+impl Neural {
+    /// With this architecture.
+    pub fn new(architecture: Architecture) -> Self {
+        Self {
+            architecture,
+            inputs: None,
+            targets: Vec::new(),
+            period: None,
+            window: None,
+            patch: None,
+            held_out: 0.2,
+            training: Training::new(),
+            update_batches: 6,
+        }
+    }
+
+    /// One LSTM layer of 32 units: the one to start with.
+    pub fn lstm() -> Self {
+        Self::new(Architecture::Lstm(vec![32]))
+    }
+
+    /// Names the channels whose past the network reads, after the series' own values and the
+    /// targets.
+    pub fn inputs(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { inputs: Some(channels.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Names channels to read and to forecast too. [`NeuralModel::forecast_targets`] gives them.
+    pub fn targets(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { targets: channels.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Sets the season's length in steps; 1 for no season.
+    pub fn period(self, period: usize) -> Self {
+        Self { period: Some(period), ..self }
+    }
+
+    /// Sets how many past values a forecast looks at.
+    pub fn window(self, window: usize) -> Self {
+        Self { window: Some(window), ..self }
+    }
+
+    /// Sets how many consecutive values enter at one step of the network. A long window is quicker
+    /// and easier to learn in few steps. More than 24 are averaged down to about that many.
+    pub fn patch(self, patch: usize) -> Self {
+        Self { patch: Some(patch), ..self }
+    }
+
+    /// Sets the share of each history, after its first window, that is held out at its end.
+    pub fn held_out(self, share: f64) -> Self {
+        Self { held_out: share, ..self }
+    }
+
+    /// Sets how the network is trained.
+    pub fn training(self, training: Training) -> Self {
+        Self { training, ..self }
+    }
+
+    /// Sets how many batches a [`refit`](Forecaster::refit) trains on.
+    pub fn update_batches(self, update_batches: usize) -> Self {
+        Self { update_batches, ..self }
+    }
+
+    fn check(&self, context: &Context) -> Result<()> {
+        let counts = [
+            ("period", self.period),
+            ("window", self.window),
+            ("patch", self.patch),
+            ("update batches", Some(self.update_batches)),
+        ];
+        counts.into_iter().try_for_each(|(name, count)| nonzero(name, count.unwrap_or(1)))?;
+        at_most("the number of update batches", self.update_batches, 1_000_000)?;
+        if !(self.held_out > 0.0 && self.held_out <= 0.5) {
+            return Err(Error::parameter("held-out share", "it must be above 0, up to 0.5"));
+        }
+        self.training.check().and(context.check())
+    }
+}
+
+impl Forecaster for Neural {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.fit_many(std::slice::from_ref(series), context).swap_remove(0)
+    }
+
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.check(context)?;
+        match previous.find::<NeuralModel>().filter(|previous| previous.is_made_by(self)) {
+            Some(previous) => timeseries_core::model::fit(series, context, |series| {
+                fit::update(self, previous, series, context)
+            }),
+            None => self.fit(series, context),
+        }
+    }
+
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        if let Err(error) = self.check(context) {
+            return vec![Err(error); fleet.len()];
+        }
+        let mut results = BTreeMap::new();
+        let mut groups: BTreeMap<Framing, (Vec<usize>, Vec<History>)> = BTreeMap::new();
+        for (place, series) in fleet.iter().enumerate() {
+            let enrol = |history: History| {
+                let constant = history.as_constant();
+                if constant.is_none() {
+                    let framing = Framing::choose(self, history.series(), context.horizon())?;
+                    groups.entry(framing).or_default().extend([(place, history)]);
+                }
+                Ok(constant)
+            };
+            results.extend(
+                History::new(series).and_then(enrol).transpose().map(|result| (place, result)),
+            );
+        }
+        for (framing, (places, histories)) in groups {
+            let fits = fit::together(self, &framing, &histories, context);
+            results.extend(
+                places
+                    .into_iter()
+                    .zip(fits.unwrap_or_else(|error| vec![Err(error); histories.len()])),
+            );
+        }
+        results.into_values().collect()
+    }
+}

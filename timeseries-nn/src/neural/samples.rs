@@ -1,0 +1,109 @@
+//! The windows that a network trains and validates on. They are cut when asked for, so memory
+//! follows the data and not the window.
+
+use std::ops::Range;
+
+use timeseries_core::{Result, Series, Windows};
+
+use super::encoding::{encode, spread_floor};
+use super::framing::Framing;
+use crate::{Examples, Shape};
+
+/// One series of a fleet.
+pub(super) struct Member<'a> {
+    /// Each channel that the network reads, with its spread floor.
+    pub columns: Vec<(&'a [f64], f64)>,
+    /// The position of the first value that is held out.
+    split: usize,
+}
+
+impl<'a> Member<'a> {
+    /// The share counts values that are present, so that a long gap cannot be all that is held out.
+    pub fn new(series: &'a Series, framing: &Framing, held_out: f64) -> Result<Self> {
+        let values = series.values();
+        let targets = (framing.window..values.len()).filter(|&step| !values[step].is_nan());
+        let count = (held_out * targets.clone().count() as f64).ceil() as usize;
+        let split = targets.rev().nth(count).map_or(values.len(), |last_trained| last_trained + 1);
+        let columns =
+            framing.columns(series)?.into_iter().map(|column| (column, spread_floor(column)));
+        Ok(Self { columns: columns.collect(), split })
+    }
+
+    fn len(&self) -> usize {
+        self.columns[0].0.len()
+    }
+}
+
+/// A window needs only one step after it. Targets past the end of its part are left out of the
+/// loss, so no held-out value is ever a training target and no origin goes to waste.
+pub(super) struct Samples<'a> {
+    parts: Vec<(&'a Member<'a>, Range<usize>)>,
+    windows: Windows<'a>,
+    framing: &'a Framing,
+}
+
+impl<'a> Samples<'a> {
+    pub fn training(members: &'a [Member<'a>], framing: &'a Framing) -> Result<Self> {
+        Self::new(members.iter().map(|member| (member, 0..member.split)).collect(), framing, 1)
+    }
+
+    /// About `most` of the held-out windows at most, evenly spaced.
+    pub fn held_out(members: &'a [Member<'a>], framing: &'a Framing, most: usize) -> Result<Self> {
+        let origins: usize = members.iter().map(|member| member.len() - member.split).sum();
+        let parts =
+            members.iter().map(|member| (member, member.split - framing.window..member.len()));
+        // An odd stride visits more phases of a season.
+        Self::new(parts.collect(), framing, origins.div_ceil(most) | 1)
+    }
+
+    fn new(
+        parts: Vec<(&'a Member<'a>, Range<usize>)>,
+        framing: &'a Framing,
+        stride: usize,
+    ) -> Result<Self> {
+        let values = parts.iter().map(|(member, part)| &member.columns[0].0[part.clone()]);
+        Ok(Self { windows: Windows::new(values, framing.window, 1, stride)?, parts, framing })
+    }
+
+    /// Writes an example, whose targets are what the baselines miss. Returns the unit of the
+    /// series' own values as a multiple of their spread floor, or NaN if their window is empty.
+    pub fn cut(&self, index: usize, input: &mut [f32], targets: &mut [f32]) -> f64 {
+        input.fill(0.0);
+        let Some(window) = self.windows.get(index) else { return f64::NAN };
+        let ((member, part), framing, mut unit) =
+            (&self.parts[window.series], self.framing, f64::NAN);
+        for (channel, &(values, floor)) in member.columns.iter().enumerate() {
+            let (past, future) =
+                values[part.start + window.start..part.end].split_at(framing.window);
+            let scaling = encode(framing, channel, (past, floor), input, targets);
+            unit = scaling.filter(|_| channel == 0).map_or(unit, |scaling| scaling.spread / floor);
+            if channel < framing.targets {
+                let future = future.iter().chain(std::iter::repeat(&f64::NAN));
+                for (target, &value) in
+                    targets[channel..].iter_mut().step_by(framing.targets).zip(future)
+                {
+                    *target = scaling.map_or(f32::NAN, |scaling| scaling.apply(value) - *target);
+                }
+            }
+        }
+        unit
+    }
+}
+
+impl Examples for Samples<'_> {
+    fn count(&self) -> usize {
+        self.windows.len()
+    }
+
+    fn input(&self) -> Shape {
+        self.framing.input()
+    }
+
+    fn outputs(&self) -> usize {
+        self.framing.output().len()
+    }
+
+    fn write(&self, index: usize, input: &mut [f32], target: &mut [f32]) {
+        self.cut(index, input, target);
+    }
+}

@@ -1,0 +1,108 @@
+//! The loop around the training step: shuffling, validation and early stopping.
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+use timeseries_core::limits::nonzero;
+use timeseries_core::{Context, Result, Stop, Unit};
+
+use super::{Examples, Trainer, Training};
+use crate::kernel::SHARD;
+use crate::layer::Mode;
+
+/// How a training run went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LearningCurve {
+    /// The mean loss of each epoch's batches, without the L2 penalty.
+    pub training: Vec<f64>,
+    /// The validation loss after each epoch; empty without validation examples.
+    pub validation: Vec<f64>,
+    /// How many epochs lie behind the weights that were kept. 0 means that none helped.
+    pub best_epoch: usize,
+    /// Why it ended.
+    pub stop: Stop,
+}
+
+impl Trainer {
+    /// Runs epochs in an order that the context's seed decides.
+    ///
+    /// With `validation`, it stops once that loss has not improved for the settings' patience, and
+    /// restores the best weights.
+    pub fn fit(
+        &mut self,
+        training: &dyn Examples,
+        validation: Option<&dyn Examples>,
+        context: &Context,
+    ) -> Result<LearningCurve> {
+        nonzero("number of training examples", training.count())?;
+        let validation = validation.filter(|examples| examples.count() > 0);
+        // Inside the pool, handing a shard to another thread needs no sleep and no allocation.
+        rayon::scope(|_| self.run_epochs(training, validation, context))
+    }
+
+    fn run_epochs(
+        &mut self,
+        training: &dyn Examples,
+        validation: Option<&dyn Examples>,
+        context: &Context,
+    ) -> Result<LearningCurve> {
+        let Training { epochs, batch_size, batches_per_epoch, patience, .. } = self.settings;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(context.seed());
+        let mut order: Vec<usize> = (0..training.count()).collect();
+        let per_epoch = order.len().min(batches_per_epoch.saturating_mul(batch_size));
+        let held_out: Vec<usize> = (0..validation.map_or(0, Examples::count)).collect();
+        let validate = |trainer: &mut Self| {
+            validation.map(|examples| trainer.evaluate(examples, &held_out, context)).transpose()
+        };
+        let (mut best_loss, mut best_weights) =
+            (validate(self)?, self.network().padded_weights.clone());
+        let mut curve = LearningCurve {
+            training: Vec::with_capacity(epochs),
+            validation: Vec::with_capacity(epochs),
+            best_epoch: 0,
+            stop: Stop::IterationLimit,
+        };
+
+        let count = context.counter(Unit::Epoch, epochs);
+        'epochs: for epoch in 1..=epochs {
+            let mut total = 0.0;
+            for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
+                context.check()?;
+                if context.is_overdue() {
+                    curve.stop = Stop::Deadline;
+                    break 'epochs;
+                }
+                total += self.step(training, batch)? * batch.len() as f64;
+            }
+            let loss = validate(self)?;
+            curve.training.push(total / per_epoch as f64);
+            curve.validation.extend(loss);
+            count();
+            if loss.is_none() || loss < best_loss {
+                (best_loss, curve.best_epoch) = (loss, epoch);
+                best_weights.copy_from_slice(&self.network().padded_weights);
+            } else if epoch - curve.best_epoch >= patience {
+                curve.stop = Stop::Converged;
+                break;
+            }
+        }
+        self.state.network.padded_weights = best_weights;
+        Ok(curve)
+    }
+
+    fn evaluate(
+        &mut self,
+        examples: &dyn Examples,
+        indices: &[usize],
+        context: &Context,
+    ) -> Result<f64> {
+        let mut total = 0.0;
+        for batch in indices.chunks(self.shards.len() * SHARD) {
+            context.check()?;
+            total += self.run_shards(examples, batch, Mode::Predict)?;
+        }
+        Ok(total / indices.len() as f64)
+    }
+}

@@ -1,0 +1,44 @@
+//! The rules for turning gradients into steps.
+
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::Update;
+
+/// How a gradient becomes a step. Each is as in PyTorch, with its default constants.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Optimiser {
+    /// Kingma and Ba (2015): the recent mean gradient, over its recent size.
+    Adam,
+    /// Duchi, Hazan and Singer (2011): the gradient, over the size of all so far.
+    Adagrad,
+    /// Stochastic gradient descent.
+    Sgd {
+        /// The share of the last step that is added, from 0 to below 1.
+        momentum: f64,
+    },
+}
+
+impl Optimiser {
+    /// The update that is number `steps`, from 1.
+    pub(super) fn update(self, steps: i32, rate: f64, scale: f32, l2: f64) -> Update {
+        let (mean_shares, square_shares, rate, epsilon) = match self {
+            Self::Adam => {
+                // Both averages start at 0, and these factors undo that bias.
+                let (of_mean, of_square) =
+                    (1.0 - 0.9_f64.powi(steps), (1.0 - 0.999_f64.powi(steps)).sqrt());
+                ([0.9, 0.1], [0.999, 0.001], rate * of_square / of_mean, 1e-8 * of_square)
+            }
+            Self::Adagrad => ([0.0, 1.0], [1.0, 1.0], rate, 1e-10),
+            Self::Sgd { momentum } => ([momentum as f32, 1.0], [0.0, 0.0], rate, 1.0),
+        };
+        Update {
+            scale,
+            l2: l2 as f32,
+            mean_shares,
+            square_shares,
+            rate: rate as f32,
+            epsilon: epsilon as f32,
+        }
+    }
+}
