@@ -2,7 +2,7 @@
 
 use timeseries_core::stats;
 
-use super::framing::Framing;
+use super::framing::{Framing, Placement};
 
 /// Inputs are cut off at this many spreads, so that one spike cannot saturate every gate.
 const INPUT_REACH: f64 = 5.0;
@@ -41,7 +41,7 @@ pub(super) fn spread_floor(values: &[f64]) -> f64 {
 /// the channel is a target, also writes its baseline of each coming step into `baselines`, laid
 /// out as the targets are. Both are scaled. `None` if the window has no values.
 pub(super) fn encode(
-    framing: &Framing,
+    (framing, placement): (&Framing, &Placement),
     channel: usize,
     (window, floor): (&[f64], f64),
     input: &mut [f32],
@@ -49,24 +49,26 @@ pub(super) fn encode(
 ) -> Option<Scaling> {
     let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
     let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
-    let ((place, pool), period, unit) = (framing.placement(), framing.period, spread.recip());
+    let (input, period, unit) =
+        (&mut input[channel * placement.per_channel..], framing.period, spread.recip());
     let baselines = if channel < framing.targets { &mut baselines[channel..] } else { &mut [] };
 
     let recent = (period / 4).max(FEWEST_SHIFTED);
     let (every, mut latest, mut total) = (recent.div_ceil(MEDIAN_OF), Few::default(), 0.0);
+    let mut values = Few::default();
     for phase in 0..period {
         // The steps of this phase, latest first. Phase 0 is that of the first step to forecast.
         let steps = (0..=window.len() - period + phase)
             .rev()
             .step_by(period)
             .filter(|&step| !window[step].is_nan());
-        let mut values = Few::default();
+        values.count = 0;
         steps.clone().take(MEDIAN_OF).for_each(|step| values.push(window[step]));
         let median = values.median().unwrap_or(centre);
         for step in steps {
             let (distance, age) = ((window[step] - median) * unit, window.len() - 1 - step);
-            input[place(channel, step)] +=
-                distance.clamp(-INPUT_REACH, INPUT_REACH) as f32 / pool as f32;
+            input[placement.places[step]] +=
+                (placement.share * distance.clamp(-INPUT_REACH, INPUT_REACH)) as f32;
             total += distance.abs();
             if age < recent && age.is_multiple_of(every) {
                 latest.push(distance);

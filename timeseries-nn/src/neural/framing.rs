@@ -39,6 +39,15 @@ pub(super) enum Layout {
     ByPhase,
 }
 
+/// Where the values of a window go in the input.
+pub(super) struct Placement {
+    /// For the first channel. Each later one's lie `per_channel` further on.
+    pub places: Vec<usize>,
+    pub per_channel: usize,
+    /// The weight of each value among those that are averaged into one place.
+    pub share: f64,
+}
+
 impl Framing {
     /// Lengths that depend on the history's are whole seasons or powers of two, so that series of
     /// about the same length can share a network.
@@ -116,26 +125,18 @@ impl Framing {
         Shape { steps: self.horizon, features: self.targets }
     }
 
-    /// A function from a channel and a position in the window to its place in the input, and the
-    /// number of neighbouring values that are averaged into one place.
-    pub fn placement(&self) -> (impl Fn(usize, usize) -> usize + use<>, usize) {
-        let (own, all, pool, by_phase) = (
-            self.per_channel(),
-            self.input().features,
-            self.pool(),
-            self.layout == Layout::ByPhase,
-        );
+    pub fn placement(&self) -> Placement {
+        let (own, all, pool) = (self.per_channel(), self.input().features, self.pool());
         let padding = own.len() * pool - self.window;
-        let place = move |channel: usize, position: usize| {
-            let at = (padding + position) / pool;
-            let (step, feature) = if by_phase {
-                (at % own.steps, at / own.steps)
-            } else {
-                (at / own.features, at % own.features)
-            };
-            step * all + channel * own.features + feature
+        let place = |position: usize| match ((padding + position) / pool, self.layout) {
+            (at, Layout::ByPhase) => at % own.steps * all + at / own.steps,
+            (at, Layout::Patches(_)) => at / own.features * all + at % own.features,
         };
-        (place, pool)
+        Placement {
+            places: (0..self.window).map(place).collect(),
+            per_channel: own.features,
+            share: 1.0 / pool as f64,
+        }
     }
 
     pub fn is_consistent(&self) -> bool {

@@ -65,7 +65,8 @@ impl Trained {
 
     /// At least `horizon` steps after each of `fleet`, with all their windows in one batch.
     fn forecast(&self, mut fleet: Vec<Vec<Column>>, horizon: usize) -> Result<Vec<Outlook>> {
-        let (framing, shape) = (&self.framing, self.framing.input());
+        let (framing, shape, placement) =
+            (&self.framing, self.framing.input(), self.framing.placement());
         let mut outlooks = vec![vec![Vec::new(); framing.targets]; fleet.len()];
         for done in (0..horizon).step_by(framing.horizon) {
             let mut inputs = Array3::zeros((fleet.len(), shape.steps, shape.features));
@@ -73,7 +74,13 @@ impl Trained {
                 let (input, mut baselines) =
                     (input.into_slice().unwrap_or_default(), vec![0.0; framing.output().len()]);
                 let scale = |(channel, column): (usize, &Column)| {
-                    encode(framing, channel, (&column.window, column.floor), input, &mut baselines)
+                    encode(
+                        (framing, &placement),
+                        channel,
+                        (&column.window, column.floor),
+                        input,
+                        &mut baselines,
+                    )
                 };
                 (Vec::from_iter(columns.iter().enumerate().map(scale)), baselines)
             };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use timeseries_core::{Result, Series, Windows};
 
 use super::encoding::{encode, spread_floor};
-use super::framing::Framing;
+use super::framing::{Framing, Placement};
 use crate::{Examples, Shape};
 
 /// One series of a fleet.
@@ -40,6 +40,7 @@ pub(super) struct Samples<'a> {
     parts: Vec<(&'a Member<'a>, Range<usize>)>,
     windows: Windows<'a>,
     framing: &'a Framing,
+    placement: Placement,
 }
 
 impl<'a> Samples<'a> {
@@ -62,7 +63,8 @@ impl<'a> Samples<'a> {
         stride: usize,
     ) -> Result<Self> {
         let values = parts.iter().map(|(member, part)| &member.columns[0].0[part.clone()]);
-        Ok(Self { windows: Windows::new(values, framing.window, 1, stride)?, parts, framing })
+        let windows = Windows::new(values, framing.window, 1, stride)?;
+        Ok(Self { windows, parts, framing, placement: framing.placement() })
     }
 
     /// Writes an example, whose targets are what the baselines miss. Returns the unit of the
@@ -75,7 +77,8 @@ impl<'a> Samples<'a> {
         for (channel, &(values, floor)) in member.columns.iter().enumerate() {
             let (past, future) =
                 values[part.start + window.start..part.end].split_at(framing.window);
-            let scaling = encode(framing, channel, (past, floor), input, targets);
+            let scaling =
+                encode((framing, &self.placement), channel, (past, floor), input, targets);
             unit = scaling.filter(|_| channel == 0).map_or(unit, |scaling| scaling.spread / floor);
             if channel < framing.targets {
                 let future = future.iter().chain(std::iter::repeat(&f64::NAN));

@@ -34,8 +34,11 @@ impl Job {
             Array2::from_shape_vec((self.batch, self.targets.len() / self.batch), self.targets)?;
         let ms = if self.train {
             let examples = Arrays::new(inputs.view(), targets.view())?;
-            let settings =
-                Training::new().loss(Loss::Mse).optimiser(self.optimiser).learning_rate(0.001).batch_size(self.batch);
+            let settings = Training::new()
+                .loss(Loss::Mse)
+                .optimiser(self.optimiser)
+                .learning_rate(0.001)
+                .batch_size(self.batch);
             let (mut trainer, batch) =
                 (Trainer::new(network, settings)?, Vec::from_iter(0..self.batch));
             median_ms(self.seconds, || Ok(trainer.step(&examples, &batch)?))?

@@ -33,12 +33,15 @@ impl Job {
     }
 
     fn fit(&self, samples: &Samples) -> Outcome<Value> {
-        let frame = |times: &[i64]| Frame::new(times.iter().map(|&time| Timestamp::constant(time, 0)));
+        let frame =
+            |times: &[i64]| Frame::new(times.iter().map(|&time| Timestamp::constant(time, 0)));
         let start = Instant::now();
-        let prophet = Prophet::new().growth(self.growth).seasonality_mode(self.mode).cap(samples.cap);
+        let prophet =
+            Prophet::new().growth(self.growth).seasonality_mode(self.mode).cap(samples.cap);
         let model = prophet.fit_at(&frame(&samples.times), &samples.values, &Context::new(1))?;
         let future = frame(&samples.future);
-        let (point, band) = (model.components(&future)?.total, model.quantiles_at(&future, &[0.1, 0.9], 0)?);
+        let (point, band) =
+            (model.components(&future)?.total, model.quantiles_at(&future, &[0.1, 0.9], 0)?);
         Ok(json!({
             "ms": 1000.0 * start.elapsed().as_secs_f64(),
             "log_posterior": model.log_posterior(),
