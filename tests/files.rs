@@ -33,6 +33,7 @@ fn dialects_give_one_series() {
         "Timestamp [ms]\tcpu\n1768348800000\t1200.25\n1768345200000\tNaN\n1768341600000\t1.5\n",
         ",date,time,cpu\n0,2026-01-13,22:00,1.5\n1,2026-01-13,23:00,-\n2,2026-01-14,00:00,1200.25\n",
         "date;\tcpu\n46035.916667;\t1.5\n46035.958333;\t\n46036;\t1200.25\n",
+        "time,cpu\n202601132200,1.5\n202601132300,\n202601140000,1200.25\n",
         "1768341600, 1.5\r1768345200,\r1768348800, 1200.25\r",
         "ds,y\n2026-01-13T23:00+01:00,1.5\n2026-01-14T00:00+01:00,\nds,y\n2026-01-14T01:00+01:00,1200.25\n",
     ];
@@ -55,6 +56,10 @@ fn each_shape_names_its_series() {
         ["x/cpu", "x/mem", "z/cpu", "z/mem"]
     );
     assert_eq!(names("cpu,mem\n5,6\n7,8\n"), ["cpu", "mem"]);
+    assert_eq!(names("year,y\n1990,5\n1991,7\n"), ["y"]);
+    let staggered: String =
+        (0..40).map(|row| format!("{row},{},5\n", ["a", "b"][row % 2])).collect();
+    assert_eq!(names(&format!("ds,name,y\n{staggered}")), ["a", "b"]);
     assert_eq!(names("5\n7\n"), ["y"]);
 }
 
@@ -76,8 +81,9 @@ fn refusals_name_the_line_and_the_cause() {
         ("time,cpu\n", "no rows with numbers"),
         (
             "time,cpu\n03/04/2025,1\n04/04/2025,2\n",
-            "line 2: `03/04/2025` could be day first or month first",
+            "line 2: `03/04/2025` could be day, month or year first",
         ),
+        ("time,cpu\n25-01-01,1\n25-01-13,2\n", "could be day, month or year first"),
         ("time,cpu\n1,987\n2,\"1,234\"\n", "line 3: `1,234` could have decimals or thousands"),
         ("time,cpu\r\n1,5\r\n\r\n2,6\r\n3,oops\r\n", "line 5: `oops` is not a number"),
         ("cpu\n#DIV/0!\n5\n6\n", "line 2: `#DIV/0!` is not a number"),
@@ -115,4 +121,11 @@ fn holidays_are_read_in_any_dialect() {
     assert_eq!(read_holidays(saved.as_bytes()).unwrap(), clean);
     let error = read_holidays(&b"holiday,ds,lower_window\nsale,2026-11-27,2\n"[..]).unwrap_err();
     assert!(error.to_string().starts_with("line 2: invalid holiday window"), "{error}");
+}
+
+#[test]
+fn microseconds_from_the_start_of_a_trace_are_not_dates() {
+    let rows: String =
+        (0..9_i64).map(|row| format!("{},1\n", 900_000_000_000 + row * 300_000_000)).collect();
+    assert_eq!(read(&format!("time,cpu\n{rows}")).series[0].timeline().step(), None);
 }

@@ -24,7 +24,7 @@ pub struct Options {
     #[arg(value_parser = PossibleValuesParser::new(model_names()))]
     pub model: String,
 
-    /// Steps to forecast [default: one season, or 12]
+    /// Steps to forecast [default: one season if the history holds one, or 12]
     #[arg(long, value_name = "N")]
     horizon: Option<usize>,
 
@@ -77,7 +77,9 @@ impl Options {
     }
 
     pub fn request(&self, fleet: &[Series]) -> Result<Request, Error> {
-        let one_season = || fleet.first()?.seasons().first().copied();
+        let one_season = || {
+            fleet.first().and_then(|first| first.seasons().into_iter().find(|&p| p <= first.len()))
+        };
         let request = Request::new(self.horizon.or_else(one_season).unwrap_or(12))
             .with_quantiles(self.quantiles.iter().copied())
             .with_seed(self.seed);

@@ -11,7 +11,8 @@ pub const MAX_HORIZON: usize = 1_000_000;
 /// Most values in a forecast's quantiles, or in its sample paths: 800 MB.
 pub const MAX_FORECAST_VALUES: usize = 100_000_000;
 
-/// Largest magnitude of a value, so that sums of squares stay finite.
+/// Largest magnitude of a value, so that sums of squares stay finite. Unless a series is all
+/// zeros, its largest value must also reach the inverse of this.
 pub const MAX_MAGNITUDE: f64 = 1e100;
 
 /// Fails with [`Error::TooLarge`] if `given` is over `limit`.

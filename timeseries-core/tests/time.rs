@@ -113,3 +113,21 @@ fn new_points_must_lie_on_the_models_grid() {
     fitted.observe(&hourly(7203)).unwrap();
     assert_eq!(fitted.timeline().time(0), Some(seconds(4 * 3600)));
 }
+
+#[test]
+fn months_allow_for_local_midnights_and_working_days() {
+    let next = |days: [&str; 4]| {
+        let series = Series::from_samples(days.map(|day| (at(day), 1.0))).unwrap();
+        (series.seasons(), series.timeline().label(4))
+    };
+    let berlin = [
+        "2023-09-01T00:00+02",
+        "2023-10-01T00:00+02",
+        "2023-11-01T00:00+01",
+        "2023-12-01T00:00+01",
+    ];
+    assert_eq!(next(berlin), (vec![12], "2023-12-31T23:00:00Z".into()));
+    let working =
+        ["2023-09-29T00:00Z", "2023-10-31T00:00Z", "2023-11-30T00:00Z", "2023-12-29T00:00Z"];
+    assert_eq!(next(working), (vec![12], "2024-01-31T00:00:00Z".into()));
+}

@@ -9,6 +9,7 @@ use crate::{Context, Error, stats};
 pub(super) const CHECKS: &[Check] = &[
     ("constant data", constant),
     ("a straight line", line),
+    ("a straight line over few cycles", line_with_seasons),
     ("a repeated pattern", pattern),
     ("short data", short),
     ("an infinity", infinity),
@@ -36,6 +37,19 @@ fn line(contract: &Contract) -> Outcome {
         require!(
             !contract.trends || miss <= contract.tolerance,
             "off by {miss} of the range at {intercept}"
+        );
+    }
+    Ok(())
+}
+
+fn line_with_seasons(contract: &Contract) -> Outcome {
+    for (len, seasons) in [(400, [24, 168]), (4100, [288, 2016])] {
+        let line = |step: usize| 5.0 + 3.0 * step as f64;
+        let forecast = contract.forecast(&series(len, line).with_seasons(seasons))?;
+        let miss = distance(forecast.point(), |step| line(len + step)) / (3.0 * len as f64);
+        require!(
+            !contract.trends || miss <= contract.tolerance,
+            "off by {miss} of the range with {seasons:?}"
         );
     }
     Ok(())

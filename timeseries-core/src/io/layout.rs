@@ -8,7 +8,7 @@ use super::{at_line, in_file, numbers, quoted, times};
 use crate::Result;
 
 /// In order of preference.
-const TIME_NAMES: [&str; 16] = [
+const TIME_NAMES: [&str; 20] = [
     "ds",
     "timestamp",
     "datetime",
@@ -25,6 +25,10 @@ const TIME_NAMES: [&str; 16] = [
     "hour",
     "day",
     "index",
+    "week",
+    "month",
+    "quarter",
+    "year",
 ];
 const ID_NAMES: [&str; 8] =
     ["uniqueid", "id", "series", "host", "hostname", "instance", "vm", "metric"];
@@ -91,7 +95,12 @@ impl Layout {
             .or_else(|| others().find(|&column| title(column).to_lowercase().ends_with("_id")))
             .filter(|&column| width > 1 && (keys[column] != "metric" || is_words(column)))
             .filter(groups_rows)
-            .or_else(|| others().find(|&column| times_repeat && is_words(column)));
+            .or_else(|| {
+                others().find(|&column| {
+                    is_words(column)
+                        && (times_repeat || time.is_some() && has_few_names(table, column))
+                })
+            });
 
         if time.is_none() && id != Some(0) && width > 1 && is_words(0) {
             let cell = quoted(filled(0).next().unwrap_or_default());
@@ -135,6 +144,16 @@ impl Layout {
         let date = self.time.map_or("", |column| row.cell(column));
         self.clock.map_or(date.into(), |clock| format!("{date} {}", row.cell(clock)).into())
     }
+}
+
+/// Whether a column names every row of the file, and comes back to each of several names often.
+fn has_few_names(table: &Table, column: usize) -> bool {
+    let (mut names, mut rows) = (HashSet::new(), 0);
+    for row in table.rows() {
+        names.insert(row.cell(column).to_owned());
+        rows += 1;
+    }
+    !names.contains("") && (2..=rows / 10).contains(&names.len())
 }
 
 pub(super) fn is_time_name(title: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Times as people write them.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime;
 use jiff::{Timestamp, tz::Offset};
 
@@ -8,9 +8,9 @@ use super::{at_line, quoted};
 use crate::{Result, stats};
 
 /// Dates that are not ISO 8601, after their separators have been made spaces.
-const DATE_FORMATS: [&str; 13] = [
-    "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %B %Y", "%b %d %Y",
-    "%B %d %Y", "%d %b %y", "%Y %m", "%b %Y", "%B %Y",
+const DATE_FORMATS: [&str; 14] = [
+    "%y %m %d", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %B %Y",
+    "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %m", "%b %Y", "%B %Y",
 ];
 const CLOCK_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
@@ -40,6 +40,15 @@ fn iso(cell: &str) -> Option<Timestamp> {
     cell.parse().ok().or_else(|| Offset::UTC.to_timestamp(cell.parse().ok()?).ok())
 }
 
+/// From `YYYYMM` to `YYYYMMDDhhmmss`.
+fn compact(cell: &str) -> Option<Timestamp> {
+    let rest = "19700101000000"
+        .get(cell.len()..)
+        .filter(|_| cell.len() >= 6 && cell.len().is_multiple_of(2))?;
+    let time = DateTime::strptime("%Y%m%d%H%M%S", format!("{cell}{rest}")).ok()?;
+    Offset::UTC.to_timestamp(time).ok().filter(|_| (1900..2100).contains(&time.year()))
+}
+
 fn clock(text: &str) -> Option<Time> {
     CLOCK_FORMATS.iter().find_map(|format| Time::strptime(format, text).ok())
 }
@@ -48,6 +57,10 @@ fn written(cell: &str, format: &str) -> Option<Timestamp> {
     let cell = cell.trim_end_matches("UTC").trim_end_matches('Z').trim_end();
     let hour = cell.find(':').map(|colon| cell[..colon].trim_end_matches(char::is_numeric).len());
     let (date, time) = cell.split_at(hour.unwrap_or(cell.len()));
+    // Only hyphens are written year first with two digits for it.
+    if format.starts_with("%y") && !date.contains('-') {
+        return None;
+    }
     let words = date.trim_end_matches('T').split([' ', '/', '.', '-', ',']);
     let date = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     let parsed = strtime::parse(format, date).ok()?;
@@ -88,7 +101,7 @@ impl TimeSurvey {
     pub fn see(&mut self, line: u64, cell: &str) {
         if let Ok(number) = cell.parse::<f64>() {
             if self.numbers.len() < 1000 {
-                self.all_compact &= cell.len() == 8 && iso(cell).is_some();
+                self.all_compact &= compact(cell).is_some();
                 self.numbers.push(number.abs());
             }
         } else if cell.parse::<Timestamp>().is_ok() {
@@ -118,17 +131,28 @@ impl TimeSurvey {
             if SERIAL_DATES.contains(&typical) && (dates_promised || has_fractions) {
                 return Ok((TimeStyle::Serial, Some("times are spreadsheet serial dates".into())));
             }
-            return Ok(match UNIX_UNITS.into_iter().find(|&(least, ..)| typical >= least) {
-                Some((_, name, unit)) => {
-                    (TimeStyle::Unix(unit), Some(format!("times are Unix {name}")))
-                }
-                None => (TimeStyle::Numbers, Some("times are plain numbers, not dates".into())),
-            });
+            // Nothing is sampled every 3.47 days: such numbers count something finer from a start.
+            let step = stats::median(&Vec::from_iter(
+                self.numbers.windows(2).map(|pair| (pair[1] - pair[0]).abs()),
+            ));
+            let is_usual =
+                |days: f64| !(1.1..25.0).contains(&days) || (days - days.round()).abs() < 0.05;
+            let unit = UNIX_UNITS.into_iter().find(|&(least, ..)| typical >= least);
+            return Ok(
+                match unit
+                    .filter(|&(.., nanoseconds)| is_usual(step * nanoseconds as f64 / 86_400e9))
+                {
+                    Some((_, name, unit)) => {
+                        (TimeStyle::Unix(unit), Some(format!("times are Unix {name}")))
+                    }
+                    None => (TimeStyle::Numbers, Some("times are plain numbers, not dates".into())),
+                },
+            );
         }
         let numeric_orders = self.formats.iter().filter(|format| format.contains("%m")).count();
         if let Some((line, cell)) = self.example.filter(|_| numeric_orders > 1) {
             let reason = format!(
-                "{} could be day first or month first, and no other date settles it: \
+                "{} could be day, month or year first, and no other date settles it: \
                  write the dates as YYYY-MM-DD",
                 quoted(&cell)
             );
@@ -153,7 +177,9 @@ pub(super) enum TimeStyle {
 impl TimeStyle {
     pub fn read_time(self, line: u64, cell: &str) -> Result<Timestamp> {
         let time = match self {
-            Self::Dates(format) => iso(cell).or_else(|| written(cell, format)),
+            Self::Dates(format) => {
+                compact(cell).or_else(|| iso(cell)).or_else(|| written(cell, format))
+            }
             Self::Unix(unit) => unix(cell, unit),
             Self::Serial => {
                 cell.parse().ok().filter(|day| SERIAL_DATES.contains(day)).and_then(|day: f64| {

@@ -2,8 +2,8 @@
 
 use super::placed::Placed;
 use super::{Flat, Model};
-use crate::limits::at_least;
-use crate::{Fitted, Result, Series, stats};
+use crate::limits::{MAX_MAGNITUDE, at_least};
+use crate::{Error, Fitted, Result, Series, stats};
 
 /// The steps of [`fit`](super::fit) one by one, for a forecaster that learns from many series at
 /// once.
@@ -19,6 +19,17 @@ impl History {
     pub fn new(series: &Series) -> Result<Self> {
         series.check()?;
         at_least(series.len() - series.missing(), 2)?;
+        let size = |&position: &usize| series.values()[position].abs().max(0.0);
+        let largest = (0..series.len()).max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(0);
+        if (f64::MIN_POSITIVE..MAX_MAGNITUDE.recip()).contains(&size(&largest)) {
+            let reason =
+                "it is the largest, and squares of values under 1e-100 vanish; scale the series";
+            return Err(Error::InvalidValue {
+                position: largest,
+                value: series.values()[largest],
+                reason,
+            });
+        }
         let range = series.present_range();
         let (missing_first, missing_last) = (range.start, series.len() - range.end);
         Ok(Self { series: series.slice(range), missing_first, missing_last })

@@ -1,6 +1,6 @@
 //! From samples as they were recorded to a regular grid.
 
-use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::{SignedDuration, Timestamp, tz::Offset, tz::TimeZone};
 
 use super::{Series, Step, Timeline};
 use crate::limits::{MAX_POINTS, at_least, at_most};
@@ -33,8 +33,7 @@ impl Series {
     /// ```
     pub fn from_samples(samples: impl IntoIterator<Item = (Timestamp, f64)>) -> Result<Self> {
         let (times, values) = in_order(samples);
-        if let Some((step, slots)) = monthly_slots(&times) {
-            let timeline = Timeline::new(times[0], step);
+        if let Some((timeline, slots)) = monthly_slots(&times) {
             return fill(timeline, &slots, &values, |sample| times[sample].to_string());
         }
         let ticks: Vec<i128> = times.iter().map(|time| time.as_nanosecond()).collect();
@@ -62,23 +61,42 @@ fn in_order<T: Ord>(samples: impl IntoIterator<Item = (T, f64)>) -> (Vec<T>, Vec
     samples.into_iter().unzip()
 }
 
-/// Each time's position, if all fall on one day of the month or on month ends.
-fn monthly_slots(times: &[Timestamp]) -> Option<(Step, Vec<i128>)> {
-    let dates = || times.iter().map(|&time| TimeZone::UTC.to_datetime(time));
-    let first = dates().next()?;
-    let on_day = |day: i8| {
-        dates()
-            .all(|date| date.time() == first.time() && date.day() == day.min(date.days_in_month()))
+/// A timeline of months and each time's position on it, if all lie within a few days of one. That
+/// allows for local midnights, and for last working days.
+fn monthly_slots(times: &[Timestamp]) -> Option<(Timeline, Vec<i128>)> {
+    const MONTH: f64 = 30.436_875;
+    let (first, last) = (*times.first()?, *times.last()?);
+    let months = |time: &Timestamp| {
+        let days = time.duration_since(first).as_secs_f64() / 86_400.0;
+        let month = (days / MONTH).round();
+        ((days - month * MONTH).abs() < 5.0).then_some(month as i128)
     };
-    let step = [(31, Step::MonthEnds as fn(u32) -> Step), (first.day(), Step::Months)]
-        .into_iter()
-        .find_map(|(day, step)| on_day(day).then_some(step))?;
-    let month = |date: DateTime| i128::from(date.year()) * 12 + i128::from(date.month());
-    let months: Vec<i128> = dates().map(|date| month(date) - month(first)).collect();
-    let stride = months.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0).min()?;
-    let regular = months.iter().all(|month| month % stride == 0);
-    let stride = if regular { stride } else { 1 };
-    Some((step(stride as u32), months.iter().map(|month| month / stride).collect()))
+    let months: Vec<i128> = times.iter().map(months).collect::<Option<_>>()?;
+    let gaps = || {
+        months
+            .windows(2)
+            .zip(times.windows(2))
+            .filter(|(_, pair)| pair[0] != pair[1])
+            .map(|(pair, _)| pair[1] - pair[0])
+    };
+    let stride = gaps().min().filter(|&stride| stride > 0)?;
+    let stride = if months.iter().all(|month| month % stride == 0) { stride } else { 1 };
+    // Every 28, 30 or 31 days exactly is no calendar step.
+    let apart = |pair: &[Timestamp]| pair[1].duration_since(pair[0]);
+    let dates = || times.iter().map(|&time| TimeZone::UTC.to_datetime(time));
+    let on_one_day = dates()
+        .all(|date| date.day() == TimeZone::UTC.to_datetime(first).day().min(date.days_in_month()));
+    let at_ends =
+        dates().all(|date| date.days_in_month() - date.day() < if on_one_day { 1 } else { 4 });
+    if !on_one_day && !at_ends && times.windows(2).all(|pair| apart(pair) == apart(times)) {
+        return None;
+    }
+    let step = if at_ends { Step::MonthEnds(stride as u32) } else { Step::Months(stride as u32) };
+    // The latest time of day is the best guess for the next.
+    let start =
+        TimeZone::UTC.to_datetime(first).date().to_datetime(TimeZone::UTC.to_datetime(last).time());
+    let timeline = Timeline::new(Offset::UTC.to_timestamp(start).ok()?, step);
+    Some((timeline, months.iter().map(|month| month / stride).collect()))
 }
 
 struct Grid {

@@ -280,8 +280,11 @@ impl Model for NeuralModel {
     fn summary(&self) -> Summary {
         let Trained { name, framing, curve, fleet, updates, .. } = &*self.trained;
         let Framing { window, period, horizon, channels, .. } = framing;
-        let baseline =
-            if *period == 1 { "median".into() } else { format!("median season of {period} steps") };
+        let baseline = if *period == 1 {
+            "median (it holds no season)".into()
+        } else {
+            format!("median season of {period} steps")
+        };
         let notes = [
             Some(format!(
                 "reads {window} values, and corrects their {baseline} for {horizon} steps at once"

@@ -6,6 +6,7 @@
 
 use timeseries_core::{Context, Result, stats};
 
+use super::EtsModel;
 use super::estimate::{Fit, Fixed, estimate};
 
 /// With fewer horizons in the history than this, the comparison is mostly noise.
@@ -14,6 +15,9 @@ const ORIGINS: usize = 100;
 const SLOWER_ALPHAS: [f64; 3] = [0.3, 0.08, 0.02];
 /// A rival's error must be below this share of the winner's.
 const MARGIN: f64 = 0.95;
+/// So many of the latest errors, with a median of so many standard deviations, show a shift.
+const LATEST: usize = 24;
+const SHIFT: f64 = 3.0;
 
 /// A fit that forecasts the history clearly better than `winner` does, and its share of the error.
 /// `runner_up` is another form to try.
@@ -62,4 +66,18 @@ fn error_ahead(fit: &Fit, values: &[f64], horizon: usize) -> f64 {
         error
     });
     stats::average(errors)
+}
+
+/// Whether the level has just shifted and `rival` is still on its way there: most of its latest
+/// errors are large and on one side, where the winner's are not.
+pub(super) fn lags_behind(rival: &Fit, winner: &Fit, values: &[f64]) -> bool {
+    let [(lag, _), (_, usual)] = [rival, winner].map(|fit| {
+        let model = EtsModel::new(fit, values);
+        let errors = model.in_sample().residuals();
+        (
+            stats::median(&errors[errors.len().saturating_sub(LATEST)..]).abs(),
+            stats::deviation(errors),
+        )
+    });
+    lag > SHIFT * usual
 }

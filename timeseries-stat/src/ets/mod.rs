@@ -7,6 +7,7 @@ mod initial;
 mod likelihood;
 mod model;
 mod search;
+mod spikes;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use timeseries_core::model::Reach;
 use timeseries_core::{Context, Error, Result, Series, Stop, stats};
 
 use super::estimate::{Fit, estimate};
-use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon};
+use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon, spikes};
 use crate::seasons;
 
 /// The form with the lowest AICc among those whose forecast stays near the data.
@@ -15,7 +15,12 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
     let mut forms = forms(ets, period, stats::extent(values).0 > 0.0)?;
     let needed = |form: &Form| ets.fixed.values_needed(*form);
     at_least(present, forms.iter().map(needed).min().unwrap_or(0))?;
-    forms.retain(|form| needed(form) <= present);
+
+    let spikes = if forms.len() > 1 { spikes::one_off(values, period) } else { Vec::new() };
+    let mut values = values.to_vec();
+    spikes.iter().for_each(|&spike| values[spike] = f64::NAN);
+    let values = &values[..];
+    forms.retain(|form| needed(form) <= present - spikes.len());
 
     let (mut fits, mut failure) = (Vec::new(), None);
     for &form in &forms {
@@ -47,12 +52,14 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
     };
     let runner_up = fits.iter().find(plainer).filter(|fit| fit.form != winner.form);
     let challenger = horizon::challenger(winner, runner_up, values, ets.fixed, context)?;
-    let challenger = challenger.filter(|(fit, _)| is_believable(fit));
+    let challenger = challenger
+        .filter(|(fit, _)| is_believable(fit) && !horizon::lags_behind(fit, winner, values));
     let mut chosen = EtsModel::new(challenger.as_ref().map_or(winner, |(fit, _)| fit), values);
 
     let notes = [
         Some(format!("{} has the best AICc of {} forms", winner.form, forms.len())),
         (passed_over > 0).then(|| seasons::ran_away(passed_over)),
+        (!spikes.is_empty()).then(|| format!("one-off spikes left out: {}", spikes.len())),
         challenger.map(|(_, share)| {
             let (gain, horizon) = (100.0 * (1.0 - share), context.horizon());
             format!(

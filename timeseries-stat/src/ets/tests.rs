@@ -213,3 +213,40 @@ fn bad_settings_and_data_are_named() {
         assert!(matches!(refusal(ets, values), Error::InvalidParameter { .. }));
     }
 }
+
+fn noise_around(len: usize, seasons: [usize; 2], level: impl Fn(usize) -> f64) -> Series {
+    let mut noise = Noise::new(7);
+    (0..len).map(|step| level(step) + noise.normal()).collect::<Series>().with_seasons(seasons)
+}
+
+#[test]
+fn one_spike_is_not_made_a_season_and_a_nightly_one_is() {
+    let peak = |series| stats::extent(Ets::auto().forecast(series, 24).unwrap().point()).1;
+    assert!(
+        peak(noise_around(400, [24, 168], |step| if step == 200 { 500.0 } else { 10.0 })) < 12.0
+    );
+    assert!(
+        peak(noise_around(400, [24, 168], |step| if step % 24 == 3 { 500.0 } else { 10.0 }))
+            > 450.0
+    );
+}
+
+#[test]
+fn a_recent_step_is_followed() {
+    let series = noise_around(4100, [288, 2016], |step| if step < 4050 { 10.0 } else { 30.0 });
+    let level = stats::mean(Ets::auto().forecast(series, 288).unwrap().point());
+    assert!((level - 30.0).abs() < 2.5, "{level}");
+}
+
+#[test]
+fn long_seasons_from_two_cycles_leave_the_intervals_honest() {
+    for (len, size) in [(576, 20.0), (700, 0.0), (4100, 0.0), (4100, 20.0)] {
+        let wave = |step: usize| 50.0 + size * (std::f64::consts::TAU * step as f64 / 288.0).sin();
+        let (history, future) = noise_around(len + 288, [288, 2016], wave).split_at(len).unwrap();
+        let forecast =
+            Ets::auto().forecast(history, Request::new(288).with_quantiles([0.1, 0.9])).unwrap();
+        let [lower, upper] = [0.1, 0.9].map(|level| forecast.quantile(level).unwrap());
+        let coverage = timeseries_core::metrics::coverage(future.values(), lower, upper).unwrap();
+        assert!((0.7..0.92).contains(&coverage), "{len}, {size}: {coverage}");
+    }
+}

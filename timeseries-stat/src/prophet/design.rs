@@ -85,6 +85,15 @@ impl Design {
                 kind: Kind::Season { period: period * frame.unit(), order, condition },
             });
         }
+        let is_modelled = |period: f64| {
+            design.terms.iter().any(|term| matches!(term.kind, Kind::Season { period: own, .. } if is_near(own, period * frame.unit())))
+        };
+        let absent = frame.seasons.iter().flatten().filter(|&&(period, _)| !is_modelled(period));
+        design.notes = absent
+            .map(|(_, steps)| {
+                format!("the season of {steps} steps is off, or too long for the history")
+            })
+            .collect();
         design.add_holidays(prophet, frame)?;
         design.add_regressors(prophet, frame)?;
         at_most("the number of features", design.width(), MAX_COEFFICIENTS)?;
@@ -244,15 +253,21 @@ fn seasons(prophet: &Prophet, frame: &Frame) -> Vec<Seasonality> {
             seasons.push(Seasonality::new(name, period, order));
         }
     }
-    for &period in frame.seasons.iter().flatten().filter(|&&period| 2.0 * period <= span + step) {
-        if seasons.iter().all(|season| (season.period / period - 1.0).abs() > 0.02) {
-            let steps = (period / step).round();
+    for &(period, steps) in
+        frame.seasons.iter().flatten().filter(|(period, _)| 2.0 * period <= span + step)
+    {
+        if !seasons.iter().any(|season| is_near(season.period, period)) {
             seasons.push(Seasonality::new(
                 format!("season of {steps}"),
                 period,
-                DECLARED_ORDER.min(steps as usize / 2),
+                DECLARED_ORDER.min(steps / 2),
             ));
         }
     }
     seasons
+}
+
+/// Twelve months or 52 weeks are only about a year.
+fn is_near(period: f64, other: f64) -> bool {
+    (period / other - 1.0).abs() < 0.02
 }

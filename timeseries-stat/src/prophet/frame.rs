@@ -15,8 +15,8 @@ pub struct Frame {
     pub(super) zone: TimeZone,
     pub(super) columns: Vec<(String, Vec<f64>)>,
     pub(super) is_dated: bool,
-    /// The seasons of the series that this was made from, in its [unit](Self::unit).
-    pub(super) seasons: Option<Vec<f64>>,
+    /// The seasons of the series that this was made from, in its [unit](Self::unit) and in steps.
+    pub(super) seasons: Option<Vec<(f64, usize)>>,
     /// Whether the series' step has seasons, which were declared away.
     pub(super) is_deseasonalised: bool,
 }
@@ -46,7 +46,8 @@ impl Frame {
             let (declared, usual) =
                 (series.seasons(), Series::from([]).on(series.timeline().clone()).seasons());
             frame.is_deseasonalised = declared.is_empty() && !usual.is_empty();
-            frame.seasons = Some(declared.into_iter().map(|period| period as f64 * step).collect());
+            frame.seasons =
+                Some(declared.into_iter().map(|period| (period as f64 * step, period)).collect());
         }
         frame
     }

@@ -1,13 +1,18 @@
 //! Seasonal adjustment as a step of a pipeline.
 
+use std::iter::zip;
+
 use serde::{Deserialize, Serialize};
 use timeseries_core::persist::{Registry, Saved};
 use timeseries_core::preprocess::{FittedTransform, Transform};
-use timeseries_core::{Forecast, Result, Series, Summary};
+use timeseries_core::{Forecast, Result, Series, Summary, stats};
 
 use super::Stl;
 
 const KIND: &str = "seasonal-adjustment";
+
+/// However many cycles there are, the usual seasonal windows average about this many.
+const EFFECTIVE_CYCLES: f64 = 7.0;
 
 /// As a step of a pipeline, it takes the seasons out and adds their last cycle to the forecast.
 impl Transform for Stl {
@@ -40,14 +45,45 @@ impl Adjustment {
 
 impl FittedTransform for Adjustment {
     fn apply(&mut self, series: &Series) -> Result<Series> {
-        if self.stl.periods_of(series).is_empty() {
+        let Some(&longest) = self.stl.periods_of(series).last() else {
             return Ok(series.clone().with_seasons([]));
+        };
+        // STL starts from no trend, and over a few cycles a steep one would stay in the seasons.
+        let values = series.values();
+        let changes =
+            Vec::from_iter(zip(values, values.iter().skip(longest)).map(|(old, new)| new - old));
+        let slope = Some(stats::median(&changes) / longest as f64)
+            .filter(|slope| !slope.is_nan())
+            .unwrap_or(0.0);
+        let level =
+            values.iter().enumerate().map(|(step, value)| value - slope * step as f64).collect();
+        let parts = self.stl.decompose(&series.clone().with_values(level)?)?;
+
+        // A season has absorbed a share of each value's noise. Left so, the forecast would replay
+        // that noise and the intervals would miss it. So each season is shrunk by its part that is
+        // noise, and each value is adjusted as if the season had been estimated without it.
+        let present = (series.len() - series.missing()) as f64;
+        let own_share =
+            |period: usize| 1.0 / (present / period as f64).clamp(2.0, EFFECTIVE_CYCLES);
+        let left: f64 = parts.seasons().map(|(period, _)| 1.0 - own_share(period)).product();
+        let counted = Vec::from_iter(
+            zip(parts.remainder(), &parts.weights).map(|(rest, weight)| rest * weight / left),
+        );
+        let noise = stats::deviation(&counted).powi(2) * left;
+        let mut adjusted = values.to_vec();
+        self.cycles.clear();
+        for (period, season) in parts.seasons() {
+            let (share, size) = (own_share(period), stats::deviation(season).powi(2));
+            let kept = (1.0 - share * noise / size).max(0.0);
+            for (value, (season, error)) in zip(&mut adjusted, zip(season, &counted)) {
+                *value -= kept * (season - share * error);
+            }
+            self.cycles.push((
+                season[season.len() - period..].iter().map(|value| kept * value).collect(),
+                0,
+            ));
         }
-        let parts = self.stl.decompose(series)?;
-        let last_cycle =
-            |(period, values): (usize, &[f64])| (values[values.len() - period..].to_vec(), 0);
-        self.cycles = parts.seasons().map(last_cycle).collect();
-        series.clone().with_seasons([]).with_values(parts.adjusted())
+        series.clone().with_seasons([]).with_values(adjusted)
     }
 
     fn advance(&mut self, new: &Series) -> Result<Series> {

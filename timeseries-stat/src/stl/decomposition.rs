@@ -8,6 +8,8 @@ pub struct Decomposition {
     pub(super) trend: Vec<f64>,
     pub(super) seasons: Vec<(usize, Vec<f64>)>,
     pub(super) remainder: Vec<f64>,
+    /// How much each value counted: 1, or less for an outlier of a robust decomposition.
+    pub(super) weights: Vec<f64>,
 }
 
 impl Decomposition {

@@ -20,7 +20,7 @@ use timeseries_core::{Error, Result, Series};
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [`periods`](Self::periods) | the [series' seasons](Series::seasons) that it holds more than twice | each at least 2, and held twice |
+/// | [`periods`](Self::periods) | the [series' seasons](Series::seasons) that it holds twice | each at least 2, and held twice |
 /// | [`seasonal_window`](Self::seasonal_window) | 11 for the first season, 15 for the second, and so on | odd, at least 3 |
 /// | [`trend_window`](Self::trend_window) | the next odd number from 1.5 period / (1 − 1.5 / seasonal window) | odd, at least 3 |
 /// | [`robust`](Self::robust) | off | |
@@ -91,7 +91,11 @@ impl Stl {
     }
 
     pub(crate) fn periods_of(&self, series: &Series) -> Vec<usize> {
-        let held = |period: &usize| *period <= series.len().saturating_sub(1) / 2;
+        let is_missing = |value: &&f64| value.is_nan();
+        let ends = series.values().iter().take_while(is_missing).count()
+            + series.values().iter().rev().take_while(is_missing).count();
+        let span = series.len().saturating_sub(ends);
+        let held = |period: &usize| *period <= span / 2;
         self.periods.clone().unwrap_or_else(|| series.seasons().into_iter().filter(held).collect())
     }
 

@@ -40,6 +40,7 @@ pub(super) fn decompose(stl: &Stl, periods: &[usize], values: &[f64]) -> Decompo
         trend: work.trend.iter().map(|trend| trend + origin).collect(),
         seasons,
         remainder,
+        weights: work.weights,
     }
 }
 

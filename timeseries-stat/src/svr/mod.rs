@@ -15,7 +15,7 @@ use crate::seasons;
 ///
 /// Later steps are forecast from earlier forecasts. Windows are standardised, from the series' mean
 /// or from their own: whichever does better when the last fifth is held out. Those errors also give
-/// the intervals. It trains on the latest 3,000 complete windows, and seasons longer than 52 steps
+/// the intervals. It trains on the latest 3,000 windows, and seasons longer than 52 steps
 /// are modelled by decomposition unless the window is set.
 ///
 /// | Setting | Default | Range |

@@ -58,19 +58,20 @@ impl Scaling {
 }
 
 impl Recursion {
+    /// Inputs come from `filled`, and only values that are present are targets.
     fn train(
         svr: &Svr,
-        values: &[f64],
+        (values, filled): (&[f64], &[f64]),
         window: usize,
         scaling: Scaling,
         context: &Context,
     ) -> Result<Self> {
-        let windows = Windows::new([values], window, 1, 1)?;
+        let windows = Windows::new([&filled[..values.len()]], window, 1, 1)?;
         let (mut inputs, mut targets) = (Vec::new(), Vec::new());
         let latest_first = (0..windows.len()).rev().filter_map(|index| windows.get(index));
-        let complete = latest_first
-            .filter(|cut| !cut.input.iter().chain(cut.target).any(|value| value.is_nan()));
-        for cut in complete.take(MOST_WINDOWS) {
+        for cut in
+            latest_first.filter(|cut| !values[cut.start + window].is_nan()).take(MOST_WINDOWS)
+        {
             let centre = scaling.centre(cut.input);
             inputs.extend(cut.input.iter().map(|value| value - centre));
             targets.push(cut.target[0] - centre);
@@ -78,7 +79,7 @@ impl Recursion {
         if targets.is_empty() {
             return Err(Error::parameter(
                 "window",
-                format!("no {} steps in a row have values", window + 1),
+                "no value lies between the first one and the held-out end",
             ));
         }
         // Rounding to f32 sends the solver down the same path whatever the data's unit.
@@ -133,7 +134,13 @@ impl SvrModel {
         let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_ORIGINS)) | 1;
         let held_out_errors = |by_window: bool| -> Result<Array2<f64>> {
             let scaling = Scaling::of(&values[..split], window, by_window);
-            let trial = Recursion::train(svr, &values[..split], window, scaling, context)?;
+            let trial = Recursion::train(
+                svr,
+                (&values[..split], filled.values()),
+                window,
+                scaling,
+                context,
+            )?;
             let mut errors = Array2::from_elem((held_out.div_ceil(stride), horizon), f64::NAN);
             for (origin, row) in (split..).step_by(stride).zip(errors.rows_mut()) {
                 context.check()?;
@@ -152,7 +159,7 @@ impl SvrModel {
         let by_window = size(&moving) < size(&steady);
         let scaling = Scaling::of(values, window, by_window);
         let errors = if by_window { moving } else { steady } / scaling.unit;
-        let recursion = Recursion::train(svr, values, window, scaling, context)?;
+        let recursion = Recursion::train(svr, (values, filled.values()), window, scaling, context)?;
         let window = filled.values()[values.len() - window..].to_vec();
         let notes = seasons::left_out(series, svr.window).collect();
         Ok(Self { recursion, errors: ErrorProfile::new(errors.view())?, window, notes })

@@ -1,0 +1,38 @@
+//! Spikes that happened once.
+//!
+//! The likelihood cannot bear one huge error. It would rather make the spike a part of the season,
+//! and then forecast it every day.
+
+use timeseries_core::stats;
+
+/// A spike is at most this many steps long, and lies this many times further from the values around
+/// it than nine in ten values do.
+const LONGEST: usize = 3;
+const FAR: f64 = 10.0;
+/// More than this share of spikes is how the series behaves.
+const MOST: f64 = 0.01;
+
+/// The positions of isolated spikes that neither neighbouring season has. The first and the last
+/// few values are never among them, since they may be the edge of a lasting shift.
+pub(super) fn one_off(values: &[f64], period: Option<usize>) -> Vec<usize> {
+    let mut distances = vec![f64::NAN; values.len()];
+    for (start, around) in values.windows(2 * LONGEST + 1).enumerate() {
+        distances[start + LONGEST] = around[LONGEST] - stats::median(around);
+    }
+    let [usual] =
+        stats::quantiles(&Vec::from_iter(distances.iter().map(|distance| distance.abs())), [0.9]);
+    let recurs = |step: usize| {
+        let seasons = period
+            .into_iter()
+            .flat_map(|period| [step.checked_sub(period), Some(step + period)])
+            .flatten();
+        let mut near = seasons
+            .flat_map(|other| other.saturating_sub(1)..=other + 1)
+            .filter_map(|other| distances.get(other));
+        near.any(|other| other / distances[step] > 0.25)
+    };
+    let is_spike =
+        |&step: &usize| usual > 0.0 && distances[step].abs() > FAR * usual && !recurs(step);
+    let spikes: Vec<usize> = (0..values.len()).filter(is_spike).collect();
+    if spikes.len() as f64 > (MOST * values.len() as f64).max(1.0) { Vec::new() } else { spikes }
+}
