@@ -19,6 +19,7 @@ class Step(nn.Module):  # type: ignore[misc, unused-ignore]
 
     def __init__(self, layer: Any, features: int) -> None:
         super().__init__()
+        self.size: Any
         [(self.kind, self.size)] = layer.items() if isinstance(layer, dict) else [(layer, None)]
         self.inner: Any = None
         self.only_last = False

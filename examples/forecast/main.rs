@@ -23,7 +23,7 @@ use timeseries_forecast::prelude::*;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// A larger fleet is summed up in one line, not series by series.
+/// Of a larger fleet, only the repairs are shown series by series.
 const MOST_SUMMARIES: usize = 10;
 
 fn main() -> ExitCode {
@@ -79,26 +79,24 @@ fn forecast(
     let fits = model.fit_many(&fleet, &options.context(&request, &bar));
     bar.finish_and_clear();
 
-    let batch: Vec<_> = fits.iter().flatten().map(|fitted| (&**fitted, &request)).collect();
-    let (mut answers, mut forecasts) = (forecast_many(&batch).into_iter(), Vec::new());
-    for (series, fitted) in fleet.iter().zip(&fits) {
-        let answer = |fitted: &dyn Fitted| {
-            Some(answers.next()?.map(|forecast| (forecast, fitted.summary())))
-        };
-        match fitted
-            .as_deref()
-            .map_or_else(|error| Some(Err(error.clone())), answer)
-            .ok_or("a forecast is missing")?
-        {
-            Ok((forecast, summary)) => {
-                if options.verbose || fleet.len() <= MOST_SUMMARIES {
-                    writeln!(log, "{}: {summary}", series.name().escape_debug())?;
-                } else {
-                    let name = series.name().escape_debug();
-                    series.notes().try_for_each(|note| writeln!(log, "note: {name}: {note}"))?;
-                }
-                forecasts.push((series.name(), forecast));
-            }
+    let mut models = Vec::new();
+    for (series, fit) in fleet.iter().zip(fits) {
+        match fit {
+            Ok(fitted) => models.push((series, fitted)),
+            Err(error) => failed.push((series.name().into(), error)),
+        }
+    }
+    let batch: Vec<_> = models.iter().map(|(_, fitted)| (&**fitted, &request)).collect();
+    let mut forecasts = Vec::new();
+    for ((series, fitted), forecast) in models.iter().zip(forecast_many(&batch)) {
+        let name = series.name().escape_debug();
+        if options.verbose || fleet.len() <= MOST_SUMMARIES {
+            writeln!(log, "{name}: {}", fitted.summary())?;
+        } else {
+            series.notes().try_for_each(|note| writeln!(log, "note: {name}: {note}"))?;
+        }
+        match forecast {
+            Ok(forecast) => forecasts.push((series.name(), forecast)),
             Err(error) => failed.push((series.name().into(), error)),
         }
     }

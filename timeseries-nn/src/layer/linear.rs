@@ -11,6 +11,10 @@ use crate::kernel::{Buffer, Product, Real, SHARD, Strides, matrix_vector, padded
 /// the fastest cache.
 const STEPS_AT_ONCE: usize = 4;
 
+/// The input gradient walks down the columns of W. Doing so in blocks of this many rows keeps the
+/// pages that it touches few.
+const OUTPUTS_AT_ONCE: usize = 128;
+
 /// W has a row per output. Its columns are the inputs, the bias, and zeros up to the stride; the
 /// rows of x match them, with ones for the bias.
 #[derive(Clone, Copy, Debug)]
@@ -66,9 +70,12 @@ impl Linear {
     ) {
         dispatch!(batch.level, simd => {
             let strides = Strides { row: 1, segment: 0, depth: self.stride() };
-            let (rows, depth) = (inputs.len(), self.outputs);
-            Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }
-                .run(simd, &weights[inputs.start..], d_y, d_x);
+            for first in (0..self.outputs).step_by(OUTPUTS_AT_ONCE) {
+                let (rows, depth) = (inputs.len(), OUTPUTS_AT_ONCE.min(self.outputs - first));
+                let weights = &weights[first * self.stride() + inputs.start..];
+                Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: first > 0 }
+                    .run(simd, weights, &d_y[first * SHARD..], d_x);
+            }
         });
     }
 

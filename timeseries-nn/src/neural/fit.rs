@@ -31,10 +31,9 @@ pub(super) fn together(
     let members =
         histories.iter().map(|history| Member::new(history.series(), framing, neural.held_out));
     let members = members.collect::<Result<Vec<_>>>()?;
-    let (training, validation) = (
-        Samples::training(&members, framing)?,
-        Samples::held_out(&members, framing, MOST_HELD_OUT)?,
-    );
+    // Windows that start within one pooled input of each other hardly differ.
+    let training = Samples::training(&members, framing, framing.pool() | 1)?;
+    let validation = Samples::held_out(&members, framing, MOST_HELD_OUT.div_ceil(framing.pool()))?;
 
     let mut network = untrained(neural, framing, context.seed())?;
     if let Architecture::AeLstm { encoder, .. } = &neural.architecture {
@@ -77,7 +76,7 @@ pub(super) fn update(
     let framing = &previous.trained().framing;
     at_least(series.len(), framing.window + 1)?;
     let members = [Member::new(series, framing, 0.0)?];
-    let samples = Samples::training(&members, framing)?;
+    let samples = Samples::training(&members, framing, 1)?;
     let newest =
         samples.count().saturating_sub(2 * framing.horizon.max(framing.period))..samples.count();
 
@@ -90,7 +89,11 @@ pub(super) fn update(
     for _ in (0..neural.update_batches).take_while(|_| !context.is_overdue()) {
         context.check()?;
         let draw = |place: usize| {
-            random.random_range(if place % 2 == 0 { newest.clone() } else { 0..samples.count() })
+            random.random_range(if place.is_multiple_of(2) {
+                newest.clone()
+            } else {
+                0..samples.count()
+            })
         };
         trainer.step(&samples, &Vec::from_iter((0..settings.batch_size).map(draw)))?;
     }

@@ -153,7 +153,8 @@ impl Framing {
         Shape { steps: self.window.div_ceil(features * self.pool()), features }
     }
 
-    fn pool(&self) -> usize {
+    /// How many neighbouring values are averaged into one input.
+    pub fn pool(&self) -> usize {
         if let Layout::Patches(patch) = self.layout { patch.div_ceil(MOST_FEATURES) } else { 1 }
     }
 }

@@ -42,7 +42,7 @@ use crate::{Architecture, Training};
 /// | [`patch`](Self::patch) | so that a window is about 8 steps of the network; 1 if the window is set | up to the window |
 /// | [`held_out`](Self::held_out) | 0.2 | above 0, up to 0.5 |
 /// | [`training`](Self::training) | see [`Training`] | |
-/// | [`update_batches`](Self::update_batches) | 6 | 1 to 1,000,000 |
+/// | [`update_batches`](Self::update_batches) | 16 | 1 to 1,000,000 |
 ///
 /// ```
 /// use timeseries_core::{Context, Forecaster, Series};
@@ -81,7 +81,7 @@ impl Neural {
             patch: None,
             held_out: 0.2,
             training: Training::new(),
-            update_batches: 6,
+            update_batches: 16,
         }
     }
 

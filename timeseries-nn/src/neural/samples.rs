@@ -44,8 +44,12 @@ pub(super) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn training(members: &'a [Member<'a>], framing: &'a Framing) -> Result<Self> {
-        Self::new(members.iter().map(|member| (member, 0..member.split)).collect(), framing, 1)
+    pub fn training(
+        members: &'a [Member<'a>],
+        framing: &'a Framing,
+        stride: usize,
+    ) -> Result<Self> {
+        Self::new(members.iter().map(|member| (member, 0..member.split)).collect(), framing, stride)
     }
 
     /// About `most` of the held-out windows at most, evenly spaced.

@@ -159,7 +159,7 @@ impl<'a> Spectrum<'a> {
         // The background is an estimate too, which fattens the tail of the evidence.
         let needed = 1.5 * (EVIDENCE_NEEDED + (self.len as f64).ln());
         // Beside a known season, other periods are mostly echoes of its changing strength.
-        let nests = |period: &usize| self.found.iter().all(|other| period % other == 0);
+        let nests = |period: &usize| self.found.iter().all(|other| period.is_multiple_of(*other));
         let scored = (2..=self.len / 4).filter(nests).map(|period| (self.evidence(period), period));
         let scored: Vec<(f64, usize)> = scored.filter(|&(evidence, _)| evidence > needed).collect();
         let &(_, best) = scored.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -56,7 +56,7 @@ impl Regression {
 
     /// The last column's coefficient over its standard error, for errors of variance 1.
     pub fn last_effect(&self) -> f64 {
-        self.effects.iter().last().copied().unwrap_or(0.0)
+        self.effects.iter().next_back().copied().unwrap_or(0.0)
     }
 
     pub fn coefficients(&self) -> Vec<f64> {
