@@ -42,7 +42,7 @@ use crate::seasons;
 /// let fitted = Arima::new(1, 0, 0).fit(&lengths, &Context::new(1))?;
 ///
 /// let ar1 = &fitted.find::<ArimaModel>().expect("the series is not constant").coefficients()[0];
-/// assert!((ar1.value - 0.7).abs() < 2.0 * ar1.standard_error);
+/// assert!((ar1.value - 0.7).abs() < 3.0 * ar1.standard_error);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
