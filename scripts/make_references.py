@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from reference import python_peers, pytorch, series, stan_prophet
+from reference import preprocessing, python_peers, pytorch, series, stan_prophet
 
 SCRIPTS = Path(__file__).resolve().parent
 
@@ -42,6 +42,7 @@ REFERENCES: dict[str, tuple[str, Callable[[], Any]]] = {
     "decompositions": ("timeseries-stat", python_peers.decompositions),
     "svr": ("timeseries-stat", python_peers.svr),
     "prophet": ("timeseries-stat", stan_prophet.fits),
+    "preprocessing": ("timeseries-core", preprocessing.cases),
     "networks": ("timeseries-nn", pytorch.networks),
 }
 

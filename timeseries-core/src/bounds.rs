@@ -142,16 +142,13 @@ impl Fitted for FittedBounded {
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
-        [vec![&*self.inner as &dyn Any], self.inner.parts()].concat()
+        self.inner.with_parts()
     }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
     registry.with_fitted(KIND, |saved, registry| {
-        let bounds: Bounds = saved.state()?;
-        match (bounds.check(), saved.children()) {
-            (Ok(()), [inner]) => Ok(bounds.around(registry.restore(inner)?)),
-            _ => Err(saved.inconsistent()),
-        }
+        let bounds = saved.state_if(|bounds: &Bounds| bounds.check().is_ok())?;
+        Ok(bounds.around(registry.restore(saved.only_child()?)?))
     })
 }

@@ -28,15 +28,15 @@ pub struct Context {
     horizon: usize,
     seed: u64,
     deadline: Option<Instant>,
-    cancel: Option<CancelToken>,
-    hook: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    tokens: Vec<CancelToken>,
+    hooks: Vec<Arc<dyn Fn(Progress) + Send + Sync>>,
 }
 
 impl Context {
     /// For a model that will be asked about `horizon` steps ahead. It can still be asked for
     /// more or fewer; this is the distance that it is trained and checked for.
     pub fn new(horizon: usize) -> Self {
-        Self { horizon, seed: 0, deadline: None, cancel: None, hook: None }
+        Self { horizon, seed: 0, deadline: None, tokens: Vec::new(), hooks: Vec::new() }
     }
 
     /// Changes the intended horizon.
@@ -55,14 +55,16 @@ impl Context {
         Self { deadline: Instant::now().checked_add(limit), ..self }
     }
 
-    /// Lets `token` abandon the work with [`Error::Cancelled`].
-    pub fn with_cancel(self, token: CancelToken) -> Self {
-        Self { cancel: Some(token), ..self }
+    /// Lets `token` abandon the work with [`Error::Cancelled`], as any added before still can.
+    pub fn with_cancel(mut self, token: CancelToken) -> Self {
+        self.tokens.push(token);
+        self
     }
 
-    /// Calls `hook` after each series, fold and epoch, from whichever thread did the work.
-    pub fn with_progress(self, hook: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { hook: Some(Arc::new(hook)), ..self }
+    /// Also calls `hook` after each series, trial, fold and epoch, from whichever thread did the work.
+    pub fn with_progress(mut self, hook: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.hooks.push(Arc::new(hook));
+        self
     }
 
     /// The intended horizon.
@@ -77,7 +79,7 @@ impl Context {
 
     /// Fails if the work was cancelled or the horizon is out of range. Loops call it each round.
     pub fn check(&self) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(|token| token.0.load(Ordering::Relaxed)) {
+        if self.tokens.iter().any(|token| token.0.load(Ordering::Relaxed)) {
             return Err(Error::Cancelled);
         }
         check_horizon(self.horizon)
@@ -91,11 +93,12 @@ impl Context {
     /// A function to call each time one of `total` units is done. It reports to the hook.
     pub fn counter(&self, unit: Unit, total: usize) -> impl Fn() + Sync + '_ {
         let done = AtomicUsize::new(0);
-        move || {
-            if let Some(hook) = &self.hook {
-                hook(Progress { unit, done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
-            }
-        }
+        move || self.report(unit, done.fetch_add(1, Ordering::Relaxed) + 1, total, None)
+    }
+
+    /// Tells the hooks that `done` of `total` units are done, and the loss if there is one.
+    pub fn report(&self, unit: Unit, done: usize, total: usize, loss: Option<f64>) {
+        self.hooks.iter().for_each(|hook| hook(Progress { unit, done, total, loss }));
     }
 }
 
@@ -137,7 +140,7 @@ impl CancelToken {
 }
 
 /// How far a piece of work has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// What is being counted.
@@ -146,6 +149,8 @@ pub struct Progress {
     pub done: usize,
     /// How many there are at most.
     pub total: usize,
+    /// An epoch's validation loss, or its training loss without validation.
+    pub loss: Option<f64>,
 }
 
 /// What a [`Progress`] counts.
@@ -154,6 +159,8 @@ pub struct Progress {
 pub enum Unit {
     /// Series of a fleet.
     Series,
+    /// Trials of a search.
+    Trial,
     /// Folds of a backtest.
     Fold,
     /// Epochs of a network's training.

@@ -82,6 +82,14 @@ pub enum Error {
     /// A computation gave no finite result.
     #[error("{0}")]
     Numerical(String),
+    /// No trial of a search gave a score.
+    #[error("none of {trials} trials gave a score: {reason}")]
+    NoScore {
+        /// How many were run.
+        trials: usize,
+        /// Why the first one failed.
+        reason: String,
+    },
     /// The work was stopped through its [`CancelToken`](crate::CancelToken).
     #[error("cancelled")]
     Cancelled,

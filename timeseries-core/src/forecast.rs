@@ -1,9 +1,9 @@
 //! What a fitted model answers.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::series::same_length;
-use crate::{Error, Result, Timeline};
+use crate::{Error, Request, Result, Timeline, stats};
 
 /// The next steps of a series: a point forecast, and the quantiles and paths that were asked for.
 ///
@@ -104,6 +104,43 @@ impl Forecast {
             all_finite([&*value])?;
         }
         Ok(self)
+    }
+
+    /// Answers `request` after `change` has redone the point forecast and each path as a whole.
+    /// This forecast must answer [`Request::through_paths`].
+    pub(crate) fn map_paths(self, request: &Request, change: impl Fn(&mut [f64])) -> Result<Self> {
+        let (mut point, mut paths) = (self.point, self.paths.as_standard_layout().into_owned());
+        if paths.nrows() < request.paths().max(request.levels().len().min(1)) {
+            return Err(Error::parameter(
+                "forecast",
+                "it lacks the paths that `inner_request` asks for",
+            ));
+        }
+        change(&mut point);
+        paths.rows_mut().into_iter().filter_map(|path| path.into_slice()).for_each(change);
+        let mut forecast = Self::new(self.timeline, point)?;
+        for &level in request.levels() {
+            let steps = paths.columns().into_iter();
+            let quantile = steps.map(|step| stats::select_quantile(&mut step.to_vec(), level));
+            forecast = forecast.with_quantile(level, quantile.collect())?;
+        }
+        forecast.with_paths(paths.slice(s![..request.paths(), ..]).to_owned())
+    }
+
+    /// These of its steps, in this order, on another timeline.
+    pub(crate) fn pick(self, timeline: Timeline, steps: &[usize]) -> Result<Self> {
+        let (expected, given) = (steps.iter().max().map_or(0, |last| last + 1), self.horizon());
+        if given < expected {
+            return Err(Error::LengthMismatch { what: "the forecast".into(), expected, given });
+        }
+        let pick = |values: &[f64]| steps.iter().map(|&step| values[step]).collect();
+        let quantiles = self.quantiles().map(|(level, values)| (level, pick(values))).collect();
+        Ok(Self {
+            timeline,
+            point: pick(&self.point),
+            quantiles,
+            paths: self.paths.select(Axis(1), steps),
+        })
     }
 }
 

@@ -35,13 +35,7 @@ pub trait Forecaster: Debug + Send + Sync {
     /// By default these are independent fits on the caller's rayon pool. A network trains once on
     /// all of them, so a wrapper must pass this call on.
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        let count = context.counter(Unit::Series, fleet.len());
-        let fit = |series| {
-            let fitted = self.fit(series, context);
-            count();
-            fitted
-        };
-        fleet.par_iter().map(fit).collect()
+        fit_each(self, fleet, context)
     }
 
     /// Fits and forecasts in one call. A bare horizon serves as the request.
@@ -54,6 +48,21 @@ pub trait Forecaster: Debug + Send + Sync {
         let context = Context::new(request.horizon()).with_seed(request.seed());
         self.fit(&series.into(), &context)?.forecast(&request)
     }
+}
+
+/// The default of [`Forecaster::fit_many`]: each series on its own, on the caller's rayon pool.
+pub fn fit_each(
+    forecaster: &(impl Forecaster + ?Sized),
+    fleet: &[Series],
+    context: &Context,
+) -> Vec<Result<Box<dyn Fitted>>> {
+    let count = context.counter(Unit::Series, fleet.len());
+    let fit = |series| {
+        let fitted = forecaster.fit(series, context);
+        count();
+        fitted
+    };
+    fleet.par_iter().map(fit).collect()
 }
 
 macro_rules! forward_forecaster {
@@ -123,8 +132,12 @@ dyn_clone::clone_trait_object!(Fitted);
 impl dyn Fitted {
     /// The concrete model of type `T`, through any wrappers, for results that only it has.
     pub fn find<T: Any>(&self) -> Option<&T> {
-        let whole: &dyn Any = self;
-        [whole].into_iter().chain(self.parts()).find_map(<dyn Any>::downcast_ref)
+        self.with_parts().into_iter().find_map(<dyn Any>::downcast_ref)
+    }
+
+    /// This model and then its [`parts`](Fitted::parts): the parts of a wrapper around it.
+    pub fn with_parts(&self) -> Vec<&dyn Any> {
+        [vec![self as &dyn Any], self.parts()].concat()
     }
 
     /// Writes the model to a file. A crash leaves the old file or the new one, never a part.

@@ -20,7 +20,8 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | scale the data, or limit the forecast | [`preprocess`], [`Bounded`] |
+//! | turn samples or a log into a series | [`Series::from_samples`], [`Bins`] |
+//! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
@@ -52,10 +53,10 @@ pub use bounds::Bounded;
 pub use context::{CancelToken, Context, Progress, Unit};
 pub use error::{Error, Result};
 pub use forecast::Forecast;
-pub use forecaster::{Fitted, Forecaster, forecast_many};
+pub use forecaster::{Fitted, Forecaster, fit_each, forecast_many};
 pub use holiday::Holiday;
 pub use request::Request;
-pub use series::{Role, Series, Step, Timeline};
+pub use series::{Aggregate, Bins, Role, Series, Step, Timeline};
 pub use summary::{Stop, Summary};
-pub use windows::{Window, Windows};
+pub use windows::{Window, WindowRatio, Windows};
 pub use {jiff, ndarray};

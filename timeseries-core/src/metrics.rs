@@ -87,6 +87,28 @@ pub fn interval_width(lower: &[f64], upper: &[f64]) -> Result<f64> {
     mean_loss("interval width", lower, upper, |lower, upper| upper - lower)
 }
 
+/// AutoPA4DB's score: `weight` × MAPE + (1 − `weight`) × (1 − coverage). Its paper uses 0.8.
+///
+/// Where an actual value is 0, the mean size of the actual values stands in as the divisor; where
+/// all are, any miss counts as 100%. A wider interval never scores worse, so report its width too.
+pub fn wmc(
+    actual: &[f64],
+    predicted: &[f64],
+    (lower, upper): (&[f64], &[f64]),
+    weight: f64,
+) -> Result<f64> {
+    if !(0.0..=1.0).contains(&weight) {
+        return Err(Error::parameter("weight", "it must be from 0 to 1"));
+    }
+    let usual = stats::average(actual.iter().map(|value| value.abs()));
+    let relative = mean_loss("WMC", actual, predicted, |a, p| match (a, usual) {
+        (0.0, 0.0) => f64::from(p != 0.0),
+        (0.0, _) => p.abs() / usual,
+        _ => ((a - p) / a).abs(),
+    })?;
+    Ok(weight * relative + (1.0 - weight) * (1.0 - coverage(actual, lower, upper)?))
+}
+
 pub(crate) fn naive_error(history: &[f64], season: usize) -> f64 {
     stats::average(history.iter().zip(history.iter().skip(season)).map(|(a, b)| (b - a).abs()))
 }

@@ -100,6 +100,21 @@ impl Request {
         at_most("steps × paths or quantiles", values, MAX_FORECAST_VALUES)
     }
 
+    /// The request for a forecast whose quantiles will be taken from its paths.
+    pub(crate) fn through_paths(&self) -> Self {
+        const PATHS: usize = 2000;
+        // A tenth of the limit keeps a long horizon's memory modest.
+        let affordable = (MAX_FORECAST_VALUES / 10 / self.horizon.max(1)).clamp(100, PATHS);
+        let paths = if self.levels.is_empty() { 0 } else { affordable };
+        Self { levels: Vec::new(), paths: paths.max(self.paths), ..self.clone() }
+    }
+
+    /// The same request over another number of steps, with each channel redone for them.
+    pub(crate) fn resized(&self, horizon: usize, redo: impl Fn(&str, &[f64]) -> Vec<f64>) -> Self {
+        let channels = self.channels.iter().map(|(name, own)| (name.clone(), redo(name, own)));
+        Self { horizon, channels: channels.collect(), levels: self.levels.clone(), ..*self }
+    }
+
     /// The same request from `steps` earlier, with the channels unknown in those steps.
     pub(crate) fn starting_earlier(&self, steps: usize) -> Result<Self> {
         let mut longer = Self { horizon: self.horizon.saturating_add(steps), ..self.clone() };

@@ -39,6 +39,16 @@ pub fn deviation(values: &[f64]) -> f64 {
     average(values.iter().map(|value| (value - mean).powi(2))).sqrt()
 }
 
+/// Pearson's correlation, over the places where both have a value.
+pub fn correlation(first: &[f64], second: &[f64]) -> f64 {
+    let pairs = first.iter().zip(second).filter(|(a, b)| !a.is_nan() && !b.is_nan());
+    let (first, second): (Vec<f64>, Vec<f64>) = pairs.unzip();
+    let (centres, units) = ([mean(&first), mean(&second)], [deviation(&first), deviation(&second)]);
+    let product =
+        |(a, b): (&f64, &f64)| (a - centres[0]) / units[0] * ((b - centres[1]) / units[1]);
+    average(first.iter().zip(&second).map(product)).clamp(-1.0, 1.0)
+}
+
 /// The smallest and the largest value.
 pub fn extent(values: &[f64]) -> (f64, f64) {
     values.iter().fold((f64::NAN, f64::NAN), |(low, high), &v| (low.min(v), high.max(v)))
@@ -81,6 +91,16 @@ pub(crate) fn quantile_of_sorted(sorted: &[f64], level: f64) -> f64 {
     let below = position as usize;
     let (low, high) = (sorted[below], sorted[last.min(below + 1)]);
     low + (high - low) * (position - below as f64)
+}
+
+/// A number as people read it: four significant digits, and an exponent only if very large or small.
+pub fn rounded(value: f64) -> String {
+    let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// The standard normal distribution's quantile at `level`.

@@ -64,13 +64,8 @@ impl fmt::Display for Summary {
             write!(f, ", {stop}")?;
         }
         for (position, (name, value)) in self.parameters.iter().enumerate() {
-            let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(*value);
             let separator = if position == 0 { "\n  " } else { ", " };
-            if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
-                write!(f, "{separator}{name} {rounded}")?;
-            } else {
-                write!(f, "{separator}{name} {rounded:e}")?;
-            }
+            write!(f, "{separator}{name} {}", crate::stats::rounded(*value))?;
         }
         if self.missing > 0 {
             write!(f, "\n  missing values: {}", self.missing)?;

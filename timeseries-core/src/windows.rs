@@ -1,7 +1,9 @@
 //! Training examples cut from series, without copying.
 
-use crate::Result;
+use serde::{Deserialize, Serialize};
+
 use crate::limits::nonzero;
+use crate::{Result, stats};
 
 /// Every window of `length` inputs followed by `horizon` targets, over one or many series.
 ///
@@ -85,5 +87,33 @@ impl<'a> Windows<'a> {
     /// All windows, in the order of [`get`](Self::get).
     pub fn iter(&self) -> impl Iterator<Item = Window<'a>> {
         (0..self.len()).filter_map(|index| self.get(index))
+    }
+}
+
+/// Window-relative normalisation: a window and its target are divided by the window's first value,
+/// so that a model learns ratios.
+///
+/// A first value under a tenth of the training data's mean size, such as the 0 of an idle second,
+/// counts as that tenth. So no ratio is infinite, and none is wildly large.
+///
+/// ```
+/// let ratio = timeseries_core::WindowRatio::learn(&[0.0, 50.0, 100.0]);
+/// assert_eq!([ratio.divisor(50.0), ratio.divisor(0.0)], [50.0, 5.0]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowRatio {
+    floor: f64,
+}
+
+impl WindowRatio {
+    /// Learns the smallest divisor.
+    pub fn learn(training: &[f64]) -> Self {
+        let floor = stats::average(training.iter().map(|value| value.abs())) / 10.0;
+        Self { floor: if floor > 0.0 { floor } else { 1.0 } }
+    }
+
+    /// What a window that starts with `first` is divided by. It is positive.
+    pub fn divisor(self, first: f64) -> f64 {
+        first.abs().max(self.floor)
     }
 }

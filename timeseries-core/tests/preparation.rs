@@ -32,7 +32,7 @@ proptest! {
         for scaler in [Scaler::min_max(), Scaler::standard(), Scaler::robust()] {
             let mut scaling = scaler.fit(&values.clone().into()).unwrap();
             let scaled = scaling.apply(&values.clone().into()).unwrap().values().to_vec();
-            let back = scaling.undo(Forecast::new(Timeline::default(), scaled).unwrap()).unwrap();
+            let back = scaling.undo(Forecast::new(Timeline::default(), scaled).unwrap(), &Request::new(values.len())).unwrap();
             assert_abs_diff_eq!(back.point(), &values[..], epsilon = 1e-8);
         }
     }

@@ -1,13 +1,14 @@
 //! Rolling-origin backtests: how a forecaster would have done in the past.
 
+mod roll;
 mod scores;
 
 use rayon::prelude::*;
+use roll::roll;
 pub use scores::{Fold, Metric, Scores};
 
-use crate::forecaster::{BATCH, forecast_many};
 use crate::limits::{at_least, nonzero};
-use crate::{Context, Error, Fitted, Forecaster, Request, Result, Role, Series, Unit, metrics};
+use crate::{Context, Error, Fitted, Forecaster, Request, Result, Series, Unit};
 
 /// When a backtest fits anew. Between fits, the model [observes](Fitted::observe) the new points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +126,84 @@ impl Backtest {
         series: &Series,
         context: &Context,
     ) -> Result<Scores> {
+        if self.warm_start {
+            return self.run_while(forecaster, series, context, |_| Ok(()));
+        }
+        let (request, fits) = self.plan(series, context)?;
+        let count = context.counter(Unit::Fold, fits.iter().map(Vec::len).sum());
+        let run = |cutoffs: &Vec<usize>| {
+            let training = self.training(series, cutoffs[0]);
+            let mut fitted = forecaster.fit(&training, context)?;
+            let folds = roll(&mut fitted, (series, &training), cutoffs, (&request, context))?;
+            folds.iter().for_each(|_| count());
+            Ok(folds)
+        };
+        let runs: Vec<Result<Vec<Fold>>> = fits.par_iter().map(run).collect();
+        Ok(Scores { folds: runs.into_iter().collect::<Result<Vec<_>>>()?.concat() })
+    }
+
+    /// Like [`run`](Self::run), one fit after another. After each, `judge` sees the folds so far,
+    /// and can end the backtest with an error. A tuner prunes this way.
+    pub fn run_while(
+        &self,
+        forecaster: &dyn Forecaster,
+        series: &Series,
+        context: &Context,
+        mut judge: impl FnMut(&Scores) -> Result<()>,
+    ) -> Result<Scores> {
+        let (request, fits) = self.plan(series, context)?;
+        let count = context.counter(Unit::Fold, fits.iter().map(Vec::len).sum());
+        let (mut scores, mut previous) = (Scores { folds: Vec::new() }, None::<Box<dyn Fitted>>);
+        for cutoffs in &fits {
+            let training = self.training(series, cutoffs[0]);
+            let fitted = match previous.as_deref().filter(|_| self.warm_start) {
+                Some(previous) => forecaster.refit(previous, &training, context)?,
+                None => forecaster.fit(&training, context)?,
+            };
+            let fitted = previous.insert(fitted);
+            scores.folds.extend(roll(fitted, (series, &training), cutoffs, (&request, context))?);
+            cutoffs.iter().for_each(|_| count());
+            judge(&scores)?;
+        }
+        Ok(scores)
+    }
+
+    /// One result per series, each fold fitted by [`Forecaster::fit_many`] and without a warm start.
+    /// The series should end together, or a network learns from one what lies ahead of another.
+    pub fn run_many(
+        &self,
+        forecaster: &dyn Forecaster,
+        fleet: &[Series],
+        context: &Context,
+    ) -> Vec<Result<Scores>> {
+        let start = |series| Ok((self.plan(series, context)?, Scores { folds: Vec::new() }));
+        let mut members: Vec<Result<_>> = fleet.iter().map(start).collect();
+        let fits = members.iter().flatten().map(|((_, fits), _)| fits.len()).max();
+        for fit in 0..fits.unwrap_or(0) {
+            let (alive, trainings): (Vec<_>, Vec<_>) = (members.iter_mut().zip(fleet))
+                .filter_map(|(member, series)| {
+                    let cutoff = member.as_ref().ok()?.0.1[fit][0];
+                    Some(((member, series), self.training(series, cutoff)))
+                })
+                .unzip();
+            let models = forecaster.fit_many(&trainings, context);
+            (alive, &trainings, models).into_par_iter().for_each(
+                |((member, series), training, fitted)| {
+                    let Ok(((request, fits), scores)) = member else { return };
+                    match fitted.and_then(|mut own| {
+                        roll(&mut own, (series, training), &fits[fit], (request, context))
+                    }) {
+                        Ok(folds) => scores.folds.extend(folds),
+                        Err(error) => *member = Err(error),
+                    }
+                },
+            );
+        }
+        members.into_iter().map(|member| member.map(|(_, scores)| scores)).collect()
+    }
+
+    /// The request of every fold, and the cutoffs that each fit serves.
+    fn plan(&self, series: &Series, context: &Context) -> Result<(Request, Vec<Vec<usize>>)> {
         let request = Request::new(context.horizon())
             .with_quantiles(self.levels.clone())
             .with_seed(context.seed());
@@ -137,49 +216,11 @@ impl Backtest {
             Refit::Never => cutoffs.len(),
         };
         nonzero("refit interval", folds_per_fit)?;
+        Ok((request, cutoffs.chunks(folds_per_fit).map(Vec::from).collect()))
+    }
 
-        let count = context.counter(Unit::Fold, cutoffs.len());
-        let run_in_turn = |cutoffs: &[usize]| -> Result<Vec<Fold>> {
-            let (mut folds, mut previous) = (Vec::new(), None::<Box<dyn Fitted>>);
-            for cutoffs in cutoffs.chunks(folds_per_fit) {
-                let mut seen = cutoffs[0];
-                let training =
-                    series.slice(self.window.map_or(0, |window| seen.saturating_sub(window))..seen);
-                let fitted = match previous.as_deref() {
-                    Some(previous) => forecaster.refit(previous, &training, context)?,
-                    None => forecaster.fit(&training, context)?,
-                };
-                let fitted = previous.insert(fitted);
-                let season = series.seasons().into_iter().find(|&season| season < training.len());
-                let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
-                // Copies stand at each cutoff, so that a network can forecast from all at once.
-                for cutoffs in cutoffs.chunks(BATCH) {
-                    context.check()?;
-                    let stand_at = |&cutoff: &usize| {
-                        fitted
-                            .observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
-                        Ok((fitted.clone(), series.slice(cutoff..cutoff + request.horizon())))
-                    };
-                    let stands: Vec<_> = cutoffs.iter().map(stand_at).collect::<Result<_>>()?;
-                    let requests: Vec<_> =
-                        stands.iter().map(|(_, actual)| revealing(&request, actual)).collect();
-                    let forecasts = forecast_many(&Vec::from_iter(
-                        stands.iter().map(|(fitted, _)| &**fitted).zip(&requests),
-                    ));
-                    for ((&cutoff, (_, actual)), forecast) in
-                        cutoffs.iter().zip(stands).zip(forecasts)
-                    {
-                        folds.push(Fold { cutoff, forecast: forecast?, actual, naive_error });
-                        count();
-                    }
-                }
-            }
-            Ok(folds)
-        };
-        let folds_per_run = if self.warm_start { cutoffs.len() } else { folds_per_fit };
-        let runs: Vec<_> = cutoffs.par_chunks(folds_per_run).map(run_in_turn).collect();
-        let runs: Vec<Vec<Fold>> = runs.into_iter().collect::<Result<_>>()?;
-        Ok(Scores::new(runs.into_iter().flatten().collect()))
+    fn training(&self, series: &Series, cutoff: usize) -> Series {
+        series.slice(self.window.map_or(0, |window| cutoff.saturating_sub(window))..cutoff)
     }
 
     fn place_cutoffs(&self, len: usize, horizon: usize) -> Result<Vec<usize>> {
@@ -196,12 +237,4 @@ impl Backtest {
         at_least(len, tested.saturating_add(2))?;
         Ok((0..self.folds).map(|fold| len - tested + fold * stride).collect())
     }
-}
-
-/// The request with what is known ahead of the steps in `actual`.
-fn revealing(request: &Request, actual: &Series) -> Request {
-    let known_ahead = actual.channels().filter(|(_, role, _)| *role == Role::Ahead);
-    known_ahead.fold(request.clone(), |request, (name, _, values)| {
-        request.with_channel(name, values.to_vec())
-    })
 }

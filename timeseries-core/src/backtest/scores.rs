@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{Error, Forecast, Result, Series, metrics};
 
 /// One of the [`metrics`], as a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
     /// [`metrics::mse`].
@@ -30,6 +30,27 @@ pub enum Metric {
     Coverage,
     /// [`metrics::interval_width`] of that band.
     IntervalWidth,
+    /// [`metrics::wmc`] of that band, with this weight on MAPE.
+    Wmc(f64),
+}
+
+impl std::fmt::Display for Metric {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Mse => "MSE",
+            Self::Rmse => "RMSE",
+            Self::Nrmse => "NRMSE",
+            Self::Mae => "MAE",
+            Self::Mape => "MAPE",
+            Self::Smape => "sMAPE",
+            Self::R2 => "R²",
+            Self::Mase => "MASE",
+            Self::Pinball => "pinball loss",
+            Self::Coverage => "coverage",
+            Self::IntervalWidth => "interval width",
+            Self::Wmc(_) => "WMC",
+        })
+    }
 }
 
 /// One forecast of a backtest, beside what happened.
@@ -48,14 +69,10 @@ pub struct Fold {
 #[derive(Clone, Debug)]
 pub struct Scores {
     /// Never empty.
-    folds: Vec<Fold>,
+    pub(super) folds: Vec<Fold>,
 }
 
 impl Scores {
-    pub(super) fn new(folds: Vec<Fold>) -> Self {
-        Self { folds }
-    }
-
     /// The folds, earliest first.
     pub fn folds(&self) -> &[Fold] {
         &self.folds
@@ -64,6 +81,18 @@ impl Scores {
     /// The metric over all steps of all folds together.
     pub fn overall(&self, metric: Metric) -> Result<f64> {
         score(metric, &self.folds, self.steps())
+    }
+
+    /// [`overall`](Self::overall), turned so that lower is always better: 1 − R², and coverage's
+    /// distance from the share that the band should hold.
+    pub fn loss(&self, metric: Metric) -> Result<f64> {
+        let value = self.overall(metric)?;
+        let levels = Vec::from_iter(self.folds[0].forecast.quantiles().map(|(level, _)| level));
+        Ok(match (metric, &levels[..]) {
+            (Metric::R2, _) => 1.0 - value,
+            (Metric::Coverage, [lowest, .., highest]) => (value - (highest - lowest)).abs(),
+            _ => value,
+        })
     }
 
     /// The metric of each fold; `None` where it is undefined.
@@ -119,6 +148,9 @@ fn score(metric: Metric, folds: &[Fold], steps: Range<usize>) -> Result<f64> {
             Ok(losses.sum::<Result<f64>>()? / levels.len() as f64)
         }
         Metric::Coverage => band().and_then(|(low, high)| metrics::coverage(&actual, &low, &high)),
+        Metric::Wmc(weight) => {
+            band().and_then(|(low, high)| metrics::wmc(&actual, &point, (&low, &high), weight))
+        }
         Metric::IntervalWidth => {
             band().and_then(|(low, high)| metrics::interval_width(&low, &high))
         }

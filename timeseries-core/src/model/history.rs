@@ -43,7 +43,12 @@ impl History {
     /// The model that all forecasters share for constant data, if this is constant.
     pub fn as_constant(&self) -> Option<Box<dyn Fitted>> {
         let (low, high) = stats::extent(self.series.values());
-        (low == high).then(|| self.place(Flat::over(&self.series)))
+        (low == high).then(|| self.as_random_walk())
+    }
+
+    /// The plainest model, which repeats the last value and fits any history.
+    pub fn as_random_walk(&self) -> Box<dyn Fitted> {
+        self.place(Flat::over(&self.series))
     }
 
     /// Stands a model of [`series`](Self::series) at the end of the whole history.

@@ -64,6 +64,7 @@
 mod error_profile;
 mod flat;
 mod history;
+mod noted;
 mod placed;
 mod reach;
 mod simulate;
@@ -71,14 +72,16 @@ mod simulate;
 use std::fmt::Debug;
 
 pub use error_profile::ErrorProfile;
-pub(crate) use flat::Flat;
+use flat::Flat;
 pub use history::History;
+pub use noted::Noted;
 pub(crate) use placed::restore;
 pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use simulate::{Noise, simulated_quantiles};
 
+use crate::persist::Registry;
 use crate::{Context, Fitted, Request, Result, Series, Summary, Timeline, stats};
 
 /// The mathematics of a fitted model, standing at the last value that was present.
@@ -179,4 +182,8 @@ pub fn normal_quantiles(
     let steps: Vec<(f64, f64)> = point.iter().copied().zip(deviations).collect();
     let at = |z: f64| steps.iter().map(|(centre, deviation)| centre + z * deviation).collect();
     levels.iter().map(|&level| at(stats::normal_quantile(level))).collect()
+}
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    noted::register(registry.with_model::<Flat>())
 }

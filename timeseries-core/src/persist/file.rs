@@ -39,14 +39,16 @@ impl Saved {
         }
     }
 
-    pub(crate) fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+    /// Writes a file. A crash leaves the old one or the new one, never a part.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let bytes = self.to_bytes()?;
         let mut file = AtomicWriteFile::open(path)?;
         file.write_all(&bytes)?;
         Ok(file.commit()?)
     }
 
-    pub(super) fn read(path: impl AsRef<Path>) -> Result<Self> {
+    /// Reads a file that [`write`](Self::write) made.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let (mut file, mut bytes) = (File::open(path)?, Vec::new());
         // A wrong file may be huge, so it is read on only if it starts right.
         (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;

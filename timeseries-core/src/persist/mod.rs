@@ -47,6 +47,21 @@ impl Saved {
         decode(&self.state)
     }
 
+    /// The node's own state, if it passes a check that its fields agree.
+    pub fn state_if<T: DeserializeOwned>(&self, is_consistent: impl Fn(&T) -> bool) -> Result<T> {
+        Some(self.state()?).filter(is_consistent).ok_or_else(|| self.inconsistent())
+    }
+
+    /// The one node that this one wraps.
+    pub fn only_child(&self) -> Result<&Saved> {
+        if let [child] = self.children() { Ok(child) } else { Err(self.inconsistent()) }
+    }
+
+    /// The node's kind.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
     /// The nodes that this one wraps, in the order they were added.
     pub fn children(&self) -> &[Saved] {
         &self.children

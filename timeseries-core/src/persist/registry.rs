@@ -2,28 +2,35 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Saved;
 use crate::model::{self, Model};
 use crate::preprocess::{self, FittedTransform};
 use crate::{Error, Fitted, Result, bounds};
 
-type Loader<T> = fn(&Saved, &Registry) -> Result<Box<T>>;
+type Loader<T> = Arc<dyn Fn(&Saved, &Registry) -> Result<Box<T>> + Send + Sync>;
 
 /// The kinds of model and transform that can be loaded.
 ///
 /// The default knows this crate's wrappers. Each crate of models has a `register` function that
 /// adds its own, and the [`model`](crate::model) module shows how to add yours.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Registry {
     models: BTreeMap<&'static str, Loader<dyn Fitted>>,
     transforms: BTreeMap<&'static str, Loader<dyn FittedTransform>>,
 }
 
+impl std::fmt::Debug for Registry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.models.keys()).entries(self.transforms.keys()).finish()
+    }
+}
+
 impl Default for Registry {
     fn default() -> Self {
         let empty = Self { models: BTreeMap::new(), transforms: BTreeMap::new() };
-        preprocess::register(bounds::register(empty.with_model::<model::Flat>()))
+        preprocess::register(bounds::register(model::register(empty)))
     }
 }
 
@@ -34,14 +41,22 @@ impl Registry {
     }
 
     /// Adds a type that implements [`Fitted`] itself, such as a wrapper.
-    pub fn with_fitted(mut self, kind: &'static str, loader: Loader<dyn Fitted>) -> Self {
-        self.models.insert(kind, loader);
+    pub fn with_fitted(
+        mut self,
+        kind: &'static str,
+        load: fn(&Saved, &Self) -> Result<Box<dyn Fitted>>,
+    ) -> Self {
+        self.models.insert(kind, Arc::new(load));
         self
     }
 
     /// Adds a step of a pipeline.
-    pub fn with_transform(mut self, kind: &'static str, load: Loader<dyn FittedTransform>) -> Self {
-        self.transforms.insert(kind, load);
+    pub fn with_transform<T: FittedTransform + 'static>(
+        mut self,
+        kind: &'static str,
+        load: fn(&Saved) -> Result<T>,
+    ) -> Self {
+        self.transforms.insert(kind, Arc::new(move |saved, _| Ok(Box::new(load(saved)?))));
         self
     }
 

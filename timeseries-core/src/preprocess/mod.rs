@@ -1,18 +1,61 @@
 //! Transforms that are learnt from training data, and the [`Pipeline`] that puts them in front of
 //! a model.
+//!
+//! | Step | Does |
+//! |---|---|
+//! | [`Resample`] | joins steps into longer ones |
+//! | [`Rate`] | turns a counter into a rate, across resets |
+//! | [`Outliers`] | makes odd values missing |
+//! | [`Fill`] | fills gaps |
+//! | [`Scaler`] | shifts and scales |
+//! | [`Log`], [`BoxCox`] | steadies a spread that grows with the level |
+//! | [`Difference`], [`Relative`] | measures each value against an earlier one |
+//! | [`SelectFeatures`] | keeps the channels that go with the target |
+//!
+//! Each also works alone, and the result's [notes](Series::notes) say what it changed:
+//!
+//! ```
+//! use timeseries_core::Series;
+//! use timeseries_core::preprocess::{Fill, Outliers, Transform};
+//!
+//! let cpu = Series::from([10.0, 11.0, 12.0, 500.0, 14.0, 13.0, 12.0, 11.0]);
+//! let clean = Fill::Linear.run(&Outliers::box_plot().run(&cpu)?)?;
+//! assert_eq!(clean.values()[3], 13.0);
+//! assert_eq!(clean.notes().count(), 2);
+//! # Ok::<(), timeseries_core::Error>(())
+//! ```
 
+mod correlations;
+mod fill;
+mod interpolate;
+mod lagged;
+mod outliers;
 mod pipeline;
+mod power;
+mod rate;
+mod resample;
 mod scaler;
+mod select;
+mod steps;
 
 use std::fmt::Debug;
 
+pub use correlations::Correlations;
 use dyn_clone::DynClone;
+pub use fill::Fill;
+pub use lagged::{Difference, Relative};
+pub use outliers::Outliers;
 pub use pipeline::Pipeline;
+pub use power::{BoxCox, Log};
+pub use rate::Rate;
 use rayon::prelude::*;
+pub use resample::Resample;
 pub use scaler::Scaler;
+pub use select::SelectFeatures;
 
+use crate::limits::at_least;
 use crate::persist::{Registry, Saved};
-use crate::{Forecast, Result, Series, Summary};
+use crate::{Forecast, Request, Result, Series, Summary};
 
 /// A recipe for a step of preprocessing.
 pub trait Transform: Debug + Send + Sync {
@@ -23,6 +66,13 @@ pub trait Transform: Debug + Send + Sync {
     fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
         fleet.par_iter().map(|series| self.fit(series)).collect()
     }
+
+    /// Learns from `series` and transforms it. The result's notes say what changed.
+    fn run(&self, series: &Series) -> Result<Series> {
+        let mut step = self.fit(series)?;
+        let result = step.apply(series)?;
+        Ok(step.describe(Summary::new("")).notes.into_iter().fold(result, Series::with_note))
+    }
 }
 
 /// A step of preprocessing that has been learnt.
@@ -30,14 +80,33 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
     /// Transforms a whole series, the training one or another, and stands at its end.
     fn apply(&mut self, series: &Series) -> Result<Series>;
 
-    /// Transforms the steps that directly follow. The default suits a step that looks at one value
-    /// at a time.
+    /// Takes the steps that directly follow, and returns those whose result is now final. A step
+    /// that looks ahead holds the others back until a later call. The default suits one that looks
+    /// at one value at a time.
     fn advance(&mut self, new: &Series) -> Result<Series> {
         self.apply(new)
     }
 
-    /// Brings a forecast of the transformed series back to the original units.
-    fn undo(&self, forecast: Forecast) -> Result<Forecast>;
+    /// Whether [`flush`](Self::flush) would return anything.
+    fn holds_back(&self) -> bool {
+        false
+    }
+
+    /// Gives up waiting, and returns the steps held back as if the series ended here.
+    fn flush(&mut self) -> Result<Series> {
+        Ok(Series::default())
+    }
+
+    /// What the model behind this step must be asked, for [`undo`](Self::undo) to answer `request`.
+    fn inner_request(&self, request: &Request) -> Request {
+        request.clone()
+    }
+
+    /// Answers `request` in the original units, given the forecast of the transformed series.
+    /// The default suits a step that keeps the units.
+    fn undo(&self, forecast: Forecast, _request: &Request) -> Result<Forecast> {
+        Ok(forecast)
+    }
 
     /// Adds what the step did to the summary of the model behind it.
     fn describe(&self, summary: Summary) -> Summary;
@@ -48,6 +117,24 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
 
 dyn_clone::clone_trait_object!(FittedTransform);
 
+/// The values of a series that a step can learn from.
+fn usable_values(series: &Series) -> Result<&[f64]> {
+    series.check()?;
+    at_least(series.len() - series.missing(), 1)?;
+    Ok(series.values())
+}
+
 pub(crate) fn register(registry: Registry) -> Registry {
-    pipeline::register(scaler::register(registry))
+    let kinds = [
+        fill::register,
+        lagged::register,
+        outliers::register,
+        pipeline::register,
+        power::register,
+        rate::register,
+        resample::register,
+        scaler::register,
+        select::register,
+    ];
+    kinds.into_iter().fold(registry, |registry, register| register(registry))
 }

@@ -1,18 +1,13 @@
 //! Transforms and a model as one forecaster.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::steps::{self, FittedPipeline, Steps};
 use super::{FittedTransform, Transform};
-use crate::forecaster::forecast_wrapped;
-use crate::persist::{Registry, Saved};
-use crate::{
-    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
-};
-
-const KIND: &str = "pipeline";
+use crate::persist::Registry;
+use crate::{Context, Error, Fitted, Forecaster, Request, Result, Series};
 
 /// Transforms a series, fits a model to the result, and undoes the transforms on its forecasts.
 ///
@@ -57,12 +52,22 @@ impl<F: Forecaster> Pipeline<F> {
     }
 }
 
-type Steps = Vec<Box<dyn FittedTransform>>;
+/// The context of the model behind the steps, whose horizon covers that of each series.
+fn behind<'a>(fleet: impl IntoIterator<Item = &'a Steps>, context: &Context) -> Context {
+    let horizon = |steps: &Steps| {
+        steps
+            .iter()
+            .fold(Request::new(context.horizon()), |own, step| step.inner_request(&own))
+            .horizon()
+    };
+    context.clone().with_horizon(fleet.into_iter().map(horizon).max().unwrap_or(context.horizon()))
+}
 
 impl<F: Forecaster> Forecaster for Pipeline<F> {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        let (series, steps) = self.prepare(series, context)?;
-        Ok(Box::new(FittedPipeline { steps, inner: self.forecaster.fit(&series, context)? }))
+        let (prepared, steps) = self.prepare(series, context)?;
+        let inner = self.forecaster.fit(&prepared, &behind([&steps], context))?;
+        Ok(FittedPipeline::at_end_of(series, steps, inner))
     }
 
     fn refit(
@@ -71,11 +76,9 @@ impl<F: Forecaster> Forecaster for Pipeline<F> {
         series: &Series,
         context: &Context,
     ) -> Result<Box<dyn Fitted>> {
-        let (series, steps) = self.prepare(series, context)?;
-        Ok(Box::new(FittedPipeline {
-            steps,
-            inner: self.forecaster.refit(previous, &series, context)?,
-        }))
+        let (prepared, steps) = self.prepare(series, context)?;
+        let inner = self.forecaster.refit(previous, &prepared, &behind([&steps], context))?;
+        Ok(FittedPipeline::at_end_of(series, steps, inner))
     }
 
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
@@ -92,9 +95,11 @@ impl<F: Forecaster> Forecaster for Pipeline<F> {
             };
             members = learnt.into_par_iter().map(apply).collect();
         }
-        with_survivors(members, |fleet| self.forecaster.fit_many(fleet, context))
-            .map(|member| {
-                member.map(|(_, steps, inner)| Box::new(FittedPipeline { steps, inner }) as _)
+        let context = behind(members.iter().flatten().map(|(_, steps)| steps), context);
+        let fits = with_survivors(members, |fleet| self.forecaster.fit_many(fleet, &context));
+        fits.zip(fleet)
+            .map(|(member, series)| {
+                member.map(|(_, steps, inner)| FittedPipeline::at_end_of(series, steps, inner))
             })
             .collect()
     }
@@ -115,66 +120,6 @@ fn with_survivors<T>(
     })
 }
 
-#[derive(Clone, Debug)]
-struct FittedPipeline {
-    steps: Steps,
-    inner: Box<dyn Fitted>,
-}
-
-impl FittedPipeline {
-    fn undo(&self, forecast: Forecast) -> Result<Forecast> {
-        self.steps.iter().try_rfold(forecast, |forecast, step| step.undo(forecast))
-    }
-}
-
-impl Fitted for FittedPipeline {
-    fn forecast(&self, request: &Request) -> Result<Forecast> {
-        self.undo(self.inner.forecast(request)?)
-    }
-
-    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
-        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, Self::undo)
-    }
-
-    fn observe(&mut self, new: &Series) -> Result<()> {
-        // The steps move on as copies, which are kept only if the model takes the points too.
-        let (new, mut steps) = (new.continuing(self.timeline())?, self.steps.clone());
-        self.inner.observe(&steps.iter_mut().try_fold(new, |new, step| step.advance(&new))?)?;
-        self.steps = steps;
-        Ok(())
-    }
-
-    fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
-        series.check()?;
-        let mut steps = self.steps.clone();
-        let series =
-            steps.iter_mut().try_fold(series.clone(), |series, step| step.apply(&series))?;
-        Ok(Box::new(Self { steps, inner: self.inner.apply_to(&series)? }))
-    }
-
-    fn timeline(&self) -> Timeline {
-        self.inner.timeline()
-    }
-
-    fn summary(&self) -> Summary {
-        self.steps.iter().rfold(self.inner.summary(), |summary, step| step.describe(summary))
-    }
-
-    fn to_saved(&self) -> Result<Saved> {
-        let saved = Saved::new(KIND, &())?.with_child(self.inner.to_saved()?);
-        self.steps.iter().try_fold(saved, |saved, step| Ok(saved.with_child(step.to_saved()?)))
-    }
-
-    fn parts(&self) -> Vec<&dyn Any> {
-        [vec![&*self.inner as &dyn Any], self.inner.parts()].concat()
-    }
-}
-
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_fitted(KIND, |saved, registry| {
-        let (inner, steps) = saved.children().split_first().ok_or_else(|| saved.inconsistent())?;
-        let steps = steps.iter().map(|step| registry.restore_transform(step));
-        let steps = steps.collect::<Result<_>>()?;
-        Ok(Box::new(FittedPipeline { steps, inner: registry.restore(inner)? }))
-    })
+    registry.with_fitted(steps::KIND, steps::restore)
 }

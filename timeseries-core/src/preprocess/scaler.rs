@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FittedTransform, Transform};
-use crate::limits::at_least;
+use super::{FittedTransform, Transform, usable_values};
 use crate::persist::{Registry, Saved};
-use crate::{Forecast, Result, Series, Summary, stats};
+use crate::{Forecast, Request, Result, Role, Series, Summary, stats};
 
 const KIND: &str = "scaler";
 
-/// Maps the target to (value − centre) / scale. Data without spread is only shifted.
+/// Maps the target, and each channel known only in the past, to (value − centre) / scale. Data
+/// without spread is only shifted.
 ///
 /// ```
 /// use timeseries_core::Series;
@@ -54,7 +54,7 @@ impl Scaler {
         Self { pooled: true, ..self }
     }
 
-    fn learn(&self, values: &[f64]) -> Box<dyn FittedTransform> {
+    fn measure(&self, values: &[f64]) -> (f64, f64) {
         let (centre, scale) = match self.method {
             Method::MinMax => {
                 let (low, high) = stats::extent(values);
@@ -66,42 +66,61 @@ impl Scaler {
                 (median, if upper > lower { upper - lower } else { stats::deviation(values) })
             }
         };
-        Box::new(Scaling { centre, scale: if scale > 0.0 { scale } else { 1.0 } })
+        (centre, if scale > 0.0 { scale } else { 1.0 })
     }
-}
 
-fn usable_values(series: &Series) -> Result<&[f64]> {
-    series.check()?;
-    at_least(series.len() - series.missing(), 1)?;
-    Ok(series.values())
+    /// `own` names the channels, and all of `pool` that have them are measured.
+    fn learn(&self, own: &Series, pool: &[&Series]) -> Scaling {
+        let channel = |name: &str| {
+            let values = Vec::from_iter(pool.iter().filter_map(|series| series.channel(name).ok()));
+            Some((name.to_string(), self.measure(&values.concat())))
+                .filter(|(_, own)| !own.0.is_nan())
+        };
+        let past = own.channels().filter(|(_, role, _)| *role == Role::Past);
+        let (centre, scale) =
+            self.measure(&Vec::from_iter(pool.iter().map(|own| own.values())).concat());
+        Scaling { centre, scale, channels: past.filter_map(|(name, ..)| channel(name)).collect() }
+    }
 }
 
 impl Transform for Scaler {
     fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>> {
-        Ok(self.learn(usable_values(training)?))
+        usable_values(training)?;
+        Ok(Box::new(self.learn(training, &[training])))
     }
 
     fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
-        let values = fleet.iter().map(usable_values);
-        let pool = || values.clone().flatten().collect::<Vec<_>>().concat();
-        let shared = self.pooled.then(|| self.learn(&pool()));
-        values.map(|own| own.map(|own| shared.clone().unwrap_or_else(|| self.learn(own)))).collect()
+        let pool = Vec::from_iter(fleet.iter().filter(|own| usable_values(own).is_ok()));
+        match pool.first().filter(|_| self.pooled).map(|first| self.learn(first, &pool)) {
+            None => fleet.iter().map(|own| self.fit(own)).collect(),
+            Some(shared) => fleet
+                .iter()
+                .map(|own| usable_values(own).map(|_| Box::new(shared.clone()) as _))
+                .collect(),
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Scaling {
     centre: f64,
     scale: f64,
+    channels: Vec<(String, (f64, f64))>,
 }
 
 impl FittedTransform for Scaling {
     fn apply(&mut self, series: &Series) -> Result<Series> {
-        let scaled = series.values().iter().map(|value| (value - self.centre) / self.scale);
-        series.clone().with_values(scaled.collect())
+        let channels = series.channels().map(|(name, ..)| {
+            self.channels.iter().find(|(own, _)| own == name).map_or((0.0, 1.0), |&(_, own)| own)
+        });
+        let measures = Vec::from_iter([(self.centre, self.scale)].into_iter().chain(channels));
+        Ok(series.clone().map_columns(|place, values| {
+            let (centre, scale) = measures[place];
+            values.iter().map(|value| (value - centre) / scale).collect()
+        }))
     }
 
-    fn undo(&self, forecast: Forecast) -> Result<Forecast> {
+    fn undo(&self, forecast: Forecast, _: &Request) -> Result<Forecast> {
         forecast.map(|value| value * self.scale + self.centre)
     }
 
@@ -118,8 +137,5 @@ impl FittedTransform for Scaling {
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved, _| match saved.state()? {
-        scaling @ Scaling { scale, .. } if scale > 0.0 => Ok(Box::new(scaling)),
-        _ => Err(saved.inconsistent()),
-    })
+    registry.with_transform(KIND, |saved| saved.state_if(|own: &Scaling| own.scale > 0.0))
 }

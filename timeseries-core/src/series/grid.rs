@@ -152,7 +152,7 @@ impl Grid {
 }
 
 /// Puts each value into its slot. Slots ascend from 0, and `label` names a sample's time.
-fn fill(
+pub(super) fn fill(
     timeline: Timeline,
     slots: &[i128],
     values: &[f64],

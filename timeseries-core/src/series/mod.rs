@@ -1,18 +1,24 @@
 //! The series type.
 
+mod bins;
+mod columns;
 mod grid;
+mod record;
 mod timeline;
 
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
+pub(crate) use bins::Bucket;
+pub use bins::{Aggregate, Bins};
+use serde::{Deserialize, Serialize};
 pub use timeline::{Step, Timeline};
 
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_least, at_most};
 use crate::{Error, Result, stats};
 
 /// When the values of an extra channel become known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
     /// Only once they have happened, like memory use beside CPU use.
@@ -39,7 +45,8 @@ pub enum Role {
 /// assert_eq!(test.timeline().label(0), "2026-01-05T03:00:00Z");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(into = "record::Record", try_from = "record::Record")]
 pub struct Series {
     name: Arc<str>,
     timeline: Timeline,
@@ -49,7 +56,7 @@ pub struct Series {
     notes: Vec<Arc<str>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Column {
     values: Arc<[f64]>,
     range: Range<usize>,
@@ -80,7 +87,8 @@ impl Series {
     }
 
     /// Declares the seasonal periods, in steps, in place of those that the step suggests.
-    /// An empty list, or a period of 1, declares that there is no season. So does a period longer than any series may be.
+    /// An empty list declares that there is no season. A period of 1, or one longer than any series
+    /// may be, is left out.
     pub fn with_seasons(mut self, periods: impl IntoIterator<Item = usize>) -> Self {
         let mut periods: Vec<usize> =
             periods.into_iter().filter(|period| (2..=MAX_POINTS).contains(period)).collect();
@@ -218,7 +226,7 @@ impl Series {
     pub fn check(&self) -> Result<()> {
         at_most("the length of the series", self.len(), MAX_POINTS)?;
         self.timeline.check(self.len())?;
-        for values in [self.values()].into_iter().chain(self.channels().map(|(.., v)| v)) {
+        for values in self.columns() {
             if let Some(position) = values.iter().position(|value| value.abs() > MAX_MAGNITUDE) {
                 let reason = "values must lie within ±1e100; use NaN for a missing one";
                 return Err(Error::InvalidValue { position, value: values[position], reason });
@@ -233,31 +241,6 @@ impl Series {
         let last = self.values().iter().rposition(|value| !value.is_nan());
         first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
     }
-
-    /// New points, checked and put on the `timeline` that they continue, with skipped steps missing.
-    pub(crate) fn continuing(&self, timeline: Timeline) -> Result<Self> {
-        self.check()?;
-        let skipped = if self.is_empty() { 0 } else { timeline.steps_until(&self.timeline)? };
-        let gap = usize::try_from(skipped)
-            .map_err(|_| Error::AlreadySeen { steps: skipped.unsigned_abs() })?;
-        at_most("the number of steps skipped", gap, MAX_POINTS)?;
-        Ok(self.clone().after_gap(gap, timeline))
-    }
-
-    /// The series after `gap` missing steps, on a timeline that starts with those.
-    pub(crate) fn after_gap(mut self, gap: usize, timeline: Timeline) -> Self {
-        if gap > 0 {
-            for column in self.columns_mut() {
-                *column = Column::new([&vec![f64::NAN; gap], column.get()].concat());
-            }
-        }
-        self.on(timeline)
-    }
-
-    fn columns_mut(&mut self) -> impl Iterator<Item = &mut Column> {
-        let channels = self.channels.iter_mut().map(|(.., column)| column);
-        std::iter::once(&mut self.target).chain(channels)
-    }
 }
 
 pub(crate) fn same_length(what: String, values: &[f64], expected: usize) -> Result<()> {
@@ -269,14 +252,7 @@ pub(crate) fn same_length(what: String, values: &[f64], expected: usize) -> Resu
 
 impl From<&[f64]> for Series {
     fn from(values: &[f64]) -> Self {
-        Self {
-            name: Arc::default(),
-            timeline: Timeline::default(),
-            target: Column::new(values),
-            channels: Vec::new(),
-            seasons: None,
-            notes: Vec::new(),
-        }
+        Self { target: Column::new(values), ..Self::default() }
     }
 }
 

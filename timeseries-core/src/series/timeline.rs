@@ -49,6 +49,14 @@ impl Step {
         }
     }
 
+    /// The length of a step that buckets can be cut by.
+    pub(crate) fn fixed_nanoseconds(self) -> Result<i128> {
+        match self {
+            Self::Fixed(duration) if duration.is_positive() => Ok(duration.as_nanos()),
+            _ => Err(Error::parameter("step", "it must be a positive fixed duration")),
+        }
+    }
+
     fn seasons(self) -> Vec<usize> {
         let (step, day) = (self.nanoseconds(), DAY.as_nanos());
         let periods = match self {
@@ -163,6 +171,12 @@ impl Timeline {
             axis => axis.clone(),
         };
         Self { axis, offset: self.steps_to(steps) }
+    }
+
+    /// From the same first time and in the same zone, by another step.
+    pub(crate) fn with_step(&self, step: Step) -> Self {
+        let placed = self.time(0).zip(self.zone());
+        placed.map_or_else(Self::default, |(start, zone)| Self::in_zone(start, step, zone.clone()))
     }
 
     pub(super) fn seasons(&self) -> Vec<usize> {

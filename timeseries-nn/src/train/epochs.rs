@@ -65,7 +65,6 @@ impl Trainer {
             stop: Stop::IterationLimit,
         };
 
-        let count = context.counter(Unit::Epoch, epochs);
         'epochs: for epoch in 1..=epochs {
             let mut total = 0.0;
             for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
@@ -79,7 +78,7 @@ impl Trainer {
             let loss = validate(self)?;
             curve.training.push(total / per_epoch as f64);
             curve.validation.extend(loss);
-            count();
+            context.report(Unit::Epoch, epoch, epochs, loss.or(curve.training.last().copied()));
             if loss.is_none() || loss < best_loss {
                 (best_loss, curve.best_epoch) = (loss, epoch);
                 best_weights.copy_from_slice(&self.network().padded_weights);

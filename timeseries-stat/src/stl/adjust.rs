@@ -5,7 +5,7 @@ use std::iter::zip;
 use serde::{Deserialize, Serialize};
 use timeseries_core::persist::{Registry, Saved};
 use timeseries_core::preprocess::{FittedTransform, Transform};
-use timeseries_core::{Forecast, Result, Series, Summary, stats};
+use timeseries_core::{Forecast, Request, Result, Series, Summary, stats};
 
 use super::Stl;
 
@@ -96,7 +96,7 @@ impl FittedTransform for Adjustment {
         adjusted
     }
 
-    fn undo(&self, forecast: Forecast) -> Result<Forecast> {
+    fn undo(&self, forecast: Forecast, _: &Request) -> Result<Forecast> {
         let seasons: Vec<f64> = (0..forecast.horizon()).map(|step| self.seasons_at(step)).collect();
         forecast.map_by_step(|step, value| value + seasons[step])
     }
@@ -122,9 +122,9 @@ impl FittedTransform for Adjustment {
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved, _| {
-        let adjustment: Adjustment = saved.state()?;
-        let in_range = adjustment.cycles.iter().all(|(cycle, phase)| *phase < cycle.len());
-        if in_range { Ok(Box::new(adjustment)) } else { Err(saved.inconsistent()) }
+    registry.with_transform(KIND, |saved| {
+        saved.state_if(|own: &Adjustment| {
+            own.cycles.iter().all(|(cycle, phase)| *phase < cycle.len())
+        })
     })
 }

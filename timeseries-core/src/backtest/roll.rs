@@ -1,0 +1,43 @@
+//! Moving one fitted model from cutoff to cutoff.
+
+use super::Fold;
+use crate::forecaster::{BATCH, forecast_many};
+use crate::{Context, Fitted, Request, Result, Role, Series, metrics};
+
+/// Forecasts from each of `cutoffs` with a model that was fitted to `training`, which ends at the
+/// first. It is left standing at the last.
+pub(super) fn roll(
+    fitted: &mut Box<dyn Fitted>,
+    (series, training): (&Series, &Series),
+    cutoffs: &[usize],
+    (request, context): (&Request, &Context),
+) -> Result<Vec<Fold>> {
+    let season = series.seasons().into_iter().find(|&season| season < training.len());
+    let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
+    let (mut folds, mut seen) = (Vec::new(), cutoffs[0]);
+    // Copies stand at each cutoff, so that a network can forecast from all at once.
+    for cutoffs in cutoffs.chunks(BATCH) {
+        context.check()?;
+        let stand_at = |&cutoff: &usize| {
+            fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
+            let actual = series.slice(cutoff..cutoff + request.horizon());
+            Ok((fitted.clone(), revealing(request, &actual), actual))
+        };
+        let stands: Vec<_> = cutoffs.iter().map(stand_at).collect::<Result<_>>()?;
+        let batch = Vec::from_iter(stands.iter().map(|(fitted, request, _)| (&**fitted, request)));
+        for ((&cutoff, forecast), (.., actual)) in
+            cutoffs.iter().zip(forecast_many(&batch)).zip(&stands)
+        {
+            folds.push(Fold { cutoff, forecast: forecast?, actual: actual.clone(), naive_error });
+        }
+    }
+    Ok(folds)
+}
+
+/// The request with what is known ahead of the steps in `actual`.
+fn revealing(request: &Request, actual: &Series) -> Request {
+    let known_ahead = actual.channels().filter(|(_, role, _)| *role == Role::Ahead);
+    known_ahead.fold(request.clone(), |request, (name, _, values)| {
+        request.with_channel(name, values.to_vec())
+    })
+}

@@ -1,0 +1,87 @@
+//! A fitted model with an account of how it was chosen.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::forecaster::forecast_wrapped;
+use crate::persist::{Registry, Saved};
+use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
+
+const KIND: &str = "noted";
+
+/// Forecasts as the model in it does, and adds notes to its summary. A forecaster that only chooses
+/// among others returns its choice in one of these, and needs no saved kind of its own.
+///
+/// ```
+/// use timeseries_core::{Context, Fitted, Forecaster, Series, model::Noted};
+///
+/// let naive = timeseries_stat::Naive.fit(&Series::from([1.0, 2.0]), &Context::new(1))?;
+/// let noted = Noted::new(naive, ["the best of 7"]).with_part(std::sync::Arc::new(7_u8));
+/// let noted: Box<dyn Fitted> = Box::new(noted);
+/// assert_eq!(noted.summary().notes, ["the best of 7"]);
+/// assert_eq!(noted.find::<u8>(), Some(&7));
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Noted {
+    inner: Box<dyn Fitted>,
+    notes: Vec<String>,
+    part: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Noted {
+    /// `inner`, with `notes` before its own.
+    pub fn new(inner: Box<dyn Fitted>, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { inner, notes: notes.into_iter().map(Into::into).collect(), part: None }
+    }
+
+    /// Adds a value for `find` to give. It is not saved.
+    pub fn with_part(self, part: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { part: Some(part), ..self }
+    }
+}
+
+impl Fitted for Noted {
+    fn forecast(&self, request: &Request) -> Result<Forecast> {
+        self.inner.forecast(request)
+    }
+
+    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
+        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, |_, forecast| Ok(forecast))
+    }
+
+    fn observe(&mut self, new: &Series) -> Result<()> {
+        self.inner.observe(new)
+    }
+
+    fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
+        let (notes, part) = (self.notes.clone(), self.part.clone());
+        Ok(Box::new(Self { inner: self.inner.apply_to(series)?, notes, part }))
+    }
+
+    fn timeline(&self) -> Timeline {
+        self.inner.timeline()
+    }
+
+    fn summary(&self) -> Summary {
+        let mut summary = self.inner.summary();
+        summary.notes.splice(..0, self.notes.clone());
+        summary
+    }
+
+    fn to_saved(&self) -> Result<Saved> {
+        Ok(Saved::new(KIND, &self.notes)?.with_child(self.inner.to_saved()?))
+    }
+
+    fn parts(&self) -> Vec<&dyn Any> {
+        let own = self.part.iter().map(|part| &**part as &dyn Any);
+        own.chain(self.inner.with_parts()).collect()
+    }
+}
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry.with_fitted(KIND, |saved, registry| {
+        let notes: Vec<String> = saved.state()?;
+        Ok(Box::new(Noted::new(registry.restore(saved.only_child()?)?, notes)))
+    })
+}

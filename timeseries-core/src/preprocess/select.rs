@@ -1,0 +1,106 @@
+//! Dropping channels that tell little about the target.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Correlations, FittedTransform, Transform, usable_values};
+use crate::persist::{Registry, Saved};
+use crate::{Error, Result, Role, Series, Summary};
+
+const KIND: &str = "selection";
+
+/// Keeps the channels that [`Correlations::select`] picks on the training data, and all that are
+/// [known ahead](Role::Ahead). A fleet gets one choice, so that it can share a network.
+///
+/// ```
+/// use timeseries_core::preprocess::{SelectFeatures, Transform};
+/// use timeseries_core::{Role, Series};
+///
+/// let cpu = Series::from([1.0, 2.0, 3.0, 4.0])
+///     .with_channel("load", Role::Past, vec![1.0, 3.0, 2.0, 4.0])?
+///     .with_channel("disk", Role::Past, vec![1.0, 0.0, 0.0, 1.0])?;
+/// assert!(SelectFeatures::new().run(&cpu)?.channel("disk").is_err());
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct SelectFeatures {
+    threshold: f64,
+    duplicate: f64,
+}
+
+impl Default for SelectFeatures {
+    fn default() -> Self {
+        Self { threshold: 0.5, duplicate: 0.95 }
+    }
+}
+
+impl SelectFeatures {
+    /// Above 0.5 with the target, and at most 0.95 with each other.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the correlation with the target that a channel needs.
+    pub fn threshold(self, threshold: f64) -> Self {
+        Self { threshold, ..self }
+    }
+
+    /// Sets the correlation above which two channels are near-duplicates.
+    pub fn duplicate(self, duplicate: f64) -> Self {
+        Self { duplicate, ..self }
+    }
+
+    /// The channels that it keeps, strongest first.
+    pub fn choose<'a>(&self, correlations: &'a Correlations) -> Result<Vec<&'a str>> {
+        if ![self.threshold, self.duplicate].iter().all(|level| (0.0..=1.0).contains(level)) {
+            return Err(Error::parameter("correlation", "it must be from 0 to 1"));
+        }
+        Ok(correlations.select(self.threshold, self.duplicate))
+    }
+
+    fn learn(&self, fleet: impl Iterator<Item = Series>) -> Result<Box<dyn FittedTransform>> {
+        let past_only = |series: Series| {
+            let is_past =
+                |name: &str| series.channels().any(|own| (own.0, own.1) == (name, Role::Past));
+            series.clone().with_only_channels(is_past)
+        };
+        let correlations = Correlations::of(&Vec::from_iter(fleet.map(past_only)))?;
+        let kept = self.choose(&correlations)?;
+        let dropped = correlations.channels().iter().filter(|name| !kept.contains(&name.as_str()));
+        Ok(Box::new(Selection { dropped: dropped.cloned().collect() }))
+    }
+}
+
+impl Transform for SelectFeatures {
+    fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>> {
+        self.learn([training.clone()].into_iter())
+    }
+
+    fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
+        let shared = self.learn(fleet.iter().filter(|own| usable_values(own).is_ok()).cloned());
+        fleet.iter().map(|own| usable_values(own).and_then(|_| shared.clone())).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Selection {
+    dropped: Vec<String>,
+}
+
+impl FittedTransform for Selection {
+    fn apply(&mut self, series: &Series) -> Result<Series> {
+        Ok(series.clone().with_only_channels(|name| !self.dropped.iter().any(|own| own == name)))
+    }
+
+    fn describe(&self, summary: Summary) -> Summary {
+        let note = format!("channels dropped by correlation: {}", self.dropped.join(", "));
+        summary.with_notes((!self.dropped.is_empty()).then_some(note))
+    }
+
+    fn to_saved(&self) -> Result<Saved> {
+        Saved::new(KIND, self)
+    }
+}
+
+pub(super) fn register(registry: Registry) -> Registry {
+    registry.with_transform(KIND, Saved::state::<Selection>)
+}

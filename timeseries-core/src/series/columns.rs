@@ -1,0 +1,71 @@
+//! Work on the target and the channels of a series alike.
+
+use super::{Column, Series, Timeline};
+use crate::limits::{MAX_POINTS, at_most};
+use crate::{Error, Result};
+
+impl Series {
+    /// Keeps only the channels whose name passes `keep`.
+    pub fn with_only_channels(mut self, keep: impl Fn(&str) -> bool) -> Self {
+        self.channels.retain(|(name, ..)| keep(name));
+        self
+    }
+
+    /// This series followed by `new`, under the rules of [`observe`](crate::Fitted::observe):
+    /// skipped steps are missing, and a time already here is an error. So is a missing channel.
+    ///
+    /// ```
+    /// # use timeseries_core::Series;
+    /// let joined = Series::from([1.0, 2.0]).followed_by(&Series::from([3.0]))?;
+    /// assert_eq!(joined.values(), [1.0, 2.0, 3.0]);
+    /// # Ok::<(), timeseries_core::Error>(())
+    /// ```
+    pub fn followed_by(&self, new: &Self) -> Result<Self> {
+        let new = new.continuing(self.timeline.skip(self.len()))?;
+        let mut joined = self.clone();
+        if !new.is_empty() {
+            joined.target = Column::new([self.values(), new.values()].concat());
+            for (name, _, column) in &mut joined.channels {
+                *column = Column::new([column.get(), new.channel(name)?].concat());
+            }
+        }
+        Ok(joined)
+    }
+
+    /// These points, checked and put on the `timeline` that they continue, with skipped steps
+    /// missing. A wrapper's [`observe`](crate::Fitted::observe) starts with this.
+    pub fn continuing(&self, timeline: Timeline) -> Result<Self> {
+        self.check()?;
+        let skipped = if self.is_empty() { 0 } else { timeline.steps_until(&self.timeline)? };
+        let gap = usize::try_from(skipped)
+            .map_err(|_| Error::AlreadySeen { steps: skipped.unsigned_abs() })?;
+        at_most("the number of steps skipped", gap, MAX_POINTS)?;
+        Ok(self.clone().after_gap(gap, timeline))
+    }
+
+    /// The series after `gap` missing steps, on a timeline that starts with those.
+    pub(crate) fn after_gap(self, gap: usize, timeline: Timeline) -> Self {
+        if gap == 0 {
+            return self.on(timeline);
+        }
+        self.map_columns(|_, values| [&vec![f64::NAN; gap], values].concat()).on(timeline)
+    }
+
+    /// The target, and then each channel.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &[f64]> {
+        std::iter::once(self.values()).chain(self.channels().map(|(.., values)| values))
+    }
+
+    pub(super) fn columns_mut(&mut self) -> impl Iterator<Item = &mut Column> {
+        let channels = self.channels.iter_mut().map(|(.., column)| column);
+        std::iter::once(&mut self.target).chain(channels)
+    }
+
+    /// Replaces each of [`columns`](Self::columns), given its place. All must come out equally long.
+    pub(crate) fn map_columns(mut self, mut map: impl FnMut(usize, &[f64]) -> Vec<f64>) -> Self {
+        for (place, column) in self.columns_mut().enumerate() {
+            *column = Column::new(map(place, column.get()));
+        }
+        self
+    }
+}

@@ -1,0 +1,45 @@
+//! A series as it is saved.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Role, Series, Timeline};
+use crate::{Error, Result};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    name: String,
+    timeline: Timeline,
+    values: Vec<f64>,
+    channels: Vec<(String, Role, Vec<f64>)>,
+    seasons: Option<Vec<usize>>,
+    notes: Vec<String>,
+}
+
+impl From<Series> for Record {
+    fn from(series: Series) -> Self {
+        let channels = series.channels().map(|(name, role, own)| (name.into(), role, own.into()));
+        Self {
+            name: series.name().into(),
+            timeline: series.timeline().clone(),
+            values: series.values().into(),
+            channels: channels.collect(),
+            seasons: series.seasons.as_deref().map(Vec::from),
+            notes: series.notes().map(String::from).collect(),
+        }
+    }
+}
+
+impl TryFrom<Record> for Series {
+    type Error = Error;
+
+    fn try_from(record: Record) -> Result<Self> {
+        let mut series = Self::from(record.values).named(record.name).on(record.timeline);
+        if let Some(seasons) = record.seasons {
+            series = series.with_seasons(seasons);
+        }
+        for (name, role, values) in record.channels {
+            series = series.with_channel(&name, role, values)?;
+        }
+        Ok(record.notes.into_iter().fold(series, Self::with_note))
+    }
+}
