@@ -29,13 +29,15 @@
 //! | To | See |
 //! |---|---|
 //! | choose a model | [`stat`], [`nn`], [`by_name`] |
-//! | scale the data, or limit the forecast | [`preprocess`], [`Bounded`] |
+//! | tune one | [`tune`], [`spaces`] |
+//! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
 //! | forecast a fleet | [`Forecaster::fit_many`] |
 //! | save and load | `save` on a [`Fitted`] model, [`load`] |
 //! | write a model | [`model`] |
 
 mod catalog;
+pub mod spaces;
 
 pub use catalog::{by_name, load, model_names, registry};
 pub use timeseries_core::*;
@@ -43,6 +45,8 @@ pub use timeseries_core::*;
 pub use timeseries_nn as nn;
 #[doc(inline)]
 pub use timeseries_stat as stat;
+#[doc(inline)]
+pub use timeseries_tune as tune;
 
 /// The names that most programs need.
 pub mod prelude {
@@ -52,6 +56,7 @@ pub mod prelude {
     pub use crate::stat::{
         Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, SeasonalNaive, Svr, Tbats, Theta,
     };
+    pub use crate::tune::{Trial, Tuned};
     pub use crate::{Bounded, Context, Error, Fitted, Forecast, Forecaster};
     pub use crate::{Request, Series, Step, Timeline};
 }

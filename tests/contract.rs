@@ -3,6 +3,7 @@
 use timeseries_core::contract::Contract;
 use timeseries_forecast::nn::{Loss, Training};
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::preprocess::{Difference, Fill, Outliers};
 use timeseries_forecast::registry;
 use timeseries_forecast::stat::prophet::BuiltIn;
 
@@ -108,4 +109,21 @@ fn other_networks() {
 fn wrappers() {
     let pipeline = Pipeline::new(Ets::auto()).step(Scaler::robust()).step(Scaler::min_max());
     holds(Bounded::new(pipeline).min(-1e15), trends_and_seasons);
+}
+
+#[test]
+fn preprocessing() {
+    let cleaned =
+        Pipeline::new(Ets::auto()).step(Outliers::sigma(4.0).seasonal()).step(Fill::Seasonal);
+    holds(cleaned, |contract| contract.continues_seasons());
+    holds(Pipeline::new(Naive).step(Fill::Lagrange), |contract| contract);
+    holds(Pipeline::new(Mean).step(Difference(1)), |contract| contract.continues_trends());
+}
+
+#[test]
+fn tuned() {
+    let space = |trial: &mut Trial| -> Box<dyn Forecaster> {
+        if trial.flag("seasonal") { Box::new(SeasonalNaive::new()) } else { Box::new(Drift) }
+    };
+    holds(Tuned::new(space), trends_and_seasons);
 }

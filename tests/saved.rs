@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 use timeseries_forecast::nn::{Activation, Layer};
 use timeseries_forecast::persist::Registry;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{by_name, load, model_names};
+use timeseries_forecast::preprocess::{
+    BoxCox, Difference, Fill, Outliers, Rate, Resample, SelectFeatures,
+};
+use timeseries_forecast::{Aggregate, by_name, load, model_names};
 
 fn history() -> Series {
     let load = |step: usize| {
@@ -34,12 +37,24 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
         Layer::Dropout(0.1),
         Layer::Last(2),
     ];
+    let steps = Tuned::new(|_: &mut Trial| {
+        Pipeline::new(Mean)
+            .step(SelectFeatures::new())
+            .step(Outliers::box_plot().seasonal())
+            .step(Fill::Weighted)
+            .step(Resample::new(Step::hours(12), Aggregate::Mean))
+            .step(BoxCox::auto())
+            .step(Difference(2))
+    });
+    let counter = Series::from([10.0, 19.0, 31.0, 40.0]);
     let statistical = model_names().take_while(|&name| name != "lstm");
     let models = statistical.map(|name| (name, by_name(name).unwrap(), history()));
     let others: [(_, Box<dyn Forecaster>, _); _] = [
         ("neural", Box::new(Neural::new(Architecture::Custom(layers))), history()),
         ("constant", Box::new(Naive), Series::from([3.0; 5])),
         ("wrappers", Box::new(wrappers), history()),
+        ("steps", Box::new(steps), history()),
+        ("rate", Box::new(Pipeline::new(Mean).step(Rate)), counter),
     ];
     models.chain(others).collect()
 }

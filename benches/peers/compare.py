@@ -15,9 +15,12 @@ from pathlib import Path
 from harness import Comparison, Settings
 
 # The module that holds each comparison. Only the one that runs is imported.
-MODULES = {"lstm": "networks", "networks": "networks", "prophet": "stan"} | dict.fromkeys(
-    ["ets", "arima", "theta", "mstl", "tbats"], "statistical"
-)
+MODULES = {
+    **dict.fromkeys(["ets", "arima", "theta", "mstl", "tbats"], "statistical"),
+    **dict.fromkeys(["lstm", "networks"], "networks"),
+    "prophet": "stan",
+    "tpe": "tuners",
+}
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -48,7 +51,7 @@ def as_row(result: Comparison) -> str:
         f"{result.peer_ms / result.ours_ms:>9.1f}x"
     )
     if result.scores:
-        scores = ", ".join(f"{name} {error:.3f}" for name, error in result.scores.items())
+        scores = ", ".join(f"{name} {error:.3g}" for name, error in result.scores.items())
         row += f"  {result.metric}: {scores}" + (
             f"; {result.series} series" if result.series else ""
         )

@@ -3,6 +3,7 @@
 mod forecasts;
 mod networks;
 mod prophet;
+mod tuning;
 
 use serde::Deserialize;
 
@@ -20,6 +21,7 @@ enum Job {
     Forecast(forecasts::Job),
     Network(networks::Job),
     Prophet(prophet::Job),
+    Tune(tuning::Job),
 }
 
 fn main() -> Outcome<()> {
@@ -29,6 +31,7 @@ fn main() -> Outcome<()> {
         Job::Forecast(job) => job.run(),
         Job::Network(job) => job.run(),
         Job::Prophet(job) => job.run(),
+        Job::Tune(job) => job.run(),
     })?;
     println!("{answer}");
     Ok(())

@@ -1,0 +1,79 @@
+//! `Tuned` on real models.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use timeseries_forecast::model::Noise;
+use timeseries_forecast::nn::Training;
+use timeseries_forecast::prelude::*;
+use timeseries_forecast::preprocess::Log;
+use timeseries_forecast::tune::{Outcome, Pruning, Sampler, Study};
+use timeseries_forecast::{Unit, registry};
+
+fn growing(seed: u64) -> Series {
+    let mut noise = Noise::new(seed);
+    (0..120).map(|step| 1.03_f64.powi(step) * (1.0 + 0.002 * noise.normal())).collect()
+}
+
+fn space(trial: &mut Trial) -> Pipeline<Box<dyn Forecaster>> {
+    let pipeline = Pipeline::new(match trial.choice("model", ["drift", "mean", "snaive"]) {
+        "drift" => Box::new(Drift) as Box<dyn Forecaster>,
+        "mean" => Box::new(Mean),
+        _ => Box::new(SeasonalNaive::new().period(trial.int("period", 1..=8) as usize)),
+    });
+    if trial.flag("log") { pipeline.step(Log) } else { pipeline }
+}
+
+fn pruned(fitted: &dyn Fitted) -> usize {
+    fitted
+        .find::<Study>()
+        .unwrap()
+        .records()
+        .iter()
+        .filter(|own| *own.outcome() == Outcome::Pruned)
+        .count()
+}
+
+#[test]
+fn it_finds_the_preparation_and_the_model_and_saves_only_those() {
+    let fitted = Tuned::new(space).metric(Metric::R2).fit(&growing(1), &Context::new(6)).unwrap();
+    assert!(fitted.summary().notes[0].ends_with("model drift, log true"), "{}", fitted.summary());
+    assert!(pruned(&*fitted) > 0);
+
+    let winner = Pipeline::new(Drift).step(Log).fit(&growing(1), &Context::new(6)).unwrap();
+    assert_eq!(fitted.to_saved().unwrap().children(), [winner.to_saved().unwrap()]);
+    let loaded = registry().restore(&fitted.to_saved().unwrap()).unwrap();
+    assert_eq!(loaded.forecast(&6.into()).unwrap(), winner.forecast(&6.into()).unwrap());
+}
+
+#[test]
+fn a_pooled_search_serves_a_fleet_with_a_failure_in_it() {
+    let fleet = [growing(1), Series::from([1.0]), growing(2)];
+    let fits = Tuned::new(space).metric(Metric::Mape).pooled().fit_many(&fleet, &Context::new(6));
+    let [Ok(first), Err(Error::TooShort { .. }), Ok(last)] = &fits[..] else { panic!("{fits:?}") };
+    assert_eq!(first.summary().notes[0], last.summary().notes[0]);
+    assert!(first.summary().notes[0].ends_with("model drift, log true"));
+}
+
+#[test]
+fn pruning_by_epoch_stops_networks_that_lag() {
+    let wave: Series = (0..200).map(|step| (f64::from(step) / 3.0).sin()).collect();
+    let space = |trial: &mut Trial| {
+        let training =
+            Training::new().epochs(8).learning_rate(trial.log_float("rate", 1e-6..=1e-2));
+        Neural::new(Architecture::Dense(vec![8])).window(8).training(training)
+    };
+    let run = |pruning| {
+        let epochs = Arc::new(AtomicUsize::new(0));
+        let counted = epochs.clone();
+        let context = Context::new(2).with_progress(move |own| {
+            counted.fetch_add(usize::from(own.unit == Unit::Epoch), Ordering::Relaxed);
+        });
+        let tuned = Tuned::new(space).sampler(Sampler::Random).budget(24).pruning(pruning);
+        let fitted =
+            tuned.backtest(Backtest::new().refit(Refit::Never)).fit(&wave, &context).unwrap();
+        (pruned(&*fitted), epochs.load(Ordering::Relaxed))
+    };
+    let (off, on) = (run(Pruning::Off), run(Pruning::ByEpoch));
+    assert!(off == (0, 25 * 8) && on.0 > 3 && on.1 < off.1, "{off:?} {on:?}");
+}

@@ -1,0 +1,91 @@
+//! How much each parameter matters.
+
+use timeseries_core::stats;
+
+use crate::{Study, Value};
+
+/// A range is cut into so many groups of about equally many trials.
+const GROUPS: usize = 5;
+
+/// One parameter's effect on the score, over the trials that drew it and gave a score.
+///
+/// It is the effect of that parameter alone. A sampler that homes in on good values of several at
+/// once makes each look a little stronger than it is; [`Sampler::Random`](crate::Sampler) does not.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The parameter.
+    pub name: String,
+    /// The share of the variance of the scores' ranks that it explains beyond chance, from 0 to 1.
+    pub share: f64,
+    /// Each option, or the middle of each fifth of the values tried, with its median score.
+    pub medians: Vec<(Value, f64)>,
+}
+
+impl Study {
+    /// Each parameter's effect, strongest first.
+    ///
+    /// ```
+    /// use timeseries_tune::Study;
+    ///
+    /// let mut study = Study::new();
+    /// study.minimise(60, |trial| Ok(0.01 * trial.float("a", 0.0..=1.0) + trial.float("b", 0.0..=1.0)))?;
+    /// assert_eq!(study.effects()[0].name, "b");
+    /// # Ok::<(), timeseries_core::Error>(())
+    /// ```
+    pub fn effects(&self) -> Vec<Effect> {
+        let mut effects = Vec::from_iter(self.names().into_iter().map(|name| self.effect(name)));
+        effects.sort_by(|a, b| b.share.total_cmp(&a.share));
+        effects
+    }
+
+    fn effect(&self, name: &str) -> Effect {
+        let scored = self.records.iter().filter_map(|own| own.settings.get(name).zip(own.score()));
+        let mut trials = Vec::from_iter(scored);
+        let mut scores = Vec::from_iter(trials.iter().map(|&(_, score)| score));
+        scores.sort_by(f64::total_cmp);
+        let rank = |score: f64| {
+            (scores.partition_point(|&own| own < score)
+                + scores.partition_point(|&own| own <= score)) as f64
+                / 2.0
+        };
+        let order = |value: &Value| match value {
+            Value::Float(own) => (*own, String::new()),
+            Value::Int(own) => (*own as f64, String::new()),
+            Value::Choice(label) => (0.0, label.clone()),
+        };
+        trials.sort_by(|a, b| {
+            order(a.0).partial_cmp(&order(b.0)).unwrap_or(std::cmp::Ordering::Equal)
+        });
+
+        let mut groups: Vec<Vec<(&Value, f64)>> = Vec::new();
+        for equals in trials.chunk_by(|a, b| a.0 == b.0) {
+            let is_number = !matches!(equals[0].0, Value::Choice(_));
+            match groups.last_mut().filter(|last| {
+                is_number && last.len() + equals.len() <= trials.len().div_ceil(GROUPS)
+            }) {
+                Some(last) => last.extend(equals),
+                None => groups.push(equals.to_vec()),
+            }
+        }
+        // Kelley's epsilon squared: 1 − variance within groups / variance of all.
+        let squares = |group: &[(&Value, f64)]| {
+            stats::deviation(&Vec::from_iter(group.iter().map(|&(_, score)| rank(score)))).powi(2)
+                * group.len() as f64
+        };
+        let within = groups.iter().map(|group| squares(group)).sum::<f64>()
+            / (trials.len() - groups.len()) as f64;
+        let share = 1.0 - within / (squares(&trials) / (trials.len() as f64 - 1.0));
+        let median = |group: &Vec<(&Value, f64)>| {
+            (
+                group[group.len() / 2].0.clone(),
+                stats::median(&Vec::from_iter(group.iter().map(|own| own.1))),
+            )
+        };
+        Effect {
+            name: name.into(),
+            share: share.max(0.0),
+            medians: groups.iter().map(median).collect(),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a study keeps of each trial.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::Domain;
+use crate::{Settings, Trial};
+
+/// One trial of a [`Study`](crate::Study).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub(crate) number: usize,
+    pub(crate) settings: Settings,
+    pub(crate) draws: Vec<Draw>,
+    pub(crate) named: bool,
+    pub(crate) reports: Vec<f64>,
+    pub(crate) outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Draw {
+    /// Its place among the study's parameters.
+    pub parameter: usize,
+    pub number: f64,
+}
+
+/// A name with its domain. One name may have another domain under another choice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub domain: Domain,
+}
+
+/// How a trial ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// It has been asked for and not told yet.
+    Running,
+    /// It gave this score.
+    Scored(f64),
+    /// It was stopped, because it lagged behind earlier trials.
+    Pruned,
+    /// It failed with this error, and counts as worse than any score.
+    Failed(String),
+}
+
+impl Record {
+    /// Its place in the study, from 0.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// Whether it ran settings that the user named.
+    pub fn is_named(&self) -> bool {
+        self.named
+    }
+
+    /// The scores that it reported on its way.
+    pub fn reports(&self) -> &[f64] {
+        &self.reports
+    }
+
+    /// How it ended.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// Its score, if it has one.
+    pub fn score(&self) -> Option<f64> {
+        if let Outcome::Scored(score) = self.outcome { Some(score) } else { None }
+    }
+
+    /// The values that it drew.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What `space` makes of this trial's values: the way to get the winner back with its own types.
+    pub fn replay<T>(&self, space: impl FnOnce(&mut Trial) -> T) -> T {
+        space(&mut Trial::new(&mut crate::Study::new(), Some(self.settings.clone())))
+    }
+
+    pub(crate) fn number_of(&self, parameter: usize) -> Option<f64> {
+        self.draws.iter().find(|draw| draw.parameter == parameter).map(|draw| draw.number)
+    }
+
+    /// Lower is better: scores, then pruned trials by how far they came, then the rest.
+    pub(crate) fn cmp_merit(&self, other: &Self) -> std::cmp::Ordering {
+        let key = |own: &Self| match own.outcome {
+            Outcome::Scored(score) => (0, score),
+            Outcome::Pruned => {
+                (usize::MAX - 1 - own.reports.len(), own.reports.last().copied().unwrap_or(0.0))
+            }
+            _ => (usize::MAX, 0.0),
+        };
+        let (own, other) = (key(self), key(other));
+        own.0.cmp(&other.0).then(own.1.total_cmp(&other.1))
+    }
+}

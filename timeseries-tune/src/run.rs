@@ -1,0 +1,116 @@
+//! A trial in progress, and when to give up on it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use timeseries_core::{CancelToken, Context, Error, Result, Unit, stats};
+
+use crate::{Outcome, Record};
+
+/// Trials that must have got as far before one is pruned there.
+const FEWEST_RIVALS: usize = 5;
+
+/// A trial that has been asked for. Hand it back to [`Study::tell`](crate::Study::tell).
+///
+/// A trial that reports scores on its way is pruned once it is worse than the median of the
+/// earlier trials at the same point, provided that five have got that far.
+///
+/// ```
+/// use timeseries_tune::{Outcome, Study};
+///
+/// let mut study = Study::new();
+/// study.minimise(40, |trial| {
+///     let floor = trial.float("floor", 0.0..=1.0);
+///     (1..=10).try_for_each(|epoch| trial.run().report(floor + 1.0 / f64::from(epoch)))?;
+///     Ok(floor + 0.1)
+/// })?;
+/// assert!(study.records().iter().any(|record| *record.outcome() == Outcome::Pruned));
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Run {
+    pub(crate) number: usize,
+    /// What was wrong with the space.
+    pub(crate) fault: Option<String>,
+    progress: Arc<Progress>,
+}
+
+#[derive(Debug)]
+struct Progress {
+    /// The score to match at each report.
+    bars: Vec<f64>,
+    reports: Mutex<Vec<f64>>,
+}
+
+impl Progress {
+    fn reports(&self) -> std::sync::MutexGuard<'_, Vec<f64>> {
+        self.reports.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_behind(&self, reports: &[f64]) -> bool {
+        reports.iter().zip(&self.bars).any(|(score, bar)| score > bar)
+    }
+
+    /// Returns whether to go on.
+    fn report(&self, score: f64) -> bool {
+        let mut reports = self.reports();
+        reports.push(if score.is_nan() { f64::INFINITY } else { score });
+        !self.is_behind(&reports)
+    }
+}
+
+impl Run {
+    /// The trial after `records`.
+    pub(crate) fn after(records: &[Record]) -> Self {
+        // Pruned trials count too. Among the survivors alone, the bar would rise without end.
+        let bar = |step: usize| {
+            let scores =
+                Vec::from_iter(records.iter().filter_map(|own| own.reports.get(step).copied()));
+            (scores.len() >= FEWEST_RIVALS).then(|| stats::median(&scores))
+        };
+        let progress = Progress { bars: (0..).map_while(bar).collect(), reports: Mutex::default() };
+        Self { number: records.len(), fault: None, progress: Arc::new(progress) }
+    }
+
+    /// Its place in the study, from 0.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// Reports the score after one more fold or epoch. Fails with [`Error::Cancelled`] if the trial
+    /// should stop; told that error, the study counts the trial as pruned.
+    pub fn report(&self, score: f64) -> Result<()> {
+        if self.progress.report(score) { Ok(()) } else { Err(Error::Cancelled) }
+    }
+
+    /// A context under which a network reports its best loss after each epoch, and is cancelled
+    /// once it is behind. Use it for one fit at a time.
+    pub fn watch_epochs(&self, context: &Context) -> Context {
+        let (progress, token) = (self.progress.clone(), CancelToken::new());
+        context.clone().with_cancel(token.clone()).with_progress(move |own| {
+            if let (Unit::Epoch, Some(loss)) = (own.unit, own.loss) {
+                let earlier = progress.reports().last().copied().filter(|_| own.done > 1);
+                if !progress.report(earlier.map_or(loss, |best| loss.min(best))) {
+                    token.cancel();
+                }
+            }
+        })
+    }
+
+    /// Exempts it from pruning.
+    pub(crate) fn spare(&mut self) {
+        self.progress = Arc::new(Progress { bars: Vec::new(), reports: Mutex::default() });
+    }
+
+    /// What it reported, and how it ended.
+    pub(crate) fn finish(self, result: Result<f64>) -> (Vec<f64>, Outcome) {
+        let reports = self.progress.reports().clone();
+        let outcome = match (self.fault, result) {
+            (Some(fault), _) => Outcome::Failed(fault),
+            (_, Ok(score)) if score.is_finite() => Outcome::Scored(score),
+            (_, Ok(score)) => Outcome::Failed(format!("the score is {score}")),
+            (_, Err(Error::Cancelled)) if self.progress.is_behind(&reports) => Outcome::Pruned,
+            (_, Err(error)) => Outcome::Failed(error.to_string()),
+        };
+        (reports, outcome)
+    }
+}

@@ -1,0 +1,304 @@
+//! A search and its history.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use timeseries_core::model::Noise;
+use timeseries_core::persist::Saved;
+use timeseries_core::{Error, Result};
+
+use crate::record::Parameter;
+use crate::sampler::Focus;
+use crate::tree::Node;
+use crate::{Budget, Outcome, Record, Run, Sampler, Settings, Trial};
+
+const KIND: &str = "study";
+/// A study ends at this many trials, whatever its budget.
+const MOST_TRIALS: usize = 100_000;
+
+/// Looks for the values that give the lowest score. No trial is run twice, and one that fails
+/// counts as bad. `Display` gives the history as a table.
+///
+/// ```
+/// use timeseries_tune::Study;
+///
+/// let mut study = Study::new().seed(7);
+/// let best = study.minimise(80, |trial| {
+///     let (x, n) = (trial.float("x", -5.0..=5.0), trial.int("n", 0..=9));
+///     Ok((x - 2.0).powi(2) + (n - 3).abs() as f64)
+/// })?;
+/// assert_eq!(best.settings().int("n"), Some(3));
+/// assert!(best.score() < Some(0.1));
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Study {
+    pub(crate) sampler: Sampler,
+    seed: u64,
+    batch: usize,
+    queue: VecDeque<Settings>,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) records: Vec<Record>,
+    focus: Focus,
+    #[serde(skip)]
+    pub(crate) tree: Node,
+    /// Trials that were still running when the study was saved.
+    #[serde(skip)]
+    orphans: VecDeque<usize>,
+}
+
+impl Default for Study {
+    fn default() -> Self {
+        Self {
+            sampler: Sampler::default(),
+            seed: 0,
+            batch: 4,
+            queue: VecDeque::new(),
+            parameters: Vec::new(),
+            records: Vec::new(),
+            focus: Focus::default(),
+            tree: Node::default(),
+            orphans: VecDeque::new(),
+        }
+    }
+}
+
+impl Study {
+    /// A search by [`Sampler::Tpe`] from seed 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how values are picked.
+    pub fn sampler(self, sampler: Sampler) -> Self {
+        Self { sampler, ..self }
+    }
+
+    /// Sets the seed, which decides the whole search.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets how many trials run side by side in a parallel search; 4 by default. The result depends
+    /// on this, and not on the number of threads.
+    pub fn batch(self, batch: usize) -> Self {
+        Self { batch: batch.max(1), ..self }
+    }
+
+    /// Has these settings run before any more are sampled, and never pruned. They may lie outside
+    /// their ranges, and what they leave out is sampled. A name that is never drawn fails the trial.
+    pub fn also(mut self, settings: Settings) -> Self {
+        self.queue.push_back(settings);
+        self
+    }
+
+    /// Starts a trial, with what `space` makes of its values. `None` once all have been tried.
+    /// Several may be running at once.
+    pub fn ask<T>(&mut self, mut space: impl FnMut(&mut Trial) -> T) -> Option<(Run, T)> {
+        if let Some(number) = self.orphans.pop_front() {
+            let mut run = self.next_run();
+            run.number = number;
+            return Some((run, self.records[number].replay(space)));
+        }
+        while self.has_more() {
+            let named = self.queue.pop_front();
+            let is_named = named.is_some();
+            let mut trial = Trial::new(self, named);
+            if is_named {
+                trial.run.spare();
+            }
+            let drawn = space(&mut trial);
+            let unused = trial.unused_name().map(|name| format!("the space never draws `{name}`"));
+            let Trial { draws, settings, mut run, .. } = trial;
+            run.fault = run.fault.or(unused);
+            // A failed draw says nothing of the space, so it cannot spend a part of it.
+            let is_new =
+                if run.fault.is_some() && is_named { true } else { self.tree.insert(&draws) };
+            if is_new || self.records.is_empty() {
+                let (number, outcome) = (run.number, Outcome::Running);
+                self.records.push(Record {
+                    number,
+                    settings,
+                    draws,
+                    named: is_named,
+                    reports: Vec::new(),
+                    outcome,
+                });
+                return Some((run, drawn));
+            } else if !is_named {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Ends a trial with its score or its error.
+    pub fn tell(&mut self, run: Run, result: Result<f64>) {
+        if let Some(record) = self.records.get_mut(run.number) {
+            (record.reports, record.outcome) = run.finish(result);
+        }
+    }
+
+    /// Runs more trials, one after another, and returns the best of all so far.
+    pub fn minimise(
+        &mut self,
+        budget: impl Into<Budget>,
+        mut objective: impl FnMut(&mut Trial) -> Result<f64>,
+    ) -> Result<&Record> {
+        let mut remaining = self.spending(budget.into());
+        while remaining(self) > 0
+            && let Some((run, result)) = self.ask(&mut objective)
+        {
+            self.tell(run, result);
+        }
+        self.best()
+    }
+
+    /// Like [`minimise`](Self::minimise), on the caller's rayon pool: `space` draws each trial of
+    /// a [`batch`](Self::batch) in turn, and `objective` scores them side by side.
+    pub fn minimise_parallel<T: Send>(
+        &mut self,
+        budget: impl Into<Budget>,
+        mut space: impl FnMut(&mut Trial) -> T,
+        objective: impl Fn(T, &Run) -> Result<f64> + Sync,
+    ) -> Result<&Record> {
+        let mut remaining = self.spending(budget.into());
+        while self.run_batch(remaining(self), &mut space, &objective) > 0 {}
+        self.best()
+    }
+
+    /// The trial with the lowest score; of equals, the first. It is an error if none has a score.
+    pub fn best(&self) -> Result<&Record> {
+        let best =
+            self.records.iter().filter(|own| own.score().is_some()).min_by(|a, b| a.cmp_merit(b));
+        best.ok_or_else(|| {
+            let failure = self.records.iter().find_map(|own| match &own.outcome {
+                Outcome::Failed(reason) => Some(reason.clone()),
+                _ => None,
+            });
+            Error::NoScore {
+                trials: self.records.len(),
+                reason: failure.unwrap_or("none has finished".into()),
+            }
+        })
+    }
+
+    /// Every trial, in order.
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// Writes the study to a file. A crash leaves the old file or the new one.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Saved::new(KIND, self)?.write(path)
+    }
+
+    /// Reads a saved study, which goes on as if it had never stopped. Trials that were running
+    /// are handed out again first.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let saved = Saved::read(path)?;
+        if saved.kind() != KIND {
+            return Err(Error::SavedModel("this file holds a model, not a study".into()));
+        }
+        let mut study: Self = saved.state_if(|own: &Self| {
+            let is_sound = |(place, record): (usize, &Record)| {
+                record.number == place
+                    && record.draws.iter().all(|draw| draw.parameter < own.parameters.len())
+            };
+            own.parameters.iter().all(|parameter| parameter.domain.fault().is_none())
+                && own.records.iter().enumerate().all(is_sound)
+        })?;
+        for record in &study.records {
+            study.tree.insert(&record.draws);
+            study.orphans.extend((record.outcome == Outcome::Running).then_some(record.number));
+        }
+        Ok(study)
+    }
+
+    /// Runs at most `most` trials side by side, and returns how many.
+    pub(crate) fn run_batch<T: Send>(
+        &mut self,
+        most: usize,
+        mut space: impl FnMut(&mut Trial) -> T,
+        objective: impl Fn(T, &Run) -> Result<f64> + Sync,
+    ) -> usize {
+        let batch = Vec::from_iter((0..most.min(self.batch)).map_while(|_| self.ask(&mut space)));
+        let score = |(run, drawn): (Run, T)| {
+            (if run.fault.is_some() { Ok(f64::NAN) } else { objective(drawn, &run) }, run)
+        };
+        let results: Vec<_> = batch.into_par_iter().map(score).collect();
+        let count = results.len();
+        results.into_iter().for_each(|(result, run)| self.tell(run, result));
+        count
+    }
+
+    /// A function that says how many more trials the budget allows.
+    pub(crate) fn spending(&self, budget: Budget) -> impl FnMut(&Self) -> usize + use<> {
+        let (start, first) = (Instant::now(), self.records.len());
+        move |study| {
+            let new = &study.records[first..];
+            let is_late =
+                !new.is_empty() && budget.time.is_some_and(|time| start.elapsed() >= time);
+            let sampled = new.iter().filter(|record| !record.named).count();
+            let owed = study.queue.len() + study.orphans.len();
+            if is_late {
+                0
+            } else {
+                (budget.trials - sampled.min(budget.trials)).saturating_add(owed)
+            }
+        }
+    }
+
+    /// Whether a trial is left, on a finer grid if need be.
+    fn has_more(&mut self) -> bool {
+        let is_spent =
+            |own: &Self| own.tree.is_spent(&|parameter, tried| own.options(parameter, tried));
+        if self.records.len() >= MOST_TRIALS {
+            return false;
+        } else if !self.queue.is_empty() || self.tree.tried() == 0 || !is_spent(self) {
+            return true;
+        }
+        // The next grid depends on this one's best, so it waits for all of its trials.
+        let is_done = self.records.iter().all(|record| record.outcome != Outcome::Running);
+        if let (Sampler::CoarseToFine(_), true, Ok(best)) = (self.sampler, is_done, self.best()) {
+            self.focus = Focus { round: self.focus.round.saturating_add(1), centre: best.number };
+        }
+        !is_spent(self)
+    }
+
+    pub(crate) fn grid(&self, parameter: usize) -> Option<Vec<f64>> {
+        self.sampler.grid(
+            (parameter, &self.parameters[parameter].domain),
+            self.focus,
+            &self.records,
+        )
+    }
+
+    /// See [`Options`](crate::tree::Options).
+    pub(crate) fn options(&self, parameter: usize, tried: usize) -> Option<Vec<f64>> {
+        let domain = &self.parameters[parameter].domain;
+        let all = |count: usize| (0..count).map(|index| domain.nth(index)).collect();
+        self.grid(parameter).or_else(|| domain.count().filter(|&count| count <= tried).map(all))
+    }
+
+    pub(crate) fn enrol(&mut self, parameter: Parameter) -> usize {
+        self.parameters.iter().position(|known| *known == parameter).unwrap_or_else(|| {
+            self.parameters.push(parameter);
+            self.parameters.len() - 1
+        })
+    }
+
+    /// Each trial has its own stream, so a resumed study needs no saved generator.
+    pub(crate) fn noise(&self) -> Noise {
+        Noise::new(
+            self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.records.len() as u64),
+        )
+    }
+
+    pub(crate) fn next_run(&self) -> Run {
+        Run::after(&self.records)
+    }
+}

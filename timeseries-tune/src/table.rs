@@ -1,0 +1,57 @@
+//! A study's history as text.
+
+use std::fmt;
+
+use timeseries_core::stats::rounded;
+
+use crate::{Outcome, Record, Study};
+
+impl Study {
+    /// The parameters' names, each once, in the order they were first drawn.
+    pub(crate) fn names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = Vec::new();
+        for parameter in &self.parameters {
+            names.extend(Some(&*parameter.name).filter(|name| !names.contains(name)));
+        }
+        names
+    }
+}
+
+impl fmt::Display for Study {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (names, best) = (self.names(), self.best().ok().map(Record::number));
+        let row = |record: &Record| {
+            let (score, remark) = match &record.outcome {
+                Outcome::Scored(score) if best == Some(record.number) => {
+                    (rounded(*score), "best".into())
+                }
+                Outcome::Scored(score) => (rounded(*score), String::new()),
+                Outcome::Pruned => {
+                    (String::new(), format!("pruned at report {}", record.reports.len()))
+                }
+                Outcome::Failed(reason) => (String::new(), format!("failed: {reason}")),
+                Outcome::Running => (String::new(), "running".into()),
+            };
+            let values = names
+                .iter()
+                .map(|name| record.settings.get(name).map_or(String::new(), ToString::to_string));
+            let remark = if record.named { format!("(named) {remark}") } else { remark };
+            Vec::from_iter(
+                [record.number.to_string(), score].into_iter().chain(values).chain([remark]),
+            )
+        };
+        let header = ["trial", "score"].iter().chain(&names).chain(&[""]).map(ToString::to_string);
+        let rows =
+            Vec::from_iter([header.collect()].into_iter().chain(self.records.iter().map(row)));
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths = Vec::from_iter((0..rows[0].len()).map(width));
+        rows.iter().try_for_each(|row| {
+            let cells = row
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+            writeln!(f, "{}", Vec::from_iter(cells).join("  ").trim_end())
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! Searches on functions whose minimum is known.
+
+use std::collections::BTreeSet;
+use std::f64::consts::PI;
+use std::time::Duration;
+
+use timeseries_core::{Error, Result, stats};
+use timeseries_tune::{Outcome, Sampler, Settings, Study, Trial, Value};
+
+/// Less its minimum, 5 / 4π.
+fn branin(trial: &mut Trial) -> Result<f64> {
+    let (x, y) = (trial.float("x", -5.0..=10.0), trial.float("y", 0.0..=15.0));
+    let valley = y - 5.1 / (4.0 * PI * PI) * x * x + 5.0 / PI * x - 6.0;
+    Ok(valley.powi(2) + 10.0 * (1.0 - 1.0 / (8.0 * PI)) * x.cos() + 10.0 - 5.0 / (4.0 * PI))
+}
+
+/// 2 + 3 × 2 settings.
+fn branching(trial: &mut Trial) -> Result<f64> {
+    Ok(match trial.choice("kind", ["plain", "deep"]) {
+        "plain" => 5.0 + f64::from(trial.flag("log")),
+        _ => trial.int("layers", 1..=3) as f64 + trial.stepped("dropout", 0.1..=0.35, 0.2),
+    })
+}
+
+fn distinct(study: &Study) -> usize {
+    BTreeSet::from_iter(study.records().iter().map(|own| format!("{:?}", own.settings()))).len()
+}
+
+#[test]
+fn tpe_is_far_ahead_of_random_search() {
+    let regret = |sampler| {
+        let best = |seed| {
+            Study::new().sampler(sampler).seed(seed).minimise(100, branin).unwrap().score().unwrap()
+        };
+        stats::median(&Vec::from_iter((0..30).map(best)))
+    };
+    // Optuna's TPE reaches 0.02, and its random search 0.4.
+    assert!(regret(Sampler::Tpe) < 0.02);
+    assert!((0.2..0.8).contains(&regret(Sampler::Random)));
+}
+
+#[test]
+fn a_choice_that_starts_badly_is_not_given_up() {
+    let objective = |trial: &mut Trial| {
+        let shared = (trial.float("share", 0.0..=1.0) - 0.3).powi(2);
+        Ok(shared
+            + match trial.choice("kind", ["easy", "poor", "hard"]) {
+                "easy" => 0.3 + 0.03 * (trial.int("depth", 1..=16) - 6).pow(2) as f64,
+                "poor" => 0.6 + 0.1 * trial.float("penalty", -3.0..=3.0).powi(2),
+                _ => {
+                    let (rate, units) =
+                        (trial.float("rate", -2.5..=2.5), trial.int("units", 4..=256) as f64);
+                    trial.choice("gate", [0.1, 0.0, 0.3])
+                        + 0.2 * rate.powi(2)
+                        + 0.1 * (units.log2() - 6.0).powi(2)
+                }
+            })
+    };
+    let best = |seed| Study::new().seed(seed).minimise(100, objective).unwrap().score().unwrap();
+    let [median, high] = stats::quantiles(&Vec::from_iter((100..300).map(best)), [0.5, 0.85]);
+    assert!(median < 0.02 && high < 0.31, "{median} {high}");
+}
+
+#[test]
+fn a_small_space_is_spent_without_repeats() {
+    for sampler in [Sampler::Tpe, Sampler::Random, Sampler::Grid(3), Sampler::CoarseToFine(5)] {
+        let mut grid =
+            Study::new().sampler(sampler).also(Settings::new().with_int("a", 1).with_int("b", 2));
+        let space = |trial: &mut Trial| (trial.int("a", 1..=3), trial.int("b", 1..=3));
+        grid.minimise_parallel(50, space, |(a, b), _| Ok((a * b) as f64)).unwrap();
+        assert_eq!((grid.records().len(), distinct(&grid)), (9, 9), "{sampler:?}");
+
+        let mut tree = Study::new().sampler(sampler);
+        let best = tree.minimise(50, branching).unwrap().settings().clone();
+        assert_eq!((tree.records().len(), distinct(&tree)), (8, 8), "{sampler:?}");
+        assert_eq!(
+            (best.choice("kind", ["deep"]), best.int("layers"), best.float("dropout")),
+            (Some("deep"), Some(1), Some(0.1))
+        );
+    }
+    let mut large = Study::new();
+    large
+        .minimise(500, |trial| Ok((trial.log_int("a", 1..=20) + trial.int("b", 1..=10)) as f64))
+        .unwrap();
+    assert_eq!((large.records().len(), distinct(&large)), (200, 200));
+}
+
+#[test]
+fn values_keep_to_their_ranges_and_scales() {
+    let mut study = Study::new().sampler(Sampler::Random);
+    let space = |trial: &mut Trial| {
+        (
+            trial.log_float("rate", 1e-6..=1.0),
+            trial.stepped("prior", 0.1..=20.0, 0.5),
+            trial.stepped_int("n", 5..=25, 2),
+        )
+    };
+    let drawn = Vec::from_iter((0..1000).map(|_| study.ask(space).unwrap().1));
+    let small = drawn.iter().filter(|own| own.0 < 1e-3).count();
+    assert!((450..550).contains(&small));
+    let priors = BTreeSet::from_iter(drawn.iter().map(|own| own.1.to_string()));
+    assert_eq!(
+        priors,
+        BTreeSet::from_iter((0..40).map(|step| format!("{:.1}", 0.1 + 0.5 * f64::from(step))))
+    );
+    assert!(BTreeSet::from_iter(drawn.iter().map(|own| own.2)).into_iter().eq((5..=25).step_by(2)));
+}
+
+#[test]
+fn coarse_to_fine_closes_in() {
+    let mut study = Study::new().sampler(Sampler::CoarseToFine(5));
+    let best = study
+        .minimise(100, |trial| Ok((trial.int("units", 210..=290) - 257).abs() as f64))
+        .unwrap();
+    assert_eq!(best.settings().int("units"), Some(257));
+    let tried =
+        Vec::from_iter(study.records().iter().filter_map(|own| own.settings().int("units")));
+    assert_eq!(tried[..7], [210, 230, 250, 270, 290, 240, 260]);
+    assert!(tried.len() < 20);
+}
+
+#[test]
+fn failures_count_as_bad_and_keep_their_error() {
+    let mut study = Study::new();
+    let half = |trial: &mut Trial| match trial.float("x", -1.0..=1.0) {
+        x if x < -0.5 => Ok(f64::NAN),
+        x if x < 0.0 => Err(Error::Numerical("negative".into())),
+        x => Ok((x - 0.5).abs()),
+    };
+    assert!(study.minimise(80, half).unwrap().score() < Some(0.01));
+    let failed = |own: &&timeseries_tune::Record| matches!(own.outcome(), Outcome::Failed(_));
+    assert!(study.records()[20..].iter().filter(failed).count() < 15);
+    assert!(study.to_string().contains("failed: negative"));
+
+    let error =
+        Study::new().minimise(5, |trial| Ok(trial.log_float("rate", 0.0..=1.0))).unwrap_err();
+    assert!(
+        matches!(error, Error::NoScore { .. })
+            && error.to_string().contains("`rate` needs a positive range")
+    );
+}
+
+#[test]
+fn named_settings_run_beside_the_sampled_ones() {
+    let outside = Settings::new().with_float("x", 3.0 * PI).with_float("y", 2.475);
+    let mut study = Study::new()
+        .also(outside.clone())
+        .also(outside.clone())
+        .also(Settings::new().with_float("z", 1.0));
+    let best = study.minimise(12, branin).unwrap();
+    assert!(best.is_named() && *best.settings() == outside && best.score() < Some(1e-9));
+    assert_eq!(study.records().len(), 14);
+    assert_eq!(*study.records()[1].outcome(), Outcome::Failed("the space never draws `z`".into()));
+}
+
+#[test]
+fn a_seed_gives_one_search_on_any_number_of_threads() {
+    let on = |threads| {
+        let mut study = Study::new().seed(3);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let objective =
+            |score: Result<f64>, run: &timeseries_tune::Run| run.report(score.clone()?).and(score);
+        pool.install(|| study.minimise_parallel(40, branin, objective).map(drop)).unwrap();
+        study.records().to_vec()
+    };
+    assert_eq!(on(1), on(8));
+}
+
+#[test]
+fn a_saved_study_goes_on_as_if_it_had_not_stopped() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("study");
+    let (mut whole, mut first) = (Study::new().seed(5), Study::new().seed(5));
+    whole.minimise(40, branin).unwrap();
+    first.minimise(20, branin).unwrap();
+    let interrupted = first.ask(branin);
+    first.save(&path).unwrap();
+    drop(interrupted);
+
+    let mut resumed = Study::load(&path).unwrap();
+    resumed.minimise(19, branin).unwrap();
+    assert_eq!(resumed.records(), whole.records());
+}
+
+#[test]
+fn a_time_budget_runs_at_least_one_trial() {
+    let mut study = Study::new();
+    study.minimise(Duration::ZERO, branin).unwrap();
+    assert_eq!(study.records().len(), 1);
+}
+
+#[test]
+fn effects_match_the_closed_form() {
+    // The score's rank is nearly uniform in `a`, and five equal groups explain 1 − 1/25 of that.
+    let mut study = Study::new().sampler(Sampler::Random);
+    study
+        .minimise(500, |trial| Ok(trial.float("a", 0.0..=1.0) + 1e-6 * f64::from(trial.flag("b"))))
+        .unwrap();
+    let effects = study.effects();
+    assert!((effects[0].share - 0.96).abs() < 0.005 && effects[1].share < 0.02, "{effects:?}");
+    assert!(
+        matches!(effects[0].medians[2], (Value::Float(a), score) if (a - 0.5).abs() < 0.06 && (a - score).abs() < 0.01)
+    );
+}
