@@ -101,6 +101,24 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// A data file could be read in more than one way.
+    #[error("line {line}: {reason}: give the {setting}")]
+    Ambiguous {
+        /// The first line that shows it, from 1.
+        line: u64,
+        /// What is unclear.
+        reason: String,
+        /// The reader's setting that settles it: `date order` or `decimal mark`.
+        setting: &'static str,
+    },
+    /// One of several files is at fault.
+    #[error("{}: {cause}", path.display())]
+    InFile {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
     /// A model cannot be saved, or a saved one is damaged or of an unknown kind.
     #[error("saved model: {0}")]
     SavedModel(String),

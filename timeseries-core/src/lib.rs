@@ -25,7 +25,7 @@
 //! | measure a forecaster | [`backtest`], [`metrics`] |
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
-//! | read and write CSV | `io`, with the feature of that name |
+//! | read files and write CSV | `io`, with the feature of that name |
 
 pub mod backtest;
 mod bounds;

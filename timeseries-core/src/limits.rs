@@ -11,6 +11,9 @@ pub const MAX_HORIZON: usize = 1_000_000;
 /// Most values in a forecast's quantiles, or in its sample paths: 800 MB.
 pub const MAX_FORECAST_VALUES: usize = 100_000_000;
 
+/// Most bytes of input that is held in memory whole: JSON, and whatever is not read from a file.
+pub const MAX_BUFFERED_BYTES: usize = 512 << 20;
+
 /// Largest magnitude of a value, so that sums of squares stay finite. Unless a series is all
 /// zeros, its largest value must also reach the inverse of this.
 pub const MAX_MAGNITUDE: f64 = 1e100;

@@ -95,6 +95,11 @@ impl Scores {
         })
     }
 
+    /// The metric over the first `steps` steps of all folds, as a shorter horizon would score.
+    pub fn within(&self, steps: usize, metric: Metric) -> Result<f64> {
+        score(metric, &self.folds, 0..steps.min(self.steps().end))
+    }
+
     /// The metric of each fold; `None` where it is undefined.
     pub fn by_fold(&self, metric: Metric) -> Vec<Option<f64>> {
         self.folds.chunks(1).map(|fold| score(metric, fold, self.steps()).ok()).collect()

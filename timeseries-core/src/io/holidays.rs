@@ -7,14 +7,16 @@ use jiff::tz::Offset;
 
 use super::layout::key;
 use super::numbers::MarkSurvey;
-use super::table::{Row, Table};
+use super::rows::Row;
+use super::source::Source;
+use super::table::Table;
 use super::times::TimeSurvey;
-use super::{at_line, decode, in_file, quoted};
+use super::{at_line, in_file, quoted};
 use crate::{Holiday, Result};
 
 /// Reads Prophet's table of holidays: the columns `holiday` and `ds`, and optionally
 /// `lower_window`, `upper_window` and `prior_scale`. It takes the dialects that
-/// [`read_csv`](super::read_csv) does.
+/// [`read`](super::read) does.
 ///
 /// ```
 /// let file = "holiday,ds,lower_window,upper_window\nsale,2026-11-27,0,3\n";
@@ -22,20 +24,21 @@ use crate::{Holiday, Result};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
-    let text = decode(reader)?;
-    let table = Table::new(&text)?;
+    let table = Table::new(Source::buffered(reader)?)?;
     let column = |name: &str| table.header.as_ref()?.cells().position(|title| key(title) == name);
     let (Some(names), Some(dates)) = (column("holiday"), column("ds").or(column("date"))) else {
         return Err(in_file("the header must have the columns `holiday` and `ds`"));
     };
     let numbers = ["lowerwindow", "upperwindow", "priorscale"].map(column);
 
-    let (mut marks, mut times) = (MarkSurvey::default(), TimeSurvey::new());
-    for row in table.rows() {
+    let (mut marks, mut times) = (MarkSurvey::default(), TimeSurvey::new(None));
+    for row in table.rows()? {
+        let row = row?;
         numbers.iter().flatten().for_each(|&column| marks.see(row.line, row.cell(column)));
         times.see(row.line, row.cell(dates));
     }
-    let (mark, (style, _)) = (marks.conclude(table.separator == b';')?, times.conclude(true)?);
+    let (mark, (style, _)) =
+        (marks.conclude(table.separator == b';')?, times.conclude(true, false)?);
 
     let read = |row: Row| {
         let [lower, upper, scale] =
@@ -63,5 +66,5 @@ pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
         holiday.check().map_err(|error| at_line(row.line, error.to_string()))?;
         Ok(holiday)
     };
-    table.rows().map(read).collect()
+    table.rows()?.map(|row| read(row?)).collect()
 }

@@ -1,11 +1,16 @@
 //! Which column is the time, which the id, and which are values.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::table::{Row, SAMPLE_ROWS, Table};
+use super::rows::Row;
+use super::table::{Table, sample};
 use super::{at_line, in_file, numbers, quoted, times};
 use crate::Result;
+use crate::limits::at_most;
+
+const MOST_IDS: usize = 20;
+const MOST_COLUMNS: usize = 100_000;
 
 /// In order of preference.
 const TIME_NAMES: [&str; 20] = [
@@ -40,7 +45,8 @@ pub(super) struct Layout {
     pub dates_promised: bool,
     /// A time of day that stands apart from its date.
     clock: Option<usize>,
-    pub id: Option<usize>,
+    /// The columns that together say which series a row is about.
+    ids: Vec<usize>,
     /// Each with its name.
     pub values: Vec<(usize, String)>,
     /// Columns that hold something and are not used.
@@ -49,12 +55,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(table: &Table) -> Result<Self> {
-        let sample: Vec<Row> = table.rows().take(SAMPLE_ROWS).collect();
+    /// With `only_y`, a table that has `ds` and `y` has no other values.
+    pub fn of(table: &Table, only_y: bool) -> Result<Self> {
+        let sample = sample(table.rows()?)?;
         let width = match &table.header {
             Some(header) => header.width(),
             None => sample.iter().map(Row::width).max().unwrap_or(0),
         };
+        at_most("the number of columns", width, MOST_COLUMNS)?;
         let title = |column: usize| table.header.as_ref().map_or("", |header| header.cell(column));
         let keys: Vec<String> = (0..width).map(|column| key(title(column))).collect();
         let named =
@@ -80,8 +88,15 @@ impl Layout {
             (0..width).find(|&column| time != Some(column) && mostly(column, times::is_clock));
         let others = || (0..width).filter(|&column| time != Some(column) && clock != Some(column));
         let dates_promised = time.is_some_and(|column| keys[column].starts_with("date"));
-        let mut layout =
-            Self { time, dates_promised, clock, id: None, values: vec![], ignored: vec![], width };
+        let mut layout = Self {
+            time,
+            dates_promised,
+            clock,
+            ids: vec![],
+            values: vec![],
+            ignored: vec![],
+            width,
+        };
 
         // A column of words is the id only if something is needed to tell the rows apart.
         let distinct: HashSet<_> = sample.iter().map(|row| layout.time_of(row)).collect();
@@ -108,13 +123,35 @@ impl Layout {
             return Err(at_line(table.first_line, format!("{cell} is not a time: {advice}")));
         }
 
-        let target = named(&["y"]).filter(|_| named(&["ds"]).is_some());
-        for column in others().filter(|&column| id != Some(column)) {
+        // More columns of words join the id while each tells many more rows apart.
+        layout.ids.extend(id);
+        for column in others()
+            .filter(|&column| times_repeat && id != Some(column) && is_words(column))
+            .take(MOST_IDS)
+        {
+            let rows = |own: &Self| {
+                HashSet::<_>::from_iter(sample.iter().map(|row| (own.time_of(row), own.id_of(row))))
+                    .len()
+            };
+            let before = rows(&layout);
+            layout.ids.push(column);
+            if 10 * before >= 9 * rows(&layout) {
+                layout.ids.pop();
+            }
+        }
+
+        let target = named(&["y"]).filter(|_| only_y && named(&["ds"]).is_some());
+        let mut uses = HashMap::new();
+        for column in others().filter(|column| !layout.ids.contains(column)) {
             let unnamed = title(column).is_empty();
-            let name = match title(column) {
+            let name: String = match title(column) {
                 "" if width <= 2 => "y".into(),
                 "" => format!("column {}", column + 1),
                 title => title.into(),
+            };
+            let name = match *uses.entry(name.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+                1 => name,
+                repeat => format!("{name} ({repeat})"),
             };
             let is_value = target.map_or_else(
                 || {
@@ -136,7 +173,16 @@ impl Layout {
             let reason = format!("no column holds numbers in {}", quoted(&row.unwrap_or_default()));
             return Err(at_line(table.first_line, reason));
         }
-        Ok(Self { id, ..layout })
+        Ok(layout)
+    }
+
+    /// `None` if the file has no ids.
+    pub fn id_of(&self, row: &Row) -> Option<String> {
+        let (&first, rest) = self.ids.split_first()?;
+        Some(
+            rest.iter()
+                .fold(row.cell(first).into(), |id: String, &column| id + "/" + row.cell(column)),
+        )
     }
 
     /// The row's time as it is written; empty if the file has no times.
@@ -149,9 +195,12 @@ impl Layout {
 /// Whether a column names every row of the file, and comes back to each of several names often.
 fn has_few_names(table: &Table, column: usize) -> bool {
     let (mut names, mut rows) = (HashSet::new(), 0);
-    for row in table.rows() {
+    for row in table.rows().into_iter().flatten().flatten() {
         names.insert(row.cell(column).to_owned());
         rows += 1;
+        if rows >= 100_000 && (2..=rows / 10).contains(&names.len()) || names.len() > 100_000 {
+            break;
+        }
     }
     !names.contains("") && (2..=rows / 10).contains(&names.len())
 }

@@ -1,12 +1,16 @@
-//! Series from CSV, and forecasts to it.
+//! Series from the files that monitoring tools write, and forecasts to CSV.
+//!
+//! [`read`] takes CSV in any common dialect, Prometheus and CloudWatch JSON and `sadf -d`, plain or
+//! gzipped, and with the feature `arrow` also Parquet. A [`Reader`] has the settings, joins several
+//! files, and streams a fleet. [`traces`] reads the formats of public research traces.
 //!
 //! ```
 //! use timeseries_core::Forecaster;
-//! use timeseries_core::io::{ForecastWriter, read_csv};
+//! use timeseries_core::io::{ForecastWriter, read};
 //! use timeseries_stat::Drift;
 //!
-//! let file = "time,cpu\n2026-01-05 00:00,41\n2026-01-05 01:00,42\n2026-01-05 02:00,43\n";
-//! let cpu = &read_csv(file.as_bytes())?.series[0];
+//! let file = "time,cpu\n2026-01-05 00:00,41%\n2026-01-05 01:00,42%\n2026-01-05 02:00,43%\n";
+//! let cpu = &read(file.as_bytes())?.series[0];
 //!
 //! let mut writer = ForecastWriter::new(Vec::new(), &[])?;
 //! writer.write(cpu.name(), &Drift.forecast(cpu, 1)?)?;
@@ -14,24 +18,45 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 
+#[cfg(feature = "arrow")]
+mod arrow;
+mod group;
 mod holidays;
+mod json;
 mod layout;
 mod numbers;
-mod read;
+mod reader;
+mod rows;
+mod sadf;
+mod sheet;
+mod source;
+mod stream;
 mod table;
 mod times;
+pub mod traces;
+mod track;
+mod units;
 mod write;
 
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+#[cfg(feature = "arrow")]
+pub use arrow_array;
 pub use holidays::read_holidays;
-pub use read::read_csv;
-pub use write::ForecastWriter;
+pub use numbers::DecimalMark;
+pub use reader::{Counters, Reader};
+pub use stream::Stream;
+pub use times::DateOrder;
+pub use write::{ForecastWriter, spreadsheet_text};
 
 use crate::{Error, Result, Series};
 
-/// What a file holds.
+/// Reads all the series in one file, with the default settings of a [`Reader`].
+pub fn read(file: impl Read) -> Result<Dataset> {
+    Reader::new().read(file)
+}
+
+/// What some files hold.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Dataset {
@@ -39,19 +64,20 @@ pub struct Dataset {
     pub series: Vec<Series>,
     /// The name of each series that could not be read, and why.
     pub failed: Vec<(String, Error)>,
-    /// How the file was interpreted, where it needed interpreting.
+    /// How the files were interpreted, where they needed interpreting.
     pub notes: Vec<String>,
 }
 
-/// UTF-8, or UTF-16 with a byte order mark.
-fn decode(reader: impl Read) -> Result<String> {
-    let mut text = String::new();
-    match DecodeReaderBytesBuilder::new().strip_bom(true).build(reader).read_to_string(&mut text) {
-        Ok(_) => Ok(text),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(in_file("the file is not text in UTF-8: save it as CSV in UTF-8"))
+impl FromIterator<(String, Result<Series>)> for Dataset {
+    fn from_iter<I: IntoIterator<Item = (String, Result<Series>)>>(members: I) -> Self {
+        let mut dataset = Self::default();
+        for (name, member) in members {
+            match member {
+                Ok(series) => dataset.series.push(series),
+                Err(error) => dataset.failed.push((name, error)),
+            }
         }
-        Err(error) => Err(error.into()),
+        dataset
     }
 }
 

@@ -1,7 +1,7 @@
 //! Numbers as people write them.
 
-use super::{at_line, quoted};
-use crate::Result;
+use super::{at_line, quoted, units};
+use crate::{Error, Result};
 
 const MISSING: [&str; 12] =
     ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "\\n", "none", "nil", "undefined", "-"];
@@ -22,12 +22,17 @@ pub(super) fn is_start(first: char) -> bool {
     first.is_ascii_digit() || "+-−.,".contains(first)
 }
 
-/// The cell's value if `mark` is the decimal mark. Digits may be grouped in threes.
+/// The cell's number, without any unit, if `mark` is the decimal mark. Digits may be grouped in threes.
 fn parse(cell: &str, mark: char) -> Option<f64> {
     if (mark == '.' || !cell.contains('.'))
         && let Ok(value) = cell.parse()
     {
         return Some(value);
+    }
+    if let (number, unit) = units::split(cell)
+        && !unit.is_empty()
+    {
+        return parse(number, mark);
     }
     let (sign, digits) = cell.strip_prefix(['-', '−']).map_or(("", cell), |digits| ("-", digits));
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
@@ -77,37 +82,47 @@ impl MarkSurvey {
     pub fn conclude(self, semicolons: bool) -> Result<DecimalMark> {
         let Some((line, cell)) = self.either.filter(|_| self.only_point + self.only_comma == 0)
         else {
-            return Ok(DecimalMark(if self.only_comma > self.only_point { ',' } else { '.' }));
+            return Ok(if self.only_comma > self.only_point {
+                DecimalMark::Comma
+            } else {
+                DecimalMark::Point
+            });
         };
         match (cell.contains(','), semicolons) {
-            (false, false) => Ok(DecimalMark('.')),
-            (false, true) if !self.has_plain => Ok(DecimalMark('.')),
-            (true, true) if !self.has_plain => Ok(DecimalMark(',')),
-            _ => Err(at_line(
-                line,
-                format!(
-                    "{} could have decimals or thousands, and no other number settles it: \
-                     save the file with decimal points and without thousands separators",
+            (false, false) => Ok(DecimalMark::Point),
+            (false, true) if !self.has_plain => Ok(DecimalMark::Point),
+            (true, true) if !self.has_plain => Ok(DecimalMark::Comma),
+            _ => {
+                let reason = format!(
+                    "{} could have decimals or thousands, and no other number settles it",
                     quoted(&cell)
-                ),
-            )),
+                );
+                Err(Error::Ambiguous { line, reason, setting: "decimal mark" })
+            }
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct DecimalMark(pub char);
+/// What stands between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// As in 1,234.5.
+    Point,
+    /// As in 1.234,5.
+    Comma,
+}
 
 impl DecimalMark {
     /// The cell's value, or NaN if it stands for a missing one.
-    pub fn read(self, line: u64, cell: &str) -> Result<f64> {
-        match parse(cell, self.0) {
+    pub(super) fn read(self, line: u64, cell: &str) -> Result<f64> {
+        let mark = if self == Self::Point { '.' } else { ',' };
+        match parse(cell, mark) {
             Some(value) if !value.is_infinite() => Ok(value),
             Some(_) => Err(at_line(line, format!("{} is infinite", quoted(cell)))),
             None if is_missing(cell) => Ok(f64::NAN),
             None if is_number(cell) => Err(at_line(
                 line,
-                format!("{} does not use `{}` for decimals, as the rest do", quoted(cell), self.0),
+                format!("{} does not use `{mark}` for decimals, as the rest do", quoted(cell)),
             )),
             None => Err(at_line(line, format!("{} is not a number", quoted(cell)))),
         }

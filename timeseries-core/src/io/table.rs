@@ -1,42 +1,23 @@
-//! From text to rows of cells.
+//! A file's separator, its header, and where its data starts.
 
 use std::collections::BTreeMap;
 
-use csv::{ReaderBuilder, StringRecord};
-
+use super::rows::{Row, Rows, rows};
+use super::source::Source;
 use super::{in_file, layout, numbers, times};
 use crate::Result;
 
 /// How many rows decide the separator and the columns' roles.
-pub(super) const SAMPLE_ROWS: usize = 1000;
+const SAMPLE_ROWS: usize = 1000;
+/// Fewer rows do, once they hold so many bytes.
+const SAMPLE_BYTES: usize = 4 << 20;
 
 const MOST_TITLES: usize = 30;
 
 /// Stands in for the separator of a file with one column: the ASCII unit separator.
 const NO_SEPARATOR: u8 = 0x1f;
 
-#[derive(Clone, Debug)]
-pub(super) struct Row {
-    /// Where the row ends, from 1.
-    pub line: u64,
-    cells: StringRecord,
-}
-
 impl Row {
-    /// The trimmed cell; empty past the end of the row.
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(str::trim)
-    }
-
-    /// The number of cells up to the last that is not empty.
-    pub fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |c| c + 1)
-    }
-
     fn is_words(&self) -> bool {
         let is_measured = |cell: &str| numbers::is_number(cell) || times::is_date(cell);
         !self.cells().any(is_measured) && !self.cells().all(numbers::is_missing)
@@ -44,8 +25,9 @@ impl Row {
 }
 
 /// The rows of a file, without the titles above them.
-pub(super) struct Table<'a> {
-    text: &'a str,
+#[derive(Debug)]
+pub(super) struct Table {
+    source: Source,
     pub separator: u8,
     pub header: Option<Row>,
     /// The line of the first row of data.
@@ -54,28 +36,23 @@ pub(super) struct Table<'a> {
     pub titles: usize,
 }
 
-impl<'a> Table<'a> {
-    pub fn new(text: &'a str) -> Result<Self> {
-        // The comma comes last because it also stands inside names and numbers.
-        let separator = [b';', b'\t', b'|', b',']
-            .into_iter()
-            .find(|&separator| splits_most_rows(text, separator))
-            .filter(|&separator| separator != b',' || !is_one_column_with_commas(text))
-            .unwrap_or(NO_SEPARATOR);
-        let sample: Vec<Row> = rows(text, separator).take(SAMPLE_ROWS).collect();
+impl Table {
+    pub fn new(source: Source) -> Result<Self> {
+        let separator = Self::separator_of(&source)?;
+        let sample = sample(Self::all_rows(&source, separator)?)?;
         if sample.is_empty() {
             return Err(in_file("the file is empty"));
         }
 
         let usual = most_common(sample.iter().map(Row::width));
-        let header = find_header(&sample, usual);
+        let header = if source.is_columnar()? { Some(0) } else { find_header(&sample, usual) };
         let first = match header {
             Some(header) => Some(header + 1).filter(|&first| first < sample.len()),
             None => sample.iter().position(|row| !row.is_words() && row.cells.len() >= usual),
         };
         let first = first.ok_or_else(|| in_file("the file has no rows with numbers"))?;
         Ok(Self {
-            text,
+            source,
             separator,
             header: header.map(|header| sample[header].clone()),
             first_line: sample[first].line,
@@ -84,11 +61,57 @@ impl<'a> Table<'a> {
     }
 
     /// The rows of data. A header that comes again, as in joined files, is left out.
-    pub fn rows(&self) -> impl Iterator<Item = Row> {
-        let is_header = |row: &Row| self.header.as_ref().is_some_and(|h| h.cells == row.cells);
-        rows(self.text, self.separator)
-            .filter(move |row| row.line >= self.first_line && !is_header(row))
+    pub fn rows(&self) -> Result<Rows> {
+        let (header, first_line) = (self.header.clone(), self.first_line);
+        let is_other = move |row: &Row| {
+            row.line < first_line || header.as_ref().is_some_and(|own| own.cells == row.cells)
+        };
+        Ok(Box::new(
+            Self::all_rows(&self.source, self.separator)?
+                .filter(move |row| !row.as_ref().is_ok_and(&is_other)),
+        ))
     }
+
+    pub fn all_rows(source: &Source, separator: u8) -> Result<Rows> {
+        #[cfg(feature = "arrow")]
+        if let Some(rows) = super::arrow::rows(source)? {
+            return Ok(rows);
+        }
+        if source.is_columnar()? {
+            return Err(in_file("reading Parquet needs the feature `arrow`"));
+        }
+        Ok(rows(source.text()?, separator))
+    }
+
+    pub fn separator_of(source: &Source) -> Result<u8> {
+        if source.is_columnar()? {
+            return Ok(NO_SEPARATOR);
+        }
+        // The comma comes last because it also stands inside names and numbers.
+        for separator in [b';', b'\t', b'|', b','] {
+            let sample = sample(rows(source.text()?, separator))?;
+            if splits_most_rows(&sample)
+                && (separator != b',' || !is_one_column_with_commas(&sample))
+            {
+                return Ok(separator);
+            }
+        }
+        Ok(NO_SEPARATOR)
+    }
+}
+
+/// The first rows.
+pub(super) fn sample(rows: Rows) -> Result<Vec<Row>> {
+    let (mut sample, mut bytes) = (Vec::new(), 0);
+    for row in rows.take(SAMPLE_ROWS) {
+        let row = row?;
+        bytes += row.cells.as_slice().len() + 8 * row.cells.len();
+        sample.push(row);
+        if bytes > SAMPLE_BYTES && sample.len() > 3 {
+            break;
+        }
+    }
+    Ok(sample)
 }
 
 /// Titles may hold dates and numbers too, so the header is told by its width and its words.
@@ -108,37 +131,17 @@ fn find_header(sample: &[Row], usual_width: usize) -> Option<usize> {
         .or_else(|| top().position(|row| is_full(row) && row.is_words()))
 }
 
-/// The rows that are not blank.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
-    let mut reader = builder.from_reader(text.as_bytes());
-    let line_end = if text.contains('\n') { b'\n' } else { b'\r' };
-    let (mut line, mut counted, mut cells) = (1, 0, StringRecord::new());
-    let all = std::iter::from_fn(move || {
-        // Reading cannot fail: the text is valid, in memory, and its rows may differ in length.
-        reader.read_record(&mut cells).ok()?.then_some(())?;
-        // The reader's own line numbers are off after blank lines and with CRLF.
-        let end = reader.position().byte() as usize - 1;
-        line +=
-            text.as_bytes()[counted..end].iter().filter(|&&byte| byte == line_end).count() as u64;
-        counted = end;
-        Some(Row { line, cells: cells.clone() })
-    });
-    all.filter(|row| row.width() > 0)
-}
-
-fn splits_most_rows(text: &str, separator: u8) -> bool {
-    let sample: Vec<Row> = rows(text, separator).take(SAMPLE_ROWS).collect();
+fn splits_most_rows(sample: &[Row]) -> bool {
     let with_digits = sample.iter().filter(|row| row.cells.as_slice().contains(char::is_numeric));
     most_common(with_digits.map(|row| row.cells.len().min(2))) == 2
 }
 
 /// A header of one word over rows like `1,5` is a column with decimal commas.
-fn is_one_column_with_commas(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE_ROWS);
-    lines.next().is_some_and(|header| !header.contains([',', ' ']) && !numbers::is_number(header))
-        && lines.all(|line| numbers::is_number(line) || numbers::is_missing(line))
+fn is_one_column_with_commas(sample: &[Row]) -> bool {
+    let mut lines = sample.iter().map(|row| Vec::from_iter(&row.cells).join(","));
+    lines.next().is_some_and(|header| {
+        !header.trim().contains([',', ' ']) && !numbers::is_number(header.trim())
+    }) && lines.all(|line| numbers::is_number(line.trim()) || numbers::is_missing(line.trim()))
 }
 
 /// Of equally common values, the largest.

@@ -1,11 +1,24 @@
 //! Times as people write them.
 
+use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime;
-use jiff::{Timestamp, tz::Offset};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::track::Tick;
 use super::{at_line, quoted};
-use crate::{Result, stats};
+use crate::{Error, Result, stats};
+
+/// How a date of three numbers is written, where it is not ISO 8601.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// 03/04/25 is 3 April 2025.
+    DayFirst,
+    /// 03/04/25 is 4 March 2025.
+    MonthFirst,
+    /// 03-04-25 is 25 April 2003.
+    YearFirst,
+}
 
 /// Dates that are not ISO 8601, after their separators have been made spaces.
 const DATE_FORMATS: [&str; 14] = [
@@ -37,6 +50,7 @@ pub(super) fn is_clock(cell: &str) -> bool {
 }
 
 fn iso(cell: &str) -> Option<Timestamp> {
+    let cell = cell.strip_suffix(" UTC").unwrap_or(cell);
     cell.parse().ok().or_else(|| Offset::UTC.to_timestamp(cell.parse().ok()?).ok())
 }
 
@@ -86,8 +100,16 @@ pub(super) struct TimeSurvey {
 }
 
 impl TimeSurvey {
-    pub fn new() -> Self {
-        let formats = DATE_FORMATS.to_vec();
+    pub fn new(order: Option<DateOrder>) -> Self {
+        let order_of = |format: &str| match format.get(..5) {
+            Some("%d %m") => Some(DateOrder::DayFirst),
+            Some("%m %d") => Some(DateOrder::MonthFirst),
+            Some("%y %m") => Some(DateOrder::YearFirst),
+            _ => None,
+        };
+        let mut formats = DATE_FORMATS.to_vec();
+        formats
+            .retain(|format| order.zip(order_of(format)).is_none_or(|(wanted, own)| wanted == own));
         Self {
             formats,
             example: None,
@@ -124,7 +146,11 @@ impl TimeSurvey {
     }
 
     /// The column's style, and a note if it took a decision.
-    pub fn conclude(self, dates_promised: bool) -> Result<(TimeStyle, Option<String>)> {
+    pub fn conclude(
+        self,
+        dates_promised: bool,
+        has_zone: bool,
+    ) -> Result<(TimeStyle, Option<String>)> {
         if self.numbers.len() > self.dates && !self.all_compact {
             let [typical] = stats::quantiles(&self.numbers, [0.5]);
             let has_fractions = self.numbers.iter().any(|number| number.fract() != 0.0);
@@ -152,13 +178,13 @@ impl TimeSurvey {
         let numeric_orders = self.formats.iter().filter(|format| format.contains("%m")).count();
         if let Some((line, cell)) = self.example.filter(|_| numeric_orders > 1) {
             let reason = format!(
-                "{} could be day, month or year first, and no other date settles it: \
-                 write the dates as YYYY-MM-DD",
+                "{} could be day, month or year first, and no other date settles it",
                 quoted(&cell)
             );
-            return Err(at_line(line, reason));
+            return Err(Error::Ambiguous { line, reason, setting: "date order" });
         }
-        let note = self.zoneless.then(|| "times have no zone and are read as UTC".into());
+        let note =
+            (self.zoneless && !has_zone).then(|| "times have no zone and are read as UTC".into());
         Ok((TimeStyle::Dates(self.formats[0]), note))
     }
 }
@@ -175,6 +201,38 @@ pub(super) enum TimeStyle {
 }
 
 impl TimeStyle {
+    /// A time without an offset is one in `zone`.
+    pub fn read(self, line: u64, cell: &str, zone: Option<&TimeZone>) -> Result<Tick> {
+        if self == Self::Numbers {
+            return Self::read_number(line, cell).map(Tick::Number);
+        }
+        let time = self.read_time(line, cell)?;
+        let is_exact = || {
+            matches!(self, Self::Unix(_))
+                || cell.ends_with(['C', 'Z'])
+                || cell.parse::<Timestamp>().is_ok()
+        };
+        let Some(zone) = zone.filter(|_| !is_exact()) else { return Ok(Tick::Time(time)) };
+        let local = Offset::UTC.to_datetime(time);
+        let at = |offset: Offset| {
+            offset
+                .to_timestamp(local)
+                .map_err(|_| not_a_time(line, cell, "within the years 0 to 9999"))
+        };
+        match zone.to_ambiguous_timestamp(local).offset() {
+            AmbiguousOffset::Unambiguous { offset } => at(offset).map(Tick::Time),
+            AmbiguousOffset::Fold { before, after } => Ok(Tick::Either(at(before)?, at(after)?)),
+            // Some zones change their clocks at midnight, and the day still begins.
+            AmbiguousOffset::Gap { before, .. } if !cell.contains(':') => {
+                at(before).map(Tick::Time)
+            }
+            AmbiguousOffset::Gap { .. } => {
+                Err(not_a_time(line, cell, "a time in this zone, whose clocks skipped it"))
+            }
+        }
+    }
+
+    /// A time without an offset is one in UTC.
     pub fn read_time(self, line: u64, cell: &str) -> Result<Timestamp> {
         let time = match self {
             Self::Dates(format) => {
@@ -191,7 +249,7 @@ impl TimeStyle {
         time.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))
     }
 
-    pub fn read_number(line: u64, cell: &str) -> Result<i64> {
+    fn read_number(line: u64, cell: &str) -> Result<i64> {
         let whole = cell.parse::<f64>().ok().filter(|number| number.fract() == 0.0);
         let expected = "a date, a Unix time or a whole number";
         whole.map(|number| number as i64).ok_or_else(|| not_a_time(line, cell, expected))
@@ -200,7 +258,7 @@ impl TimeStyle {
 
 /// The whole part is read as an integer, because an f64 cannot hold today's nanoseconds.
 fn unix(cell: &str, unit: i128) -> Option<Timestamp> {
-    let (whole, fraction) = cell.split_once('.').unwrap_or((cell, "0"));
+    let (whole, fraction) = cell.split_once(['.', ',']).unwrap_or((cell, "0"));
     let fraction: f64 = format!("0.{fraction}").parse().ok().filter(|&share| share < 1.0)?;
     let nanoseconds = i128::from(whole.parse::<u64>().ok()?) * unit;
     Timestamp::from_nanosecond(nanoseconds + (fraction * unit as f64).round() as i128).ok()

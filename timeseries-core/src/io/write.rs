@@ -30,7 +30,7 @@ impl<W: Write> ForecastWriter<W> {
         let quantiles = self.levels.iter().map(|&level| forecast.quantile(level));
         let columns: Vec<&[f64]> =
             [Ok(forecast.point())].into_iter().chain(quantiles).collect::<Result<_>>()?;
-        let name = as_text(name);
+        let name = spreadsheet_text(name);
         for step in 0..forecast.horizon() {
             let keys = [name.to_string(), forecast.timeline().label(step)];
             let values = columns.iter().map(|column| column[step].to_string());
@@ -45,7 +45,8 @@ impl<W: Write> ForecastWriter<W> {
     }
 }
 
-fn as_text(name: &str) -> Cow<'_, str> {
+/// `name` for a cell of a CSV file: with a `'` in front if a spreadsheet would run it as a formula.
+pub fn spreadsheet_text(name: &str) -> Cow<'_, str> {
     let is_formula =
         name.trim_start().starts_with(['=', '+', '-', '@']) && name.parse::<i64>().is_err();
     if is_formula { format!("'{name}").into() } else { name.into() }

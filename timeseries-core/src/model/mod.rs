@@ -66,6 +66,7 @@ mod flat;
 mod history;
 mod noted;
 mod placed;
+mod pretrained;
 mod reach;
 mod simulate;
 
@@ -76,6 +77,7 @@ use flat::Flat;
 pub use history::History;
 pub use noted::Noted;
 pub(crate) use placed::restore;
+pub use pretrained::Pretrained;
 pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -4,6 +4,7 @@
 //! | Step | Does |
 //! |---|---|
 //! | [`Resample`] | joins steps into longer ones |
+//! | [`WallClock`] | keeps seasons at their local time across clock changes |
 //! | [`Rate`] | turns a counter into a rate, across resets |
 //! | [`Outliers`] | makes odd values missing |
 //! | [`Fill`] | fills gaps |
@@ -37,6 +38,7 @@ mod resample;
 mod scaler;
 mod select;
 mod steps;
+mod wall_clock;
 
 use std::fmt::Debug;
 
@@ -52,6 +54,7 @@ use rayon::prelude::*;
 pub use resample::Resample;
 pub use scaler::Scaler;
 pub use select::SelectFeatures;
+pub use wall_clock::WallClock;
 
 use crate::limits::at_least;
 use crate::persist::{Registry, Saved};
@@ -135,6 +138,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         resample::register,
         scaler::register,
         select::register,
+        wall_clock::register,
     ];
     kinds.into_iter().fold(registry, |registry, register| register(registry))
 }

@@ -1,5 +1,7 @@
 //! From a counter to its rate.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
@@ -29,6 +31,35 @@ const KIND: &str = "rate";
 #[derive(Clone, Copy, Debug)]
 pub struct Rate;
 
+impl Rate {
+    /// The rate of a counter's raw samples, over the time that truly passed between them. They then
+    /// go on a grid by [`Series::from_samples_in`].
+    pub fn of_samples(
+        samples: impl IntoIterator<Item = (Timestamp, f64)>,
+        zone: TimeZone,
+    ) -> Result<Series> {
+        let mut samples = Vec::from_iter(samples);
+        samples.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        // The grid refuses several counters pasted together, and a negative one fails here.
+        let mut counter = Counter::default();
+        counter.apply(&Series::from_samples_in(samples.iter().copied(), zone.clone())?)?;
+        samples.dedup_by_key(|sample| sample.0);
+        let mut last: Option<(Timestamp, f64)> = None;
+        let rates = samples.into_iter().filter_map(|(time, value)| {
+            let earlier = if value.is_nan() { last } else { last.replace((time, value)) };
+            earlier.map(|(then, count)| {
+                (time, increase(count, value) / time.duration_since(then).as_secs_f64())
+            })
+        });
+        Ok(Series::from_samples_in(rates, zone)?.with_note(counter.note()))
+    }
+}
+
+/// A fall is a restart from 0.
+fn increase(last: f64, value: f64) -> f64 {
+    if value < last { value } else { value - last }
+}
+
 impl Transform for Rate {
     fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>> {
         usable_values(training)?;
@@ -43,6 +74,14 @@ struct Counter {
     /// Starts at the last step seen.
     clock: Option<Timeline>,
     resets: usize,
+}
+
+impl Counter {
+    fn note(&self) -> String {
+        let is_timed = self.clock.as_ref().is_some_and(|clock| clock.step().is_some());
+        let unit = if is_timed { "second" } else { "step" };
+        format!("a counter, turned into a rate per {unit}; resets: {}", self.resets)
+    }
 }
 
 /// The seconds from a step to the next.
@@ -67,7 +106,7 @@ impl FittedTransform for Counter {
             if let (Some((last, elapsed)), Some(clock)) = (&mut self.last, &self.clock) {
                 *elapsed += seconds_after(clock, 0);
                 self.resets = self.resets.saturating_add(usize::from(value < *last));
-                *rate = if value < *last { value } else { value - *last } / *elapsed;
+                *rate = increase(*last, value) / *elapsed;
             }
             self.last = if value.is_nan() { self.last } else { Some((value, 0.0)) };
             self.clock =
@@ -96,12 +135,7 @@ impl FittedTransform for Counter {
     }
 
     fn describe(&self, summary: Summary) -> Summary {
-        let is_timed = self.clock.as_ref().is_some_and(|clock| clock.step().is_some());
-        let unit = if is_timed { "second" } else { "step" };
-        summary.with_notes([format!(
-            "a counter, turned into a rate per {unit}; resets: {}",
-            self.resets
-        )])
+        summary.with_notes([self.note()])
     }
 
     fn to_saved(&self) -> Result<Saved> {

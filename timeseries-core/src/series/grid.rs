@@ -1,5 +1,7 @@
 //! From samples as they were recorded to a regular grid.
 
+use std::collections::HashSet;
+
 use jiff::{SignedDuration, Timestamp, tz::Offset, tz::TimeZone};
 
 use super::{Series, Step, Timeline};
@@ -41,6 +43,43 @@ impl Series {
         let start = Timestamp::from_nanosecond(grid.origin).unwrap_or(times[0]);
         let step = Step::Fixed(SignedDuration::from_nanos_i128(grid.step));
         grid.place(Timeline::new(start, step), &ticks, &values, |sample| times[sample].to_string())
+    }
+
+    /// Like [`from_samples`](Self::from_samples), in a time zone. Samples at one local time of day,
+    /// days or months apart, get calendar steps that keep that time across clock changes.
+    pub fn from_samples_in(
+        samples: impl IntoIterator<Item = (Timestamp, f64)>,
+        zone: TimeZone,
+    ) -> Result<Self> {
+        let samples = Vec::from_iter(samples);
+        let real = Self::from_samples(samples.iter().copied())?;
+        let (Some(start), Some(step)) = (real.timeline().time(0), real.timeline().step()) else {
+            return Ok(real);
+        };
+        let clocks = |zone: &TimeZone| {
+            HashSet::<_>::from_iter(samples.iter().map(|&(time, _)| zone.to_datetime(time).hour()))
+                .len()
+        };
+        if zone == TimeZone::UTC || step.seconds_f64() < 82_800.0 {
+            return Ok(real.on(Timeline::in_zone(start, step, zone)));
+        } else if clocks(&zone) > clocks(&TimeZone::UTC) {
+            return Ok(real);
+        }
+        let on_wall =
+            |time: Timestamp| Offset::UTC.to_timestamp(zone.to_datetime(time)).unwrap_or(time);
+        let wall = Self::from_samples(samples.iter().map(|&(time, value)| (on_wall(time), value)))?;
+        let step = match wall.timeline().step().unwrap_or(step) {
+            Step::Fixed(own) if own.as_nanos() % (86_400 * SECOND) == 0 => {
+                Step::Days((own.as_hours() / 24) as u32)
+            }
+            Step::Fixed(_) => return Ok(real),
+            calendar => calendar,
+        };
+        let local = wall
+            .timeline()
+            .time(0)
+            .and_then(|own| zone.to_timestamp(Offset::UTC.to_datetime(own)).ok());
+        Ok(wall.on(Timeline::in_zone(local.unwrap_or(start), step, zone)))
     }
 
     /// Like [`from_samples`](Self::from_samples), for samples that are numbered and not timed.

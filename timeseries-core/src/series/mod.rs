@@ -49,6 +49,7 @@ pub enum Role {
 #[serde(into = "record::Record", try_from = "record::Record")]
 pub struct Series {
     name: Arc<str>,
+    unit: Arc<str>,
     timeline: Timeline,
     target: Column,
     channels: Vec<(Arc<str>, Role, Column)>,
@@ -77,6 +78,12 @@ impl Series {
     /// Gives the series a name, such as its host.
     pub fn named(mut self, name: impl AsRef<str>) -> Self {
         self.name = name.as_ref().into();
+        self
+    }
+
+    /// Gives the values a unit, such as `%` or `B/s`, for reports.
+    pub fn with_unit(mut self, unit: impl AsRef<str>) -> Self {
+        self.unit = unit.as_ref().into();
         self
     }
 
@@ -122,6 +129,11 @@ impl Series {
     /// The name; empty if none was given.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The unit; empty if none was given.
+    pub fn unit(&self) -> &str {
+        &self.unit
     }
 
     /// Where the points lie in time.

@@ -8,6 +8,7 @@ use crate::{Error, Result};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     name: String,
+    unit: String,
     timeline: Timeline,
     values: Vec<f64>,
     channels: Vec<(String, Role, Vec<f64>)>,
@@ -20,6 +21,7 @@ impl From<Series> for Record {
         let channels = series.channels().map(|(name, role, own)| (name.into(), role, own.into()));
         Self {
             name: series.name().into(),
+            unit: series.unit().into(),
             timeline: series.timeline().clone(),
             values: series.values().into(),
             channels: channels.collect(),
@@ -33,7 +35,8 @@ impl TryFrom<Record> for Series {
     type Error = Error;
 
     fn try_from(record: Record) -> Result<Self> {
-        let mut series = Self::from(record.values).named(record.name).on(record.timeline);
+        let mut series =
+            Self::from(record.values).named(record.name).with_unit(record.unit).on(record.timeline);
         if let Some(seasons) = record.seasons {
             series = series.with_seasons(seasons);
         }

@@ -49,6 +49,11 @@ impl Step {
         }
     }
 
+    /// The length in seconds: exact if it is fixed, and the average otherwise.
+    pub fn seconds_f64(self) -> f64 {
+        self.nanoseconds() as f64 / 1e9
+    }
+
     /// The length of a step that buckets can be cut by.
     pub(crate) fn fixed_nanoseconds(self) -> Result<i128> {
         match self {
@@ -195,8 +200,9 @@ impl Timeline {
         Ok(())
     }
 
-    /// How many steps after this timeline's start `other` starts; negative if before.
-    pub(crate) fn steps_until(&self, other: &Self) -> Result<i64> {
+    /// How many steps after this timeline's start `other` starts; negative if before. It is an
+    /// error if the two are not the same grid.
+    pub fn steps_until(&self, other: &Self) -> Result<i64> {
         let steps = match (&self.axis, &other.axis) {
             (_, Axis::Unplaced) => Some(0),
             (Axis::Numbers { stride, .. }, Axis::Numbers { stride: theirs, .. }) => {
@@ -204,7 +210,9 @@ impl Timeline {
                 let on_grid = stride == theirs && distance.checked_rem(step) == Some(0);
                 on_grid.then(|| i64::try_from(distance / step).ok()).flatten()
             }
-            (Axis::Clock { step, .. }, Axis::Clock { step: theirs, .. }) if step == theirs => {
+            (Axis::Clock { step, .. }, Axis::Clock { step: theirs, .. })
+                if step.nanoseconds() == theirs.nanoseconds() =>
+            {
                 other.time(0).and_then(|time| self.steps_near(time, step.nanoseconds()))
             }
             _ => None,

@@ -1,0 +1,165 @@
+//! The settings for reading.
+
+use std::io::Read;
+use std::path::Path;
+
+use jiff::tz::TimeZone;
+
+use super::layout::key;
+use super::source::Source;
+use super::{Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
+use crate::Result;
+
+/// Reads series from files, whose format it finds from their contents.
+///
+/// | Shape | Series |
+/// |---|---|
+/// | `unique_id,ds,y` | one per id |
+/// | a time column and value columns | one per column |
+/// | an id, a time and several value columns | one per id and column, named `id/column` |
+/// | value columns alone, or one bare column | one per column, without times |
+/// | Prometheus `query_range` | one per set of labels |
+/// | CloudWatch | one per label, or per statistic |
+/// | `sadf -d` | one per host, device and column |
+///
+/// The separator, decimal mark, date format and Unix time unit are found from the contents too.
+/// What is ambiguous is an [error](crate::Error::Ambiguous) that names the setting to give.
+/// Samples are put on a grid by [`Series::from_samples`](crate::Series::from_samples). A bad cell
+/// fails its own series only.
+///
+/// ```
+/// use timeseries_core::io::{DateOrder, Reader};
+/// use timeseries_core::jiff::tz::TimeZone;
+///
+/// let file = "Datum;CPU;RAM\n03.04.2026 09:00;1,5;2 GiB\n03.04.2026 10:00;2,5;512 MiB\n";
+/// let reader = Reader::new().zone(TimeZone::get("Europe/Berlin")?).date_order(DateOrder::DayFirst);
+/// let ram = &reader.column("ram").read(file.as_bytes())?.series[0];
+/// assert_eq!(ram.timeline().label(0), "2026-04-03T07:00:00Z");
+/// assert_eq!((ram.values()[1], ram.unit()), (536_870_912.0, "B"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    pub(super) zone: Option<TimeZone>,
+    pub(super) columns: Vec<String>,
+    pub(super) target: Option<String>,
+    pub(super) date_order: Option<DateOrder>,
+    pub(super) decimal_mark: Option<DecimalMark>,
+    pub(super) counters: Counters,
+}
+
+/// Which series a [`Reader`] takes for counters, and turns into a rate per second.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Counters {
+    /// Prometheus metrics whose name ends in `_total`, `_count`, `_sum` or `_bucket`, and whose
+    /// values rise as a counter's do.
+    #[default]
+    Recognised,
+    /// The series, columns or metrics of these names.
+    Named(Vec<String>),
+    /// All.
+    All,
+    /// None.
+    None,
+}
+
+impl Reader {
+    /// With nothing set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the zone of times that have no offset, and of the series' days. The default is UTC.
+    /// An hour that comes round twice is told apart by the order of the rows.
+    pub fn zone(self, zone: TimeZone) -> Self {
+        Self { zone: Some(zone), ..self }
+    }
+
+    /// Reads only this value column, and any others named so. Case and punctuation matter only
+    /// where they tell two columns apart.
+    pub fn column(mut self, name: impl Into<String>) -> Self {
+        self.columns.push(name.into());
+        self
+    }
+
+    /// Makes one series of each id, with this column as its target and the other value columns as
+    /// channels [known in the past](crate::Role::Past). An empty name stands for the first.
+    pub fn target(self, name: impl Into<String>) -> Self {
+        Self { target: Some(name.into()), ..self }
+    }
+
+    /// Says how dates such as 03/04/2025 are written.
+    pub fn date_order(self, order: DateOrder) -> Self {
+        Self { date_order: Some(order), ..self }
+    }
+
+    /// Says how numbers such as 1,234 are written.
+    pub fn decimal_mark(self, mark: DecimalMark) -> Self {
+        Self { decimal_mark: Some(mark), ..self }
+    }
+
+    /// Says which series are counters.
+    pub fn counters(self, counters: Counters) -> Self {
+        Self { counters, ..self }
+    }
+
+    /// All the series in one file, which is held in memory meanwhile.
+    pub fn read(&self, file: impl Read) -> Result<Dataset> {
+        Ok(self.stream(file)?.into())
+    }
+
+    /// Like [`read`](Self::read), one series at a time.
+    pub fn stream(&self, file: impl Read) -> Result<Stream> {
+        Stream::new(self.clone(), vec![(None, Source::buffered(file))])
+    }
+
+    /// The series in these files, one at a time. Where the rows of each series stand together,
+    /// memory holds only that one.
+    ///
+    /// Series with the same id or the same Prometheus labels are joined across files, and may
+    /// overlap. Those of a file without ids are named after it, if there are several.
+    pub fn open(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Stream> {
+        let source = |path: &Path| (Some(path.to_path_buf()), Source::at(path));
+        Stream::new(self.clone(), paths.into_iter().map(|path| source(path.as_ref())).collect())
+    }
+
+    /// The series in Arrow record batches of one schema, whose columns are understood as those of
+    /// a CSV file are.
+    #[cfg(feature = "arrow")]
+    pub fn batches(
+        &self,
+        batches: impl IntoIterator<Item = arrow_array::RecordBatch>,
+    ) -> Result<Stream> {
+        Stream::new(self.clone(), vec![(None, Ok(Source::Batches(batches.into_iter().collect())))])
+    }
+
+    /// The place of the column that a user means by `name`.
+    pub(super) fn find(name: &str, titles: &[&str]) -> Option<usize> {
+        let only = |is_it: &dyn Fn(&str) -> bool| {
+            let mut found = (0..titles.len()).filter(|&place| is_it(titles[place]));
+            found.next().filter(|_| found.next().is_none())
+        };
+        let exact = titles.iter().position(|title| *title == name || name.is_empty());
+        exact
+            .or_else(|| only(&|title| title.to_lowercase() == name.to_lowercase()))
+            .or_else(|| only(&|title| key(title) == key(name)))
+    }
+
+    /// Those of a file's `columns` that were asked for.
+    pub(super) fn pick<T>(&self, columns: Vec<T>, title: impl Fn(&T) -> &str) -> Result<Vec<T>> {
+        let mut titles = Vec::from_iter(columns.iter().map(&title));
+        let mut seen = std::collections::HashSet::new();
+        titles.retain(|own| seen.insert(*own));
+        let wanted = self.columns.iter().chain(&self.target).map(|name| {
+            Self::find(name, &titles).map(|place| titles[place].to_string()).ok_or_else(|| {
+                let known =
+                    Vec::from_iter(titles.iter().take(30).map(|own| quoted(own))).join(", ");
+                in_file(&format!("{} is not one of the value columns: {known}", quoted(name)))
+            })
+        });
+        let wanted = wanted.collect::<Result<Vec<_>>>()?;
+        let is_wanted =
+            |column: &T| self.columns.is_empty() || wanted.iter().any(|own| own == title(column));
+        Ok(columns.into_iter().filter(is_wanted).collect())
+    }
+}
