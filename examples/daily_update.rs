@@ -9,7 +9,7 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use timeseries_forecast::io::read_csv;
+use timeseries_forecast::io::read;
 use timeseries_forecast::metrics::mae;
 use timeseries_forecast::prelude::*;
 
@@ -17,8 +17,8 @@ const DAYS: usize = 14;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let dataset = match std::env::args_os().nth(1) {
-        Some(path) => read_csv(File::open(path)?)?,
-        None => read_csv(&include_bytes!("data/azure-v2-cpu.csv")[..])?,
+        Some(path) => read(File::open(path)?)?,
+        None => read(&include_bytes!("data/azure-v2-cpu.csv")[..])?,
     };
     let series = dataset.series.into_iter().next().ok_or("the file has no readable series")?;
     // A bare column is taken to have five-minute steps, as the embedded one does.

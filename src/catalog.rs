@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::nn::{Architecture, Neural};
 use crate::persist::Registry;
-use crate::{Error, Fitted, Forecaster, Result, nn, stat};
+use crate::{Error, Fitted, Forecaster, Result, nn, papers, stat};
 
 type Recipe = fn() -> Box<dyn Forecaster>;
 
@@ -55,7 +55,7 @@ pub fn by_name(name: &str) -> Result<Box<dyn Forecaster>> {
 
 /// A registry of every model and transform in the crate family. Add your own kinds to it.
 pub fn registry() -> Registry {
-    nn::register(stat::register(Registry::default()))
+    papers::register(nn::register(stat::register(Registry::default())))
 }
 
 /// Loads any model or pipeline of the crate family from a file.

@@ -37,6 +37,9 @@
 //! | write a model | [`model`] |
 
 mod catalog;
+#[cfg(feature = "report")]
+pub mod page;
+pub mod papers;
 pub mod spaces;
 
 pub use catalog::{by_name, load, model_names, registry};

@@ -2,7 +2,7 @@
 
 #![cfg(feature = "io")]
 
-use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv, read_holidays};
+use timeseries_forecast::io::{Dataset, ForecastWriter, read as read_csv, read_holidays};
 use timeseries_forecast::prelude::*;
 
 fn read(text: &str) -> Dataset {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use timeseries_forecast::io::{Dataset, read_csv};
+use timeseries_forecast::io::{Dataset, read};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 
@@ -22,7 +22,7 @@ const ROWS: usize = 6;
 pub fn traces() -> Outcome<Dataset> {
     let mut dataset = Dataset::default();
     for (name, csv, unit) in TRACES {
-        let five_minutes = read_csv(csv.as_bytes())?.series.remove(0);
+        let five_minutes = read(csv.as_bytes())?.series.remove(0);
         let hours = five_minutes.values().chunks_exact(12).map(|hour| stats::mean(hour) / unit);
         dataset.series.push(hours.collect::<Series>().named(name).with_seasons([24, 168]));
     }

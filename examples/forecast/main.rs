@@ -18,7 +18,7 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
 use timeseries_forecast::forecast_many;
-use timeseries_forecast::io::{Dataset, ForecastWriter, read_csv};
+use timeseries_forecast::io::{Dataset, ForecastWriter, read as read_csv};
 use timeseries_forecast::prelude::*;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

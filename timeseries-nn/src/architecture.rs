@@ -69,6 +69,9 @@ pub enum Architecture {
     },
     /// Any layers. Their output is flattened and given a dense head.
     Custom(Vec<Layer>),
+    /// Any layers on the input of [`AeLstm`](Self::AeLstm). They must keep its steps, and each of
+    /// those gets the same dense head.
+    ByPhase(Vec<Layer>),
 }
 
 /// One channel's LSTM in [`Architecture::NLstm`].
@@ -175,6 +178,9 @@ impl Architecture {
                     vec![both, Lstm(hidden), Layer::Dropout(dropout), Dense(output.features)];
                 return Ok([autoencoder::layers(input.features, encoder), rest].concat());
             }
+            Self::ByPhase(ref layers) => {
+                return Ok([&layers[..], &[Dense(output.features)]].concat());
+            }
             Self::Custom(ref layers) => [&layers[..], &[Flatten]].concat(),
         };
         layers.push(Dense(output.len()));
@@ -201,7 +207,7 @@ impl fmt::Display for Architecture {
             Self::AeLstm { bidirectional: [a, b], hidden, .. } => {
                 ("AE-BiLSTM", vec![*a, *b, *hidden])
             }
-            Self::Custom(_) => return f.write_str("custom network"),
+            Self::Custom(_) | Self::ByPhase(_) => return f.write_str("custom network"),
         };
         write!(f, "{name}({})", Vec::from_iter(sizes.iter().map(usize::to_string)).join(","))
     }

@@ -29,7 +29,7 @@ pub use architecture::{Architecture, Branch};
 pub use autoencoder::{Autoencoder, FittedAutoencoder};
 pub use layer::{Activation, Layer, Shape};
 pub use network::Network;
-pub use neural::{Neural, NeuralModel};
+pub use neural::{Neural, NeuralModel, Normalisation};
 use timeseries_core::persist::Registry;
 pub use train::{Arrays, Checkpoint, Examples, LearningCurve, Loss, Optimiser, Trainer, Training};
 

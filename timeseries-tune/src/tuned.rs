@@ -59,6 +59,7 @@ pub struct Tuned {
     budget: Budget,
     loss: (String, Loss),
     backtest: Option<Backtest>,
+    horizon: Option<usize>,
     pruning: Pruning,
     pooled: bool,
 }
@@ -74,6 +75,7 @@ impl Tuned {
             budget: 40.into(),
             loss: loss_of(Metric::Mae),
             backtest: None,
+            horizon: None,
             pruning: Pruning::ByFold,
             pooled: false,
         }
@@ -104,7 +106,12 @@ impl Tuned {
         Self { loss: ("loss".into(), Arc::new(loss)), ..self }
     }
 
-    /// Sets the backtest, which runs at the context's horizon.
+    /// Sets the horizon that trials are scored at, in place of the context's.
+    pub fn horizon(self, horizon: usize) -> Self {
+        Self { horizon: Some(horizon), ..self }
+    }
+
+    /// Sets the backtest.
     pub fn backtest(self, backtest: Backtest) -> Self {
         Self { backtest: Some(backtest), ..self }
     }
@@ -123,10 +130,11 @@ impl Tuned {
 
     /// The backtest of a series of `len` steps, and its context.
     fn plan(&self, len: usize, context: &Context) -> (Backtest, Context) {
+        let horizon = self.horizon.unwrap_or(context.horizon());
         if let Some(backtest) = &self.backtest {
-            return (backtest.clone(), context.clone());
+            return (backtest.clone(), context.clone().with_horizon(horizon));
         }
-        let horizon = context.horizon().min(len / 3).max(1);
+        let horizon = horizon.min(len / 3).max(1);
         let folds = (len / 2 / horizon).clamp(1, 5);
         (Backtest::new().folds(folds), context.clone().with_horizon(horizon))
     }

@@ -1,6 +1,7 @@
 //! How a window of one channel becomes a network's input, and the baseline that it corrects.
 
-use timeseries_core::stats;
+use serde::{Deserialize, Serialize};
+use timeseries_core::{WindowRatio, stats};
 
 use super::framing::{Framing, Placement};
 
@@ -32,9 +33,27 @@ impl Scaling {
     }
 }
 
-/// The least spread of any window of this channel.
-pub(super) fn spread_floor(values: &[f64]) -> f64 {
-    (SPREAD_FLOOR * stats::deviation(values)).max(f64::MIN_POSITIVE)
+/// How [`Neural`](crate::Neural) presents a window to its network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Normalisation {
+    /// As distances from a baseline, in units of the window's spread. The network corrects the baseline.
+    #[default]
+    Window,
+    /// Divided by its first value, by the rule of [`WindowRatio`].
+    FirstValue,
+    /// As it is, for data that a [`Scaler`](timeseries_core::preprocess::Scaler) has brought to about 1.
+    Off,
+}
+
+impl Normalisation {
+    /// The least spread of any window of this channel.
+    pub(super) fn spread_floor(self, values: &[f64]) -> f64 {
+        match self {
+            Self::Window => (SPREAD_FLOOR * stats::deviation(values)).max(f64::MIN_POSITIVE),
+            Self::FirstValue => WindowRatio::learn(values).divisor(0.0),
+            Self::Off => 1.0,
+        }
+    }
 }
 
 /// Adds one channel's window to `input`, as each value's distance from the median of its phase. If
@@ -47,6 +66,23 @@ pub(super) fn encode(
     input: &mut [f32],
     baselines: &mut [f32],
 ) -> Option<Scaling> {
+    if framing.normalisation != Normalisation::Window {
+        let mut latest = stats::present(window).next()?;
+        let spread = if framing.normalisation == Normalisation::Off {
+            floor
+        } else {
+            latest.abs().max(floor)
+        };
+        for (&value, place) in window.iter().zip(&placement.places) {
+            latest = if value.is_nan() { latest } else { value };
+            input[channel * placement.per_channel + place] +=
+                (placement.share * latest / spread) as f32;
+        }
+        if channel < framing.targets {
+            baselines.iter_mut().skip(channel).step_by(framing.targets).for_each(|own| *own = 0.0);
+        }
+        return Some(Scaling { centre: 0.0, spread });
+    }
     let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
     let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
     let (input, period, unit) =

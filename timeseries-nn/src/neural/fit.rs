@@ -12,7 +12,7 @@ use timeseries_core::{Context, Fitted, Result, Series, stats};
 use super::framing::Framing;
 use super::model::Trained;
 use super::samples::{Member, Samples};
-use super::{Neural, NeuralModel};
+use super::{Neural, NeuralModel, Normalisation};
 use crate::autoencoder::{self, Reproduced};
 use crate::{Architecture, Examples, Loss, Network, Shape, Trainer};
 
@@ -32,8 +32,13 @@ pub(super) fn together(
         histories.iter().map(|history| Member::new(history.series(), framing, neural.held_out));
     let members = members.collect::<Result<Vec<_>>>()?;
     // Windows that start within one pooled input of each other hardly differ.
-    let training = Samples::training(&members, framing, framing.pool() | 1)?;
-    let validation = Samples::held_out(&members, framing, MOST_HELD_OUT.div_ceil(framing.pool()))?;
+    let training =
+        Samples::training(&members, framing, neural.stride.unwrap_or(framing.pool() | 1))?;
+    let validation = Samples::held_out(
+        &members,
+        framing,
+        MOST_HELD_OUT.div_ceil(neural.stride.unwrap_or(framing.pool())),
+    )?;
 
     let mut network = untrained(neural, framing, context.seed())?;
     if let Architecture::AeLstm { encoder, .. } = &neural.architecture {
@@ -106,14 +111,17 @@ pub(super) fn levels(neural: &Neural) -> &[f64] {
     if let Loss::Quantiles(levels) = &neural.training.loss { levels } else { &[] }
 }
 
-/// The network before training. It adds nothing to the baseline, and its quantiles start as those
-/// of a normal distribution of half a window's spread.
+/// The network before training. Where there is a baseline it adds nothing to it, and its quantiles
+/// start as those of a normal distribution of half a window's spread.
 pub(super) fn untrained(neural: &Neural, framing: &Framing, seed: u64) -> Result<Network> {
     let output = Shape {
         features: framing.targets * neural.training.loss.outputs_per_target(),
         ..framing.output()
     };
     let layers = neural.architecture.layers(framing.input(), 1 + framing.channels.len(), output)?;
+    if framing.normalisation != Normalisation::Window {
+        return Network::new(framing.input(), layers, seed);
+    }
     let biases: Vec<f32> =
         levels(neural).iter().map(|&level| 0.5 * stats::normal_quantile(level) as f32).collect();
     Ok(Network::new(framing.input(), layers, seed)?.with_constant_head(if biases.is_empty() {

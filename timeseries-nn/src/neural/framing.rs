@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::{Error, Result, Series};
 
-use super::Neural;
+use super::{Neural, Normalisation};
 use crate::{Architecture, Shape};
 
 /// A week of days; and the four that the hybrid's paper found best.
@@ -20,6 +20,7 @@ const FEWEST_TARGETS: usize = 12;
 pub(super) struct Framing {
     pub window: usize,
     pub layout: Layout,
+    pub normalisation: Normalisation,
     /// 1 without a season.
     pub period: usize,
     /// The steps that the network forecasts at once.
@@ -57,7 +58,8 @@ impl Framing {
             len - series.missing(),
             neural.window.unwrap_or(4).saturating_add(FEWEST_TARGETS),
         )?;
-        let by_phase = matches!(neural.architecture, Architecture::AeLstm { .. });
+        let by_phase =
+            matches!(neural.architecture, Architecture::AeLstm { .. } | Architecture::ByPhase(_));
         let room = neural.window.unwrap_or((len / 2).min(len - FEWEST_TARGETS));
         let period = neural
             .period
@@ -101,8 +103,15 @@ impl Framing {
             .into_iter()
             .filter(|name| !neural.targets.contains(name));
         let channels = neural.targets.iter().cloned().chain(inputs).collect();
-        let framing =
-            Self { window, layout, period, horizon, channels, targets: 1 + neural.targets.len() };
+        let framing = Self {
+            window,
+            layout,
+            normalisation: neural.normalisation,
+            period,
+            horizon,
+            channels,
+            targets: 1 + neural.targets.len(),
+        };
         framing.columns(series)?;
         Ok(framing)
     }

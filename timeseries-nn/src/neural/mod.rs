@@ -9,6 +9,7 @@ mod uncertainty;
 
 use std::collections::BTreeMap;
 
+pub use encoding::Normalisation;
 use framing::Framing;
 pub use model::NeuralModel;
 use timeseries_core::limits::{at_most, nonzero};
@@ -40,6 +41,8 @@ use crate::{Architecture, Training};
 /// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | used if the window holds one |
 /// | [`window`](Self::window) | up to 7 seasons, or about twice the horizon and at least 32; less on a short history | 12 fewer than the history's values, at most |
 /// | [`patch`](Self::patch) | so that a window is about 8 steps of the network; 1 if the window is set | up to the window |
+/// | [`normalisation`](Self::normalisation) | [`Normalisation::Window`], as described above | |
+/// | [`stride`](Self::stride) | 1, or more where inputs are averaged | at least 1 |
 /// | [`held_out`](Self::held_out) | 0.2 | above 0, up to 0.5 |
 /// | [`training`](Self::training) | see [`Training`] | |
 /// | [`update_batches`](Self::update_batches) | 16 | 1 to 1,000,000 |
@@ -64,6 +67,8 @@ pub struct Neural {
     period: Option<usize>,
     window: Option<usize>,
     patch: Option<usize>,
+    normalisation: Normalisation,
+    stride: Option<usize>,
     held_out: f64,
     training: Training,
     update_batches: usize,
@@ -79,6 +84,8 @@ impl Neural {
             period: None,
             window: None,
             patch: None,
+            normalisation: Normalisation::Window,
+            stride: None,
             held_out: 0.2,
             training: Training::new(),
             update_batches: 16,
@@ -117,6 +124,16 @@ impl Neural {
         Self { patch: Some(patch), ..self }
     }
 
+    /// Sets how a window is scaled.
+    pub fn normalisation(self, normalisation: Normalisation) -> Self {
+        Self { normalisation, ..self }
+    }
+
+    /// Sets the steps from one training window to the next.
+    pub fn stride(self, stride: usize) -> Self {
+        Self { stride: Some(stride), ..self }
+    }
+
     /// Sets the share of each history, after its first window, that is held out at its end.
     pub fn held_out(self, share: f64) -> Self {
         Self { held_out: share, ..self }
@@ -137,6 +154,7 @@ impl Neural {
             ("period", self.period),
             ("window", self.window),
             ("patch", self.patch),
+            ("stride", self.stride),
             ("update batches", Some(self.update_batches)),
         ];
         counts.into_iter().try_for_each(|(name, count)| nonzero(name, count.unwrap_or(1)))?;

@@ -9,7 +9,7 @@ use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
 use timeseries_core::{Request, Result, Series, Summary, stats};
 
 use super::Neural;
-use super::encoding::{encode, spread_floor};
+use super::encoding::{Normalisation, encode};
 use super::fit::{levels, untrained};
 use super::framing::Framing;
 use super::samples::Member;
@@ -117,10 +117,10 @@ impl Trained {
 
 impl Column {
     /// A series shorter than the window is taken to start with a gap.
-    fn of(values: &[f64], window: usize) -> Self {
+    fn of(values: &[f64], framing: &Framing) -> Self {
         let mut column = Self {
-            window: vec![f64::NAN; window],
-            floor: spread_floor(values),
+            window: vec![f64::NAN; framing.window],
+            floor: framing.normalisation.spread_floor(values),
             reach: Reach::of(values),
         };
         column.slide(values);
@@ -136,11 +136,8 @@ impl Column {
 
 impl NeuralModel {
     pub(super) fn new(trained: Arc<Trained>, member: &Member) -> Result<Self> {
-        let columns = member
-            .columns
-            .iter()
-            .map(|(values, _)| Column::of(values, trained.framing.window))
-            .collect();
+        let columns =
+            member.columns.iter().map(|(values, _)| Column::of(values, &trained.framing)).collect();
         Ok(Self { errors: held_out_errors(&trained, member)?, trained, columns })
     }
 
@@ -172,6 +169,7 @@ impl NeuralModel {
     pub(super) fn is_made_by(&self, neural: &Neural) -> bool {
         let framing = &self.trained.framing;
         neural.window.is_none_or(|window| window == framing.window)
+            && neural.normalisation == framing.normalisation
             && levels(neural) == self.trained.levels
             && untrained(neural, framing, 0)
                 .is_ok_and(|network| network.layers() == self.network().layers())
@@ -183,7 +181,7 @@ impl NeuralModel {
             .framing
             .columns(series)?
             .into_iter()
-            .map(|values| Column::of(values, trained.framing.window));
+            .map(|values| Column::of(values, &trained.framing));
         Ok(Self { columns: columns.collect(), errors: self.errors.clone(), trained })
     }
 
@@ -280,18 +278,19 @@ impl Model for NeuralModel {
     fn summary(&self) -> Summary {
         let Trained { name, framing, curve, fleet, updates, .. } = &*self.trained;
         let Framing { window, period, horizon, channels, .. } = framing;
-        let baseline = if *period == 1 {
-            "median (it holds no season)".into()
-        } else {
-            format!("median season of {period} steps")
+        let task = match (framing.normalisation, period) {
+            (Normalisation::Window, 1) => "corrects their median (it holds no season) for".into(),
+            (Normalisation::Window, _) => {
+                format!("corrects their median season of {period} steps for")
+            }
+            (Normalisation::FirstValue, _) => "forecasts as multiples of the first one".into(),
+            (Normalisation::Off, _) => "forecasts".to_string(),
         };
         let notes = [
-            Some(format!(
-                "reads {window} values, and corrects their {baseline} for {horizon} steps at once"
-            )),
+            Some(format!("reads {window} values, and {task} {horizon} steps at once")),
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
             (curve.best_epoch + updates == 0)
-                .then(|| "no epoch helped on held-out data, so the correction is 0".into()),
+                .then(|| "no epoch helped on held-out data, so the network is untrained".into()),
             (*fleet > 1).then(|| format!("one network was trained on {fleet} series")),
             (*updates > 0).then(|| format!("updates since the first training: {updates}")),
         ];

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use timeseries_core::{Result, Series, Windows};
 
-use super::encoding::{encode, spread_floor};
+use super::encoding::encode;
 use super::framing::{Framing, Placement};
 use crate::{Examples, Shape};
 
@@ -24,8 +24,10 @@ impl<'a> Member<'a> {
         let targets = (framing.window..values.len()).filter(|&step| !values[step].is_nan());
         let count = (held_out * targets.clone().count() as f64).ceil() as usize;
         let split = targets.rev().nth(count).map_or(values.len(), |last_trained| last_trained + 1);
-        let columns =
-            framing.columns(series)?.into_iter().map(|column| (column, spread_floor(column)));
+        let columns = framing
+            .columns(series)?
+            .into_iter()
+            .map(|column| (column, framing.normalisation.spread_floor(column)));
         Ok(Self { columns: columns.collect(), split })
     }
 

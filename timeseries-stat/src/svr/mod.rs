@@ -40,11 +40,12 @@ pub struct Svr {
     c: f64,
     epsilon: f64,
     gamma: Option<f64>,
+    relative: bool,
 }
 
 impl Default for Svr {
     fn default() -> Self {
-        Self { window: None, c: 1.0, epsilon: 0.05, gamma: None }
+        Self { window: None, c: 1.0, epsilon: 0.05, gamma: None, relative: false }
     }
 }
 
@@ -72,6 +73,12 @@ impl Svr {
     /// Sets γ in the kernel exp(−γ |a − b|²) of two scaled windows.
     pub fn gamma(self, gamma: f64) -> Self {
         Self { gamma: Some(gamma), ..self }
+    }
+
+    /// Divides each window by its first value, by the rule of
+    /// [`WindowRatio`](timeseries_core::WindowRatio), before it is standardised.
+    pub fn relative(self) -> Self {
+        Self { relative: true, ..self }
     }
 
     fn check(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
 use timeseries_core::ndarray::Array2;
-use timeseries_core::{Context, Error, Result, Series, Summary, Windows, stats};
+use timeseries_core::{Context, Error, Result, Series, Summary, WindowRatio, Windows, stats};
 
 use super::Svr;
 use super::machine::{Machine, Settings};
@@ -38,22 +38,51 @@ struct Recursion {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Scaling {
-    /// The whole series' mean; or none, and each window is measured from its own.
-    centre: Option<f64>,
+    anchor: Anchor,
     unit: f64,
 }
 
+/// What a window is measured from.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Anchor {
+    SeriesMean(f64),
+    WindowMean,
+    /// With the mean divisor, at which the unit is the scaling's own.
+    FirstValue(WindowRatio, f64),
+}
+
 impl Scaling {
-    fn of(values: &[f64], window: usize, by_window: bool) -> Self {
-        let stretch = if by_window { window + 1 } else { values.len() };
+    /// With the same kind of anchor as `like`.
+    fn of(values: &[f64], window: usize, like: Anchor) -> Self {
+        let ratio = WindowRatio::learn(values);
+        let (anchor, stretch) = match like {
+            Anchor::SeriesMean(_) => (Anchor::SeriesMean(stats::mean(values)), values.len()),
+            Anchor::WindowMean => (like, window + 1),
+            Anchor::FirstValue(..) => (
+                Anchor::FirstValue(
+                    ratio,
+                    stats::average(stats::present(values).map(|own| ratio.divisor(own))),
+                ),
+                window + 1,
+            ),
+        };
         let variance =
             stats::average(values.rchunks(stretch).map(|part| stats::deviation(part).powi(2)));
-        let unit = variance.sqrt().max(1e-6 * stats::deviation(values)).max(f64::MIN_POSITIVE);
-        Self { centre: (!by_window).then(|| stats::mean(values)), unit }
+        Self {
+            anchor,
+            unit: variance.sqrt().max(1e-6 * stats::deviation(values)).max(f64::MIN_POSITIVE),
+        }
     }
 
-    fn centre(self, window: &[f64]) -> f64 {
-        self.centre.unwrap_or_else(|| stats::mean(window))
+    /// A window's centre and unit.
+    fn frame(self, window: &[f64]) -> (f64, f64) {
+        match self.anchor {
+            Anchor::SeriesMean(mean) => (mean, self.unit),
+            Anchor::WindowMean => (stats::mean(window), self.unit),
+            Anchor::FirstValue(ratio, usual) => {
+                (ratio.divisor(window[0]), self.unit * ratio.divisor(window[0]) / usual)
+            }
+        }
     }
 }
 
@@ -72,9 +101,11 @@ impl Recursion {
         for cut in
             latest_first.filter(|cut| !values[cut.start + window].is_nan()).take(MOST_WINDOWS)
         {
-            let centre = scaling.centre(cut.input);
-            inputs.extend(cut.input.iter().map(|value| value - centre));
-            targets.push(cut.target[0] - centre);
+            let (centre, unit) = scaling.frame(cut.input);
+            // Rounding to f32 sends the solver down the same path whatever the data's unit.
+            let scale = |value: &f64| f64::from(((value - centre) / unit) as f32);
+            inputs.extend(cut.input.iter().map(scale));
+            targets.push(scale(&cut.target[0]));
         }
         if targets.is_empty() {
             return Err(Error::parameter(
@@ -82,11 +113,6 @@ impl Recursion {
                 "no value lies between the first one and the held-out end",
             ));
         }
-        // Rounding to f32 sends the solver down the same path whatever the data's unit.
-        inputs
-            .iter_mut()
-            .chain(&mut targets)
-            .for_each(|value| *value = ((*value / scaling.unit) as f32).into());
         let settings = Settings {
             c: svr.c,
             epsilon: svr.epsilon,
@@ -103,11 +129,10 @@ impl Recursion {
     /// `steps_ahead` of the last real value. Returns the value that it used.
     fn slide(&self, window: &mut [f64], value: f64, steps_ahead: usize) -> f64 {
         let forecast = || {
-            let (centre, (low, high)) =
-                (self.scaling.centre(window), self.reach.within(steps_ahead));
-            let input: Vec<f64> =
-                window.iter().map(|value| (value - centre) / self.scaling.unit).collect();
-            (centre + self.scaling.unit * self.machine.predict(&input)).max(low).min(high)
+            let ((centre, unit), (low, high)) =
+                (self.scaling.frame(window), self.reach.within(steps_ahead));
+            let input: Vec<f64> = window.iter().map(|value| (value - centre) / unit).collect();
+            (centre + unit * self.machine.predict(&input)).max(low).min(high)
         };
         let value = if value.is_nan() { forecast() } else { value };
         window.rotate_left(1);
@@ -132,8 +157,8 @@ impl SvrModel {
         let held_out = ((values.len() - window) / 5).min(MOST_WINDOWS / 4);
         let (split, horizon) = (values.len() - held_out, context.horizon().min(held_out));
         let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_ORIGINS)) | 1;
-        let held_out_errors = |by_window: bool| -> Result<Array2<f64>> {
-            let scaling = Scaling::of(&values[..split], window, by_window);
+        let held_out_errors = |anchor: Anchor| -> Result<Array2<f64>> {
+            let scaling = Scaling::of(&values[..split], window, anchor);
             let trial = Recursion::train(
                 svr,
                 (&values[..split], filled.values()),
@@ -154,11 +179,20 @@ impl SvrModel {
             Ok(errors)
         };
         // Measuring a window from its own mean follows a moving level, but lets a steady one drift.
-        let (steady, moving) = (held_out_errors(false)?, held_out_errors(true)?);
+        let anchors: &[Anchor] = match svr.relative {
+            false => &[Anchor::SeriesMean(0.0), Anchor::WindowMean],
+            true => &[Anchor::FirstValue(WindowRatio::learn(values), 0.0)],
+        };
         let size = |errors: &Array2<f64>| stats::average(errors.iter().map(|error| error.abs()));
-        let by_window = size(&moving) < size(&steady);
-        let scaling = Scaling::of(values, window, by_window);
-        let errors = if by_window { moving } else { steady } / scaling.unit;
+        let (mut anchor, mut errors) = (anchors[0], held_out_errors(anchors[0])?);
+        for &other in &anchors[1..] {
+            let theirs = held_out_errors(other)?;
+            if size(&theirs) < size(&errors) {
+                (anchor, errors) = (other, theirs);
+            }
+        }
+        let scaling = Scaling::of(values, window, anchor);
+        let errors = errors / scaling.unit;
         let recursion = Recursion::train(svr, (values, filled.values()), window, scaling, context)?;
         let window = filled.values()[values.len() - window..].to_vec();
         let notes = seasons::left_out(series, svr.window).collect();
@@ -202,7 +236,7 @@ impl Model for SvrModel {
     fn restart(&self, series: &Series) -> Result<Self> {
         let (values, len) = (series.values(), self.window.len());
         at_least(values.len(), len)?;
-        let scaling = Scaling::of(values, len, self.recursion.scaling.centre.is_none());
+        let scaling = Scaling::of(values, len, self.recursion.scaling.anchor);
         let recursion = Recursion { scaling, reach: Reach::of(values), ..self.recursion.clone() };
         let window = seasons::filled(series)?.values()[values.len() - len..].to_vec();
         Ok(Self { recursion, window, errors: self.errors.clone(), notes: Vec::new() })

@@ -1,0 +1,164 @@
+//! Where an axis has its ticks, and how they read.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
+
+use crate::jiff::tz::{Offset, TimeZone};
+use crate::jiff::{Timestamp, civil};
+use crate::stats;
+
+/// A value with its unit as people read it: `43.5%`, `1.5 GiB`, `12.3 M`.
+///
+/// ```
+/// use timeseries_forecast::page::quantity;
+///
+/// assert_eq!(quantity(1_610_612_736.0, "B"), "1.5 GiB");
+/// assert_eq!(quantity(12_345_678.0, "req/s"), "12.35 M req/s");
+/// ```
+pub fn quantity(value: f64, unit: &str) -> String {
+    let (size, label) = prefixed(value.abs(), unit);
+    stats::rounded(value / size) + &label
+}
+
+/// The multiple of `unit` in which values up to `largest` read best, and what follows such a number.
+fn prefixed(largest: f64, unit: &str) -> (f64, String) {
+    const BYTES: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+    let (stem, rate) = unit.strip_suffix("/s").map_or((unit, ""), |stem| (stem, "/s"));
+    if let Some(own) =
+        BYTES.iter().position(|name| *name == stem || *name.replace('i', "") == *stem)
+    {
+        // KB in a monitoring tool is 1,024 bytes.
+        let steps = (largest.log(1024.0).max(0.0) as usize).min(BYTES.len() - 1 - own);
+        let name = if steps == 0 { stem } else { BYTES[own + steps] };
+        return (1024_f64.powi(steps as i32), format!(" {name}{rate}"));
+    }
+    let steps = if (1e4..1e18).contains(&largest) { largest.log(1000.0) as usize } else { 0 };
+    let prefix = ["", " k", " M", " G", " T", " P", " E"][steps];
+    let gap = if unit.is_empty() || unit.starts_with(['%', '/']) { "" } else { " " };
+    (1000_f64.powi(steps as i32), format!("{prefix}{gap}{unit}"))
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Axis {
+    pub span: Range<f64>,
+    pub ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// Round numbers in a unit.
+    pub fn numbers(span: Range<f64>, unit: &str, most: usize) -> Self {
+        let (size, label) = prefixed(span.start.abs().max(span.end.abs()), unit);
+        let ticks = RangedCoordf64::from(span.start / size..span.end / size).key_points(most);
+        // As many digits as tell neighbouring ticks apart, and no more.
+        let digits =
+            ticks.get(1).map_or(3.0, |next| -(next - ticks[0]).log10() + 0.001).ceil().max(0.0)
+                as usize;
+        let text = |tick: f64| match tick {
+            _ if digits > 7 || tick.abs() > 1e9 => format!("{}{label}", stats::rounded(tick)),
+            _ => format!("{:.digits$}{label}", tick + 0.0),
+        };
+        Self { span, ticks: ticks.into_iter().map(|tick| (tick * size, text(tick))).collect() }
+    }
+
+    /// Round times on the clock of `zone`, for a span in Unix seconds.
+    pub fn times(span: Range<f64>, zone: &TimeZone, most: usize) -> Self {
+        const DAY: i64 = 86_400;
+        const MONTH: i64 = 2_629_746;
+        const STEPS: [i64; 14] =
+            [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, 43_200, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
+        let local =
+            |seconds: f64| Some(zone.to_datetime(Timestamp::from_second(seconds as i64).ok()?));
+        let (Some(first), Some(_)) = (local(span.start), local(span.end)) else {
+            return Self::numbers(span, "", most);
+        };
+        let least = ((span.end - span.start) / most as f64) as i64;
+        let (times, format): (Vec<civil::DateTime>, _) = match STEPS
+            .into_iter()
+            .find(|&step| step >= least)
+        {
+            Some(step) => {
+                // Counted from a Monday.
+                let wall = Offset::UTC.to_timestamp(first).map_or(0, Timestamp::as_second);
+                let starts = (0..=most as i64 + 1)
+                    .map(|count| wall - (wall - 4 * DAY).rem_euclid(step) + count * step);
+                let times = starts.filter_map(|own| {
+                    Some(Offset::UTC.to_datetime(Timestamp::from_second(own).ok()?))
+                });
+                (
+                    times.collect(),
+                    if step < 60 {
+                        "%H:%M:%S"
+                    } else if step < DAY {
+                        "%H:%M"
+                    } else {
+                        "%-d %b"
+                    },
+                )
+            }
+            None => {
+                let months = [1, 3, 6]
+                    .into_iter()
+                    .find(|months| months * MONTH >= least)
+                    .unwrap_or((least / (12 * MONTH) + 1) * 12);
+                let start =
+                    (i64::from(first.year()) * 12 + i64::from(first.month()) - 1) / months * months;
+                let dates = (0..=most as i64 + 1).map(|count| start + count * months);
+                let dates = dates.filter_map(|own| {
+                    civil::Date::new(i16::try_from(own / 12).ok()?, (own % 12) as i8 + 1, 1).ok()
+                });
+                (
+                    dates.map(civil::DateTime::from).collect(),
+                    if months < 12 { "%b %Y" } else { "%Y" },
+                )
+            }
+        };
+        let tick = |time: civil::DateTime| {
+            let format = if format == "%H:%M" && time.time() == civil::Time::midnight() {
+                "%-d %b"
+            } else {
+                format
+            };
+            Some((
+                zone.to_timestamp(time).ok()?.as_second() as f64,
+                time.strftime(format).to_string(),
+            ))
+        };
+        let ticks =
+            times.into_iter().filter_map(tick).filter(|(at, _)| span.contains(at)).collect();
+        Self { span, ticks }
+    }
+}
+
+impl Ranged for Axis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        let share = (value - self.span.start) / (self.span.end - self.span.start);
+        from + (f64::from(to - from) * share.clamp(0.0, 1.0)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.ticks
+            .iter()
+            .map(|&(at, _)| at)
+            .filter(|_| !hint.weight().allow_light_points())
+            .collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.span.clone()
+    }
+}
+
+impl ValueFormatter<f64> for Axis {
+    fn format_ext(&self, value: &f64) -> String {
+        self.ticks
+            .iter()
+            .find(|(at, _)| at == value)
+            .map(|(_, text)| text.clone())
+            .unwrap_or_default()
+    }
+}

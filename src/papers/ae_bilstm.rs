@@ -1,0 +1,127 @@
+//! The AE-stacked hybrid LSTM, by Li, Yang, Li, Ma and Wei.
+
+use super::full_passes;
+use crate::nn::{Architecture, Neural, Normalisation, Optimiser};
+use crate::preprocess::{Fill, Outliers, Pipeline, Scaler};
+use crate::{Bounded, Context, Error, Fitted, Forecaster, Result, Series};
+
+/// Forecasts the next day from the past few, slot by slot, through an autoencoder, a bidirectional
+/// LSTM and an LSTM: see [`Architecture::AeLstm`]. A day is the series' shortest season.
+///
+/// Outliers beyond 4 sigma of the season are removed, gaps get a [weighted mean](Fill::Weighted),
+/// and each channel is scaled to 0..1. The last fifth of the history is held out, and the epoch
+/// that does best on it is kept. [`refit`](Forecaster::refit) trains on from an earlier fit.
+///
+/// At the paper's sizes, 300 epochs on a year of 5-minute data take a day of one core: raise the
+/// stride, or give the context a time limit.
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`days`](Self::days) | 4 |
+/// | [`learning_rate`](Self::learning_rate) | 0.02, with Adagrad on squared error |
+/// | [`epochs`](Self::epochs) | 300 |
+/// | [`stride`](Self::stride) | 1 |
+/// | [`architecture`](Self::architecture) | [`Architecture::ae_lstm`] |
+///
+/// ```
+/// use timeseries_forecast::{papers::AeBiLstm, prelude::*};
+///
+/// let traffic: Series = (0..200).map(|step| [1.0, 5.0, 9.0, 3.0][step % 4]).collect();
+/// let tomorrow = AeBiLstm::new().epochs(2).forecast(traffic.with_seasons([4]), 4)?;
+/// assert_eq!(tomorrow.horizon(), 4);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct AeBiLstm {
+    days: usize,
+    learning_rate: f64,
+    epochs: usize,
+    stride: usize,
+    architecture: Architecture,
+}
+
+impl Default for AeBiLstm {
+    fn default() -> Self {
+        Self {
+            days: 4,
+            learning_rate: 0.02,
+            epochs: 300,
+            stride: 1,
+            architecture: Architecture::ae_lstm(),
+        }
+    }
+}
+
+impl AeBiLstm {
+    /// With the paper's settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many past days a forecast looks at: the paper's k.
+    pub fn days(self, days: usize) -> Self {
+        Self { days, ..self }
+    }
+
+    /// Sets Adagrad's step size.
+    pub fn learning_rate(self, learning_rate: f64) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// Sets the number of epochs.
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// Sets the steps from one training window to the next.
+    pub fn stride(self, stride: usize) -> Self {
+        Self { stride, ..self }
+    }
+
+    /// Sets other sizes, or puts a baseline behind the same preparation. An
+    /// [`Architecture::ByPhase`] gets the same input too.
+    pub fn architecture(self, architecture: Architecture) -> Self {
+        Self { architecture, ..self }
+    }
+
+    fn pipeline(&self, series: Option<&Series>) -> Result<impl Forecaster + use<>> {
+        let day = series.and_then(|own| own.seasons().first().copied());
+        let day = day.ok_or_else(|| {
+            Error::parameter("series", "it has no day: give it times, or declare a season")
+        })?;
+        let training = full_passes(self.epochs)
+            .patience(usize::MAX)
+            .optimiser(Optimiser::Adagrad)
+            .learning_rate(self.learning_rate);
+        let neural = Neural::new(self.architecture.clone())
+            .training(training)
+            .normalisation(Normalisation::Off);
+        let neural = neural.period(day).window(day.saturating_mul(self.days)).stride(self.stride);
+        // The paper's last ReLU, applied to forecasts alone: in training it can die at the start.
+        let pipeline =
+            Pipeline::new(Bounded::new(neural).min(0.0)).step(Outliers::sigma(4.0).seasonal());
+        Ok(pipeline.step(Fill::Weighted).step(Scaler::min_max()))
+    }
+}
+
+impl Forecaster for AeBiLstm {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.pipeline(Some(series))?.fit(series, context)
+    }
+
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.pipeline(Some(series))?.refit(previous, series, context)
+    }
+
+    /// The first series with a season says how long a day is.
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        let pipeline = self.pipeline(fleet.iter().find(|own| !own.seasons().is_empty()));
+        pipeline
+            .map_or_else(|error| vec![Err(error); fleet.len()], |own| own.fit_many(fleet, context))
+    }
+}

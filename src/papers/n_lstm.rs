@@ -1,0 +1,123 @@
+//! DPFE-n-LSTM, by Cao, Deng, Xie and Liang.
+
+use super::full_passes;
+use crate::nn::{Architecture, Neural, Normalisation};
+use crate::preprocess::{Correlations, Fill, Pipeline, Scaler, SelectFeatures};
+use crate::{Context, Fitted, Forecaster, Result, Series};
+
+/// The correlation with the target above which a feature counts as strong.
+const STRONG: f64 = 0.5;
+
+/// One LSTM per feature, larger for a feature that goes more closely with the target, and a dense
+/// layer that joins them.
+///
+/// Gaps are filled forward, channels are [selected](SelectFeatures), and all is scaled to 0..1 over
+/// the whole fleet. Train on many tasks with [`fit_many`](Forecaster::fit_many), and place the
+/// result on others with [`apply_to`](Fitted::apply_to). The last tenth of each history is held out,
+/// and the epoch that does best on it is kept.
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`window`](Self::window) | 5 |
+/// | the target's branch | 20 units; 12 where every feature is weak |
+/// | [`epochs`](Self::epochs) | 130; 150 where every feature is weak |
+/// | training | squared error, Adam at 0.001, batches of 64 |
+///
+/// ```
+/// use timeseries_forecast::{Role, papers::NLstm, prelude::*};
+///
+/// let wave = |shift: usize| Vec::from_iter((shift..shift + 200).map(|t| (t as f64 / 5.0).sin()));
+/// let task = Series::from(wave(0)).with_channel("load", Role::Past, wave(1))?;
+/// let fitted = NLstm::new().epochs(5).fit(&task, &Context::new(1))?;
+/// assert_eq!(fitted.summary().model, "n-LSTM(20,19)");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct NLstm {
+    window: usize,
+    epochs: Option<usize>,
+    architecture: Option<Architecture>,
+}
+
+impl Default for NLstm {
+    fn default() -> Self {
+        Self { window: 5, epochs: None, architecture: None }
+    }
+}
+
+impl NLstm {
+    /// With the paper's settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many past steps a forecast looks at.
+    pub fn window(self, window: usize) -> Self {
+        Self { window, ..self }
+    }
+
+    /// Sets the number of epochs.
+    pub fn epochs(self, epochs: usize) -> Self {
+        Self { epochs: Some(epochs), ..self }
+    }
+
+    /// Puts another network behind the same preparation: a baseline, or branches of your own sizes
+    /// and windows, the target's first and then by strength.
+    pub fn architecture(self, architecture: Architecture) -> Self {
+        Self { architecture: Some(architecture), ..self }
+    }
+
+    /// The network for series whose channels have already been selected.
+    fn network(&self, prepared: &[Series]) -> Result<Neural> {
+        let correlations = Correlations::of(prepared)?;
+        let channels = correlations.select(0.0, 1.0);
+        let strengths = correlations.matrix();
+        let are_weak =
+            !channels.is_empty() && !strengths.row(0).iter().skip(1).any(|own| own.abs() > STRONG);
+        let (largest, epochs) = if are_weak { (12, 150) } else { (20, 130) };
+        let branches = || Architecture::n_lstm(correlations.branch_sizes(&channels, largest));
+        let training =
+            full_passes(self.epochs.unwrap_or(epochs)).patience(usize::MAX).learning_rate(0.001);
+        let neural =
+            Neural::new(self.architecture.clone().unwrap_or_else(branches)).training(training);
+        Ok(neural
+            .normalisation(Normalisation::Off)
+            .inputs(channels)
+            .window(self.window)
+            .period(1)
+            .held_out(0.1))
+    }
+
+    fn pipeline(&self) -> Pipeline<Prepared<'_>> {
+        Pipeline::new(Prepared(self))
+            .step(Fill::Forward)
+            .step(SelectFeatures::new().threshold(STRONG))
+            .step(Scaler::min_max().pooled())
+    }
+}
+
+impl Forecaster for NLstm {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.pipeline().fit(series, context)
+    }
+
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        self.pipeline().fit_many(fleet, context)
+    }
+}
+
+/// The end of the pipeline, which sizes the branches by the data that reaches it.
+#[derive(Debug)]
+struct Prepared<'a>(&'a NLstm);
+
+impl Forecaster for Prepared<'_> {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.0.network(std::slice::from_ref(series))?.fit(series, context)
+    }
+
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        let network = self.0.network(fleet);
+        network
+            .map_or_else(|error| vec![Err(error); fleet.len()], |own| own.fit_many(fleet, context))
+    }
+}

@@ -1,0 +1,94 @@
+//! One point of AutoPA4DB's search space.
+
+use super::floor::Floor;
+use crate::preprocess::{Fill, Log, Outliers, Pipeline};
+use crate::stat::Arima;
+use crate::stat::prophet::{Growth, Mode, Prophet};
+use crate::tune::Trial;
+use crate::{Context, Fitted, Forecaster, Holiday, Result, Series, stats};
+
+/// A preparation and a model, as [`AutoPa4Db::space`](super::AutoPa4Db::space) draws them.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    days: usize,
+    outliers: Option<Outliers>,
+    fill: Option<Fill>,
+    log: bool,
+    model: Model,
+}
+
+#[derive(Clone, Debug)]
+enum Model {
+    /// For logistic growth, with the cap as a multiple of the data's maximum.
+    Prophet(Box<Prophet>, Option<f64>),
+    Arima,
+}
+
+impl Plan {
+    pub(super) fn draw(trial: &mut Trial, holidays: &[Holiday], with_arima: bool) -> Self {
+        let days = trial.choice("days", [90, 150]);
+        let outliers = match trial.choice("outliers", ["keep", "box plot", "3 sigma"]) {
+            "keep" => None,
+            "box plot" => Some(Outliers::box_plot()),
+            _ => Some(Outliers::sigma(3.0)),
+        };
+        let log = trial.flag("log");
+        if trial.index_among("model", &["Prophet", "ARIMA"][..1 + usize::from(with_arima)]) == 1 {
+            return Self { days, outliers, fill: Some(Fill::Lagrange), log, model: Model::Arima };
+        }
+        let fill = (trial.choice("missing", ["remove", "mean"]) == "mean").then_some(Fill::Mean);
+        let growth = trial.choice("growth", [Growth::Linear, Growth::Logistic]);
+        let cap = (growth == Growth::Logistic).then(|| trial.float("cap", 0.8..=1.2));
+        let mut prior = |name: &str| trial.stepped(name, 0.1..=20.0, 0.5);
+        let mut prophet = Prophet::new()
+            .growth(growth)
+            .changepoint_prior_scale(prior("changepoint prior"))
+            .seasonality_prior_scale(prior("season prior"));
+        if !holidays.is_empty() {
+            prophet =
+                prophet.holidays(holidays.to_vec()).holidays_prior_scale(prior("holiday prior"));
+        }
+        let prophet = prophet
+            .n_changepoints(trial.stepped_int("changepoints", 5..=25, 2).max(0) as usize)
+            .seasonality_mode(trial.choice("mode", [Mode::Additive, Mode::Multiplicative]))
+            .uncertainty_samples(trial.choice("paths", [1000, 2000]));
+        Self { days, outliers, fill, log, model: Model::Prophet(Box::new(prophet), cap) }
+    }
+
+    /// The same preparation in front of untuned Prophet, to see how much of a gain is its own.
+    pub fn with_untuned_prophet(self) -> Self {
+        Self { model: Model::Prophet(Box::default(), None), ..self }
+    }
+}
+
+impl Forecaster for Plan {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        let mut pipeline = Pipeline::new(&self.model);
+        pipeline = self.outliers.into_iter().fold(pipeline, Pipeline::step);
+        pipeline = self.fill.into_iter().fold(pipeline, Pipeline::step).step(Floor);
+        pipeline = self.log.then_some(Log).into_iter().fold(pipeline, Pipeline::step);
+        let kept = steps_in_days(series, self.days).unwrap_or(usize::MAX);
+        pipeline.fit(&series.slice(series.len().saturating_sub(kept)..), context)
+    }
+}
+
+impl Forecaster for Model {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        match self {
+            Self::Arima => Arima::auto().fit(series, context),
+            Self::Prophet(prophet, None) => prophet.fit(series, context),
+            Self::Prophet(prophet, Some(cap)) => {
+                // Logarithms can be negative, and the curve needs room under them.
+                let (low, high) = stats::extent(series.values());
+                let floor = if low > 0.0 { 0.0 } else { low - (high - low) };
+                prophet.clone().floor(floor).cap(floor + cap * (high - floor)).fit(series, context)
+            }
+        }
+    }
+}
+
+/// `None` for a series without times.
+pub(super) fn steps_in_days(series: &Series, days: usize) -> Option<usize> {
+    let step = series.timeline().step()?.seconds_f64();
+    Some(((86_400.0 * days as f64 / step).round() as usize).max(1))
+}

@@ -1,0 +1,94 @@
+//! Each paper's recipe, at a small size, learns a planted pattern.
+
+use timeseries_forecast::model::{Noise, Pretrained};
+use timeseries_forecast::papers::{AeBiLstm, AutoPa4Db, CrystalLp, NLstm};
+use timeseries_forecast::prelude::*;
+use timeseries_forecast::tune::Study;
+use timeseries_forecast::{Role, registry};
+
+/// The model's error over naive's, on the last fifth.
+fn relative_error(model: &dyn Forecaster, series: &Series, horizon: usize) -> f64 {
+    let cutoffs = (series.len() * 4 / 5..=series.len() - horizon).step_by(horizon);
+    let backtest = Backtest::new().cutoffs(cutoffs).refit(Refit::Never).quantiles([]);
+    let error = |model| {
+        backtest.run(model, series, &Context::new(horizon)).unwrap().overall(Metric::Mae).unwrap()
+    };
+    error(model) / error(&Naive)
+}
+
+fn daily(len: usize, period: usize, slope: f64) -> Series {
+    let mut noise = Noise::new(0);
+    let wave = |step: usize| (std::f64::consts::TAU * step as f64 / period as f64).sin();
+    (0..len).map(|step| 50.0 + slope * step as f64 + 20.0 * wave(step) + noise.normal()).collect()
+}
+
+#[test]
+fn n_lstm_reads_a_leading_feature_on_a_task_that_it_never_saw() {
+    let task = |seed| {
+        let (mut noise, mut demand) = (Noise::new(seed), 0.0);
+        let queue = Vec::from_iter((0..301).map(|_| {
+            demand = 0.7 * demand + noise.normal();
+            demand
+        }));
+        let idle = Vec::from_iter((0..300).map(|_| noise.normal()));
+        let cpu = Series::from(&queue[..300]).with_channel("disk", Role::Past, idle).unwrap();
+        cpu.with_channel("queue", Role::Past, queue[1..].to_vec()).unwrap()
+    };
+    let fitted = NLstm::new()
+        .epochs(40)
+        .fit_many(&[0, 1, 2, 3, 4, 5].map(task), &Context::new(1))
+        .remove(0)
+        .unwrap();
+    assert!(fitted.summary().notes.contains(&"channels dropped by correlation: disk".into()));
+    let loaded = registry().restore(&fitted.to_saved().unwrap()).unwrap();
+    assert!(relative_error(&Pretrained(loaded), &task(9), 1) < 0.5);
+}
+
+#[test]
+fn crystal_lp_learns_ratios_even_where_windows_start_at_zero() {
+    assert!(relative_error(&CrystalLp::new().hidden(16), &daily(1000, 7, 0.05), 1) < 0.3);
+    let idle: Series = (0..1000).map(|second| [0.0, 4e6, 1e6, 0.0, 2e6][second % 5]).collect();
+    assert!(relative_error(&CrystalLp::new().hidden(16), &idle, 1) < 0.3);
+    assert!(relative_error(&Svr::new().window(10).relative(), &idle, 1) < 0.3);
+}
+
+#[test]
+fn auto_pa4db_follows_a_trend_and_never_loses_to_its_defaults() {
+    let hours = Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), Step::hours(3));
+    let (recipe, disk) = (AutoPa4Db::new().budget(6), daily(480, 8, 0.2).on(hours));
+    assert!(relative_error(&recipe, &disk, 48) < 0.2);
+
+    let fitted = recipe.fit(&disk, &Context::new(48)).unwrap();
+    let study = fitted.find::<Study>().unwrap();
+    let untuned =
+        recipe.backtest(&disk, 48).run(&Prophet::new(), &disk, &Context::new(48)).unwrap();
+    assert_eq!(study.records()[0].score(), untuned.overall(recipe.metric()).ok());
+    assert_eq!((study.records().len(), untuned.folds().len()), (9, 4));
+    assert!(registry().restore(&fitted.to_saved().unwrap()).is_ok());
+
+    // The paper's own count: 150 days, tested 30 at a time.
+    let days = daily(150, 7, 0.0)
+        .on(Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), Step::hours(24)));
+    assert_eq!(
+        recipe.backtest(&days, 30).run(&Naive, &days, &Context::new(30)).unwrap().folds().len(),
+        13
+    );
+}
+
+#[test]
+fn ae_bilstm_learns_the_day_and_trains_on() {
+    let small = Architecture::AeLstm {
+        encoder: vec![4, 2],
+        bidirectional: [8, 10],
+        hidden: 10,
+        dropout: 0.2,
+    };
+    let (recipe, traffic) =
+        (AeBiLstm::new().architecture(small).epochs(40), daily(600, 12, 0.0).with_seasons([12]));
+    assert!(relative_error(&recipe, &traffic, 12) < 0.4);
+
+    let (brief, day) = (recipe.epochs(1), Context::new(12));
+    let updated =
+        brief.refit(&*brief.fit(&traffic.slice(..500), &day).unwrap(), &traffic, &day).unwrap();
+    assert!(updated.summary().notes.contains(&"updates since the first training: 1".into()));
+}
