@@ -47,6 +47,11 @@ impl<F: Forecaster> Bounded<F> {
         self
     }
 
+    /// Holds a model that is already fitted within the same limits.
+    pub fn apply(&self, fitted: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
+        self.check().map(|()| self.bounds.around(fitted))
+    }
+
     /// Fails if no value lies within the limits. Fitting checks this too.
     pub fn check(&self) -> Result<()> {
         self.bounds.check()
@@ -94,7 +99,11 @@ impl Bounds {
     }
 
     fn around(self, inner: Box<dyn Fitted>) -> Box<dyn Fitted> {
-        Box::new(FittedBounded { inner, bounds: self })
+        if self.min.is_finite() || self.max.is_finite() {
+            Box::new(FittedBounded { inner, bounds: self })
+        } else {
+            inner
+        }
     }
 }
 

@@ -67,6 +67,11 @@ impl Context {
         self
     }
 
+    /// The same without its progress hooks, for inner work that they should not count.
+    pub fn unwatched(&self) -> Self {
+        Self { hooks: Vec::new(), ..self.clone() }
+    }
+
     /// The intended horizon.
     pub fn horizon(&self) -> usize {
         self.horizon

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use dyn_clone::DynClone;
 use rayon::prelude::*;
 
+use crate::combine::{Rehearsal, by_backtest};
 use crate::persist::Saved;
 use crate::{Context, Forecast, Request, Result, Series, Summary, Timeline, Unit};
 
@@ -36,6 +37,15 @@ pub trait Forecaster: Debug + Send + Sync {
     /// all of them, so a wrapper must pass this call on.
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
         fit_each(self, fleet, context)
+    }
+
+    /// [`fit_many`](Self::fit_many), and also what this recipe would have forecast from each of the
+    /// series' [`Origins`](crate::combine::Origins). Ensembles and calibration learn from that.
+    ///
+    /// By default it fits twice more, to the data before the first origin and before the middle one,
+    /// and observes from there. A model that backtests itself anyway can do better.
+    fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
+        by_backtest(self, fleet, context)
     }
 
     /// Fits and forecasts in one call. A bare horizon serves as the request.
@@ -83,6 +93,10 @@ macro_rules! forward_forecaster {
 
             fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
                 (**self).fit_many(fleet, context)
+            }
+
+            fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
+                (**self).rehearse(fleet, context)
             }
         }
     )*};
@@ -133,6 +147,11 @@ impl dyn Fitted {
     /// The concrete model of type `T`, through any wrappers, for results that only it has.
     pub fn find<T: Any>(&self) -> Option<&T> {
         self.with_parts().into_iter().find_map(<dyn Any>::downcast_ref)
+    }
+
+    /// Whether this is the shortcut for a constant history.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.find::<crate::model::Flat>().is_some()
     }
 
     /// This model and then its [`parts`](Fitted::parts): the parts of a wrapper around it.

@@ -29,10 +29,13 @@
 
 pub mod backtest;
 mod bounds;
+pub mod capacity;
+pub mod combine;
 mod context;
 #[cfg(feature = "contract")]
 pub mod contract;
 mod error;
+pub mod fleet;
 mod forecast;
 mod forecaster;
 mod holiday;
@@ -41,6 +44,7 @@ pub mod io;
 pub mod limits;
 pub mod metrics;
 pub mod model;
+mod online;
 pub mod persist;
 pub mod preprocess;
 mod request;
@@ -55,6 +59,7 @@ pub use error::{Error, Result};
 pub use forecast::Forecast;
 pub use forecaster::{Fitted, Forecaster, fit_each, forecast_many};
 pub use holiday::Holiday;
+pub use online::{Intake, Online};
 pub use request::Request;
 pub use series::{Aggregate, Bins, Role, Series, Step, Timeline};
 pub use summary::{Stop, Summary};

@@ -100,6 +100,11 @@ impl Request {
         at_most("steps × paths or quantiles", values, MAX_FORECAST_VALUES)
     }
 
+    /// The same request without quantiles and paths.
+    pub(crate) fn point_only(&self) -> Self {
+        Self { levels: Vec::new(), paths: 0, ..self.clone() }
+    }
+
     /// The request for a forecast whose quantiles will be taken from its paths.
     pub(crate) fn through_paths(&self) -> Self {
         const PATHS: usize = 2000;

@@ -96,7 +96,7 @@ pub(crate) fn quantile_of_sorted(sorted: &[f64], level: f64) -> f64 {
 /// A number as people read it: four significant digits, and an exponent only if very large or small.
 pub fn rounded(value: f64) -> String {
     let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
         format!("{value}")
     } else {
         format!("{value:e}")

@@ -1,5 +1,6 @@
 //! The networks that come ready-made.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 use timeseries_core::{Error, Result};
@@ -17,7 +18,7 @@ use crate::layer::{Activation, Layer, Shape};
 /// let from_a_paper = Neural::new(Architecture::cnn_lstm()).window(5);
 /// let your_own = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Architecture {
     /// Dense layers of these sizes with ReLU, on the whole window: the "BP" network.
@@ -75,7 +76,7 @@ pub enum Architecture {
 }
 
 /// One channel's LSTM in [`Architecture::NLstm`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Branch {
     /// Its size.
     pub units: usize,

@@ -3,6 +3,7 @@
 //!
 //! | Model | Forecasts |
 //! |---|---|
+//! | [`Robust`] | a blend of seasonal medians, chosen by backtest |
 //! | [`Naive`] | the last value |
 //! | [`SeasonalNaive`] | the value one season ago |
 //! | [`Drift`] | the line through the first and the last value |
@@ -38,6 +39,7 @@ mod numeric;
 pub mod prophet;
 #[cfg(test)]
 mod reference;
+mod robust;
 mod seasons;
 mod stl;
 pub mod svr;
@@ -53,6 +55,7 @@ pub use in_sample::InSample;
 pub use numeric::Criteria;
 #[doc(no_inline)]
 pub use prophet::Prophet;
+pub use robust::Robust;
 pub use stl::{Decomposition, Mstl, Stl};
 #[doc(no_inline)]
 pub use svr::Svr;
@@ -65,6 +68,7 @@ use timeseries_core::persist::Registry;
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
     stl::register(baseline::register(registry))
+        .with_model::<robust::RobustModel>()
         .with_model::<arima::ArimaModel>()
         .with_model::<ets::EtsModel>()
         .with_model::<prophet::ProphetModel>()

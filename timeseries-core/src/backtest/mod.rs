@@ -4,7 +4,7 @@ mod roll;
 mod scores;
 
 use rayon::prelude::*;
-use roll::roll;
+pub(crate) use roll::{revealing, roll};
 pub use scores::{Fold, Metric, Scores};
 
 use crate::limits::{at_least, nonzero};

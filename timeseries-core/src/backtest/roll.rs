@@ -6,7 +6,7 @@ use crate::{Context, Fitted, Request, Result, Role, Series, metrics};
 
 /// Forecasts from each of `cutoffs` with a model that was fitted to `training`, which ends at the
 /// first. It is left standing at the last.
-pub(super) fn roll(
+pub(crate) fn roll(
     fitted: &mut Box<dyn Fitted>,
     (series, training): (&Series, &Series),
     cutoffs: &[usize],
@@ -35,9 +35,11 @@ pub(super) fn roll(
 }
 
 /// The request with what is known ahead of the steps in `actual`.
-fn revealing(request: &Request, actual: &Series) -> Request {
+pub(crate) fn revealing(request: &Request, actual: &Series) -> Request {
     let known_ahead = actual.channels().filter(|(_, role, _)| *role == Role::Ahead);
     known_ahead.fold(request.clone(), |request, (name, _, values)| {
-        request.with_channel(name, values.to_vec())
+        // Past the end of the series the last value stands in; those steps are never scored.
+        let padded = values.iter().chain(values.last().into_iter().cycle()).take(request.horizon());
+        request.clone().with_channel(name, padded.copied().collect())
     })
 }

@@ -47,7 +47,7 @@ pub use numbers::DecimalMark;
 pub use reader::{Counters, Reader};
 pub use stream::Stream;
 pub use times::DateOrder;
-pub use write::{ForecastWriter, spreadsheet_text};
+pub use write::ForecastWriter;
 
 use crate::{Error, Result, Series};
 

@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use super::units::Units;
 use super::{Counters, Reader, in_file};
 use crate::limits::{MAX_POINTS, at_most};
-use crate::preprocess::Rate;
-use crate::{Error, Result, Series};
+use crate::preprocess::{Rate, Transform};
+use crate::{Error, Result, Series, Step, Timeline};
 
 /// Where a sample lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +84,9 @@ impl Track {
                 let series = if is_counter(&mut timed.iter().map(|&(_, value)| value)) {
                     unit = format!("{unit}/s");
                     Rate::of_samples(timed, zone)?
+                } else if let [(time, value)] = timed[..] {
+                    // No step can be told, but a saved model can still take the point in.
+                    Series::from([value]).on(Timeline::in_zone(time, Step::seconds(1), zone))
                 } else {
                     Series::from_samples_in(timed, zone)?
                 };
@@ -92,7 +95,7 @@ impl Track {
             Some(_) => {
                 let series = untimed(&samples).ok_or_else(mixed)??;
                 let is_counter = is_counter(&mut series.values().iter().copied());
-                if is_counter { crate::preprocess::Transform::run(&Rate, &series)? } else { series }
+                if is_counter { Rate.run(&series)? } else { series }
             }
         };
         let infinities = (self.infinities > 0)
@@ -161,7 +164,10 @@ fn untimed(samples: &[(Tick, f64)]) -> Option<Result<Series>> {
     };
     let line = |&(tick, _): &(Tick, f64)| if let Tick::Line(own) = tick { Some(own) } else { None };
     if let Some(numbered) = samples.iter().map(number).collect::<Option<Vec<_>>>() {
-        return Some(Series::from_numbered(numbered));
+        return Some(match numbered[..] {
+            [(number, value)] => Ok(Series::from([value]).on(Timeline::numbers(number, 1))),
+            _ => Series::from_numbered(numbered),
+        });
     } else if samples.iter().all(|(tick, _)| *tick == Tick::Row) {
         return Some(Ok(samples.iter().map(|&(_, value)| value).collect()));
     }

@@ -46,7 +46,7 @@ impl<W: Write> ForecastWriter<W> {
 }
 
 /// `name` for a cell of a CSV file: with a `'` in front if a spreadsheet would run it as a formula.
-pub fn spreadsheet_text(name: &str) -> Cow<'_, str> {
+fn spreadsheet_text(name: &str) -> Cow<'_, str> {
     let is_formula =
         name.trim_start().starts_with(['=', '+', '-', '@']) && name.parse::<i64>().is_err();
     if is_formula { format!("'{name}").into() } else { name.into() }

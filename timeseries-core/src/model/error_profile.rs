@@ -4,20 +4,37 @@ use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::Noise;
-use crate::stats::{self, average, normal_cdf, normal_quantile};
-use crate::{Error, Result};
+use super::copula::Copula;
+use super::error_sizes::{Miss, Sizes, quantiles};
+use super::regime::Regime;
+use crate::combine::Origins;
+use crate::stats::{self, normal_cdf, normal_quantile};
+use crate::{Error, Result, Series};
 
 /// The shape is kept at normal scores from −3 to 3, a tenth apart.
 const KNOTS: usize = 61;
 const KNOT_SPACING: f64 = 0.1;
 const LOWEST_SCORE: f64 = -3.0;
+/// Ordinary errors end about at the 90% point: this score, so many knots from the middle.
+const ORDINARY: f64 = 1.3;
+const TAIL: usize = 13;
+/// A backtest understates what is to come: by this over the root of its independent forecasts, by
+/// this over the number of its errors, and by more per unit of score just past the ordinary.
+const WIDENING: f64 = 0.17;
+const SMALL_SAMPLE: f64 = 100.0;
+const TAIL_WIDENING: f64 = 0.45;
+/// The weight that an error keeps however old it is.
+const LASTING_WEIGHT: f64 = 0.05;
+/// A forecast that was off by so many times the usual, all along, met an incident.
+const INCIDENT: f64 = 4.0;
+/// Of a long horizon, every so many steps are measured, to keep about this many errors.
+const MOST_ERRORS: usize = 12_000;
 
 /// The distribution of a model's errors at each step ahead, for a model without a formula for it.
 ///
 /// Held-out forecasts are few and overlap, too few for quantiles step by step. So each step gets
-/// only a size, and all steps share one shape, which may be skewed and heavy-tailed. Its median is
-/// put at 0. Paths join the steps with a Gaussian copula: one lasting offset per path, and a
-/// first-order autoregression around it.
+/// only a size below the forecast and one above, and all steps share one shape, which may be
+/// heavy-tailed. Its median is put at 0. Along a path, steps depend on each other as the errors did.
 ///
 /// ```
 /// use timeseries_core::{model::ErrorProfile, ndarray::array};
@@ -30,54 +47,155 @@ const LOWEST_SCORE: f64 = -3.0;
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ErrorProfile {
-    /// Mean absolute error of each step.
-    sizes: Vec<f64>,
+    sizes: Sizes,
     /// Quantiles of error / size at the knots.
     shape: Vec<f64>,
-    /// The share of the normal scores' variance that lasts through a whole path.
-    lasting: f64,
-    /// The correlation of the rest from one step to the next.
-    persistence: f64,
+    /// The same of the errors as they were, old or new, over the size of their step alone.
+    rare: Vec<f64>,
+    copula: Copula,
+    regime: Option<Regime>,
 }
 
 impl ErrorProfile {
     /// From actual minus forecast, as origins × steps ahead, with NaN where it is unknown.
     pub fn new(errors: ArrayView2<'_, f64>) -> Result<Self> {
-        let sizes = errors.columns().into_iter().map(|step| average(step.iter().map(|e| e.abs())));
-        let sizes = rising(sizes);
-        if sizes.is_empty() || sizes.iter().any(|size| !size.is_finite()) {
+        Self::weighted(errors, 1, (1.0, 0.0), |_, step, error| Miss {
+            error,
+            weight: 1.0,
+            raw: (error, 1.0),
+            step,
+            forecast: 0.0,
+            phase: 0,
+        })
+    }
+
+    /// From forecasts, as origins × steps ahead, that were made from the `origins` of `series`.
+    /// Recent errors count more. Sizes also follow the forecast's level, the time of day, and how
+    /// restless the series has just been. All is widened by as much as so short a record can mislead.
+    /// It stands after the series' last value.
+    pub fn rehearsed(
+        forecasts: ArrayView2<'_, f64>,
+        origins: &Origins,
+        series: &Series,
+    ) -> Result<Self> {
+        let values = &series.values()[..series.present_range().end];
+        let (end, horizon) = (values.len(), origins.horizon as f64);
+        let span = end.saturating_sub(origins.steps.first().copied().unwrap_or(0));
+        let period = series.main_season().filter(|&own| span >= 3 * own).unwrap_or(1);
+        let half_life = (3.0 * (origins.memory() * horizon).sqrt()).max(40.0);
+        let range_of = (4 * origins.cycle).max(2 * origins.horizon);
+        let (regime, factors) = Regime::follow(values, &origins.steps, half_life / 8.0, range_of);
+
+        let forecast =
+            |row: usize, step: usize| forecasts.get((row, step)).copied().unwrap_or(f64::NAN);
+        let error = |(row, step): (usize, usize)| {
+            values
+                .get(origins.steps[row] + step)
+                .map_or(f64::NAN, |own| (own - forecast(row, step)) / factors[row])
+        };
+        let errors = ndarray::Array2::from_shape_fn((origins.steps.len(), origins.horizon), error);
+        // One shift of level spoils whole forecasts, and says little of what the next ones will be like.
+        let typical = Vec::from_iter(
+            errors
+                .rows()
+                .into_iter()
+                .map(|row| stats::median(&Vec::from_iter(row.iter().map(|own| own.abs())))),
+        );
+        let [usual] = stats::quantiles(&typical, [0.75]);
+        let say = Vec::from_iter(
+            typical.iter().map(|own| (INCIDENT * usual / own).powi(2).min(1.0).max(0.01)),
+        );
+        let independent = (span as f64).min(3.0 * half_life) / horizon;
+        let (widening, base) = (
+            1.0 + WIDENING / independent.max(0.5).sqrt()
+                + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).min(0.35),
+            LASTING_WEIGHT,
+        );
+        let profile =
+            Self::weighted(errors.view(), period, (widening, TAIL_WIDENING), |row, step, error| {
+                let age = end.saturating_sub(origins.steps[row] + step);
+                Miss {
+                    error,
+                    raw: (error * factors[row], 1.0),
+                    weight: say[row] * ((-(age as f64) / half_life).exp2() + base),
+                    step,
+                    forecast: forecast(row, step),
+                    phase: (period - age % period) % period,
+                }
+            });
+        Ok(Self { regime: Some(regime), ..profile? })
+    }
+
+    /// `describe` makes a miss of an origin's error at a step. The widening is of all, and of the tail.
+    fn weighted(
+        errors: ArrayView2<'_, f64>,
+        period: usize,
+        widening: (f64, f64),
+        describe: impl Fn(usize, usize, f64) -> Miss,
+    ) -> Result<Self> {
+        let stride = errors.len().div_ceil(MOST_ERRORS).max(1);
+        let is_kept =
+            |row: usize, step: usize| (row + step).is_multiple_of(stride.min(step / 8 + 1));
+        let known = errors
+            .indexed_iter()
+            .filter(|&((row, step), error)| error.is_finite() && is_kept(row, step));
+        let miss = |((row, step), &error): ((usize, usize), &f64)| {
+            let miss = describe(row, step, error);
+            let count = stride.min(step / 8 + 1) as f64;
+            Miss { weight: miss.weight * count, raw: (miss.raw.0, count), ..miss }
+        };
+        let mut misses = Vec::from_iter(known.map(miss));
+        if misses.is_empty() {
             return Err(Error::Numerical("there are no finite held-out errors".into()));
         }
-        let relative: Vec<f64> = errors
-            .indexed_iter()
-            .map(|((_, step), error)| error / sizes[step].max(f64::MIN_POSITIVE))
-            .collect();
-        let sorted = stats::sorted(&relative);
-        let median = stats::quantile_of_sorted(&sorted, 0.5);
-        let knot = |knot: usize| normal_cdf(LOWEST_SCORE + knot as f64 * KNOT_SPACING);
-        let shape = (0..KNOTS).map(|k| stats::quantile_of_sorted(&sorted, knot(k)) - median);
+        let sizes = Sizes::measure(&mut misses, period);
+        let score = |knot: usize| LOWEST_SCORE + knot as f64 * KNOT_SPACING;
+        let mut shape = quantiles(
+            misses.iter().map(|miss| (miss.error, miss.weight)),
+            (0..KNOTS).map(|knot| normal_cdf(score(knot))),
+        );
 
-        let score = |&error: &f64| {
-            let below = sorted.partition_point(|&other| other < error);
-            let through = sorted.partition_point(|&other| other <= error);
-            let level = (below + through) as f64 / (2 * sorted.len()) as f64;
-            if error.is_nan() { error } else { normal_quantile(level) }
-        };
-        let scores: Vec<f64> = relative.iter().map(score).collect();
-        let correlation = |lag: usize| {
-            let pairs = scores.chunks(sizes.len()).flat_map(|path| path.iter().zip(&path[lag..]));
-            let ratio = average(pairs.map(|(a, b)| a * b)) / average(scores.iter().map(|z| z * z));
-            if ratio > 0.0 { ratio.min(0.999) } else { 0.0 }
-        };
-        let lasting = correlation(sizes.len().div_ceil(2));
-        let persistence = ((correlation(1) - lasting) / (1.0 - lasting)).max(0.0);
-        Ok(Self { shape: shape.collect(), sizes, lasting, persistence })
+        let mut raw =
+            Vec::from_iter(misses.iter().map(|&Miss { raw: (error, count), step, .. }| {
+                (error / sizes.at(step)[usize::from(error > 0.0)], count)
+            }));
+        raw.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let rare = quantiles(raw.into_iter(), (0..KNOTS).map(|knot| normal_cdf(score(knot))));
+
+        // The middle moves to 0, and the tails stay where the errors were. No side closes up.
+        let (middle, median) = (KNOTS / 2, shape[KNOTS / 2]);
+        let spread = (shape[middle + TAIL] - shape[middle - TAIL]) / (2.0 * ORDINARY);
+        for (knot, value) in shape.iter_mut().enumerate() {
+            let (score, sign) = (score(knot), if knot < middle { -1.0 } else { 1.0 });
+            let centred = *value - median * (1.0 - score.abs() / ORDINARY).max(0.0);
+            *value = if knot == middle {
+                0.0
+            } else {
+                sign * (widening.0 + widening.1 * (score.abs() - ORDINARY).clamp(0.0, 0.5))
+                    * (sign * centred).max(0.1 * spread * score.abs())
+            };
+        }
+        (middle + 1..KNOTS)
+            .for_each(|knot| shape[knot] = shape[knot].max(shape[knot - 1] + 1e-3 * spread));
+        (0..middle)
+            .rev()
+            .for_each(|knot| shape[knot] = shape[knot].min(shape[knot + 1] - 1e-3 * spread));
+
+        let relative = ndarray::Array2::from_shape_fn(errors.dim(), |(row, step)| {
+            let Miss { error, forecast, phase, .. } = describe(row, step, errors[(row, step)]);
+            error / sizes.past(step, forecast, phase)[usize::from(error > 0.0)]
+        });
+        Ok(Self { copula: Copula::fit(relative.view()), sizes, shape, rare, regime: None })
     }
 
     /// [`Model::quantiles`](super::Model::quantiles), with the errors multiplied by `scale`.
     pub fn quantiles(&self, point: &[f64], scale: f64, levels: &[f64]) -> Vec<Vec<f64>> {
         let at = |score: f64| {
-            point.iter().enumerate().map(|(step, p)| p + scale * self.error(step, score)).collect()
+            point
+                .iter()
+                .enumerate()
+                .map(|(step, &own)| self.around(step, own, scale)(score))
+                .collect()
         };
         levels.iter().map(|&level| at(normal_quantile(level))).collect()
     }
@@ -90,73 +208,75 @@ impl ErrorProfile {
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut draw_scores = self.scores();
         move |step, noise, values| {
-            let centre = point.get(step).unwrap_or(&f64::NAN);
+            let value = self.around(step, point.get(step).copied().unwrap_or(f64::NAN), scale);
             draw_scores(noise, values);
-            values.iter_mut().for_each(|score| *score = centre + scale * self.error(step, *score));
+            values.iter_mut().for_each(|score| *score = value(*score));
         }
     }
 
-    /// The error of a step, from 0, that is as rare as a standard normal variable at `score`.
-    pub fn error(&self, step: usize, score: f64) -> f64 {
-        self.size(step) * self.shape_at(score)
+    /// For a step, from 0, and its point forecast: a function from a standard normal score to the
+    /// value that is as rare, with the errors multiplied by `scale`.
+    pub fn around(&self, step: usize, point: f64, scale: f64) -> impl Fn(f64) -> f64 {
+        let mut sizes = self
+            .sizes
+            .of(step, point)
+            .map(|size| size * scale * self.regime.as_ref().map_or(1.0, Regime::factor));
+        if let Some(Regime { range, .. }) = &self.regime {
+            // A series seldom leaves the range that it has kept to, unless it is forecast to.
+            let tails = [-self.shape[KNOTS / 2 - TAIL], self.shape[KNOTS / 2 + TAIL]];
+            let rooms = [point - range[0], range[1] - point];
+            for side in [0, 1].into_iter().filter(|&side| rooms[side] >= 0.0) {
+                sizes[side] *= (rooms[side] / (sizes[side] * tails[side])).min(1.0).max(0.5);
+            }
+        }
+        let plain = self.sizes.at(step).map(|size| size * scale);
+        move |score| {
+            let (side, level) = (
+                usize::from(score > 0.0),
+                (score - LOWEST_SCORE) / KNOT_SPACING / (KNOTS - 1) as f64,
+            );
+            // Past the outer knots, the tails go on in proportion to the score.
+            let at = |shape: &[f64]| {
+                stats::quantile_of_sorted(shape, level).abs()
+                    * (score / LOWEST_SCORE).abs().max(1.0)
+            };
+            let mut error = sizes[side] * at(&self.shape);
+            // A spike is no larger for coming in a restless hour. So past the ordinary errors, the
+            // tail is either a light one or what was really seen.
+            if score.abs() > ORDINARY {
+                let ordinary = sizes[side] * self.shape[KNOTS / 2 + 2 * TAIL * side - TAIL].abs();
+                error = error.min(
+                    (ordinary * (score.abs() / ORDINARY).powf(1.25))
+                        .max(plain[side] * at(&self.rare)),
+                );
+            }
+            point + error.copysign(score)
+        }
     }
 
     /// A function that writes the next step's standard normal score of each path. Along a path,
     /// they depend on each other as the errors did.
     pub fn scores(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
-        let mut paths: Vec<(f64, f64)> = Vec::new();
-        let (lasting, passing) = (self.lasting.sqrt(), (1.0 - self.lasting).sqrt());
-        let renewal = (1.0 - self.persistence.powi(2)).sqrt();
-        move |noise, scores| {
-            paths.resize_with(scores.len(), || (noise.normal(), noise.normal()));
-            for (score, (offset, drift)) in scores.iter_mut().zip(&mut paths) {
-                *drift = self.persistence * *drift + renewal * noise.normal();
-                *score = lasting * *offset + passing * *drift;
-            }
-        }
+        self.copula.scores()
+    }
+
+    /// Moves on over the values that directly follow.
+    pub fn advance(&mut self, values: &[f64]) {
+        self.sizes.advance(values.len());
+        self.regime.iter_mut().for_each(|regime| regime.see(values));
+    }
+
+    /// For another series, which ends so many steps later in the season.
+    pub fn moved(mut self, steps: usize) -> Self {
+        self.sizes.advance(steps);
+        self.sizes.forget_levels();
+        Self { regime: None, ..self }
     }
 
     /// For [`Model::is_consistent`](super::Model::is_consistent).
     pub fn is_consistent(&self) -> bool {
-        !self.sizes.is_empty() && self.shape.len() == KNOTS
+        self.sizes.is_consistent()
+            && [&self.shape, &self.rare].iter().all(|own| own.len() == KNOTS)
+            && self.copula.is_consistent()
     }
-
-    /// Past the steps that were measured, errors grow as a random walk's do.
-    fn size(&self, step: usize) -> f64 {
-        let measured = self.sizes.len();
-        self.sizes.get(step).copied().unwrap_or_else(|| {
-            self.sizes[measured - 1] * ((step + 1) as f64 / measured as f64).sqrt()
-        })
-    }
-
-    fn shape_at(&self, score: f64) -> f64 {
-        let position = (score - LOWEST_SCORE) / KNOT_SPACING;
-        let level = position / (KNOTS - 1) as f64;
-        // Past the outer knots, the tails go on in proportion to the score.
-        stats::quantile_of_sorted(&self.shape, level) * (score / LOWEST_SCORE).abs().max(1.0)
-    }
-}
-
-/// The closest sequence that never falls, by pooling adjacent violators. A NaN joins a neighbour.
-fn rising(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    #[derive(Clone, Copy)]
-    struct Pool {
-        sum: f64,
-        known: f64,
-        len: usize,
-    }
-    let mut pools: Vec<Pool> = Vec::new();
-    for value in values {
-        let (sum, known) = if value.is_nan() { (0.0, 0.0) } else { (value, 1.0) };
-        let mut new = Pool { sum, known, len: 1 };
-        while let Some(last) = pools.pop_if(|last| last.sum * new.known >= new.sum * last.known) {
-            new = Pool {
-                sum: last.sum + new.sum,
-                known: last.known + new.known,
-                len: last.len + new.len,
-            };
-        }
-        pools.push(new);
-    }
-    pools.iter().flat_map(|pool| std::iter::repeat_n(pool.sum / pool.known, pool.len)).collect()
 }

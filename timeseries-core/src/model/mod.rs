@@ -61,19 +61,22 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 
+mod copula;
 mod error_profile;
+mod error_sizes;
 mod flat;
 mod history;
 mod noted;
 mod placed;
 mod pretrained;
 mod reach;
+mod regime;
 mod simulate;
 
 use std::fmt::Debug;
 
 pub use error_profile::ErrorProfile;
-use flat::Flat;
+pub(crate) use flat::Flat;
 pub use history::History;
 pub use noted::Noted;
 pub(crate) use placed::restore;
@@ -81,6 +84,7 @@ pub use pretrained::Pretrained;
 pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub(crate) use simulate::paths as simulated_paths;
 pub use simulate::{Noise, simulated_quantiles};
 
 use crate::persist::Registry;

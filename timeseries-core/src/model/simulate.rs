@@ -29,7 +29,7 @@ impl Noise {
 }
 
 /// The requested paths, over the last `request.horizon()` of `steps` steps.
-pub(super) fn paths(
+pub(crate) fn paths(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,
     request: &Request,

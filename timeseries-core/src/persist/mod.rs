@@ -5,6 +5,7 @@
 
 mod file;
 mod registry;
+pub mod shared;
 
 pub use registry::Registry;
 use serde::de::DeserializeOwned;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Saved;
 use crate::model::{self, Model};
 use crate::preprocess::{self, FittedTransform};
-use crate::{Error, Fitted, Result, bounds};
+use crate::{Error, Fitted, Result, bounds, combine};
 
 type Loader<T> = Arc<dyn Fn(&Saved, &Registry) -> Result<Box<T>> + Send + Sync>;
 
@@ -30,7 +30,7 @@ impl std::fmt::Debug for Registry {
 impl Default for Registry {
     fn default() -> Self {
         let empty = Self { models: BTreeMap::new(), transforms: BTreeMap::new() };
-        preprocess::register(bounds::register(model::register(empty)))
+        preprocess::register(bounds::register(combine::register(model::register(empty))))
     }
 }
 

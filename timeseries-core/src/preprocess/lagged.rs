@@ -20,7 +20,7 @@ const KIND: &str = "lagged";
 /// assert_eq!(mean_change.forecast([1.0, 2.0, 5.0], 2)?.point(), [7.0, 9.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Difference(pub usize);
 
 /// Each value as a multiple of the first value of the window of so many steps before it, by the
@@ -34,7 +34,7 @@ pub struct Difference(pub usize);
 /// assert_eq!(growth.values()[2..], [1.5, 2.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Relative(pub usize);
 
 impl Transform for Difference {

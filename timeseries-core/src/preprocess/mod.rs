@@ -78,6 +78,16 @@ pub trait Transform: Debug + Send + Sync {
     }
 }
 
+impl<T: Transform + ?Sized> Transform for std::sync::Arc<T> {
+    fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>> {
+        (**self).fit(training)
+    }
+
+    fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
+        (**self).fit_many(fleet)
+    }
+}
+
 /// A step of preprocessing that has been learnt.
 pub trait FittedTransform: Debug + DynClone + Send + Sync {
     /// Transforms a whole series, the training one or another, and stands at its end.

@@ -29,7 +29,7 @@ const FEWEST_CYCLES: usize = 4;
 /// assert_eq!(Outliers::box_plot().seasonal().run(&cpu)?.missing(), 1);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Outliers {
     by_quartiles: bool,
     width: f64,

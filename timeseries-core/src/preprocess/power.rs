@@ -19,7 +19,7 @@ const KIND: &str = "box-cox";
 /// assert!((growth.forecast([1.0, 10.0, 100.0], 1)?.point()[0] - 1000.0).abs() < 1e-9);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Log;
 
 impl Transform for Log {
@@ -39,7 +39,7 @@ impl Transform for Log {
 /// assert!((roots.values()[2] - 4.0).abs() < 1e-12);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct BoxCox {
     lambda: Option<f64>,
     offset: f64,

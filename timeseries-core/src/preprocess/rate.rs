@@ -28,7 +28,7 @@ const KIND: &str = "rate";
 /// assert_eq!(Rate.run(&requests)?.values()[1..], [5.0, 3.0, 6.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Rate;
 
 impl Rate {

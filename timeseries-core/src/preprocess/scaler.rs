@@ -19,13 +19,13 @@ const KIND: &str = "scaler";
 /// assert_eq!(scaling.apply(&Series::from([20.0, 40.0]))?.values(), [0.5, 1.5]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Scaler {
     method: Method,
     pooled: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Method {
     MinMax,
     Standard,

@@ -21,7 +21,7 @@ const KIND: &str = "selection";
 /// assert!(SelectFeatures::new().run(&cpu)?.channel("disk").is_err());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SelectFeatures {
     threshold: f64,
     duplicate: f64,

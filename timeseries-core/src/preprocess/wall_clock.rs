@@ -28,7 +28,7 @@ const KIND: &str = "wall-clock";
 /// assert_eq!(local.forecast(hours, 4)?.point(), [0.0, 1.0, 3.0, 4.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct WallClock;
 
 impl WallClock {

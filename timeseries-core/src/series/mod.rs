@@ -4,6 +4,7 @@ mod bins;
 mod columns;
 mod grid;
 mod record;
+mod step;
 mod timeline;
 
 use std::ops::{Bound, Range, RangeBounds};
@@ -12,7 +13,8 @@ use std::sync::Arc;
 pub(crate) use bins::Bucket;
 pub use bins::{Aggregate, Bins};
 use serde::{Deserialize, Serialize};
-pub use timeline::{Step, Timeline};
+pub use step::Step;
+pub use timeline::Timeline;
 
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_least, at_most};
 use crate::{Error, Result, stats};
@@ -181,6 +183,20 @@ impl Series {
     /// for steps up to a day, and a year for weeks, months and quarters.
     pub fn seasons(&self) -> Vec<usize> {
         self.seasons.as_deref().map_or_else(|| self.timeline.seasons(), <[usize]>::to_vec)
+    }
+
+    /// Whether the seasons were [declared](Self::with_seasons), even as none.
+    pub fn has_declared_seasons(&self) -> bool {
+        self.seasons.is_some()
+    }
+
+    /// The season that matters most, of those that the series holds twice: the one that the step
+    /// suggests first, such as a day; or else one of which seven make another; or else the longest.
+    pub fn main_season(&self) -> Option<usize> {
+        let (all, len) = (self.seasons(), self.present_range().len());
+        let mut held = all.iter().copied().filter(|&period| 2 * period <= len);
+        let natural = held.clone().find(|period| self.timeline.seasons().first() == Some(period));
+        natural.or(held.clone().rfind(|period| all.contains(&(7 * period)))).or(held.next_back())
     }
 
     /// The steps in `range`, without copying. A range that passes the end stops there.

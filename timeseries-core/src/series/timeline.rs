@@ -5,85 +5,8 @@ use std::fmt;
 use jiff::{SignedDuration, Span, Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
+use super::Step;
 use crate::{Error, Result};
-
-const DAY: SignedDuration = SignedDuration::from_hours(24);
-
-/// The distance from one point to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Step {
-    /// An exact duration.
-    Fixed(SignedDuration),
-    /// Calendar days, which keep the local time of day across clock changes.
-    Days(u32),
-    /// Calendar months, on the first point's day of the month or the last day before it.
-    Months(u32),
-    /// Calendar months, on the last day of each.
-    MonthEnds(u32),
-}
-
-impl Step {
-    /// A fixed number of seconds.
-    pub fn seconds(count: u32) -> Self {
-        Self::Fixed(SignedDuration::from_secs(count.into()))
-    }
-
-    /// A fixed number of minutes.
-    pub fn minutes(count: u32) -> Self {
-        Self::Fixed(SignedDuration::from_mins(count.into()))
-    }
-
-    /// A fixed number of hours.
-    pub fn hours(count: u32) -> Self {
-        Self::Fixed(SignedDuration::from_hours(count.into()))
-    }
-
-    /// The step's length in nanoseconds: exact if it is fixed, and the average otherwise.
-    fn nanoseconds(self) -> i128 {
-        match self {
-            Self::Fixed(duration) => duration.as_nanos(),
-            Self::Days(days) => DAY.as_nanos() * i128::from(days),
-            // 400 Gregorian years have 146,097 days.
-            Self::Months(n) | Self::MonthEnds(n) => DAY.as_nanos() * 146_097 / 4800 * i128::from(n),
-        }
-    }
-
-    /// The length in seconds: exact if it is fixed, and the average otherwise.
-    pub fn seconds_f64(self) -> f64 {
-        self.nanoseconds() as f64 / 1e9
-    }
-
-    /// The length of a step that buckets can be cut by.
-    pub(crate) fn fixed_nanoseconds(self) -> Result<i128> {
-        match self {
-            Self::Fixed(duration) if duration.is_positive() => Ok(duration.as_nanos()),
-            _ => Err(Error::parameter("step", "it must be a positive fixed duration")),
-        }
-    }
-
-    fn seasons(self) -> Vec<usize> {
-        let (step, day) = (self.nanoseconds(), DAY.as_nanos());
-        let periods = match self {
-            _ if step <= 0 => vec![],
-            Self::Months(n) | Self::MonthEnds(n) if 12 % n == 0 => vec![12 / i128::from(n)],
-            _ if step == 7 * day => vec![52],
-            _ if step <= day => vec![(day + step / 2) / step, (7 * day + step / 2) / step],
-            _ => vec![],
-        };
-        periods.into_iter().filter_map(|p| usize::try_from(p).ok()).filter(|&p| p > 1).collect()
-    }
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Fixed(duration) => write!(f, "{duration:#}"),
-            Self::Days(days) => write!(f, "{days}d"),
-            Self::Months(months) | Self::MonthEnds(months) => write!(f, "{months}mo"),
-        }
-    }
-}
 
 /// A regular grid of times, or of plain numbers, with a first point and no end.
 ///
@@ -217,15 +140,38 @@ impl Timeline {
             }
             _ => None,
         };
-        steps.ok_or_else(|| {
-            Error::Time(format!("the new points ({other}) are not on the model's grid ({self})"))
-        })
+        steps.ok_or_else(|| self.off_grid(other))
+    }
+
+    /// The position here of a point of `other`, whatever the step of that is.
+    pub(crate) fn place_of(&self, other: &Self, position: usize) -> Result<i64> {
+        let place = match (&self.axis, other.time(position)) {
+            (Axis::Clock { step, .. }, Some(time)) => self.steps_near(time, step.nanoseconds()),
+            (&Axis::Numbers { stride, .. }, None) => {
+                let distance = other.number(position) - self.number(0);
+                (distance.checked_rem(stride.into()) == Some(0))
+                    .then(|| i64::try_from(distance / i128::from(stride)).ok())
+                    .flatten()
+            }
+            _ => None,
+        };
+        place.ok_or_else(|| self.off_grid(other))
+    }
+
+    pub(crate) fn off_grid(&self, other: &Self) -> Error {
+        Error::Time(format!("the new points ({other}) are not on the model's grid ({self})"))
+    }
+
+    /// The position of the point nearest to `time`; negative if that is before the start.
+    pub fn nearest(&self, time: Timestamp) -> Option<i64> {
+        let (distance, step) =
+            (time.duration_since(self.time(0)?).as_nanos(), self.step()?.nanoseconds());
+        i64::try_from((distance + step / 2).checked_div_euclid(step)?).ok()
     }
 
     /// The steps to the point within a quarter step of `time`, which allows for jitter.
     fn steps_near(&self, time: Timestamp, step: i128) -> Option<i64> {
-        let distance = time.duration_since(self.time(0)?).as_nanos();
-        let steps = i64::try_from((distance + step / 2).checked_div_euclid(step)?).ok()?;
+        let steps = self.nearest(time)?;
         let miss = time.duration_since(self.time_at(self.offset.checked_add(steps)?)?);
         (miss.as_nanos().abs() <= step / 4).then_some(steps)
     }

@@ -7,6 +7,7 @@ mod model;
 mod samples;
 mod uncertainty;
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub use encoding::Normalisation;
@@ -59,7 +60,7 @@ use crate::{Architecture, Training};
 /// assert!(curve.validation.last() < curve.validation.first());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Neural {
     architecture: Architecture,
     inputs: Option<Vec<String>>,

@@ -19,6 +19,7 @@ use crate::{Checkpoint, LearningCurve, Network};
 /// What [`Neural`] fits. Get it from a fitted model with `find`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NeuralModel {
+    #[serde(with = "timeseries_core::persist::shared")]
     trained: Arc<Trained>,
     errors: ErrorProfile,
     /// The series' own values, and then each channel that the network reads.
@@ -202,7 +203,7 @@ impl NeuralModel {
             .flatten()
             .map(|mut outlook| outlook.swap_remove(0));
         move |step, score| match &head {
-            None => point[step] + floor * self.errors.error(step, score),
+            None => self.errors.around(step, point[step], floor)(score),
             Some(steps) => {
                 let (outputs, growth) =
                     (&steps[step.min(steps.len() - 1)], (step + 1) as f64 / steps.len() as f64);

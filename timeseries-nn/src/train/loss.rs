@@ -1,7 +1,9 @@
 //! What training minimises.
 
+use serde::{Deserialize, Serialize};
+
 /// The cost of an output's error. A network's loss is the mean over outputs and examples.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Loss {
     /// The squared error, which makes the network predict means.

@@ -1,5 +1,6 @@
 //! The settings of a training run.
 
+use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::{Error, Request, Result};
 
@@ -24,7 +25,7 @@ use super::{Loss, Optimiser};
 ///
 /// let lstm = Neural::lstm().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
     pub(crate) loss: Loss,
     pub(crate) optimiser: Optimiser,

@@ -12,6 +12,7 @@ mod tests;
 
 pub use model::{ArimaModel, Coefficient};
 pub use order::Order;
+use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_most;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
 
@@ -45,7 +46,7 @@ use crate::seasons;
 /// assert!((ar1.value - 0.7).abs() < 3.0 * ar1.standard_error);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Arima {
     plain: Option<[usize; 3]>,
     seasonal: Option<[usize; 3]>,

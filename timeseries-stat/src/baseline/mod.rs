@@ -8,6 +8,7 @@ mod tests;
 mod walk;
 
 use mean::MeanModel;
+use serde::{Deserialize, Serialize};
 use timeseries_core::limits::nonzero;
 use timeseries_core::persist::Registry;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series, model};
@@ -20,7 +21,7 @@ use walk::Walk;
 /// assert_eq!(timeseries_stat::Naive.forecast([3.0, 5.0, 4.0], 2)?.point(), [4.0, 4.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Naive;
 
 impl Forecaster for Naive {
@@ -40,7 +41,7 @@ impl Forecaster for Naive {
 /// assert_eq!(model.forecast([1.0, 8.0, 2.0, 9.0], 3)?.point(), [2.0, 9.0, 2.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SeasonalNaive {
     period: Option<usize>,
 }
@@ -72,7 +73,7 @@ impl Forecaster for SeasonalNaive {
 /// assert_eq!(timeseries_stat::Drift.forecast([1.0, 4.0, 5.0], 2)?.point(), [7.0, 9.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Drift;
 
 impl Forecaster for Drift {
@@ -88,7 +89,7 @@ impl Forecaster for Drift {
 /// assert_eq!(timeseries_stat::Mean.forecast([1.0, 2.0, 6.0], 2)?.point(), [3.0, 3.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Mean;
 
 impl Forecaster for Mean {

@@ -1,5 +1,6 @@
 //! Maximum likelihood for one form.
 
+use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 use timeseries_core::limits::at_least;
@@ -23,7 +24,7 @@ const MARGIN: f64 = 1e-4;
 const STARTS: [(f64, f64); 3] = [(0.1, 0.01), (0.7, 0.01), (0.9, 0.7)];
 
 /// The parameters that the user has set.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Fixed {
     pub alpha: Option<f64>,
     pub beta: Option<f64>,

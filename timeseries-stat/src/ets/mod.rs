@@ -15,6 +15,7 @@ mod variance;
 
 pub use form::{Errors, Form, Season, Trend};
 pub use model::EtsModel;
+use serde::{Deserialize, Serialize};
 pub use state::Smoothing;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
 
@@ -46,7 +47,7 @@ use crate::seasons;
 /// assert_eq!(ets.in_sample().residuals().len(), 48);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Ets {
     errors: Option<Errors>,
     trend: Option<Trend>,

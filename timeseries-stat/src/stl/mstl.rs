@@ -1,5 +1,6 @@
 //! Forecasting by decomposition.
 
+use serde::{Deserialize, Serialize};
 use timeseries_core::preprocess::Pipeline;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
 
@@ -21,7 +22,7 @@ use crate::Ets;
 /// assert!((mstl.forecast(load, 20)?.point()[19] - 43.0).abs() < 0.1);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Mstl<F = Ets> {
     stl: Stl,
     trend: F,

@@ -6,6 +6,7 @@ mod model;
 mod tests;
 
 pub use model::SvrModel;
+use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
 
@@ -34,7 +35,7 @@ use crate::seasons;
 /// assert!((forecast.point()[1] - 80.0).abs() < 2.0);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Svr {
     window: Option<usize>,
     c: f64,

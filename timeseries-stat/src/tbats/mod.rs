@@ -11,6 +11,7 @@ mod system;
 mod tests;
 
 pub use model::TbatsModel;
+use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{MAX_POINTS, at_most};
 use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
 
@@ -39,7 +40,7 @@ use crate::ets::Trend;
 /// assert!((forecast.point()[49] - tide(249)).abs() < 1e-3);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tbats {
     periods: Option<Vec<f64>>,
     harmonics: Option<Vec<usize>>,

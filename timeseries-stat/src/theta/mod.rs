@@ -6,6 +6,7 @@ mod model;
 mod tests;
 
 pub use model::ThetaModel;
+use serde::{Deserialize, Serialize};
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
 
 use crate::diagnostics::acf;
@@ -26,7 +27,7 @@ use crate::seasons;
 /// assert!((slope(Theta::optimised())? - 2.0).abs() < 1e-6);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Theta {
     optimised: bool,
     period: Option<usize>,

@@ -1,0 +1,132 @@
+//! How the steps of a path depend on each other.
+
+use ndarray::ArrayView2;
+use serde::{Deserialize, Serialize};
+
+use super::Noise;
+use crate::stats::{self, average, normal_quantile};
+
+/// Ranks are taken among about so many errors.
+const MOST_RANKED: usize = 2000;
+
+/// Past forecasts are reused as patterns if there are so many whole ones, of so many steps in all.
+const FEWEST_PATTERNS: usize = 20;
+const MOST_PATTERN_STEPS: usize = 16_000;
+/// A pattern's normal scores are kept as bytes, with this many to the unit.
+const RESOLUTION: f64 = 32.0;
+
+/// Each path ranks among the others as the errors of one past forecast did, step after step: the
+/// Schaake shuffle. So an incident that lasted stays one incident, and lone spikes stay many.
+///
+/// A Gaussian copula sets apart the paths that share a pattern, and serves alone where there are
+/// none. Its scores are the sum of an offset that lasts, a first-order autoregression, and noise.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Copula {
+    /// The shares of the variance of the first two.
+    lasting: f64,
+    passing: f64,
+    /// The autoregression's correlation from one step to the next.
+    persistence: f64,
+    /// Rows of `horizon` scores.
+    #[serde(with = "serde_bytes")]
+    patterns: Vec<u8>,
+    horizon: usize,
+}
+
+impl Copula {
+    /// From errors of about one size, as origins × steps.
+    pub fn fit(errors: ArrayView2<'_, f64>) -> Self {
+        let sorted = stats::sorted(&Vec::from_iter(
+            errors.iter().copied().step_by(errors.len().div_ceil(MOST_RANKED) | 1),
+        ));
+        let table =
+            Vec::from_iter((0..=2 * sorted.len()).map(|twice| {
+                normal_quantile((twice as f64 + 1.0) / (2 * sorted.len() + 2) as f64)
+            }));
+        let score = |&error: &f64| {
+            let twice = sorted.partition_point(|&other| other < error)
+                + sorted.partition_point(|&other| other <= error);
+            if error.is_nan() { error } else { table[twice] }
+        };
+        let (scores, horizon) = (Vec::from_iter(errors.iter().map(score)), errors.ncols());
+        let correlation = |lag: usize| {
+            let pairs = || {
+                scores.chunks(horizon).flat_map(|path| path.iter().zip(&path[lag.min(horizon)..]))
+            };
+            let ratio = average(pairs().map(|(a, b)| a * b))
+                / average(pairs().map(|(a, b)| (a * a + b * b) / 2.0));
+            if ratio > 0.0 { ratio.min(0.9999) } else { 0.0 }
+        };
+        let (middle, lasting) = ((horizon / 8).max(2), correlation(horizon.div_ceil(2)));
+        let (next, later) =
+            ((correlation(1) - lasting).max(0.0), (correlation(middle) - lasting).max(0.0));
+        // Through both correlations, unless that would need more than all of the variance.
+        let persistence =
+            if next > 0.0 { (later / next).min(1.0).powf(1.0 / (middle - 1) as f64) } else { 0.0 };
+        let persistence = persistence.max(next / (1.0 - lasting)).min(0.9999);
+        let passing = if next > 0.0 { (next / persistence).min(1.0 - lasting) } else { 0.0 };
+
+        let whole = scores.chunks(horizon).filter(|path| path.iter().all(|score| !score.is_nan()));
+        let mut patterns =
+            Vec::from_iter(whole.flatten().map(|score| (128.0 + RESOLUTION * score).round() as u8));
+        if !(FEWEST_PATTERNS * horizon..=MOST_PATTERN_STEPS).contains(&patterns.len()) {
+            patterns.clear();
+        }
+        Self { lasting, passing, persistence, patterns, horizon }
+    }
+
+    /// A function that writes the next step's standard normal score of each path.
+    pub fn scores(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
+        let (count, mut gaussian, mut step) =
+            (self.patterns.len() / self.horizon, self.gaussian(), 0);
+        let (mut keys, mut sorted) = (Vec::<(f64, usize)>::new(), Vec::new());
+        move |noise, scores| {
+            gaussian(noise, scores);
+            if count == 0 || scores.len() < FEWEST_PATTERNS {
+                return;
+            }
+            // Past its end, a pattern is walked back and forth.
+            let (at, blur) = (step % (2 * self.horizon), 2.0 / (count as f64).sqrt());
+            let pattern = |path: usize| {
+                f64::from(
+                    self.patterns[path * count / scores.len() * self.horizon
+                        + at.min(2 * self.horizon - 1 - at)],
+                ) / RESOLUTION
+            };
+            keys.clear();
+            keys.extend(
+                scores.iter().enumerate().map(|(path, score)| (pattern(path) + blur * score, path)),
+            );
+            keys.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            if sorted.len() != keys.len() {
+                sorted = (0..keys.len())
+                    .map(|rank| normal_quantile((rank as f64 + 0.5) / keys.len() as f64))
+                    .collect();
+            }
+            keys.iter().zip(&sorted).for_each(|(&(_, path), &score)| scores[path] = score);
+            step += 1;
+        }
+    }
+
+    fn gaussian(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
+        let mut paths: Vec<(f64, f64)> = Vec::new();
+        let [lasting, passing, own] =
+            [self.lasting, self.passing, (1.0 - self.lasting - self.passing).max(0.0)]
+                .map(f64::sqrt);
+        let renewal = (1.0 - self.persistence.powi(2)).sqrt();
+        move |noise, scores| {
+            paths.resize_with(scores.len(), || (noise.normal(), noise.normal()));
+            for (score, (offset, drift)) in scores.iter_mut().zip(&mut paths) {
+                *drift = self.persistence * *drift + renewal * noise.normal();
+                *score = lasting * *offset + passing * *drift + own * noise.normal();
+            }
+        }
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        (1..=crate::limits::MAX_HORIZON).contains(&self.horizon)
+            && [self.lasting, self.passing, self.persistence]
+                .iter()
+                .all(|share| (0.0..=1.0).contains(share))
+    }
+}
