@@ -119,7 +119,9 @@ fn run(recipe: &AutoPa4Db, fleet: &[Series], results: &mut Results) -> Outcome<(
             .iter()
             .enumerate()
             .map(|(at, steps)| ((steps / day) as f64, median(&|own| own.by_horizon[model][at])));
-        by_horizon = by_horizon.line(name, points);
+        if ["untuned", "AutoPA4DB", "ARIMA", "TBATS", "seasonal naive"].contains(name) {
+            by_horizon = by_horizon.line(name, points);
+        }
     }
     results.table(&table);
     let gain =
@@ -213,7 +215,7 @@ fn examine(
                 ]);
         results.say(&format!("{name}: {}.", fitted.summary().notes[0]));
         results.table(&stages);
-        let shown = series.slice(known.len().saturating_sub(3 * horizon)..known.len() + horizon);
+        let shown = series.slice(known.len().saturating_sub(horizon)..known.len() + horizon);
         for model in [2, 0] {
             let chart = Chart::new(format!("{name}: the first test fold, {}", models[model].0))
                 .observed("observed", &shown);

@@ -4,32 +4,34 @@ use std::path::Path;
 
 use crate::nn::{Architecture, Neural};
 use crate::persist::Registry;
-use crate::{Error, Fitted, Forecaster, Result, nn, papers, stat};
+use crate::{Auto, Error, Fitted, Recipe, Result, nn, papers, stat};
 
-type Recipe = fn() -> Box<dyn Forecaster>;
+type Make = fn() -> Recipe;
 
-const MODELS: &[(&str, Recipe)] = &[
-    ("naive", || Box::new(stat::Naive)),
-    ("snaive", || Box::new(stat::SeasonalNaive::new())),
-    ("drift", || Box::new(stat::Drift)),
-    ("mean", || Box::new(stat::Mean)),
-    ("ets", || Box::new(stat::Ets::auto())),
-    ("arima", || Box::new(stat::Arima::auto())),
-    ("theta", || Box::new(stat::Theta::standard())),
-    ("otheta", || Box::new(stat::Theta::optimised())),
-    ("mstl", || Box::new(stat::Mstl::new())),
-    ("tbats", || Box::new(stat::Tbats::auto())),
-    ("prophet", || Box::new(stat::Prophet::new())),
-    ("svr", || Box::new(stat::Svr::new())),
-    ("lstm", || Box::new(Neural::lstm())),
-    ("gru", || Box::new(Neural::new(Architecture::Gru(vec![32])))),
-    ("rnn", || Box::new(Neural::new(Architecture::Rnn(vec![32])))),
-    ("bilstm", || Box::new(Neural::new(Architecture::BiLstm([32, 16])))),
-    ("cnn-lstm", || Box::new(Neural::new(Architecture::cnn_lstm()))),
-    ("dense", || Box::new(Neural::new(Architecture::Dense(vec![32, 32])))),
-    ("wavelet", || Box::new(Neural::new(Architecture::wavelet()))),
-    ("seq2seq", || Box::new(Neural::new(Architecture::seq2seq()))),
-    ("ae-bilstm", || Box::new(Neural::new(Architecture::ae_lstm()))),
+const MODELS: &[(&str, Make)] = &[
+    ("auto", || Auto::new().into()),
+    ("robust", || stat::Robust.into()),
+    ("naive", || stat::Naive.into()),
+    ("snaive", || stat::SeasonalNaive::new().into()),
+    ("drift", || stat::Drift.into()),
+    ("mean", || stat::Mean.into()),
+    ("ets", || stat::Ets::auto().into()),
+    ("arima", || stat::Arima::auto().into()),
+    ("theta", || stat::Theta::standard().into()),
+    ("otheta", || stat::Theta::optimised().into()),
+    ("mstl", || stat::Mstl::new().into()),
+    ("tbats", || stat::Tbats::auto().into()),
+    ("prophet", || stat::Prophet::new().into()),
+    ("svr", || stat::Svr::new().into()),
+    ("lstm", || Neural::lstm().into()),
+    ("gru", || Neural::new(Architecture::Gru(vec![32])).into()),
+    ("rnn", || Neural::new(Architecture::Rnn(vec![32])).into()),
+    ("bilstm", || Neural::new(Architecture::BiLstm([32, 16])).into()),
+    ("cnn-lstm", || Neural::new(Architecture::cnn_lstm()).into()),
+    ("dense", || Neural::new(Architecture::Dense(vec![32, 32])).into()),
+    ("wavelet", || Neural::new(Architecture::wavelet()).into()),
+    ("seq2seq", || Neural::new(Architecture::seq2seq()).into()),
+    ("ae-bilstm", || Neural::new(Architecture::ae_lstm()).into()),
 ];
 
 /// The names that [`by_name`] knows.
@@ -45,7 +47,7 @@ pub fn model_names() -> impl Iterator<Item = &'static str> {
 /// assert_eq!(by_name("naive")?.forecast([1.0, 2.0], 1)?.point(), [2.0]);
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
-pub fn by_name(name: &str) -> Result<Box<dyn Forecaster>> {
+pub fn by_name(name: &str) -> Result<Recipe> {
     let found = MODELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|(_, recipe)| recipe()).ok_or_else(|| {
         let names = Vec::from_iter(model_names()).join(", ");

@@ -36,13 +36,19 @@
 //! | save and load | `save` on a [`Fitted`] model, [`load`] |
 //! | write a model | [`model`] |
 
+mod auto;
 mod catalog;
 #[cfg(feature = "report")]
 pub mod page;
 pub mod papers;
+mod recipe;
+#[cfg(feature = "report")]
+pub mod report;
 pub mod spaces;
 
+pub use auto::Auto;
 pub use catalog::{by_name, load, model_names, registry};
+pub use recipe::{Preparation, Recipe};
 pub use timeseries_core::*;
 #[doc(inline)]
 pub use timeseries_nn as nn;
@@ -54,13 +60,14 @@ pub use timeseries_tune as tune;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::backtest::{Backtest, Metric, Refit};
+    pub use crate::capacity::{Outlook, Threshold};
     pub use crate::nn::{Architecture, Neural};
     pub use crate::preprocess::{Pipeline, Scaler};
     pub use crate::stat::{
-        Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, SeasonalNaive, Svr, Tbats, Theta,
+        Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, Robust, SeasonalNaive, Svr, Tbats, Theta,
     };
     pub use crate::tune::{Trial, Tuned};
-    pub use crate::{Bounded, Context, Error, Fitted, Forecast, Forecaster};
+    pub use crate::{Auto, Bounded, Context, Error, Fitted, Forecast, Forecaster};
     pub use crate::{Request, Series, Step, Timeline};
 }
 

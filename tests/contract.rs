@@ -1,6 +1,7 @@
 //! Every forecaster of the crate family against the contract.
 
 use timeseries_core::contract::Contract;
+use timeseries_forecast::combine::{Calibrated, Ensemble};
 use timeseries_forecast::nn::{Loss, Training};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Difference, Fill, Outliers};
@@ -126,4 +127,17 @@ fn tuned() {
         if trial.flag("seasonal") { Box::new(SeasonalNaive::new()) } else { Box::new(Drift) }
     };
     holds(Tuned::new(space), trends_and_seasons);
+}
+
+#[test]
+fn auto() {
+    holds(Auto::new(), trends_and_seasons);
+    holds(Robust, trends_and_seasons);
+}
+
+#[test]
+fn combinations() {
+    let ensemble = Ensemble::new().member(Drift).member(SeasonalNaive::new());
+    holds(&ensemble, trends_and_seasons);
+    holds(Calibrated::new(SeasonalNaive::new()), |contract| contract.continues_seasons());
 }

@@ -48,7 +48,7 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
     });
     let counter = Series::from([10.0, 19.0, 31.0, 40.0]);
     let statistical = model_names().take_while(|&name| name != "lstm");
-    let models = statistical.map(|name| (name, by_name(name).unwrap(), history()));
+    let models = statistical.map(|name| (name, Box::new(by_name(name).unwrap()) as _, history()));
     let others: [(_, Box<dyn Forecaster>, _); _] = [
         ("neural", Box::new(Neural::new(Architecture::Custom(layers))), history()),
         ("constant", Box::new(Naive), Series::from([3.0; 5])),

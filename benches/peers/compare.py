@@ -18,6 +18,8 @@ from harness import Comparison, Settings
 MODULES = {
     **dict.fromkeys(["ets", "arima", "theta", "mstl", "tbats"], "statistical"),
     **dict.fromkeys(["lstm", "networks"], "networks"),
+    "auto": "pretrained",
+    "papers": "papers",
     "prophet": "stan",
     "tpe": "tuners",
 }

@@ -32,6 +32,9 @@ class Suite:
 
     def error(self, forecasts: list[Values | None]) -> float:
         """The geometric mean over series of MAE / seasonal naive's MAE. A failure counts as 1."""
+        return float(np.exp(np.log(self.ratios(forecasts)).mean()))
+
+    def ratios(self, forecasts: list[Values | None]) -> list[float]:
         season, ratios = self.seasons[0], []
         for history, actual, forecast in zip(self.histories, self.actuals, forecasts, strict=True):
             naive = np.resize(history[-season:], len(actual))
@@ -40,7 +43,7 @@ class Suite:
             floor = 0.01 * np.abs(history[season:] - history[:-season]).mean()
             ours, theirs = np.abs(actual - usable).mean(), np.abs(actual - naive).mean()
             ratios.append((ours + floor) / (theirs + floor))
-        return float(np.exp(np.log(ratios).mean()))
+        return ratios
 
 
 def load(name: str, data: Path | None) -> Suite | None:

@@ -2,48 +2,47 @@
 
 use std::io::Write;
 
-use timeseries_forecast::io::{Dataset, read};
+use timeseries_forecast::io::read;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 
-use crate::{Options, Outcome, progress_bar};
+use crate::{Options, Outcome};
 
 /// The name, the data, and what to divide by for a readable unit. See `data/README.md`.
 const TRACES: [(&str, &str, f64); 2] = [
     ("Azure VMs: summed CPU use, millions", include_str!("../data/azure-v2-cpu.csv"), 1e6),
     ("Google cluster: CPU use, %", include_str!("../data/google-2019-cpu.csv"), 0.01),
 ];
-const CREDIT: &str = "Data: Microsoft's and Google's public traces, aggregated by \
+pub const CREDIT: &str = "Data: Microsoft's and Google's public traces, aggregated by \
                       A. Fernández-Montes and D. Fernández-Cerero (CC BY 4.0).";
 const FOLDS: usize = 7;
 const ROWS: usize = 6;
 
 /// The traces as hourly means.
-pub fn traces() -> Outcome<Dataset> {
-    let mut dataset = Dataset::default();
+pub fn traces() -> Outcome<Vec<Series>> {
+    let mut traces = Vec::new();
     for (name, csv, unit) in TRACES {
         let five_minutes = read(csv.as_bytes())?.series.remove(0);
         let hours = five_minutes.values().chunks_exact(12).map(|hour| stats::mean(hour) / unit);
-        dataset.series.push(hours.collect::<Series>().named(name).with_seasons([24, 168]));
+        traces.push(hours.collect::<Series>().named(name).with_seasons([24, 168]));
     }
-    Ok(dataset)
+    Ok(traces)
 }
 
 pub fn show(options: &Options, out: &mut dyn Write) -> Outcome<()> {
     let model = options.model()?;
-    for series in traces()?.series {
+    for series in traces()? {
         let series = options.declare_seasons(series);
-        let request = options.request(std::slice::from_ref(&series))?;
-        let (horizon, bar) = (request.horizon(), progress_bar()?);
-        let context = options.context(&request, &bar);
+        let horizon = options.horizon(&series, &series.timeline().skip(series.len()))?;
+        let (request, context) =
+            (options.request(horizon), Context::new(horizon).with_seed(options.seed));
         let fitted = model.fit(&series, &context)?;
         let forecast = fitted.forecast(&request)?;
         let backtest = Backtest::new().folds((series.len() / 2 / horizon).clamp(1, FOLDS));
         let ours = backtest.run(&model, &series, &context)?;
         let naive = backtest.run(&SeasonalNaive::new(), &series, &context)?;
-        bar.finish_and_clear();
 
-        writeln!(out, "{} ({} hours)\n{}\n", series.name(), series.len(), fitted.summary().model)?;
+        writeln!(out, "{} ({} hours)\n{}\n", series.name(), series.len(), fitted.summary())?;
         write!(out, "{:>9}{:>10}", "ahead", "forecast")?;
         request.levels().iter().try_for_each(|level| write!(out, "{:>8}", format!("q{level}")))?;
         let stride = horizon.div_ceil(ROWS);

@@ -1,30 +1,29 @@
-//! Forecasts the series in a CSV file, or two embedded data-centre traces if none is given.
+//! Forecasts the series in some files, or two embedded data-centre traces if none is given.
 //!
 //! ```text
-//! cargo run --release --example forecast -- cpu.csv --model ets --horizon 48 --min 0 --max 100
+//! cargo run --release --example forecast -- disk.csv --horizon 30d --threshold 90 --report disk.html
 //! ```
 
 mod demo;
 mod options;
+mod results;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
-use timeseries_forecast::forecast_many;
-use timeseries_forecast::io::{Dataset, ForecastWriter, read as read_csv};
+use results::{Answer, Results};
+use timeseries_forecast::fleet::{Fleet, Store};
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::{Unit, registry};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-/// Of a larger fleet, only the repairs are shown series by series.
-const MOST_SUMMARIES: usize = 10;
+type Members<'a> = Box<dyn Iterator<Item = (String, Result<Series, Error>)> + Send + 'a>;
 
 fn main() -> ExitCode {
     let all_forecast = match Options::try_parse() {
@@ -36,96 +35,118 @@ fn main() -> ExitCode {
 
 /// Returns whether every series was forecast.
 fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + Send)) -> bool {
+    let files = [&options.load, &options.output, &options.report, &options.save];
+    let is_demo = options.files.is_empty()
+        && files.iter().all(|own| own.is_none())
+        && options.threshold().is_none();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into());
     let outcome = pool.build().map_err(Into::into).and_then(|pool| {
-        pool.install(|| match (&options.file, &options.output) {
-            (None, None) => demo::show(options, out).map(|()| true),
-            (None, Some(_)) => forecast(options, demo::traces()?, out, log),
-            (Some(path), _) => forecast(options, read(path, options)?, out, log),
+        options.check()?;
+        pool.install(|| {
+            if is_demo {
+                demo::show(options, out).map(|()| true)
+            } else {
+                forecast(options, out, log)
+            }
         })
     });
     outcome.unwrap_or_else(|error| {
         // If the log is closed too, the exit code is all that is left.
-        let _ = writeln!(log, "error: {error}");
+        let _ = writeln!(log, "error: {error}{}", error.downcast_ref().map_or("", advice));
         false
     })
 }
 
-fn read(path: &Path, options: &Options) -> Outcome<Dataset> {
-    let target = options.output.as_ref().and_then(|output| output.canonicalize().ok());
-    if target.is_some() && target == path.canonicalize().ok() {
-        return Err("the output would overwrite the input: choose another --output".into());
+/// The option that settles what the library found ambiguous.
+fn advice(error: &Error) -> &'static str {
+    match error {
+        Error::InFile { cause, .. } => advice(cause),
+        Error::Ambiguous { setting: "date order", .. } => " with --date-order dmy, mdy or ymd",
+        Error::Ambiguous { .. } => " with --decimal-mark point or comma",
+        _ => "",
     }
-    let dataset = match path.to_str() {
-        Some("-") => read_csv(io::stdin()),
-        _ => File::open(path).map_err(Error::from).and_then(read_csv),
-    };
-    Ok(dataset.map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
 fn forecast(
     options: &Options,
-    dataset: Dataset,
-    out: &mut dyn Write,
-    log: &mut dyn Write,
+    out: &mut (dyn Write + Send),
+    log: &mut (dyn Write + Send),
 ) -> Outcome<bool> {
-    let Dataset { series, mut failed, notes, .. } = dataset;
-    let fleet: Vec<Series> =
-        series.into_iter().map(|series| options.declare_seasons(series)).collect();
-    let (model, request) = (options.model()?, options.request(&fleet)?);
-    notes.iter().try_for_each(|note| writeln!(log, "note: {note}"))?;
+    refuse_overwriting(options)?;
+    let store = options
+        .load
+        .as_ref()
+        .map(|path| Store::open(path, registry()).map_err(in_file(path)))
+        .transpose()?;
+    let (members, notes): (Members<'_>, Vec<String>) = match (&options.files[..], &store) {
+        ([], None) => (
+            Box::new(demo::traces()?.into_iter().map(|own| (own.name().into(), Ok(own)))),
+            vec![demo::CREDIT.into()],
+        ),
+        ([], Some(store)) => (
+            Box::new(store.names().map(|name| (name.into(), Ok(Series::default().named(name))))),
+            Vec::new(),
+        ),
+        (files, _) => {
+            let stream = if files == [Path::new("-")] {
+                options.reader().stream(io::stdin())?
+            } else {
+                options.reader().open(files)?
+            };
+            let notes = stream.notes().to_vec();
+            (Box::new(stream), notes)
+        }
+    };
 
-    let bar = progress_bar()?;
-    let fits = model.fit_many(&fleet, &options.context(&request, &bar));
-    bar.finish_and_clear();
-
-    let mut models = Vec::new();
-    for (series, fit) in fleet.iter().zip(fits) {
-        match fit {
-            Ok(fitted) => models.push((series, fitted)),
-            Err(error) => failed.push((series.name().into(), error)),
+    let bar = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{pos} series {msg} {elapsed}")?);
+    let shown = bar.clone();
+    let context = Context::new(1).with_seed(options.seed).with_progress(move |progress| {
+        match progress.unit {
+            Unit::Series => shown.inc(1),
+            unit => shown.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
-    }
-    let batch: Vec<_> = models.iter().map(|(_, fitted)| (&**fitted, &request)).collect();
-    let mut forecasts = Vec::new();
-    for ((series, fitted), forecast) in models.iter().zip(forecast_many(&batch)) {
-        let name = series.name().escape_debug();
-        if options.verbose || fleet.len() <= MOST_SUMMARIES {
-            writeln!(log, "{name}: {}", fitted.summary())?;
-        } else {
-            series.notes().try_for_each(|note| writeln!(log, "note: {name}: {note}"))?;
-        }
-        match forecast {
-            Ok(forecast) => forecasts.push((series.name(), forecast)),
-            Err(error) => failed.push((series.name().into(), error)),
-        }
-    }
-    failed
+    });
+    let (model, mut results) = (options.model()?, Results::new(options, &notes, out, log)?);
+    let fleet = store
         .iter()
-        .try_for_each(|(name, error)| writeln!(log, "error: {}: {error}", name.escape_debug()))?;
+        .fold(Fleet::new(&model, context), Fleet::resume)
+        .horizon(|series, next| options.horizon(series, next));
+    let members =
+        members.map(|(name, series)| (name, series.map(|own| options.declare_seasons(own))));
+    fleet.run(
+        members,
+        |member| Answer::of(member, options),
+        |name, answer| bar.suspend(|| results.take(&name, answer)),
+    )?;
+    bar.finish_and_clear();
+    results.finish(&model, store.as_ref())
+}
 
-    // With nothing to write, an earlier output file is left alone.
-    if !forecasts.is_empty() {
-        match options.output.as_ref().filter(|path| path.as_os_str() != "-") {
-            Some(path) => (File::create(path).map_err(Error::from))
-                .and_then(|file| write(file, &request, &forecasts))
-                .map_err(|error| format!("{}: {error}", path.display()))?,
-            None => write(out, &request, &forecasts)?,
+fn refuse_overwriting(options: &Options) -> Outcome<()> {
+    let real = |path: &PathBuf| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .ok()
+            .filter(|own| own.is_file() || !own.exists())
+    };
+    let mut taken = Vec::from_iter(options.files.iter().filter_map(real));
+    let output = options.output.clone().filter(|path| path.as_os_str() != "-");
+    for (option, path) in
+        [("--save", &options.save), ("--output", &output), ("--report", &options.report)]
+    {
+        let path = path.as_ref().and_then(real);
+        if path.as_ref().is_some_and(|own| taken.contains(own)) {
+            return Err(format!(
+                "{option} would overwrite the input, or another output: choose another file"
+            )
+            .into());
         }
+        taken.extend(path.into_iter().chain(options.load.as_ref().and_then(real)));
     }
-    let (done, total) = (forecasts.len(), forecasts.len() + failed.len());
-    writeln!(log, "forecast {done} of {total} series, {} steps ahead", request.horizon())?;
-    Ok(failed.is_empty())
+    Ok(())
 }
 
-fn write(to: impl Write, request: &Request, forecasts: &[(&str, Forecast)]) -> Result<(), Error> {
-    let mut writer = ForecastWriter::new(to, request.levels())?;
-    forecasts.iter().try_for_each(|(name, forecast)| writer.write(name, forecast))?;
-    writer.finish().map(drop)
-}
-
-/// It draws on standard error, and only if that is a terminal.
-fn progress_bar() -> Outcome<ProgressBar> {
-    let style = ProgressStyle::with_template("{msg} {pos}/{len} {wide_bar} {elapsed}")?;
-    Ok(ProgressBar::no_length().with_style(style))
+fn in_file(path: &Path) -> impl Fn(Error) -> Error {
+    move |cause| Error::InFile { path: path.into(), cause: Box::new(cause) }
 }

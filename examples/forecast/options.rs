@@ -3,32 +3,36 @@
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Parser, value_parser};
-use indicatif::ProgressBar;
+use clap::{Parser, ValueEnum, value_parser};
+use timeseries_forecast::fleet::Horizon;
+use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader};
+use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{by_name, model_names};
+use timeseries_forecast::preprocess::WallClock;
+use timeseries_forecast::{Recipe, by_name, model_names};
 
-/// Forecasts every series in a CSV file.
+/// Forecasts every series in some files.
 ///
 /// Writes unique_id,ds,forecast and a column per quantile. Exits with 1 if the input was refused
 /// or a series failed; the other series are still written.
 #[derive(Debug, Parser)]
 #[command(name = "forecast", allow_negative_numbers = true)]
 pub struct Options {
-    /// Long (unique_id,ds,y), a time column with value columns, or one bare column; - for standard
+    /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, or sadf -d; - for standard
     /// input [default: two embedded data-centre traces]
-    pub file: Option<PathBuf>,
+    pub files: Vec<PathBuf>,
 
     /// The model
-    #[arg(long, default_value = "ets", value_name = "NAME", ignore_case = true)]
+    #[arg(long, default_value = "auto", value_name = "NAME", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(model_names()))]
     pub model: String,
 
-    /// Steps to forecast [default: one season if the history holds one, or 12]
+    /// Steps to forecast, or a time such as 48h or 30d [default: one season, or 12 steps; with
+    /// --threshold, half the history if that is longer]
     #[arg(long, value_name = "N")]
-    horizon: Option<usize>,
+    horizon: Option<Horizon>,
 
-    /// Seasonal periods in steps; 1 for none [default: from the times, such as a day and a week]
+    /// Seasonal periods in steps; 1 for none [default: from the times and the data]
     #[arg(long, value_delimiter = ',', value_name = "N[,N]", value_parser = value_parser!(u32).range(1..))]
     season: Vec<u32>,
 
@@ -44,29 +48,143 @@ pub struct Options {
     #[arg(long, value_name = "X")]
     max: Option<f64>,
 
+    /// Say when each series reaches this value
+    #[arg(long, value_name = "X", help_heading = "Capacity")]
+    threshold: Option<f64>,
+
+    /// The threshold is reached from above, as by free space
+    #[arg(long, requires = "threshold", help_heading = "Capacity")]
+    below: bool,
+
+    /// Count only so many steps in a row past the threshold
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        requires = "threshold",
+        help_heading = "Capacity"
+    )]
+    sustained: usize,
+
+    /// Forecast only this value column; may be repeated
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    column: Vec<String>,
+
+    /// The zone of times without an offset, and of the daily cycle, such as Europe/Berlin [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = |name: &str| TimeZone::get(name), help_heading = "Input")]
+    timezone: Option<TimeZone>,
+
+    /// Turn the series of this name, or without a name all, from a counter into a rate per second
+    /// [default: Prometheus counters]
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", help_heading = "Input")]
+    counter: Vec<String>,
+
+    /// Take no series for a counter
+    #[arg(long, conflicts_with = "counter", help_heading = "Input")]
+    gauge: bool,
+
+    /// How dates such as 03/04/2025 are written
+    #[arg(long, value_enum, help_heading = "Input")]
+    date_order: Option<Order>,
+
+    /// How numbers such as 1,234 are written
+    #[arg(long, value_enum, help_heading = "Input")]
+    decimal_mark: Option<Mark>,
+
+    /// Go on from the models in this file: they take in the new points, and only new series are fitted
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub load: Option<PathBuf>,
+
+    /// Where to write the CSV; - for standard output [default: -]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+
+    /// Also write a page with charts
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    pub report: Option<PathBuf>,
+
+    /// Also save the models; it may be the file of --load
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub save: Option<PathBuf>,
+
+    /// Print each series' summary, however many there are
+    #[arg(long, help_heading = "Output")]
+    pub verbose: bool,
+
     /// Threads to use [default: one per core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 
     /// Seed for training and simulation
     #[arg(long, default_value_t = 0, value_name = "N")]
-    seed: u64,
+    pub seed: u64,
+}
 
-    /// Where to write the CSV; - for standard output [default: -]
-    #[arg(long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Order {
+    Dmy,
+    Mdy,
+    Ymd,
+}
 
-    /// Print each series' summary, however many there are
-    #[arg(long)]
-    pub verbose: bool,
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Mark {
+    Point,
+    Comma,
 }
 
 impl Options {
-    pub fn model(&self) -> Result<impl Forecaster, Error> {
-        let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
-        let model = Bounded::new(by_name(&self.model)?).min(min).max(max);
-        model.check()?;
-        Ok(model)
+    /// Fails on options that no series could be forecast with.
+    pub fn check(&self) -> Result<(), Error> {
+        self.request(1).check()?;
+        self.threshold().map_or(Ok(()), Threshold::check)?;
+        if let Some(file) =
+            self.counter.iter().find(|name| self.files.is_empty() && !name.is_empty())
+        {
+            return Err(Error::parameter(
+                "counter",
+                format!("`{file}` was taken for its name: put the file before --counter"),
+            ));
+        }
+        self.bounds(Naive).check()
+    }
+
+    pub fn model(&self) -> Result<Recipe, Error> {
+        let mut model = by_name(&self.model)?;
+        if self.timezone.is_some() && !matches!(model, Recipe::Auto(_)) {
+            model = Recipe::Pipeline { steps: vec![WallClock.into()], model: Box::new(model) };
+        }
+        Ok(Recipe::Bounded { min: self.min, max: self.max, model: Box::new(model) })
+    }
+
+    /// `model` within --min and --max.
+    pub fn bounds<F: Forecaster>(&self, model: F) -> Bounded<F> {
+        Bounded::new(model)
+            .min(self.min.unwrap_or(f64::NEG_INFINITY))
+            .max(self.max.unwrap_or(f64::INFINITY))
+    }
+
+    pub fn reader(&self) -> Reader {
+        let mut reader = self.column.iter().fold(Reader::new(), Reader::column).counters(
+            match &self.counter[..] {
+                _ if self.gauge => Counters::None,
+                [] => Counters::Recognised,
+                names if names.contains(&String::new()) => Counters::All,
+                names => Counters::Named(names.to_vec()),
+            },
+        );
+        reader = self.timezone.clone().into_iter().fold(reader, Reader::zone);
+        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+        reader = self
+            .date_order
+            .map(|own| orders[own as usize])
+            .into_iter()
+            .fold(reader, Reader::date_order);
+        let marks = [DecimalMark::Point, DecimalMark::Comma];
+        self.decimal_mark
+            .map(|own| marks[own as usize])
+            .into_iter()
+            .fold(reader, Reader::decimal_mark)
     }
 
     pub fn declare_seasons(&self, series: Series) -> Series {
@@ -76,23 +194,27 @@ impl Options {
         }
     }
 
-    pub fn request(&self, fleet: &[Series]) -> Result<Request, Error> {
-        let one_season = || {
-            fleet.first().and_then(|first| first.seasons().into_iter().find(|&p| p <= first.len()))
+    /// The steps to forecast of `series`, from the start of `next`.
+    pub fn horizon(&self, series: &Series, next: &Timeline) -> Result<usize, Error> {
+        // A saved model may get few new points, or none.
+        let is_held = |&period: &usize| self.load.is_some() || period <= series.len();
+        let season =
+            series.clone().on(next.clone()).seasons().into_iter().find(is_held).unwrap_or(12);
+        let default = if self.threshold.is_some() {
+            season.max((series.len() / 2).min(10_000))
+        } else {
+            season
         };
-        let request = Request::new(self.horizon.or_else(one_season).unwrap_or(12))
-            .with_quantiles(self.quantiles.iter().copied())
-            .with_seed(self.seed);
-        request.check()?;
-        Ok(request)
+        self.horizon.unwrap_or(Horizon::Steps(default)).steps_on(next)
     }
 
-    pub fn context(&self, request: &Request, bar: &ProgressBar) -> Context {
-        let bar = bar.clone();
-        Context::new(request.horizon()).with_seed(self.seed).with_progress(move |progress| {
-            bar.set_message(format!("{:?}", progress.unit));
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
-        })
+    pub fn request(&self, horizon: usize) -> Request {
+        Request::new(horizon).with_quantiles(self.quantiles.iter().copied()).with_seed(self.seed)
+    }
+
+    pub fn threshold(&self) -> Option<Threshold> {
+        self.threshold
+            .map(if self.below { Threshold::below } else { Threshold::above })
+            .map(|own| own.sustained(self.sustained))
     }
 }

@@ -42,7 +42,9 @@ fn bad_options_are_refused_once_and_spare_the_files() {
     let (_folder, path) = file(FLEET);
     for (options, expected) in [
         (["--quantiles", "95"], "write 0.95"),
-        (["--horizon", "1000000000000"], "the limit is"),
+        (["--threshold", "inf"], "invalid threshold"),
+        (["--save", &path], "would overwrite the input"),
+        (["--load", &path], "not the file of a fleet"),
         (["--min", "inf"], "invalid bounds"),
         (["--output", &path], "would overwrite the input"),
     ] {
@@ -53,4 +55,43 @@ fn bad_options_are_refused_once_and_spare_the_files() {
         );
     }
     assert_eq!(fs::read_to_string(path).unwrap(), FLEET);
+}
+
+#[test]
+fn an_ambiguous_date_names_its_option() {
+    let (_folder, path) = file("date,y\n03/04/2025,1\n04/04/2025,2\n");
+    assert!(run_with(&[&path]).2.contains("line 2: `03/04/2025` could be day, month or year first, and no other date settles it: give the date order with --date-order"));
+    assert!(run_with(&[&path, "--date-order", "dmy", "--horizon", "1d"]).1.contains("2025-04-05"));
+    assert!(
+        Options::try_parse_from(["forecast", "--horizon", "1000000000000"])
+            .unwrap_err()
+            .to_string()
+            .contains("the limit is")
+    );
+}
+
+#[test]
+fn a_later_run_takes_in_one_new_point_and_keeps_the_other_models() {
+    let rows = |id: &str| {
+        String::from_iter((1..=20).map(|day| format!("{id},2026-01-{day:02},{}\n", 2 * day)))
+    };
+    let (folder, path) = file(&format!("unique_id,ds,y\n{}{}", rows("=a"), rows("b")));
+    let [models, report] = ["models", "report.html"]
+        .map(|name| folder.path().join(name).to_str().unwrap().to_string());
+    let (_, _, log) =
+        run_with(&[&path, "--save", &models, "--threshold", "49", "--report", &report]);
+    assert!(
+        log.contains("b reaches 49: around 2026-01-25")
+            && fs::read_to_string(report).unwrap().contains("2 of 2 series"),
+        "{log}"
+    );
+
+    fs::write(&path, "unique_id,ds,y\n=a,2026-01-21,42\n").unwrap();
+    assert!(run_with(&[&path, "--load", &models, "--save", &models]).0);
+    let (_, out, _) =
+        run_with(&["--load", &models, "--horizon", "1", "--quantiles", "0.5", "--max", "43"]);
+    assert_eq!(
+        out,
+        "unique_id,ds,forecast,q0.5\n'=a,2026-01-22T00:00:00Z,43,43\nb,2026-01-21T00:00:00Z,42,42\n"
+    );
 }

@@ -56,6 +56,7 @@ impl Axis {
             ticks.get(1).map_or(3.0, |next| -(next - ticks[0]).log10() + 0.001).ceil().max(0.0)
                 as usize;
         let text = |tick: f64| match tick {
+            0.0 if !label.contains('%') => "0".into(),
             _ if digits > 7 || tick.abs() > 1e9 => format!("{}{label}", stats::rounded(tick)),
             _ => format!("{:.digits$}{label}", tick + 0.0),
         };

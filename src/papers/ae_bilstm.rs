@@ -1,5 +1,7 @@
 //! The AE-stacked hybrid LSTM, by Li, Yang, Li, Ma and Wei.
 
+use serde::{Deserialize, Serialize};
+
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation, Optimiser};
 use crate::preprocess::{Fill, Outliers, Pipeline, Scaler};
@@ -31,7 +33,7 @@ use crate::{Bounded, Context, Error, Fitted, Forecaster, Result, Series};
 /// assert_eq!(tomorrow.horizon(), 4);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AeBiLstm {
     days: usize,
     learning_rate: f64,

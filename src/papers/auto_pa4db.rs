@@ -1,5 +1,7 @@
 //! AutoPA4DB: trends of cloud database metrics.
 
+use serde::{Deserialize, Serialize};
+
 use super::plan::{Plan, steps_in_days};
 use crate::backtest::{Backtest, Metric};
 use crate::stat::prophet::{Growth, Mode};
@@ -31,7 +33,7 @@ const MOST_FOLDS: usize = 13;
 /// assert!((month.point()[13] - 272.0).abs() < 3.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AutoPa4Db {
     budget: Budget,
     weight: f64,

@@ -1,5 +1,7 @@
 //! CrystalLP, from "Workload time series prediction in storage systems: a deep learning based approach".
 
+use serde::{Deserialize, Serialize};
+
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation};
 use crate::{Context, Fitted, Forecaster, Result, Series};
@@ -23,7 +25,7 @@ use crate::{Context, Fitted, Forecaster, Result, Series};
 /// assert!((next.point()[0] - 2e6).abs() < 2e5);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct CrystalLp {
     hidden: usize,
     window: usize,

@@ -1,5 +1,7 @@
 //! DPFE-n-LSTM, by Cao, Deng, Xie and Liang.
 
+use serde::{Deserialize, Serialize};
+
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation};
 use crate::preprocess::{Correlations, Fill, Pipeline, Scaler, SelectFeatures};
@@ -32,7 +34,7 @@ const STRONG: f64 = 0.5;
 /// assert_eq!(fitted.summary().model, "n-LSTM(20,19)");
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NLstm {
     window: usize,
     epochs: Option<usize>,

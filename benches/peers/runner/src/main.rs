@@ -2,7 +2,9 @@
 
 mod forecasts;
 mod networks;
+mod papers;
 mod prophet;
+mod quantiles;
 mod tuning;
 
 use serde::Deserialize;
@@ -21,6 +23,8 @@ enum Job {
     Forecast(forecasts::Job),
     Network(networks::Job),
     Prophet(prophet::Job),
+    Paper(papers::Job),
+    Quantiles(quantiles::Job),
     Tune(tuning::Job),
 }
 
@@ -31,7 +35,9 @@ fn main() -> Outcome<()> {
         Job::Forecast(job) => job.run(),
         Job::Network(job) => job.run(),
         Job::Prophet(job) => job.run(),
-        Job::Tune(job) => job.run(),
+        Job::Paper(job) => job.run(),
+Job::Quantiles(job) => job.run(),
+Job::Tune(job) => job.run(),
     })?;
     println!("{answer}");
     Ok(())

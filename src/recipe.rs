@@ -1,0 +1,137 @@
+//! Any recipe of the crate family as plain data.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::combine::{Calibrated, Ensemble, Rehearsal};
+use crate::preprocess::{self as steps, Pipeline, Transform};
+use crate::{Auto, Bounded, Context, Fitted, Forecaster, Result, Series, nn, papers, stat};
+
+/// Declares an enum with a variant for each type, and a conversion from each.
+macro_rules! one_of {
+    ($(#[$meta:meta])* $name:ident as $view:ident { $($variant:ident($own:ty)),* } $($rest:tt)*) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = concat!("See [`", stringify!($own), "`].")] $variant($own),)*
+            $($rest)*
+        }
+
+        $(impl From<$own> for $name {
+            fn from(own: $own) -> Self {
+                Self::$variant(own)
+            }
+        })*
+
+        impl $name {
+            /// What a variant of one type holds.
+            fn held(&self) -> Option<Arc<dyn $view>> {
+                #[allow(unreachable_patterns)]
+                match self {
+                    $(Self::$variant(own) => Some(Arc::new(<$own>::clone(own))),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+one_of! {
+    /// A forecaster that serde can write and read, to keep in a configuration file or send to the
+    /// workers of a cluster. Only what holds a closure, such as `Tuned`, has no form here.
+    ///
+    /// ```
+    /// use timeseries_forecast::{Recipe, prelude::*};
+    ///
+    /// let recipe = Recipe::Bounded { min: None, max: Some(3.5), model: Box::new(Drift.into()) };
+    /// let received: Recipe = serde_json::from_str(&serde_json::to_string(&recipe)?)?;
+    /// assert_eq!(received.forecast([0.0, 1.0, 2.0], 2)?.point(), [3.0, 3.5]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    Recipe as Forecaster {
+        Auto(Auto), Robust(stat::Robust), Naive(stat::Naive), SeasonalNaive(stat::SeasonalNaive),
+        Drift(stat::Drift), Mean(stat::Mean), Ets(stat::Ets), Arima(stat::Arima), Theta(stat::Theta),
+        Mstl(stat::Mstl), Tbats(stat::Tbats), Prophet(stat::Prophet), Svr(stat::Svr), Neural(nn::Neural),
+        NLstm(papers::NLstm), CrystalLp(papers::CrystalLp), AutoPa4Db(papers::AutoPa4Db),
+        AeBiLstm(papers::AeBiLstm)
+    }
+    /// See [`Bounded`].
+    Bounded {
+        /// The lowest value.
+        min: Option<f64>,
+        /// The highest value.
+        max: Option<f64>,
+        /// What it wraps.
+        model: Box<Recipe>,
+    },
+    /// See [`Pipeline`].
+    Pipeline {
+        /// The steps, in order.
+        steps: Vec<Preparation>,
+        /// What they end in.
+        model: Box<Recipe>,
+    },
+    /// See [`Calibrated`].
+    Calibrated(Box<Recipe>),
+    /// See [`Ensemble`].
+    Ensemble(Vec<Recipe>),
+}
+
+one_of! {
+    /// A step of a [`Recipe::Pipeline`].
+    Preparation as Transform {
+        Resample(steps::Resample), WallClock(steps::WallClock), Rate(steps::Rate),
+        Outliers(steps::Outliers), Fill(steps::Fill), Scaler(steps::Scaler), Log(steps::Log),
+        BoxCox(steps::BoxCox), Difference(steps::Difference), Relative(steps::Relative),
+        SelectFeatures(steps::SelectFeatures), Stl(stat::Stl)
+    }
+}
+
+impl Recipe {
+    fn build(&self) -> Arc<dyn Forecaster> {
+        match self {
+            Self::Bounded { min, max, model } => Arc::new(
+                Bounded::new(model.build())
+                    .min(min.unwrap_or(f64::NEG_INFINITY))
+                    .max(max.unwrap_or(f64::INFINITY)),
+            ),
+            Self::Pipeline { steps, model } => Arc::new(
+                steps
+                    .iter()
+                    .filter_map(Preparation::held)
+                    .fold(Pipeline::new(model.build()), Pipeline::step),
+            ),
+            Self::Calibrated(model) => Arc::new(Calibrated::new(model.build())),
+            Self::Ensemble(members) => {
+                Arc::new(members.iter().map(Self::build).fold(Ensemble::new(), Ensemble::member))
+            }
+            _ => self.held().unwrap_or_else(|| Arc::new(Ensemble::new())),
+        }
+    }
+}
+
+impl Forecaster for Recipe {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        self.build().fit(series, context)
+    }
+
+    fn refit(
+        &self,
+        previous: &dyn Fitted,
+        series: &Series,
+        context: &Context,
+    ) -> Result<Box<dyn Fitted>> {
+        self.build().refit(previous, series, context)
+    }
+
+    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
+        self.build().fit_many(fleet, context)
+    }
+
+    fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
+        self.build().rehearse(fleet, context)
+    }
+}

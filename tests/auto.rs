@@ -1,0 +1,230 @@
+//! `Auto` on the shapes of infrastructure data, and the capacity answers that come from it.
+
+use timeseries_forecast::capacity::{Crossing, Replay, rank_by_risk};
+use timeseries_forecast::jiff::tz::TimeZone;
+use timeseries_forecast::model::Noise;
+use timeseries_forecast::ndarray::array;
+use timeseries_forecast::prelude::*;
+use timeseries_forecast::stats;
+
+/// From a Monday, with normal noise.
+fn timed(step: Step, len: usize, spread: f64, value: impl Fn(usize) -> f64) -> Series {
+    let mut noise = Noise::new(1);
+    let series: Series = (0..len).map(|at| value(at) + spread * noise.normal()).collect();
+    series.on(Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), step))
+}
+
+fn hourly(len: usize, spread: f64, value: impl Fn(usize) -> f64) -> Series {
+    timed(Step::hours(1), len, spread, value)
+}
+
+/// The largest distance of the forecast from the truth.
+fn miss(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64) -> f64 {
+    let forecast = Auto::new().forecast(series, horizon).unwrap();
+    forecast
+        .point()
+        .iter()
+        .zip(series.len()..)
+        .map(|(own, at)| (own - truth(at)).abs())
+        .fold(0.0, f64::max)
+}
+
+fn reaches_90(series: &Series, horizon: usize) -> Crossing {
+    Outlook::of(&*Auto::new().fit(series, &Context::new(horizon)).unwrap(), horizon)
+        .unwrap()
+        .crossing(90.0)
+        .unwrap()
+}
+
+#[track_caller]
+fn agrees(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64, slack: usize) {
+    let (crossing, expected) = (
+        reaches_90(series, horizon),
+        (series.len()..).position(|at| truth(at) >= 90.0).unwrap() + 1,
+    );
+    assert!(
+        crossing.median().is_some_and(|own| own.steps.abs_diff(expected) <= slack),
+        "{crossing}, not step {expected}: {:?}",
+        crossing.median()
+    );
+}
+
+#[test]
+fn a_spike_barely_matters_and_a_step_moves_only_the_level() {
+    for horizon in [6, 24, 100] {
+        for untimed in [false, true] {
+            let place = |series: Series| if untimed { series.values().into() } else { series };
+            assert!(
+                miss(
+                    &place(hourly(200, 0.3, |at| if at == 197 { 500.0 } else { 10.0 })),
+                    horizon,
+                    |_| 10.0
+                ) < 0.6
+            );
+            let step = miss(
+                &place(hourly(200, 0.3, |at| if at >= 180 { 30.0 } else { 10.0 })),
+                horizon,
+                |_| 30.0,
+            );
+            assert!(step < 1.0, "{step} at {horizon}");
+        }
+    }
+}
+
+#[test]
+fn a_nightly_job_and_flat_weekends_are_kept() {
+    let load = |at: usize| match (at / 288 % 7, at % 288) {
+        (5.., _) => 5.0,
+        (_, 24..27) => 100.0,
+        (_, 108..204) => 25.0,
+        _ => 10.0,
+    };
+    // From Friday to Monday.
+    assert!(miss(&timed(Step::minutes(5), 18 * 288, 0.3, load), 4 * 288, load) < 2.0);
+}
+
+#[test]
+fn a_sawtooth_reaches_a_threshold_only_through_its_peaks() {
+    let tooth = |at: usize| (at % 24) as f64 / 23.0;
+    for spread in [0.0, 0.3] {
+        assert_eq!(
+            reaches_90(&hourly(336, spread, |at| 40.0 + 30.0 * tooth(at)), 2000).probability(),
+            0.0
+        );
+        let lifted = |at: usize| 40.0 + (at / 24) as f64 + 30.0 * tooth(at);
+        agrees(&hourly(336, spread, lifted), 720, lifted, 24);
+        let taller = |at: usize| 40.0 + (30.0 + (at / 24) as f64) * tooth(at);
+        agrees(&hourly(336, spread, taller), 720, taller, 24);
+    }
+}
+
+#[test]
+fn growth_goes_on_from_the_level_after_a_clean_up() {
+    for (spread, clean_up) in [(0.0, 900), (0.2, 400), (0.2, 900), (0.2, 1400), (0.2, 1434)] {
+        let used = |at: usize| 50.0 + at as f64 / 48.0 - if at >= clean_up { 20.0 } else { 0.0 };
+        agrees(&hourly(1440, spread, used), 2400, used, 150);
+    }
+    let daily = |at: usize| 40.0 + 0.5 * at as f64 - if at >= 60 { 20.0 } else { 0.0 };
+    agrees(&timed(Step::hours(24), 90, 0.2, daily), 120, daily, 5);
+}
+
+#[test]
+fn a_trend_is_kept_through_a_dip() {
+    let climb = |at: usize| 39.0 + at as f64 / 300.0;
+    assert!(
+        miss(
+            &hourly(2100, 0.3, |at| if (1800..1850).contains(&at) { 5.0 } else { climb(at) }),
+            720,
+            climb
+        ) < 0.8
+    );
+}
+
+#[test]
+fn a_peak_stays_at_nine_across_both_clock_changes() {
+    let zone = TimeZone::get("Europe/Berlin").unwrap();
+    for (start, len) in [
+        ("2026-03-10T00:00:00Z", 430),
+        ("2026-03-10T00:00:00Z", 500),
+        ("2026-10-06T00:00:00Z", 430),
+        ("2026-10-06T00:00:00Z", 500),
+    ] {
+        let timeline = Timeline::in_zone(start.parse().unwrap(), Step::hours(1), zone.clone());
+        let load = |at: usize| {
+            if zone.to_datetime(timeline.time(at).unwrap()).hour() == 9 { 80.0 } else { 10.0 }
+        };
+        assert!(
+            miss(&(0..len).map(load).collect::<Series>().on(timeline.clone()), 72, load) < 0.1,
+            "{start} {len}"
+        );
+    }
+}
+
+#[test]
+fn falling_data_stays_non_negative() {
+    let falling = hourly(300, 0.2, |at| 31.0 - at as f64 / 10.0);
+    let forecast =
+        Auto::new().forecast(falling, Outlook::request(100).with_quantiles([0.001])).unwrap();
+    assert!(
+        forecast.paths().iter().chain(forecast.quantile(0.001).unwrap()).all(|&value| value >= 0.0)
+    );
+}
+
+#[test]
+fn bands_hold_their_share_and_follow_the_time_of_day() {
+    // Bursts upwards, and only by day.
+    let mut noise = Noise::new(2);
+    let values =
+        (0..2400).map(|at| 50.0 + noise.normal().exp() * if at % 24 < 12 { 0.5 } else { 5.0 });
+    let series = values.collect::<Series>().with_seasons([24]);
+    let scores = Backtest::new().folds(40).run(&Auto::new(), &series, &Context::new(24)).unwrap();
+    assert!((0.76..0.88).contains(&scores.overall(Metric::Coverage).unwrap()));
+    let reach = |level: f64, step: usize| {
+        stats::average(scores.folds().iter().map(|fold| {
+            (fold.forecast.quantile(level).unwrap()[step] - fold.forecast.point()[step]).abs()
+        }))
+    };
+    assert!(reach(0.9, 18) > 3.0 * reach(0.9, 6) && reach(0.9, 18) > 2.0 * reach(0.1, 18));
+}
+
+#[test]
+fn the_peak_of_an_hour_is_passed_as_often_as_promised() {
+    let load = timed(Step::minutes(5), 4032, 2.0, |at| {
+        50.0 + 20.0 * (at as f64 * std::f64::consts::TAU / 288.0).sin()
+    });
+    let replayed = Replay::new()
+        .refit_every(576)
+        .run(&Auto::new(), &load, &Context::new(12), |next| next.peak(0.95))
+        .unwrap();
+    assert!((0.005..0.09).contains(&replayed.policy().breach_rate), "{replayed}");
+    assert!(replayed.policy().idle < replayed.last_peak_as_safe().1.idle, "{replayed}");
+}
+
+#[test]
+fn answers_follow_from_the_paths() {
+    let paths = array![
+        [1.0, 9.0, 1.0, 1.0],
+        [1.0, 1.0, 9.0, 9.0],
+        [9.0, 9.0, 9.0, 1.0],
+        [1.0, 2.0, 3.0, 4.0]
+    ];
+    let forecast =
+        Forecast::new(Timeline::default(), vec![0.0; 4]).unwrap().with_paths(paths).unwrap();
+    let outlook = Outlook::from_forecast(&forecast).unwrap();
+    let cross = |threshold: Threshold| outlook.crossing(threshold).unwrap();
+    let (any, held) = (cross(9.0.into()), cross(Threshold::above(9.0).sustained(2)));
+    assert_eq!([1, 2, 3, 99].map(|steps| any.probability_within(steps)), [0.25, 0.5, 0.75, 0.75]);
+    assert_eq!(
+        [any.median(), held.median(), held.range().1].map(|own| own.map(|own| own.steps)),
+        [Some(2), Some(3), None]
+    );
+    assert_eq!((outlook.total(0.5).unwrap(), outlook.window(3..).peak(0.5).unwrap()), (16.0, 2.5));
+    assert_eq!(cross(Threshold::below(1.0).sustained(3)).probability(), 0.0);
+
+    let ranked = rank_by_risk([
+        ("far", cross(99.0.into())),
+        ("held", held),
+        ("near", cross(10.0.into())),
+        ("any", any),
+    ]);
+    assert!(ranked.iter().map(|own| own.0).eq(["any", "held", "near", "far"]));
+    assert!(ranked[3].1.to_string().starts_with("not within the horizon"));
+    assert!(
+        outlook.window(4..).peak(0.5).is_err()
+            && outlook.peak(95.0).is_err()
+            && outlook.crossing(f64::NAN).is_err()
+    );
+}
+
+#[test]
+fn a_replay_counts_as_by_hand() {
+    let load = Series::from([1.0, 2.0, 4.0, 6.0, 3.0, 3.0, 9.0, 1.0]);
+    let replayed =
+        Replay::new().start(2).run(&Naive, &load, &Context::new(2), |_| Ok(5.0)).unwrap();
+    let (policy, rule) = (replayed.policy(), replayed.last_peak(0.5));
+    assert_eq!(
+        (policy.breach_rate, policy.mean_excess, policy.worst_excess, policy.idle),
+        (2.0 / 3.0, 2.5, 4.0, 1.5)
+    );
+    assert_eq!((rule.breach_rate, rule.worst_excess), (2.0 / 3.0, 4.5));
+}

@@ -1,0 +1,70 @@
+//! Damaged files and models get errors, never panics.
+
+#![cfg(feature = "io")]
+
+mod exercise;
+
+use std::fs;
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use timeseries_forecast::io::read;
+
+fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let mut paths = Vec::from_iter(
+        entries
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.extension().is_some_and(|own| own == extension)),
+    );
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).unwrap()).collect()
+}
+
+#[test]
+fn what_the_fuzzer_found_stays_mended() {
+    files("tests/hostile/found", "file").iter().for_each(|bytes| exercise::readers(bytes));
+    files("tests/hostile/found", "model").iter().for_each(|bytes| exercise::loader(bytes));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn damaged_files_never_panic(which: Index, edits in proptest::collection::vec((any::<Index>(), "[-0-9,;.:\"\n eE%\\[\\]{}]{0,3}"), 1..5)) {
+        let mut bytes = which.get(&files("tests/hostile/samples", "txt")).clone();
+        for (place, text) in edits {
+            let at = place.index(bytes.len());
+            bytes.splice(at..=at, text.bytes());
+        }
+        exercise::readers(&bytes);
+    }
+
+    #[test]
+    fn damaged_models_never_panic(which: Index, edits in proptest::collection::vec((any::<Index>(), any::<u8>()), 1..3)) {
+        let mut body = which.get(&files("tests/saved", "model"))[16..].to_vec();
+        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut body) = byte);
+        exercise::loader(&body);
+    }
+
+    #[test]
+    fn any_dialect_and_order_gives_the_same_series(
+        rows in proptest::collection::vec(-9999..9999_i32, 5..40).prop_flat_map(|values| Just(Vec::from_iter(values.into_iter().zip(0_i64..))).prop_shuffle()),
+        separator in prop::sample::select(vec![";", "\t", "|"]),
+        mark in prop::sample::select(vec![".", ","]),
+        unit in prop::sample::select(vec!["", "%", " req/s"]),
+        zeros in prop::sample::select(vec!["", "000", "000000", "000000000"]),
+        ending in prop::sample::select(vec!["\n", "\r\n", "\r\n\r\n"]),
+    ) {
+        let line = |&(value, at): &(i32, i64)| {
+            let number = format!("{:.2}", f64::from(value) / 100.0).replace('.', mark);
+            format!("{}{zeros}{separator}{number}{unit}{ending}", 1_767_571_200 + 60 * at)
+        };
+        let text = format!("\u{feff}Export{ending}TIME{separator}cpu{ending}{}", String::from_iter(rows.iter().map(line)));
+        let series = read(text.as_bytes()).unwrap().series.remove(0);
+        prop_assert_eq!(series.timeline().to_string(), "every 1m from 2026-01-05T00:00:00Z");
+        prop_assert!(series.len() == rows.len() && rows.iter().all(|&(value, at)| series.values()[at as usize] == f64::from(value) / 100.0));
+    }
+}
