@@ -247,11 +247,11 @@ fn update(
         Table::new("After half of the test part has arrived", ["hybrid", "RMSE", "seconds"]),
     );
     for way in ["as it was", "updated", "trained anew"] {
-        let run = |(seed, old): (u64, &Box<dyn Fitted>)| {
+        let run = |(seed, old): (u64, Box<dyn Fitted>)| {
             let (context, start) = (results.context(way, day, seed), Instant::now());
             let fitted = match way {
-                "as it was" => old.clone(),
-                "updated" => recipe.refit(&**old, &known, &context)?,
+                "as it was" => old,
+                "updated" => recipe.refit(&*old, &known, &context)?,
                 _ => recipe.fit(&known, &context)?,
             };
             let seconds = (1000.0 * start.elapsed().as_secs_f64()).round() / 1000.0;
@@ -260,7 +260,8 @@ fn update(
                 seconds,
             ])
         };
-        table = table.row(row(way, &(0..).zip(hybrids).map(run).collect::<Outcome<Vec<_>>>()?));
+        table = table
+            .row(row(way, &(0..).zip(hybrids.to_vec()).map(run).collect::<Outcome<Vec<_>>>()?));
     }
     for (name, model) in baselines() {
         table = table

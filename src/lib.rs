@@ -3,14 +3,14 @@
 //!
 //! Every model is a [`Forecaster`]: a recipe that holds settings and no data. Fitting it to a
 //! [`Series`] gives a [`Fitted`] model, which answers a [`Request`] with a [`Forecast`], takes in
-//! new points, and can be saved.
+//! new points, and can be saved. Start with [`Auto`].
 //!
 //! ```
 //! use timeseries_forecast::prelude::*;
 //!
 //! let daily = |hour: usize| 50.0 + 30.0 * (hour as f64 * 0.2618).sin() + (hour % 5) as f64;
 //! let cpu = (0..336).map(daily).collect::<Series>().with_seasons([24]);
-//! let model = Bounded::new(Ets::auto()).min(0.0).max(100.0);
+//! let model = Bounded::new(Auto::new()).max(100.0);
 //!
 //! // How would it have done on the last five days?
 //! let day = Context::new(24);
@@ -23,17 +23,23 @@
 //! fitted.observe(&Series::from([daily(336), daily(337)]))?;
 //! let forecast = fitted.forecast(&Request::new(24).with_quantiles([0.95]))?;
 //! assert!(forecast.quantile(0.95)?[0] > forecast.point()[0]);
+//!
+//! // Will it reach 95% tomorrow?
+//! assert!(Outlook::of(&*fitted, 24)?.crossing(95.0)?.probability() < 0.05);
 //! # Ok::<(), Error>(())
 //! ```
 //!
 //! | To | See |
 //! |---|---|
-//! | choose a model | [`stat`], [`nn`], [`by_name`] |
+//! | ask when it will be full, or how high it will get | [`capacity`] |
+//! | read a file; write a page | `io`, `report`, with the features of those names |
+//! | forecast a fleet, or inside a service | [`fleet`], [`Online`] |
+//! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
+//! | combine models, or calibrate one | [`combine`] |
 //! | tune one | [`tune`], [`spaces`] |
 //! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
-//! | forecast a fleet | [`Forecaster::fit_many`] |
-//! | save and load | `save` on a [`Fitted`] model, [`load`] |
+//! | save and load | `save` on a [`Fitted`] model, [`load`], [`Recipe`] |
 //! | write a model | [`model`] |
 
 mod auto;
@@ -72,5 +78,19 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/getting-started.md")]
+    struct GettingStarted;
+    #[doc = include_str!("../docs/capacity.md")]
+    struct Capacity;
+    #[doc = include_str!("../docs/fleets.md")]
+    struct Fleets;
+    #[doc = include_str!("../docs/preprocessing.md")]
+    struct Preprocessing;
+    #[doc = include_str!("../docs/tuning.md")]
+    struct Tuning;
+    #[doc = include_str!("../docs/extending.md")]
+    struct Extending;
+}

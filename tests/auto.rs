@@ -109,6 +109,44 @@ fn growth_goes_on_from_the_level_after_a_clean_up() {
 }
 
 #[test]
+fn neither_noise_nor_an_old_step_nor_a_slow_sawtooth_is_a_threat() {
+    assert!(reaches_90(&hourly(168, 2.0, |_| 79.0), 2160).probability() < 0.3);
+    assert!(
+        reaches_90(&hourly(200, 0.5, |at| if at >= 180 { 80.0 } else { 60.0 }), 200).probability()
+            < 0.05
+    );
+    assert!(
+        reaches_90(&hourly(960, 0.1, |at| 40.0 + (at % 240) as f64 / 8.0), 1440).probability()
+            < 0.05
+    );
+    assert!(miss(&timed(Step::minutes(1), 60, 2.0, |_| 50.0), 10_080, |_| 50.0) < 5.0);
+}
+
+#[test]
+fn growth_is_followed_when_it_is_new_short_or_full_of_gaps() {
+    let knee = |at: usize| 40.0 + 0.4 * at.saturating_sub(672) as f64;
+    assert!(miss(&hourly(720, 0.2, knee), 100, knee) < 3.0);
+    agrees(&timed(Step::hours(24), 14, 0.05, |at| 50.0 + at as f64), 90, |at| 50.0 + at as f64, 2);
+    let slow = |at: usize| 30.0 + at as f64 / 20.0;
+    agrees(
+        &hourly(720, 0.3, |at| if (400..715).contains(&at) { f64::NAN } else { slow(at) }),
+        720,
+        slow,
+        50,
+    );
+}
+
+#[test]
+fn a_clean_up_is_followed_without_a_new_fit() {
+    let used = |at: usize| 40.0 + at as f64 / 20.0 - if at >= 710 { 25.0 } else { 0.0 };
+    let disk = hourly(720, 0.2, |at| used(at) + if at == 300 { 10.0 } else { 0.0 });
+    agrees(&disk, 1500, used, 50);
+    let mut fitted = Auto::new().fit(&disk.slice(..700), &Context::new(500)).unwrap();
+    fitted.observe(&disk.slice(700..)).unwrap();
+    assert!((fitted.forecast(&500.into()).unwrap().point()[499] - used(1219)).abs() < 2.0);
+}
+
+#[test]
 fn a_trend_is_kept_through_a_dip() {
     let climb = |at: usize| 39.0 + at as f64 / 300.0;
     assert!(

@@ -124,6 +124,53 @@ fn overlapping_responses_of_a_counter_give_one_rate() {
 }
 
 #[test]
+fn queries_that_start_at_other_seconds_keep_their_step() {
+    let query = |from: f64| {
+        prometheus(
+            "load",
+            &Vec::from_iter((0..50).map(|at| (1_767_571_200.0 + from + 60.0 * f64::from(at), "1"))),
+        )
+    };
+    let joined = &with(
+        Reader::new(),
+        &[query(0.0), query(1217.0), r#"{"data":{"result":[]}}"#.into()].concat(),
+    )[0];
+    assert_eq!(
+        (joined.timeline().step(), joined.len(), joined.missing()),
+        (Some(Step::minutes(1)), 70, 0)
+    );
+}
+
+#[test]
+fn columns_are_told_by_what_they_hold() {
+    let names = |text: &str| {
+        Vec::from_iter(
+            with(Reader::new(), text).iter().map(|own| format!("{} {}", own.name(), own.len())),
+        )
+    };
+    assert_eq!(
+        names("seen,v\n1767571200,1\n1767571261,1\n1767571320,1\n1767571380,1\n1767571500,1\n"),
+        ["v 6"]
+    );
+    assert_eq!(
+        names("Time,Series,Chunks\n1,1000,5\n2,1000,6\n3,1001,7\n"),
+        ["Series 3", "Chunks 3"]
+    );
+    assert_eq!(
+        names("t,server,v\n1,10.0.0.1,5\n1,10.0.0.2,5\n2,10.0.0.1,6\n2,10.0.0.2,6\n"),
+        ["10.0.0.1 2", "10.0.0.2 2"]
+    );
+    assert_eq!(names("t,a,b\n1,100,5\n2,100,+Inf\n3,100,5\n4,100,5\n5,1"), ["a 4", "b 4"]);
+    assert_eq!(with(Reader::new().column("b"), "t,id,a,b\n1,x,1,2\n2,x,1,2\n")[0].name(), "x/b");
+    assert!(
+        Reader::new()
+            .counters(Counters::Named(vec!["c".into()]))
+            .read(&b"t,a\n1,1\n2,2\n"[..])
+            .is_err()
+    );
+}
+
+#[test]
 fn a_counter_with_jitter_uses_the_true_time() {
     let rows = (0..40)
         .map(|at| f64::from(at) * 15.0 + f64::from(at % 3) * 0.2)

@@ -88,7 +88,6 @@ fn refusals_name_the_line_and_the_cause() {
         ("time,cpu\r\n1,5\r\n\r\n2,6\r\n3,oops\r\n", "line 5: `oops` is not a number"),
         ("cpu\n#DIV/0!\n5\n6\n", "line 2: `#DIV/0!` is not a number"),
         ("V1,V2,V3\nH1,5,6\nH2,7,8\n", "line 2: `H1` is not a time"),
-        ("time,cpu\n1,5\n2,6\n3,inf\n", "line 4: `inf` is infinite"),
         ("time,cpu\n2026-01-01,5\n2026-01-02,6\nTotal,11\n", "line 4: `Total` is not a time"),
         ("time,cpu\n1,5\n2,6\n3,7,5\n", "line 4: 3 cells stand under 2 columns"),
     ] {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use timeseries_forecast::fleet::{Fleet, Horizon, Store, StoreWriter};
+use timeseries_forecast::fleet::{Fleet, Horizon, Store, StoreWriter, Stored};
 use timeseries_forecast::model::Noise;
 use timeseries_forecast::nn::Training;
 use timeseries_forecast::prelude::*;
@@ -67,7 +67,7 @@ fn a_stored_fleet_takes_in_only_what_is_new() {
         Auto::new().fit(&host(0).slice(..150), &Context::new(6)).unwrap(),
     );
     let mut writer = StoreWriter::create(&path).unwrap();
-    writer.add("host-0", fitted.to_saved().unwrap()).unwrap();
+    writer.add("host-0", Stored::new(&*fitted, &host(0).slice(..150)).unwrap()).unwrap();
     writer.finish().unwrap();
 
     let store = Store::open(&path, registry()).unwrap();
@@ -82,6 +82,12 @@ fn a_stored_fleet_takes_in_only_what_is_new() {
         host(0).timeline().time(150)
     );
     assert_eq!(resumed(Series::from([1.0, 2.0]).named("host-0")), None);
+
+    let others = [
+        host(0).with_values(vec![900.0; 200]).unwrap(),
+        host(0).on(host(0).timeline().skip(90_000)),
+    ];
+    assert_eq!(others.map(resumed), [None, None]);
 
     let bytes = fs::read(&path).unwrap();
     for cut in (0..bytes.len()).step_by(97) {
@@ -98,10 +104,9 @@ fn a_shared_network_is_stored_once() {
         Neural::lstm().training(Training::new().epochs(1)).fit_many(&fleet, &Context::new(6));
     let fits = Vec::from_iter(fits.into_iter().map(Result::unwrap));
     let mut writer = StoreWriter::create(&path).unwrap();
-    fleet
-        .iter()
-        .zip(&fits)
-        .for_each(|(series, own)| writer.add(series.name(), own.to_saved().unwrap()).unwrap());
+    fleet.iter().zip(&fits).for_each(|(series, own)| {
+        writer.add(series.name(), Stored::new(&**own, series).unwrap()).unwrap()
+    });
     writer.finish().unwrap();
 
     let alone = fits[7].to_saved().unwrap();

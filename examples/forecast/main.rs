@@ -19,6 +19,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
 use results::{Answer, Results};
 use timeseries_forecast::fleet::{Fleet, Store};
+use timeseries_forecast::io::Reader;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{Unit, registry};
 
@@ -72,7 +73,7 @@ fn forecast(
     out: &mut (dyn Write + Send),
     log: &mut (dyn Write + Send),
 ) -> Outcome<bool> {
-    refuse_overwriting(options)?;
+    check_outputs(options)?;
     let store = options
         .load
         .as_ref()
@@ -88,10 +89,11 @@ fn forecast(
             Vec::new(),
         ),
         (files, _) => {
+            let reader = store.iter().fold(options.reader(), Reader::resume);
             let stream = if files == [Path::new("-")] {
-                options.reader().stream(io::stdin())?
+                reader.stream(io::stdin())?
             } else {
-                options.reader().open(files)?
+                reader.open(files)?
             };
             let notes = stream.notes().to_vec();
             (Box::new(stream), notes)
@@ -123,7 +125,7 @@ fn forecast(
     results.finish(&model, store.as_ref())
 }
 
-fn refuse_overwriting(options: &Options) -> Outcome<()> {
+fn check_outputs(options: &Options) -> Outcome<()> {
     let real = |path: &PathBuf| {
         path.canonicalize()
             .or_else(|_| std::path::absolute(path))
@@ -136,7 +138,9 @@ fn refuse_overwriting(options: &Options) -> Outcome<()> {
         [("--save", &options.save), ("--output", &output), ("--report", &options.report)]
     {
         let path = path.as_ref().and_then(real);
-        if path.as_ref().is_some_and(|own| taken.contains(own)) {
+        if let Some(folder) = path.as_deref().and_then(Path::parent).filter(|own| !own.is_dir()) {
+            return Err(format!("{option}: the folder {} does not exist", folder.display()).into());
+        } else if path.as_ref().is_some_and(|own| taken.contains(own)) {
             return Err(format!(
                 "{option} would overwrite the input, or another output: choose another file"
             )

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
 use timeseries_forecast::fleet::Horizon;
-use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader};
+use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, parse_number};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::WallClock;
@@ -18,7 +18,7 @@ use timeseries_forecast::{Recipe, by_name, model_names};
 #[derive(Debug, Parser)]
 #[command(name = "forecast", allow_negative_numbers = true)]
 pub struct Options {
-    /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, or sadf -d; - for standard
+    /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, or sadf -d; or - alone for standard
     /// input [default: two embedded data-centre traces]
     pub files: Vec<PathBuf>,
 
@@ -41,15 +41,15 @@ pub struct Options {
     quantiles: Vec<f64>,
 
     /// Lowest value that the forecast may take
-    #[arg(long, value_name = "X")]
+    #[arg(long, value_name = "X", value_parser = parse_number)]
     min: Option<f64>,
 
     /// Highest value that the forecast may take
-    #[arg(long, value_name = "X")]
+    #[arg(long, value_name = "X", value_parser = parse_number)]
     max: Option<f64>,
 
-    /// Say when each series reaches this value
-    #[arg(long, value_name = "X", help_heading = "Capacity")]
+    /// Say when each series reaches this value, such as 90 or 500GiB
+    #[arg(long, value_name = "X", value_parser = parse_number, help_heading = "Capacity")]
     threshold: Option<f64>,
 
     /// The threshold is reached from above, as by free space

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Write;
 
 use timeseries_forecast::capacity::{Crossing, rank_by_risk};
-use timeseries_forecast::fleet::{Member, Store, StoreWriter};
+use timeseries_forecast::fleet::{Member, Store, StoreWriter, Stored};
 use timeseries_forecast::io::ForecastWriter;
-use timeseries_forecast::persist::Saved;
+use timeseries_forecast::page::quantity;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::report::{Entry, Report};
+use timeseries_forecast::stats;
 
 use crate::{Options, Outcome, in_file};
 
@@ -23,17 +24,16 @@ pub struct Answer {
     forecast: Forecast,
     summary: String,
     repairs: Vec<String>,
-    crossing: Option<Crossing>,
+    /// With the words before its date.
+    crossing: Option<(String, Crossing)>,
     entry: Option<Entry>,
-    saved: Option<Saved>,
+    saved: Option<Stored>,
 }
 
 impl Answer {
-    pub fn of(
-        Member { series, fitted, horizon, resumed, .. }: Member,
-        options: &Options,
-    ) -> Result<Self, Error> {
-        let saved = options.save.as_ref().map(|_| fitted.to_saved()).transpose()?;
+    pub fn of(member: Member, options: &Options) -> Result<Self, Error> {
+        let saved = options.save.as_ref().map(|_| member.to_stored()).transpose()?;
+        let Member { series, fitted, horizon, resumed, .. } = member;
         // A saved model keeps the bounds that it was fitted with, and gets today's on top.
         let fitted = if resumed.is_some() { options.bounds(Naive).apply(fitted)? } else { fitted };
         let entry = options
@@ -45,13 +45,29 @@ impl Answer {
             (None, Some(threshold)) => Some(Outlook::of(&*fitted, horizon)?.crossing(threshold)?),
             _ => entry.as_ref().and_then(Entry::crossing).cloned(),
         };
-        let repairs = Vec::from_iter(series.notes().map(String::from));
-        let taken = resumed.map(|steps| {
-            [format!("the saved model took in new steps: {steps}")]
-                .into_iter()
-                .chain(repairs.clone())
+        let latest = stats::present(series.values()).next_back();
+        let crossing = crossing.map(|own| {
+            let is_past = latest.is_some_and(|latest| own.threshold().is_reached_by(latest));
+            let verb = if is_past { "is already past, and next reaches," } else { "reaches" };
+            (format!("{verb} {}", quantity(own.threshold().value(), series.unit())), own)
         });
-        let summary = fitted.summary().with_notes(taken.into_iter().flatten()).to_string();
+        let mut repairs = Vec::from_iter(series.notes().map(String::from));
+        let mut summary = fitted.summary();
+        match resumed {
+            Some(steps) => {
+                summary = summary
+                    .with_notes([format!(
+                        "the saved model, with its own settings, took in new steps: {steps}"
+                    )])
+                    .with_notes(&repairs)
+            }
+            None if options.load.is_some() => {
+                repairs.push("no saved model has this name, so it was fitted anew".into());
+                summary = summary.with_notes(repairs.last());
+            }
+            None => {}
+        }
+        let summary = summary.to_string();
         Ok(Self {
             forecast: fitted.forecast(&options.request(horizon))?,
             summary,
@@ -146,9 +162,11 @@ impl<'a> Results<'a> {
             .zip(answer.saved)
             .try_for_each(|(store, saved)| store.add(name, saved))?;
         answer.entry.into_iter().for_each(|entry| self.report.add(entry));
-        if let Some(crossing) = answer.crossing {
+        if let Some((words, crossing)) = answer.crossing {
             self.counts[2] += usize::from(crossing.median().is_some());
-            self.riskiest = rank_by_risk(self.riskiest.drain(..).chain([(shown, crossing)]));
+            self.riskiest = rank_by_risk(
+                self.riskiest.drain(..).chain([(format!("{shown} {words}"), crossing)]),
+            );
             self.riskiest.truncate(if self.options.verbose { usize::MAX } else { MOST_CROSSINGS });
         }
         Ok(())
@@ -165,8 +183,8 @@ impl<'a> Results<'a> {
         if let Some(path) = self.options.report.as_ref().filter(|_| done > 0) {
             self.report.page(model).save(path).map_err(in_file(path))?;
         }
-        for (name, crossing) in &self.riskiest {
-            writeln!(self.log, "{name} reaches {}: {crossing}", crossing.threshold().value())?;
+        for (words, crossing) in &self.riskiest {
+            writeln!(self.log, "{words}: {crossing}")?;
         }
         if self.riskiest.len() > 1 {
             writeln!(self.log, "{at_risk} of {done} series will probably reach the threshold")?;

@@ -95,3 +95,19 @@ fn a_later_run_takes_in_one_new_point_and_keeps_the_other_models() {
         "unique_id,ds,forecast,q0.5\n'=a,2026-01-22T00:00:00Z,43,43\nb,2026-01-21T00:00:00Z,42,42\n"
     );
 }
+
+#[test]
+fn a_saved_counter_stays_one_and_needs_only_one_new_reading() {
+    let rows = |minutes: std::ops::Range<u32>| {
+        String::from_iter(minutes.map(|at| format!("2026-01-05 00:{at:02},{}\n", 600 * at)))
+    };
+    let (folder, path) = file(&format!("time,sent\n{}", rows(0..30)));
+    let models = folder.path().join("models").to_str().unwrap().to_string();
+    assert!(run_with(&[&path, "--counter", "--save", &models]).0);
+    for minute in [30, 31] {
+        fs::write(&path, format!("time,sent\n{}", rows(minute..minute + 1))).unwrap();
+        let (_, out, log) =
+            run_with(&[&path, "--load", &models, "--save", &models, "--horizon", "1"]);
+        assert!(out.ends_with(&format!("00:{}:00Z,10,10,10\n", minute + 1)), "{out}{log}");
+    }
+}

@@ -24,10 +24,10 @@ impl Entry {
         );
         html! {
             @if let Some(crossing) = &standing.crossing {
-                p.finding.risk[crossing.median().is_some()] { "Reaches " (quantity(crossing.threshold().value(), unit)) ": " (crossing) "." }
+                p.finding.risk[crossing.median().is_some()] { @if crossing.threshold().is_reached_by(standing.latest) { "It is already past the threshold. " } "Reaches " (quantity(crossing.threshold().value(), unit)) ": " (crossing) "." }
             }
             p.finding[standing.crossing.is_none()] {
-                "Over the next " (span(timeline.step(), horizon)) ", the peak is likely to be about " (likely) ". One time in twenty it would pass " (rare) "."
+                "Over the next " (span(timeline.step(), horizon).trim_start_matches("1 ")) ", the peak is likely to be about " (likely) ". One time in twenty it would pass " (rare) "."
             }
             (self.outlook().markup())
             details open {
@@ -59,7 +59,7 @@ impl Entry {
 
     fn backtest(&self, forecaster: &dyn Forecaster) -> Result<Markup> {
         let (series, season) = (&self.series, self.series.main_season());
-        let horizon = self.forecast.horizon().min(series.len() / 3).max(1);
+        let horizon = self.forecast.horizon().min(series.len() / 4).max(1);
         let backtest =
             Backtest::new().folds((series.len() / 2 / horizon).clamp(1, 5)).quantiles([0.1, 0.9]);
         let ours = backtest.run(forecaster, series, &Context::new(horizon))?;
@@ -78,9 +78,9 @@ impl Entry {
         let rival =
             format!("same as {} before", span(series.timeline().step(), season.unwrap_or(1)));
         let title = format!(
-            "Forecasts of {} from the past alone: {}",
-            span(series.timeline().step(), horizon),
-            ours.folds().len()
+            "{} forecasts of {}, each from the data before it",
+            ours.folds().len(),
+            span(series.timeline().step(), horizon)
         );
         let table = Table::new(title, ["", "mean error", "inside the 80% band"])
             .row(row("this model", &ours)?)

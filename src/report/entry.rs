@@ -20,7 +20,7 @@ pub struct Entry {
 pub(super) struct Standing {
     pub name: String,
     unit: String,
-    latest: f64,
+    pub latest: f64,
     /// The horizon's median peak, and the one that is passed one time in twenty.
     pub peaks: [f64; 2],
     /// The history's peak, without its rarest hundredth.

@@ -23,6 +23,9 @@
 //! | turn samples or a log into a series | [`Series::from_samples`], [`Bins`] |
 //! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
+//! | combine models, or calibrate one | [`combine`] |
+//! | answer capacity questions | [`capacity`] |
+//! | forecast a fleet, or inside a service | [`fleet`], [`Online`] |
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
 //! | read files and write CSV | `io`, with the feature of that name |

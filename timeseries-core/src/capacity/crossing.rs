@@ -109,6 +109,14 @@ impl Crossing {
         paths: ArrayView2<'_, f64>,
     ) -> Result<Self> {
         threshold.check()?;
+        if threshold.steps > paths.ncols() {
+            let reason = format!(
+                "{} sustained steps do not fit in a horizon of {}",
+                threshold.steps,
+                paths.ncols()
+            );
+            return Err(Error::parameter("threshold", reason));
+        }
         let mut firsts =
             Vec::from_iter(paths.rows().into_iter().filter_map(|path| threshold.first_in(path)));
         firsts.sort_unstable();

@@ -15,7 +15,6 @@ use crate::{
 };
 
 const KIND: &str = "calibrated";
-const FEWEST_ORIGINS: usize = 6;
 
 /// Keeps a forecaster's point forecasts, and replaces its quantiles and paths with those of its
 /// errors in a backtest: see [`ErrorProfile`]. They widen with the horizon and at unsteady times of
@@ -52,9 +51,7 @@ fn calibrate(series: &Series, rehearsal: Rehearsal, context: &Context) -> Box<dy
     let errors = rehearsal.errors(&origins, values);
     let known =
         errors.rows().into_iter().filter(|row| row.iter().any(|error| !error.is_nan())).count();
-    let profile = ErrorProfile::rehearsed(rehearsal.forecasts.view(), &origins, series)
-        .ok()
-        .filter(|_| known >= FEWEST_ORIGINS);
+    let profile = ErrorProfile::rehearsed(rehearsal.forecasts.view(), &origins, series).ok();
     let inner = rehearsal.fitted;
     let Some(profile) = profile.filter(|_| !inner.is_constant()) else {
         let note = "the history is too short for a backtest, so the intervals are the model's own";

@@ -100,6 +100,11 @@ impl Contest {
         }
     }
 
+    /// Whether any error had come true at the last [`blend_at`](Self::blend_at).
+    pub fn has_scores(&self) -> bool {
+        self.stretches.iter().any(|stretch| stretch.position.is_some())
+    }
+
     /// The blend for a forecast whose first step is at `position`. Positions must not go back.
     pub fn blend_at(&mut self, position: usize) -> Blend {
         self.stretches.iter_mut().for_each(|stretch| stretch.settle(position, self.memory));

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{Blend, Contest, Origins, Rehearsal};
@@ -68,19 +68,26 @@ fn join(series: &Series, results: Vec<Result<Rehearsal>>, context: &Context) -> 
     let origins = Origins::of(series, context.horizon());
     let (mut contest, horizon) =
         (Contest::new(members.len(), &origins, SHARPNESS), origins.horizon);
-    let mut forecasts = Array2::zeros((origins.steps.len(), horizon));
+    let mut forecasts = Array2::from_elem((origins.steps.len(), horizon), f64::NAN);
     for (row, &origin) in origins.steps.iter().enumerate() {
         let own = |member: usize, step: usize| {
             members[member].forecasts.get((row, step)).copied().unwrap_or(f64::NAN)
         };
-        let blended = Vec::from_iter(contest.blend_at(origin).combine_all(0..horizon, own));
-        forecasts.row_mut(row).assign(&ArrayView1::from(&blended));
+        // The blend is known as far as the first member is, and members are compared as far as all are.
+        let known =
+            |member: usize| (0..horizon).take_while(|&step| !own(member, step).is_nan()).count();
+        let (blend, shared) =
+            (contest.blend_at(origin), (0..members.len()).map(known).min().unwrap_or(0));
+        let voice =
+            |member: usize, step: usize| own(if contest.has_scores() { member } else { 0 }, step);
+        forecasts
+            .row_mut(row)
+            .iter_mut()
+            .zip(blend.combine_all(0..known(0), voice))
+            .for_each(|(cell, value)| *cell = value);
         let all =
             Vec::from_iter((0..members.len() * horizon).map(|at| own(at / horizon, at % horizon)));
-        // A member that could not forecast this early has not lost for it.
-        if !all.iter().any(|value| value.is_nan()) {
-            contest.enter(origin, &all, &series.values()[origin..]);
-        }
+        contest.enter(origin, &all, series.slice(origin..origin + shared).values());
     }
     let blend = contest.blend_at(series.len());
     let leash = |own: &Rehearsal| {
@@ -94,7 +101,7 @@ fn join(series: &Series, results: Vec<Result<Rehearsal>>, context: &Context) -> 
     let leashes = blend.members().iter().map(|&own| leash(&members[own])).collect();
     let members = blend.members().iter().map(|&own| members[own].fitted.clone()).collect();
     Ok(Rehearsal {
-        fitted: Box::new(Blended { members, blend: blend.renumbered(), leashes, horizon }),
+        fitted: Box::new(Blended { members, blend: blend.renumbered(), leashes }),
         forecasts,
     })
 }
@@ -126,9 +133,8 @@ struct Blended {
     /// Never empty.
     members: Vec<Box<dyn Fitted>>,
     blend: Blend,
-    /// How far each member may lie from the first, up to the horizon that was backtested.
+    /// How far each member may lie from the first.
     leashes: Vec<f64>,
-    horizon: usize,
 }
 
 impl Blended {
@@ -151,7 +157,7 @@ impl Fitted for Blended {
             others[member].as_ref().unwrap_or(&led).point().get(step).copied().unwrap_or(f64::NAN)
         };
         let held = |member: usize, step: usize| {
-            let leash = self.leashes[member] * ((step + 1) as f64 / self.horizon as f64).max(1.0);
+            let leash = self.leashes[member];
             own(member, step).max(own(0, step) - leash).min(own(0, step) + leash)
         };
         let (blended, centre) =
@@ -174,7 +180,6 @@ impl Fitted for Blended {
             members,
             blend: self.blend.clone(),
             leashes: vec![f64::INFINITY; self.leashes.len()],
-            ..*self
         }))
     }
 
@@ -201,10 +206,11 @@ impl Fitted for Blended {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        self.members.iter().try_fold(
-            Saved::new(KIND, &(&self.blend, &self.leashes, self.horizon))?,
-            |saved, own| Ok(saved.with_child(own.to_saved()?)),
-        )
+        self.members
+            .iter()
+            .try_fold(Saved::new(KIND, &(&self.blend, &self.leashes))?, |saved, own| {
+                Ok(saved.with_child(own.to_saved()?))
+            })
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
@@ -215,11 +221,11 @@ impl Fitted for Blended {
 pub(super) fn register(registry: Registry) -> Registry {
     registry.with_fitted(KIND, |saved, registry| {
         let count = saved.children().len();
-        let (blend, leashes, horizon) = saved.state_if(|own: &(Blend, Vec<f64>, usize)| {
+        let (blend, leashes) = saved.state_if(|own: &(Blend, Vec<f64>)| {
             own.0.is_consistent(count) && own.1.len() == count
         })?;
         let members =
             saved.children().iter().map(|own| registry.restore(own)).collect::<Result<_>>()?;
-        Ok(Box::new(Blended { members, blend, leashes, horizon }))
+        Ok(Box::new(Blended { members, blend, leashes }))
     })
 }

@@ -44,6 +44,8 @@ impl Origins {
         let cycle = season.unwrap_or((len / 8).clamp(2, 24));
         let horizon = horizon.min(len / 2).clamp(1, LONGEST);
         let least_training = season.map_or(len / 4, |own| (2 * own).min(len / 2).max(own)).max(2);
+        // A long forecast from a few days of data says nothing about one from months.
+        let least_training = least_training.max(horizon.min(len / 3));
         let span = (14 * cycle).max(4 * horizon).min(len.saturating_sub(least_training));
         let most = (STEPS_WANTED / horizon).clamp(FEWEST_ORIGINS, MOST_ORIGINS);
         let stride = (cycle / 4)

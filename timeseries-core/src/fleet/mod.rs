@@ -1,15 +1,15 @@
 //! Many series: keyed series in, keyed results out, in memory that does not grow with their number.
 
 mod horizon;
+mod resume;
 mod store;
 
 use std::collections::BTreeMap;
 
 pub use horizon::Horizon;
 use rayon::prelude::*;
-pub use store::{Store, StoreWriter};
+pub use store::{Store, StoreWriter, Stored};
 
-use crate::limits::{MAX_POINTS, at_most};
 use crate::{Context, Error, Fitted, Forecaster, Result, Series, Timeline};
 
 /// A batch ends early once it holds so many values.
@@ -51,7 +51,7 @@ type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Member {
-    /// As it was given.
+    /// As it was given. For an empty one with a stored model, the last steps that this saw.
     pub series: Series,
     /// It stands at the series' end, or later if it was resumed and had seen more.
     pub fitted: Box<dyn Fitted>,
@@ -59,6 +59,15 @@ pub struct Member {
     pub horizon: usize,
     /// If its model was resumed and not fitted, how many new steps that took in.
     pub resumed: Option<usize>,
+    /// Ends where the model stands.
+    tail: Series,
+}
+
+impl Member {
+    /// Its model and the end of its series, for [`StoreWriter::add`].
+    pub fn to_stored(&self) -> Result<Stored> {
+        Stored::new(&*self.fitted, &self.tail)
+    }
 }
 
 impl<'a> Fleet<'a> {
@@ -81,7 +90,8 @@ impl<'a> Fleet<'a> {
     }
 
     /// Fits only the series that `store` has no model of. The others' models take in the steps that
-    /// they have not seen, and keep their parameters.
+    /// they have not seen, and keep their parameters. A series whose unit, zone or overlapping values
+    /// show it to be another one fails.
     pub fn resume(self, store: &'a Store) -> Self {
         Self { store: Some(store), ..self }
     }
@@ -131,8 +141,10 @@ impl<'a> Fleet<'a> {
                 Ok((series, horizon, None)) => {
                     unfitted.entry(horizon).or_default().extend([(place, series)])
                 }
-                Ok((series, horizon, Some((fitted, new)))) => members
-                    .extend([(place, Ok(Member { series, fitted, horizon, resumed: Some(new) }))]),
+                Ok((series, horizon, Some((fitted, tail, new)))) => members.extend([(
+                    place,
+                    Ok(Member { series, fitted, horizon, resumed: Some(new), tail }),
+                )]),
                 Err(error) => members.extend([(place, Err(error))]),
             }
         }
@@ -144,7 +156,7 @@ impl<'a> Fleet<'a> {
                 "`fit_many` left it out",
             ))));
             let member = |(series, fitted): (Series, Result<_>)| {
-                Ok(Member { series, fitted: fitted?, horizon, resumed: None })
+                Ok(Member { tail: series.clone(), series, fitted: fitted?, horizon, resumed: None })
             };
             members.extend(places.into_iter().zip(fleet.into_iter().zip(fits).map(member)));
         }
@@ -156,47 +168,32 @@ impl<'a> Fleet<'a> {
 
     /// The series, its horizon, and any stored model with the number of steps that it has caught up.
     fn start(&self, name: &str, series: Series) -> Result<(Series, usize, Option<Resumed>)> {
-        let stored = self.store.map_or(Ok(None), |store| store.get(name))?;
-        let resumed = stored.map(|fitted| catch_up(fitted, &series)).transpose()?;
+        let (mut series, mut resumed) = (series, None);
+        if let Some((mut fitted, tail)) = self.store.map_or(Ok(None), |store| store.member(name))? {
+            let new = resume::catch_up(&mut *fitted, &tail, &series)?;
+            let mut joined = tail.followed_by(&new.clone().with_only_channels(|_| false))?;
+            joined.counter_reading = [series.counter_reading(), tail.counter_reading()]
+                .into_iter()
+                .flatten()
+                .max_by_key(|own| own.0);
+            series = match new.notes().nth(series.notes().count()) {
+                _ if series.is_empty() => tail,
+                Some(late) => series.with_note(late),
+                None => series,
+            };
+            resumed = Some((fitted, joined, new.len()));
+        }
         let next = resumed
             .as_ref()
-            .map_or_else(|| series.timeline().skip(series.len()), |(fitted, _)| fitted.timeline());
+            .map_or_else(|| series.timeline().skip(series.len()), |(fitted, ..)| fitted.timeline());
         let horizon =
             self.horizon.as_ref().map_or(Ok(self.context.horizon()), |own| own(&series, &next))?;
         Ok((series, horizon, resumed))
     }
 }
 
-type Resumed = (Box<dyn Fitted>, usize);
-
-/// Each step is placed on its own, since a few new points may not show the model's step.
-fn catch_up(mut fitted: Box<dyn Fitted>, series: &Series) -> Result<Resumed> {
-    let (next, own) = (fitted.timeline(), series.timeline());
-    if *own == Timeline::default() && !series.is_empty() {
-        return Err(Error::Time(
-            "without times, its new points cannot be told from those that the saved model has seen"
-                .into(),
-        ));
-    }
-    let places =
-        (0..series.len()).map(|step| next.place_of(own, step)).collect::<Result<Vec<_>>>()?;
-    if !places.is_sorted_by(|a, b| a < b) {
-        return Err(next.off_grid(own));
-    }
-    let len = places.last().map_or(0, |&last| usize::try_from(last.saturating_add(1)).unwrap_or(0));
-    at_most("the number of steps since the saved model's last", len, MAX_POINTS)?;
-    let new = series.clone().map_columns(|_, values| {
-        let mut placed = vec![f64::NAN; len];
-        places
-            .iter()
-            .zip(values)
-            .filter(|(place, _)| **place >= 0)
-            .for_each(|(&place, &value)| placed[place as usize] = value);
-        placed
-    });
-    fitted.observe(&new.on(next))?;
-    Ok((fitted, len))
-}
+/// A stored model, the end of its series, and how many steps of that are new.
+type Resumed = (Box<dyn Fitted>, Series, usize);
 
 impl std::fmt::Debug for Fleet<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -11,10 +11,11 @@ use std::sync::{Mutex, PoisonError};
 
 use atomic_write_file::AtomicWriteFile;
 use ciborium::Value;
+use jiff::Timestamp;
 use serde_bytes::ByteBuf;
 
 use crate::persist::{Registry, Saved};
-use crate::{Error, Fitted, Result};
+use crate::{Error, Fitted, Result, Series};
 
 const MAGIC: &[u8; 8] = b"TSFFLEET";
 const MEMBER: &str = "member";
@@ -24,14 +25,15 @@ const END: &str = "end";
 /// Saved models by name. Memory holds only the names, and the parts that models share.
 ///
 /// ```
-/// use timeseries_core::fleet::{Store, StoreWriter};
+/// use timeseries_core::fleet::{Store, StoreWriter, Stored};
 /// use timeseries_core::{Context, Forecaster, Series};
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("fleet.models");
-/// let fitted = timeseries_stat::Naive.fit(&Series::from([1.0, 2.0]), &Context::new(1))?;
+/// let series = Series::from([1.0, 2.0]);
+/// let fitted = timeseries_stat::Naive.fit(&series, &Context::new(1))?;
 /// let mut writer = StoreWriter::create(&path)?;
-/// writer.add("web-1", fitted.to_saved()?)?;
+/// writer.add("web-1", Stored::new(&*fitted, &series)?)?;
 /// writer.finish()?;
 ///
 /// let store = Store::open(&path, timeseries_stat::register(Default::default()))?;
@@ -42,8 +44,8 @@ const END: &str = "end";
 pub struct Store {
     file: Mutex<File>,
     registry: Registry,
-    /// Where each member's record starts.
-    members: BTreeMap<String, u64>,
+    /// Where each member's record starts, and its counter's last reading.
+    members: BTreeMap<String, (u64, Option<(Timestamp, f64)>)>,
     shared: Vec<ByteBuf>,
 }
 
@@ -58,7 +60,11 @@ impl Store {
         loop {
             let (start, record) = (file.stream_position()?, read_record(&mut file)?);
             match record.kind() {
-                MEMBER => members.extend([(record.state()?, start)]),
+                MEMBER => {
+                    members.extend([record.state().map(|(name, tail): (String, Series)| {
+                        (name, (start, tail.counter_reading()))
+                    })?])
+                }
                 SHARED => shared.push(record.state()?),
                 END if record.state::<usize>()? == members.len() => break,
                 _ => return Err(record.inconsistent()),
@@ -74,13 +80,22 @@ impl Store {
 
     /// The model of that name, if there is one.
     pub fn get(&self, name: &str) -> Result<Option<Box<dyn Fitted>>> {
-        self.members
-            .get(name)
-            .map(|&start| self.registry.restore(&self.saved_at(start)?))
-            .transpose()
+        Ok(self.member(name)?.map(|(fitted, _)| fitted))
     }
 
-    fn saved_at(&self, start: u64) -> Result<Saved> {
+    /// The model of that name, and the end of its series.
+    pub(super) fn member(&self, name: &str) -> Result<Option<(Box<dyn Fitted>, Series)>> {
+        let stored = self.members.get(name).map(|&(start, _)| self.stored_at(start)).transpose()?;
+        stored.map(|own| Ok((self.registry.restore(&own.model)?, own.tail))).transpose()
+    }
+
+    /// Each name, with the last reading of a series that is a counter's rate.
+    #[cfg(feature = "io")]
+    pub(crate) fn counters(&self) -> HashMap<String, Option<(Timestamp, f64)>> {
+        self.members.iter().map(|(name, &(_, reading))| (name.clone(), reading)).collect()
+    }
+
+    fn stored_at(&self, start: u64) -> Result<Stored> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(start))?;
         let record = read_record(&mut *file)?;
@@ -92,7 +107,26 @@ impl Store {
             *part = Value::Bytes(bytes.ok_or_else(|| record.inconsistent())?.to_vec());
             Ok(())
         })?;
-        Ok(saved)
+        Ok(Stored { model: saved, tail: record.state::<(String, Series)>()?.1 })
+    }
+}
+
+/// One member of a [`Store`], ready to be written.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    model: Saved,
+    tail: Series,
+}
+
+impl Stored {
+    /// A model, and the series at whose end it stands. Only the last few steps of that are kept.
+    pub fn new(fitted: &dyn Fitted, series: &Series) -> Result<Self> {
+        let tail = super::resume::tail_of(series);
+        // A copy, so that the whole series can be freed.
+        Ok(Self {
+            model: fitted.to_saved()?,
+            tail: tail.clone().with_values(tail.values().to_vec())?,
+        })
     }
 }
 
@@ -122,7 +156,7 @@ impl StoreWriter {
     }
 
     /// Adds a model. Of several with one name, the last counts.
-    pub fn add(&mut self, name: &str, mut model: Saved) -> Result<()> {
+    pub fn add(&mut self, name: &str, Stored { mut model, tail }: Stored) -> Result<()> {
         model.swap_shared(&mut |part| {
             let bytes =
                 part.as_bytes().ok_or(Error::SavedModel("a shared part is not bytes".into()))?;
@@ -134,15 +168,15 @@ impl StoreWriter {
             Ok(())
         })?;
         self.names.insert(name.into());
-        self.write(&Saved::new(MEMBER, &name)?.with_child(model))
+        self.write(&Saved::new(MEMBER, &(name, tail))?.with_child(model))
     }
 
     /// Adds the models of `store` whose names have not been added, so that a series that was absent
     /// or failed this time is not lost.
     pub fn add_the_rest(&mut self, store: &Store) -> Result<()> {
-        for (name, &start) in &store.members {
+        for (name, &(start, _)) in &store.members {
             if !self.names.contains(name) {
-                self.add(name, store.saved_at(start)?)?;
+                self.add(name, store.stored_at(start)?)?;
             }
         }
         Ok(())

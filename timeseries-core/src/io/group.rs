@@ -50,7 +50,8 @@ impl Group {
 
     /// Its series with their names. `labels` tell the files apart, where there are several.
     pub fn finish(self, labels: &[String], reader: &Reader) -> Vec<(String, Result<Series>)> {
-        let is_single = self.tracks.len() == 1 || reader.target.is_some();
+        let is_single =
+            matches!(&self.tracks[..], [only] if !only.has_siblings) || reader.target.is_some();
         let name_of = |column: &str| match &self.key {
             Key::File(_) if labels.len() < 2 => column.to_string(),
             &Key::File(place) if is_single => labels[place].clone(),

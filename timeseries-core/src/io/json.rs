@@ -53,6 +53,7 @@ struct MetricData {
     #[serde(default)]
     id: String,
     label: Option<String>,
+    status_code: Option<String>,
     timestamps: Vec<Value>,
     values: Vec<Option<f64>>,
 }
@@ -85,6 +86,15 @@ pub(super) fn read(text: impl Read, place: usize) -> Result<(Vec<Group>, Vec<Str
         notes.extend(
             response.warnings.iter().map(|own| format!("Prometheus warned: {}", quoted(own))),
         );
+        let statuses = response
+            .metric_data_results
+            .iter()
+            .flatten()
+            .filter_map(|own| own.status_code.as_deref());
+        let faults = statuses.filter(|status| !["Complete", "PartialData"].contains(status));
+        notes.extend(faults.map(|status| {
+            format!("CloudWatch gave the status {}, so data may be missing", quoted(status))
+        }));
         match response {
             Response { error: Some(error), .. } => {
                 return Err(in_file(&format!(
@@ -109,7 +119,7 @@ pub(super) fn read(text: impl Read, place: usize) -> Result<(Vec<Group>, Vec<Str
         }
     }
     if groups.iter().all(|group| group.tracks.is_empty()) {
-        return Err(in_file("the response holds no series"));
+        notes.push("a response holds no series".into());
     }
     Ok((groups, notes))
 }
@@ -124,7 +134,7 @@ fn prometheus(mut range: Range) -> Group {
         format!("{metric}{{{}}}", labels.join(","))
     };
     let mut track = Track::new(&metric);
-    track.metric = metric;
+    (track.metric, track.is_queried) = (metric, true);
     if range.histograms.is_some() {
         track.push(Err(in_file(
             "it holds native histograms: query `histogram_quantile` or `histogram_count` of it",
@@ -135,12 +145,7 @@ fn prometheus(mut range: Range) -> Group {
     for (seconds, text) in range.values {
         let value =
             text.parse::<f64>().map_err(|_| in_file(&format!("{} is not a number", quoted(&text))));
-        let is_infinite = value.as_ref().is_ok_and(|own| own.is_infinite());
-        track.infinities += usize::from(is_infinite);
-        track.push(
-            time_of(&seconds.into())
-                .and_then(|time| Ok((time, if is_infinite { f64::NAN } else { value? }))),
-        );
+        track.push(time_of(&seconds.into()).and_then(|time| Ok((time, value?))));
     }
     Group { key: Key::Id(id), tracks: vec![track] }
 }
@@ -176,6 +181,7 @@ fn statistics(points: &[BTreeMap<String, Value>], label: Option<String>, place: 
                 place,
                 &label.as_ref().map_or(name.clone(), |label| format!("{label} {name}")),
             );
+            track.has_siblings = true;
             track.unit =
                 match point.get("Unit").and_then(Value::as_str).filter(|_| name != "SampleCount") {
                     Some("Percent") => "%",

@@ -105,10 +105,17 @@ impl Layout {
             let ids: HashSet<_> = filled(column).collect();
             times_repeat || keys[column] == "uniqueid" || ids.len() < sample.len()
         };
-        let is_words = |column: usize| mostly(column, |cell| !cell.starts_with(numbers::is_start));
+        let is_words = |column: usize| {
+            mostly(column, |cell| !cell.starts_with(numbers::is_start) || is_address(cell))
+        };
         let id = named(&ID_NAMES)
             .or_else(|| others().find(|&column| title(column).to_lowercase().ends_with("_id")))
-            .filter(|&column| width > 1 && (keys[column] != "metric" || is_words(column)))
+            .filter(|&column| {
+                width > 1
+                    && (!["metric", "series"].contains(&&*keys[column])
+                        || is_words(column)
+                        || times_repeat && keys[column] == "series")
+            })
             .filter(groups_rows)
             .or_else(|| {
                 others().find(|&column| {
@@ -205,6 +212,11 @@ fn has_few_names(table: &Table, column: usize) -> bool {
     !names.contains("") && (2..=rows / 10).contains(&names.len())
 }
 
+fn is_address(cell: &str) -> bool {
+    cell.parse::<std::net::IpAddr>().is_ok() && !numbers::is_number(cell)
+        || cell.parse::<std::net::SocketAddr>().is_ok()
+}
+
 pub(super) fn is_time_name(title: &str) -> bool {
     TIME_NAMES.contains(&key(title).as_str())
 }
@@ -226,5 +238,13 @@ fn counts_along(sample: &[Row], untitled: bool) -> bool {
     let one_way = steps.iter().all(|&step| step > 0.0) || steps.iter().all(|&step| step < 0.0);
     let even = steps.len() > 2 && steps.iter().all(|&step| step == steps[0]);
     let looks_like_time = ticks.first().is_some_and(|&first| first >= 1e9 || first <= 1.0);
-    one_way && (untitled || even && looks_like_time)
+    // Unix times from 2001 to 2096 may also have jitter and gaps.
+    let usual = crate::stats::median(&steps);
+    let regular = steps.len() > 2
+        && 3 * steps.iter().filter(|&step| (step / usual - 1.0).abs() < 0.1).count()
+            > 2 * steps.len();
+    let is_unix = [1.0, 1e3, 1e6, 1e9]
+        .iter()
+        .any(|unit| ticks.iter().all(|tick| (1e9..4e9).contains(&(tick / unit))));
+    one_way && (untitled || even && looks_like_time || regular && is_unix)
 }

@@ -43,7 +43,7 @@ use std::io::Read;
 #[cfg(feature = "arrow")]
 pub use arrow_array;
 pub use holidays::read_holidays;
-pub use numbers::DecimalMark;
+pub use numbers::{DecimalMark, parse_number};
 pub use reader::{Counters, Reader};
 pub use stream::Stream;
 pub use times::DateOrder;

@@ -103,6 +103,18 @@ impl MarkSurvey {
     }
 }
 
+/// A number as a cell may write it, in its base unit: `90%` is 90, and `1.5 KiB` is 1536.
+///
+/// ```
+/// assert_eq!(timeseries_core::io::parse_number("1.5 KiB")?, 1536.0);
+/// # Ok::<(), timeseries_core::Error>(())
+/// ```
+pub fn parse_number(text: &str) -> Result<f64> {
+    let number = parse(text, '.')
+        .ok_or_else(|| Error::parameter("number", format!("{} is not one", quoted(text))))?;
+    units::Units::default().convert(0, text, number)
+}
+
 /// What stands between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
@@ -117,8 +129,7 @@ impl DecimalMark {
     pub(super) fn read(self, line: u64, cell: &str) -> Result<f64> {
         let mark = if self == Self::Point { '.' } else { ',' };
         match parse(cell, mark) {
-            Some(value) if !value.is_infinite() => Ok(value),
-            Some(_) => Err(at_line(line, format!("{} is infinite", quoted(cell)))),
+            Some(value) => Ok(value),
             None if is_missing(cell) => Ok(f64::NAN),
             None if is_number(cell) => Err(at_line(
                 line,

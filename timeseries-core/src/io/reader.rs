@@ -1,14 +1,18 @@
 //! The settings for reading.
 
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::layout::key;
 use super::source::Source;
 use super::{Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
 use crate::Result;
+use crate::fleet::Store;
 
 /// Reads series from files, whose format it finds from their contents.
 ///
@@ -46,6 +50,8 @@ pub struct Reader {
     pub(super) date_order: Option<DateOrder>,
     pub(super) decimal_mark: Option<DecimalMark>,
     pub(super) counters: Counters,
+    /// The series that have saved models, each with its last reading if it is a counter.
+    pub(super) saved: Arc<HashMap<String, Option<(Timestamp, f64)>>>,
 }
 
 /// Which series a [`Reader`] takes for counters, and turns into a rate per second.
@@ -103,6 +109,12 @@ impl Reader {
         Self { counters, ..self }
     }
 
+    /// Reads the series that `store` has models of as they were read then. A counter stays one, and
+    /// its first new rate comes from its last saved reading.
+    pub fn resume(self, store: &Store) -> Self {
+        Self { saved: Arc::new(store.counters()), ..self }
+    }
+
     /// All the series in one file, which is held in memory meanwhile.
     pub fn read(&self, file: impl Read) -> Result<Dataset> {
         Ok(self.stream(file)?.into())
@@ -148,7 +160,7 @@ impl Reader {
     /// Those of a file's `columns` that were asked for.
     pub(super) fn pick<T>(&self, columns: Vec<T>, title: impl Fn(&T) -> &str) -> Result<Vec<T>> {
         let mut titles = Vec::from_iter(columns.iter().map(&title));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         titles.retain(|own| seen.insert(*own));
         let wanted = self.columns.iter().chain(&self.target).map(|name| {
             Self::find(name, &titles).map(|place| titles[place].to_string()).ok_or_else(|| {

@@ -77,7 +77,9 @@ pub(super) fn read(source: &Source, reader: &Reader) -> Result<(Vec<Group>, Vec<
             };
             let sample =
                 tick.clone().and_then(|tick| Ok((tick, mark.read(row.line, row.cell(column))?)));
-            groups[place].track(order, header.cell(column)).push(sample);
+            let track = groups[place].track(order, header.cell(column));
+            track.has_siblings = true;
+            track.push(sample);
         }
     }
     if groups.is_empty() {

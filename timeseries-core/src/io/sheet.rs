@@ -18,6 +18,9 @@ pub(super) struct Sheet {
     style: TimeStyle,
     /// Its place among the files.
     place: usize,
+    has_siblings: bool,
+    /// The line of a last row that was cut short.
+    cut_line: Option<u64>,
     pub notes: Vec<String>,
 }
 
@@ -30,10 +33,18 @@ impl Sheet {
         mut see: impl FnMut(Key, u64),
     ) -> Result<Self> {
         let mut layout = Layout::of(&table, reader.columns.is_empty() && reader.target.is_none())?;
+        let has_siblings = layout.values.len() > 1;
         layout.values = reader.pick(layout.values, |(_, name)| name)?;
         let (mut marks, mut times) = (MarkSurvey::default(), TimeSurvey::new(reader.date_order));
+        let (mut short_rows, mut cut_line) = (0, None);
         for row in table.rows()? {
             let row = row?;
+            // A file that was cut off may end in the middle of a number.
+            short_rows += usize::from(row.cells.len() < layout.width);
+            cut_line = (row.cells.len() < layout.width
+                && short_rows == 1
+                && row.line > table.first_line + 2)
+                .then_some(row.line);
             if row.width() > layout.width {
                 let (cells, columns) = (row.width(), layout.width);
                 return Err(at_line(
@@ -55,8 +66,23 @@ impl Sheet {
             (mark == DecimalMark::Comma).then(|| "the decimal mark is a comma".into()),
             (!ignored.is_empty()).then(|| format!("columns not forecast: {}", ignored.join(", "))),
             time_note,
+            cut_line.map(|line| format!("the last row, on line {line}, is cut short and left out")),
         ];
-        Ok(Self { table, layout, mark, style, place, notes: notes.into_iter().flatten().collect() })
+        Ok(Self {
+            table,
+            layout,
+            mark,
+            style,
+            place,
+            has_siblings,
+            cut_line,
+            notes: notes.into_iter().flatten().collect(),
+        })
+    }
+
+    /// The titles of the value columns.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.layout.values.iter().map(|(_, name)| name.as_str())
     }
 
     pub fn key_of(&self, row: &Row) -> Key {
@@ -80,11 +106,12 @@ impl Sheet {
                 };
             let track = group.track(place, name);
             if is_new {
+                track.has_siblings = self.has_siblings;
                 // Grafana titles a Prometheus series `name{label="value"}`.
                 let metric = [&title, name].into_iter().find_map(|own| own.split_once('{'));
                 track.metric = metric.map(|(metric, _)| metric.into()).unwrap_or_default();
             }
-            if tick.is_ok() || !numbers::is_missing(cell) {
+            if (tick.is_ok() || !numbers::is_missing(cell)) && self.cut_line != Some(row.line) {
                 let value = self
                     .mark
                     .read(row.line, cell)

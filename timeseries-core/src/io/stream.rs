@@ -9,7 +9,7 @@ use super::rows::Rows;
 use super::sheet::Sheet;
 use super::source::Source;
 use super::table::Table;
-use super::{Dataset, Reader, json, sadf};
+use super::{Counters, Dataset, Reader, in_file, json, quoted, sadf};
 use crate::{Error, Result, Series};
 
 /// A file's place among the files, and a line in it.
@@ -65,7 +65,10 @@ impl Stream {
             let content = source.and_then(|source| stream.survey(place, source));
             stream.files.push_back(content.map_err(|error| stream.locate(place, error))?);
         }
-        Ok(stream)
+        if stream.index.is_empty() {
+            return Err(in_file("the input holds no series"));
+        }
+        stream.check_counters().map(|()| stream)
     }
 
     /// How the files were interpreted, where they needed interpreting.
@@ -89,12 +92,46 @@ impl Stream {
         let tracks = groups.into_iter().flat_map(|Group { key, tracks }| {
             tracks.into_iter().map(move |own| (key.clone(), own))
         });
-        let tracks = reader.pick(tracks.collect(), |(_, track)| &track.column)?;
+        let tracks = Vec::from_iter(tracks);
+        let tracks = if tracks.is_empty() {
+            tracks
+        } else {
+            reader.pick(tracks, |(_, track)| &track.column)?
+        };
         tracks.iter().for_each(|(key, _)| see(key.clone(), 0));
         self.note(&notes);
         Ok(Content::Groups(
             tracks.into_iter().map(|(key, track)| Group { key, tracks: vec![track] }).collect(),
         ))
+    }
+
+    /// Fails if a counter is named that is not there.
+    fn check_counters(&self) -> Result<()> {
+        let Counters::Named(names) = &self.reader.counters else { return Ok(()) };
+        let mut known = Vec::from_iter(self.labels.iter().map(String::as_str));
+        known.extend(
+            self.index
+                .keys()
+                .filter_map(|key| if let Key::Id(id) = key { Some(id.as_str()) } else { None }),
+        );
+        for content in &self.files {
+            match content {
+                Content::Sheet(sheet) => known.extend(sheet.columns()),
+                Content::Groups(groups) => known.extend(
+                    groups.iter().flat_map(|own| &own.tracks).map(|own| own.column.as_str()),
+                ),
+            }
+        }
+        let is_known = |name: &&String| {
+            known.iter().any(|own| {
+                own == name
+                    || own.split('{').next() == Some(name)
+                    || name.ends_with(&format!("/{own}"))
+            })
+        };
+        names.iter().find(|name| !is_known(name)).map_or(Ok(()), |name| {
+            Err(in_file(&format!("no series or column is named {}", quoted(name))))
+        })
     }
 
     fn note(&mut self, notes: &[String]) {
@@ -126,7 +163,8 @@ impl Stream {
             match self.files.pop_front() {
                 None => return Ok(false),
                 Some(Content::Sheet(sheet)) => {
-                    self.current = Some((sheet.table.rows()?, *sheet)).map(|(a, b)| (b, a))
+                    let rows = sheet.table.rows()?;
+                    self.current = Some((*sheet, rows));
                 }
                 Some(Content::Groups(groups)) => {
                     for group in groups {

@@ -7,7 +7,9 @@ use super::units::Units;
 use super::{Counters, Reader, in_file};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::preprocess::{Rate, Transform};
-use crate::{Error, Result, Series, Step, Timeline};
+use crate::{Error, Result, Series, Timeline};
+
+type Timed = (Timestamp, f64);
 
 /// Where a sample lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +35,10 @@ pub(super) struct Track {
     /// The Prometheus name of the metric, if it has one.
     pub metric: String,
     pub infinities: usize,
+    /// Whether its file has other value columns, picked or not, so that its name needs its column.
+    pub has_siblings: bool,
+    /// Whether its times are those of a query and not of samples, so that others would do as well.
+    pub is_queried: bool,
 }
 
 impl Track {
@@ -40,13 +46,29 @@ impl Track {
         let unit =
             column.trim_end().strip_suffix([']', ')']).and_then(|own| own.rsplit_once(['[', '(']));
         let unit = unit.map(|(_, unit)| unit).filter(|unit| unit.len() <= 8);
-        let unit = unit.or(column.starts_with('%').then_some("%")).unwrap_or_default().into();
+        let unit = unit
+            .or((column.contains('%') || column.ends_with("_pct") || column.ends_with("_percent"))
+                .then_some("%"))
+            .unwrap_or_default()
+            .into();
         let (samples, units) = (Ok(Vec::new()), Units::default());
-        Self { column: column.into(), samples, units, unit, metric: String::new(), infinities: 0 }
+        Self {
+            column: column.into(),
+            samples,
+            units,
+            unit,
+            metric: String::new(),
+            infinities: 0,
+            has_siblings: false,
+            is_queried: false,
+        }
     }
 
     pub fn push(&mut self, sample: Result<(Tick, f64)>) {
         let Ok(samples) = &mut self.samples else { return };
+        let is_infinite = sample.as_ref().is_ok_and(|(_, value)| value.is_infinite());
+        self.infinities += usize::from(is_infinite);
+        let sample = sample.map(|(tick, value)| (tick, if is_infinite { f64::NAN } else { value }));
         match at_most("the number of rows of one series", samples.len() + 1, MAX_POINTS).and(sample)
         {
             Ok(sample) => samples.push(sample),
@@ -57,8 +79,30 @@ impl Track {
     /// Adds the samples of the same series from another file.
     pub fn absorb(&mut self, other: Self) {
         self.infinities += other.infinities;
+        let time =
+            |sample: &(Tick, f64)| if let Tick::Time(time) = sample.0 { Some(time) } else { None };
+        let mut known = Vec::from_iter(
+            self.samples.iter().flatten().filter(|_| self.is_queried).filter_map(time),
+        );
+        known.sort_unstable();
+        let step = known
+            .windows(2)
+            .map(|pair| pair[1].duration_since(pair[0]))
+            .filter(|own| own.is_positive())
+            .min();
+        // Two queries that start at different seconds cover their overlap twice, between each other's steps.
+        let is_covered = |own: Timestamp| {
+            let after = known.partition_point(|&other| other < own);
+            let around = known.get(after.wrapping_sub(1)).zip(known.get(after));
+            around
+                .zip(step)
+                .is_some_and(|((&from, &to), step)| to != own && to.duration_since(from) < 2 * step)
+        };
         match other.samples {
-            Ok(samples) => samples.into_iter().for_each(|sample| self.push(Ok(sample))),
+            Ok(samples) => samples
+                .into_iter()
+                .filter(|own| !time(own).is_some_and(is_covered))
+                .for_each(|sample| self.push(Ok(sample))),
             Err(error) => self.push(Err(error)),
         }
     }
@@ -69,6 +113,7 @@ impl Track {
         let mixed = || in_file("its files do not all have the same kind of time");
         let is_named = |own: &String| [name, &self.column, &self.metric].contains(&own.as_str());
         let is_counter = |values: &mut dyn Iterator<Item = f64>| match &reader.counters {
+            _ if reader.saved.contains_key(name) => reader.saved[name].is_some(),
             Counters::Recognised => looks_like_counter(&self.metric, values),
             Counters::Named(names) => names.iter().any(is_named),
             all_or_none => *all_or_none == Counters::All,
@@ -83,10 +128,12 @@ impl Track {
                 let zone = reader.zone.clone().unwrap_or(TimeZone::UTC);
                 let series = if is_counter(&mut timed.iter().map(|&(_, value)| value)) {
                     unit = format!("{unit}/s");
+                    let saved = reader.saved.get(name).copied().flatten();
+                    timed
+                        .extend(saved.filter(|&(then, _)| {
+                            timed.first().is_some_and(|&(now, _)| then < now)
+                        }));
                     Rate::of_samples(timed, zone)?
-                } else if let [(time, value)] = timed[..] {
-                    // No step can be told, but a saved model can still take the point in.
-                    Series::from([value]).on(Timeline::in_zone(time, Step::seconds(1), zone))
                 } else {
                     Series::from_samples_in(timed, zone)?
                 };
@@ -126,7 +173,7 @@ fn looks_like_counter(metric: &str, values: &mut dyn Iterator<Item = f64>) -> bo
 }
 
 /// Settles each repeated local time by the order of the rows. `None` if a sample has no time.
-fn resolve(samples: &[(Tick, f64)]) -> Option<(Vec<(Timestamp, f64)>, Option<String>)> {
+fn resolve(samples: &[(Tick, f64)]) -> Option<(Vec<Timed>, Option<String>)> {
     let span = |&(tick, value): &(Tick, f64)| match tick {
         Tick::Time(time) => Some((time, time, value)),
         Tick::Either(earlier, later) => Some((earlier, later, value)),

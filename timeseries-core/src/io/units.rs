@@ -3,7 +3,7 @@
 use super::{at_line, quoted};
 use crate::Result;
 
-const DURATIONS: [(&[&str], f64); 8] = [
+const DURATIONS: [(&[&str], f64); 9] = [
     (&["ns"], 1e-9),
     (&["µs", "μs", "us"], 1e-6),
     (&["ms"], 1e-3),
@@ -12,6 +12,7 @@ const DURATIONS: [(&[&str], f64); 8] = [
     (&["h", "hour", "hours"], 3600.0),
     (&["day", "days"], 86_400.0),
     (&["week", "weeks"], 604_800.0),
+    (&["year", "years"], 31_536_000.0),
 ];
 const PREFIXES: [(&str, f64); 14] = [
     ("Ki", 1024.0),
@@ -63,7 +64,7 @@ impl Units {
     /// `number`, from `cell`, in the series' unit.
     pub fn convert(&mut self, line: u64, cell: &str, number: f64) -> Result<f64> {
         let unit = split(cell).1;
-        if unit.is_empty() && (number == 0.0 || number.is_nan()) {
+        if unit.is_empty() && (number == 0.0 || !number.is_finite()) {
             return Ok(number);
         }
         let (base, factor) = if unit.is_empty() { ("", 1.0) } else { base_of(unit) };

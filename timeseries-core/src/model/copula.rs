@@ -9,6 +9,7 @@ use crate::stats::{self, average, normal_quantile};
 /// Ranks are taken among about so many errors.
 const MOST_RANKED: usize = 2000;
 
+const SHORTEST_STRETCH: usize = 16;
 /// Past forecasts are reused as patterns if there are so many whole ones, of so many steps in all.
 const FEWEST_PATTERNS: usize = 20;
 const MOST_PATTERN_STEPS: usize = 16_000;
@@ -22,9 +23,11 @@ const RESOLUTION: f64 = 32.0;
 /// none. Its scores are the sum of an offset that lasts, a first-order autoregression, and noise.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Copula {
-    /// The shares of the variance of the first two.
+    /// The noise's share of the variance, over stretches of steps that double in length. Far ahead
+    /// it is small beside the error of the level.
+    noise: Vec<f64>,
+    /// The offset's share of the rest.
     lasting: f64,
-    passing: f64,
     /// The autoregression's correlation from one step to the next.
     persistence: f64,
     /// Rows of `horizon` scores.
@@ -49,22 +52,41 @@ impl Copula {
             if error.is_nan() { error } else { table[twice] }
         };
         let (scores, horizon) = (Vec::from_iter(errors.iter().map(score)), errors.ncols());
-        let correlation = |lag: usize| {
+        // Between each of `steps` and the one `lag` after it.
+        let correlation = |steps: std::ops::Range<usize>, lag: usize| {
             let pairs = || {
-                scores.chunks(horizon).flat_map(|path| path.iter().zip(&path[lag.min(horizon)..]))
+                scores.chunks(horizon).flat_map(|path| {
+                    path.iter().zip(&path[lag.min(horizon)..]).take(steps.end).skip(steps.start)
+                })
             };
             let ratio = average(pairs().map(|(a, b)| a * b))
                 / average(pairs().map(|(a, b)| (a * a + b * b) / 2.0));
             if ratio > 0.0 { ratio.min(0.9999) } else { 0.0 }
         };
-        let (middle, lasting) = ((horizon / 8).max(2), correlation(horizon.div_ceil(2)));
-        let (next, later) =
-            ((correlation(1) - lasting).max(0.0), (correlation(middle) - lasting).max(0.0));
+        let (middle, lasting) =
+            ((horizon / 8).max(2), correlation(0..horizon, horizon.div_ceil(2)));
+        let [next, later] =
+            [1, middle].map(|lag| (correlation(0..horizon, lag) - lasting).max(0.0));
         // Through both correlations, unless that would need more than all of the variance.
         let persistence =
             if next > 0.0 { (later / next).min(1.0).powf(1.0 / (middle - 1) as f64) } else { 0.0 };
         let persistence = persistence.max(next / (1.0 - lasting)).min(0.9999);
-        let passing = if next > 0.0 { (next / persistence).min(1.0 - lasting) } else { 0.0 };
+        let passing = if next > 0.0 { next / persistence } else { 0.0 };
+        let (lasting, carried) = if lasting + passing > 0.0 {
+            (lasting / (lasting + passing), (lasting + next) / (lasting + passing))
+        } else {
+            (0.0, 1.0)
+        };
+        let stretch = |place: u32| {
+            if place == 0 {
+                0..SHORTEST_STRETCH
+            } else {
+                SHORTEST_STRETCH << (place - 1)..SHORTEST_STRETCH << place
+            }
+        };
+        let noise = (0..=stretch_of(horizon * 2 / 3))
+            .map(|place| (1.0 - correlation(stretch(place as u32), 1) / carried).max(0.0))
+            .collect();
 
         let whole = scores.chunks(horizon).filter(|path| path.iter().all(|score| !score.is_nan()));
         let mut patterns =
@@ -72,13 +94,15 @@ impl Copula {
         if !(FEWEST_PATTERNS * horizon..=MOST_PATTERN_STEPS).contains(&patterns.len()) {
             patterns.clear();
         }
-        Self { lasting, passing, persistence, patterns, horizon }
+        Self { noise, lasting, persistence, patterns, horizon }
     }
 
     /// A function that writes the next step's standard normal score of each path.
-    pub fn scores(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
+    /// `growth` says by what factor a step's errors are larger than the last measured ones. None of
+    /// that is noise.
+    pub fn scores(&self, growth: impl Fn(usize) -> f64) -> impl FnMut(&mut Noise, &mut [f64]) {
         let (count, mut gaussian, mut step) =
-            (self.patterns.len() / self.horizon, self.gaussian(), 0);
+            (self.patterns.len() / self.horizon, self.gaussian(growth), 0);
         let (mut keys, mut sorted) = (Vec::<(f64, usize)>::new(), Vec::new());
         move |noise, scores| {
             gaussian(noise, scores);
@@ -108,13 +132,15 @@ impl Copula {
         }
     }
 
-    fn gaussian(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
-        let mut paths: Vec<(f64, f64)> = Vec::new();
-        let [lasting, passing, own] =
-            [self.lasting, self.passing, (1.0 - self.lasting - self.passing).max(0.0)]
-                .map(f64::sqrt);
+    fn gaussian(&self, growth: impl Fn(usize) -> f64) -> impl FnMut(&mut Noise, &mut [f64]) {
+        let (mut paths, mut step) = (Vec::<(f64, f64)>::new(), 0);
         let renewal = (1.0 - self.persistence.powi(2)).sqrt();
         move |noise, scores| {
+            let own = self.noise[stretch_of(step).min(self.noise.len() - 1)] / growth(step).powi(2);
+            let [lasting, passing, own] =
+                [(1.0 - own) * self.lasting, (1.0 - own) * (1.0 - self.lasting), own]
+                    .map(f64::sqrt);
+            step += 1;
             paths.resize_with(scores.len(), || (noise.normal(), noise.normal()));
             for (score, (offset, drift)) in scores.iter_mut().zip(&mut paths) {
                 *drift = self.persistence * *drift + renewal * noise.normal();
@@ -123,10 +149,21 @@ impl Copula {
         }
     }
 
+    /// The share of the variance of late steps that is more than noise.
+    pub fn carried(&self) -> f64 {
+        1.0 - self.noise[self.noise.len() - 1]
+    }
+
     pub fn is_consistent(&self) -> bool {
         (1..=crate::limits::MAX_HORIZON).contains(&self.horizon)
-            && [self.lasting, self.passing, self.persistence]
+            && !self.noise.is_empty()
+            && [self.lasting, self.persistence]
                 .iter()
+                .chain(&self.noise)
                 .all(|share| (0.0..=1.0).contains(share))
     }
+}
+
+fn stretch_of(step: usize) -> usize {
+    (step / SHORTEST_STRETCH).checked_ilog2().map_or(0, |log| log as usize + 1)
 }

@@ -8,6 +8,7 @@ use super::copula::Copula;
 use super::error_sizes::{Miss, Sizes, quantiles};
 use super::regime::Regime;
 use crate::combine::Origins;
+use crate::limits::at_least;
 use crate::stats::{self, normal_cdf, normal_quantile};
 use crate::{Error, Result, Series};
 
@@ -19,14 +20,15 @@ const LOWEST_SCORE: f64 = -3.0;
 const ORDINARY: f64 = 1.3;
 const TAIL: usize = 13;
 /// A backtest understates what is to come: by this over the root of its independent forecasts, by
-/// this over the number of its errors, and by more per unit of score just past the ordinary.
+/// more if it has hardly this many errors, and by more per unit of score just past the ordinary.
 const WIDENING: f64 = 0.17;
-const SMALL_SAMPLE: f64 = 100.0;
+const SMALL_SAMPLE: f64 = 300.0;
 const TAIL_WIDENING: f64 = 0.45;
 /// The weight that an error keeps however old it is.
 const LASTING_WEIGHT: f64 = 0.05;
 /// A forecast that was off by so many times the usual, all along, met an incident.
 const INCIDENT: f64 = 4.0;
+const FEWEST_ORIGINS: usize = 4;
 /// Of a long horizon, every so many steps are measured, to keep about this many errors.
 const MOST_ERRORS: usize = 12_000;
 
@@ -72,7 +74,7 @@ impl ErrorProfile {
     /// From forecasts, as origins × steps ahead, that were made from the `origins` of `series`.
     /// Recent errors count more. Sizes also follow the forecast's level, the time of day, and how
     /// restless the series has just been. All is widened by as much as so short a record can mislead.
-    /// It stands after the series' last value.
+    /// It stands after the series' last value, and needs four forecasts.
     pub fn rehearsed(
         forecasts: ArrayView2<'_, f64>,
         origins: &Origins,
@@ -101,14 +103,16 @@ impl ErrorProfile {
                 .into_iter()
                 .map(|row| stats::median(&Vec::from_iter(row.iter().map(|own| own.abs())))),
         );
+        at_least(stats::present(&typical).count(), FEWEST_ORIGINS)?;
         let [usual] = stats::quantiles(&typical, [0.75]);
         let say = Vec::from_iter(
-            typical.iter().map(|own| (INCIDENT * usual / own).powi(2).min(1.0).max(0.01)),
+            typical.iter().map(|own| shrinking((INCIDENT * usual / own).powi(2), 0.01)),
         );
         let independent = (span as f64).min(3.0 * half_life) / horizon;
         let (widening, base) = (
             1.0 + WIDENING / independent.max(0.5).sqrt()
-                + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).min(0.35),
+                + 0.4 / independent.max(1.0).powi(2)
+                + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).powf(1.5).min(0.5),
             LASTING_WEIGHT,
         );
         let profile =
@@ -162,6 +166,15 @@ impl ErrorProfile {
         raw.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let rare = quantiles(raw.into_iter(), (0..KNOTS).map(|knot| normal_cdf(score(knot))));
 
+        let relative = ndarray::Array2::from_shape_fn(errors.dim(), |(row, step)| {
+            let Miss { error, forecast, phase, .. } = describe(row, step, errors[(row, step)]);
+            error / sizes.past(step, forecast, phase)[usize::from(error > 0.0)]
+        });
+        let copula = Copula::fit(relative.view());
+        // Errors that come and go were seen many times over, and need little widening.
+        let doubt = (0.2 + 1.3 * copula.carried()).min(1.0);
+        let widening = (1.0 + doubt * (widening.0 - 1.0), doubt * widening.1);
+
         // The middle moves to 0, and the tails stay where the errors were. No side closes up.
         let (middle, median) = (KNOTS / 2, shape[KNOTS / 2]);
         let spread = (shape[middle + TAIL] - shape[middle - TAIL]) / (2.0 * ORDINARY);
@@ -181,11 +194,7 @@ impl ErrorProfile {
             .rev()
             .for_each(|knot| shape[knot] = shape[knot].min(shape[knot + 1] - 1e-3 * spread));
 
-        let relative = ndarray::Array2::from_shape_fn(errors.dim(), |(row, step)| {
-            let Miss { error, forecast, phase, .. } = describe(row, step, errors[(row, step)]);
-            error / sizes.past(step, forecast, phase)[usize::from(error > 0.0)]
-        });
-        Ok(Self { copula: Copula::fit(relative.view()), sizes, shape, rare, regime: None })
+        Ok(Self { copula, sizes, shape, rare, regime: None })
     }
 
     /// [`Model::quantiles`](super::Model::quantiles), with the errors multiplied by `scale`.
@@ -226,7 +235,7 @@ impl ErrorProfile {
             let tails = [-self.shape[KNOTS / 2 - TAIL], self.shape[KNOTS / 2 + TAIL]];
             let rooms = [point - range[0], range[1] - point];
             for side in [0, 1].into_iter().filter(|&side| rooms[side] >= 0.0) {
-                sizes[side] *= (rooms[side] / (sizes[side] * tails[side])).min(1.0).max(0.5);
+                sizes[side] *= shrinking(rooms[side] / (sizes[side] * tails[side]), 0.5);
             }
         }
         let plain = self.sizes.at(step).map(|size| size * scale);
@@ -257,7 +266,7 @@ impl ErrorProfile {
     /// A function that writes the next step's standard normal score of each path. Along a path,
     /// they depend on each other as the errors did.
     pub fn scores(&self) -> impl FnMut(&mut Noise, &mut [f64]) + use<'_> {
-        self.copula.scores()
+        self.copula.scores(|step| self.sizes.growth_at(step))
     }
 
     /// Moves on over the values that directly follow.
@@ -279,4 +288,9 @@ impl ErrorProfile {
             && [&self.shape, &self.rare].iter().all(|own| own.len() == KNOTS)
             && self.copula.is_consistent()
     }
+}
+
+/// A factor from `least` to 1. One that is undefined changes nothing.
+fn shrinking(factor: f64, least: f64) -> f64 {
+    if factor < 1.0 { factor.max(least) } else { 1.0 }
 }

@@ -79,11 +79,11 @@ impl Sizes {
             period,
             phase: 0,
         };
-        if let [.., earlier, _, last] = sizes.by_step[..] {
+        // Over several stretches, as one alone is too noisy to carry far. Slight growth is noise too.
+        if let [earlier, _, .., last] = sizes.by_step[sizes.by_step.len().saturating_sub(4)..] {
             let width = |sides: [f64; 2]| sides[0] + sides[1];
-            sizes.growth = ((width(last.1) / width(earlier.1)).ln() / (last.0 / earlier.0).ln())
-                .max(0.15)
-                .min(1.0);
+            let growth = (width(last.1) / width(earlier.1)).ln() / (last.0 / earlier.0).ln();
+            sizes.growth = if growth > 0.15 { growth.min(1.0) } else { 0.0 };
         }
         let divide = |misses: &mut [Miss], size: &dyn Fn(&Miss) -> [f64; 2]| {
             misses
@@ -133,9 +133,13 @@ impl Sizes {
 
     /// The sizes of a step, whatever its forecast and time of day.
     pub fn at(&self, step: usize) -> [f64; 2] {
-        let (ahead, last) = (step as f64 + 1.0, self.by_step[self.by_step.len() - 1].0);
-        let growth = if ahead > last { (ahead / last).powf(self.growth) } else { 1.0 };
-        between(&self.by_step, ahead).map(|size| size * growth)
+        between(&self.by_step, step as f64 + 1.0).map(|size| size * self.growth_at(step))
+    }
+
+    /// How many times the last measured sizes those of a step are; 1 up to there.
+    pub fn growth_at(&self, step: usize) -> f64 {
+        let ratio = (step as f64 + 1.0) / self.by_step[self.by_step.len() - 1].0;
+        if ratio > 1.0 { ratio.powf(self.growth) } else { 1.0 }
     }
 
     fn factors(&self, phase: usize) -> [f64; 2] {

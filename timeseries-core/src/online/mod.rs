@@ -88,7 +88,7 @@ pub enum Intake {
     Late,
     /// It lies before the history that is kept, and was dropped.
     TooOld,
-    /// It lies over a season ahead. It is taken in if the next point is no earlier, as after an
+    /// It lies over a season ahead. It is taken in if the next point follows it, as after an
     /// outage, and dropped as a stray time otherwise.
     Doubted,
 }
@@ -163,9 +163,7 @@ impl<F: Forecaster> Online<F> {
             Some((self.state.blank.timeline().nearest(then)? as usize, own))
         });
         match doubted.filter(|&(first, _)| {
-            first >= len
-                && first < place
-                && place - first <= self.state.cycle.max(SHORTEST_INTERVAL)
+            first >= len && first < place && (place - first) / 4 <= first - len
         }) {
             Some(first) => self.extend(&[first, (place, value)]),
             None => {

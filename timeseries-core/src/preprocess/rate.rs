@@ -40,10 +40,17 @@ impl Rate {
     ) -> Result<Series> {
         let mut samples = Vec::from_iter(samples);
         samples.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        // The grid refuses several counters pasted together, and a negative one fails here.
-        let mut counter = Counter::default();
-        counter.apply(&Series::from_samples_in(samples.iter().copied(), zone.clone())?)?;
+        samples.dedup();
+        let clashes =
+            samples.windows(2).filter(|pair| pair[0].0 == pair[1].0 && !pair[1].1.is_nan()).count();
+        if clashes > (samples.len() / 20).max(1) {
+            return Err(Error::Time(format!(
+                "{clashes} times have several readings: if these are several counters, tell them apart in a column named `id`"
+            )));
+        }
         samples.dedup_by_key(|sample| sample.0);
+        let mut counter = Counter::default();
+        counter.apply(&samples.iter().map(|&(_, value)| value).collect())?;
         let mut last: Option<(Timestamp, f64)> = None;
         let rates = samples.into_iter().filter_map(|(time, value)| {
             let earlier = if value.is_nan() { last } else { last.replace((time, value)) };
@@ -51,7 +58,15 @@ impl Rate {
                 (time, increase(count, value) / time.duration_since(then).as_secs_f64())
             })
         });
-        Ok(Series::from_samples_in(rates, zone)?.with_note(counter.note()))
+        let rates = Vec::from_iter(rates);
+        // One reading has no rate, which is a series of no steps.
+        let mut series = if rates.is_empty() {
+            Series::default()
+        } else {
+            Series::from_samples_in(rates, zone)?
+        };
+        series.counter_reading = last;
+        Ok(series.with_note(counter.note("second")))
     }
 }
 
@@ -77,9 +92,7 @@ struct Counter {
 }
 
 impl Counter {
-    fn note(&self) -> String {
-        let is_timed = self.clock.as_ref().is_some_and(|clock| clock.step().is_some());
-        let unit = if is_timed { "second" } else { "step" };
+    fn note(&self, unit: &str) -> String {
         format!("a counter, turned into a rate per {unit}; resets: {}", self.resets)
     }
 }
@@ -135,7 +148,8 @@ impl FittedTransform for Counter {
     }
 
     fn describe(&self, summary: Summary) -> Summary {
-        summary.with_notes([self.note()])
+        let is_timed = self.clock.as_ref().is_some_and(|clock| clock.step().is_some());
+        summary.with_notes([self.note(if is_timed { "second" } else { "step" })])
     }
 
     fn to_saved(&self) -> Result<Saved> {

@@ -46,12 +46,16 @@ impl Series {
     }
 
     /// Like [`from_samples`](Self::from_samples), in a time zone. Samples at one local time of day,
-    /// days or months apart, get calendar steps that keep that time across clock changes.
+    /// days or months apart, get calendar steps that keep that time across clock changes. A lone
+    /// sample, which a saved model can still take in, gets a step of one second.
     pub fn from_samples_in(
         samples: impl IntoIterator<Item = (Timestamp, f64)>,
         zone: TimeZone,
     ) -> Result<Self> {
         let samples = Vec::from_iter(samples);
+        if let [(time, value)] = samples[..] {
+            return Ok(Self::from([value]).on(Timeline::in_zone(time, Step::seconds(1), zone)));
+        }
         let real = Self::from_samples(samples.iter().copied())?;
         let (Some(start), Some(step)) = (real.timeline().time(0), real.timeline().step()) else {
             return Ok(real);
@@ -200,8 +204,9 @@ pub(super) fn fill(
     let len = usize::try_from(slots[slots.len() - 1] + 1).unwrap_or(usize::MAX);
     let gap_before = |sample: usize| slots[sample] - slots[sample - 1];
     if let Some(widest) = (1..slots.len()).max_by_key(|&sample| gap_before(sample))
-        && len > 1000
-        && (len / 100 > slots.len() || gap_before(widest) as f64 > 0.9 * len as f64)
+        && len > 200
+        && (len / 100 > slots.len()
+            || gap_before(widest) as f64 > if len > 1000 { 0.9 } else { 0.97 } * len as f64)
     {
         return Err(Error::Time(format!(
             "{} samples lie scattered over {len} steps, with none between {} and {}: \
@@ -231,7 +236,7 @@ pub(super) fn fill(
     if clashes.len() > (points / 10).max(1) {
         return Err(Error::Time(format!(
             "{} of {points} times have several different values, the first at {}: \
-             if these are several series, give each its own id",
+             if these are several series, tell them apart in a column named `id`",
             clashes.len(),
             label(clashes[0]),
         )));

@@ -57,6 +57,7 @@ pub struct Series {
     channels: Vec<(Arc<str>, Role, Column)>,
     seasons: Option<Arc<[usize]>>,
     notes: Vec<Arc<str>>,
+    pub(crate) counter_reading: Option<(jiff::Timestamp, f64)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -136,6 +137,11 @@ impl Series {
     /// The unit; empty if none was given.
     pub fn unit(&self) -> &str {
         &self.unit
+    }
+
+    /// If this is the rate of a counter's samples, the last of those.
+    pub(crate) fn counter_reading(&self) -> Option<(jiff::Timestamp, f64)> {
+        self.counter_reading
     }
 
     /// Where the points lie in time.

@@ -143,10 +143,10 @@ impl Timeline {
         steps.ok_or_else(|| self.off_grid(other))
     }
 
-    /// The position here of a point of `other`, whatever the step of that is.
+    /// The position here that is nearest to a point of `other`, whatever the step of that is.
     pub(crate) fn place_of(&self, other: &Self, position: usize) -> Result<i64> {
         let place = match (&self.axis, other.time(position)) {
-            (Axis::Clock { step, .. }, Some(time)) => self.steps_near(time, step.nanoseconds()),
+            (Axis::Clock { .. }, Some(time)) => self.nearest(time),
             (&Axis::Numbers { stride, .. }, None) => {
                 let distance = other.number(position) - self.number(0);
                 (distance.checked_rem(stride.into()) == Some(0))

@@ -1,75 +1,116 @@
-//! One-off jumps in level, such as a clean-up of a disk.
+//! One-off changes: a jump in level, such as a clean-up of a disk, or the start of a steady climb.
+//!
+//! No rule could have seen one coming, and medians would take days to follow. Left in, one
+//! clean-up would also make a flat forecast look better than the true trend.
 
-use super::calendar::Calendar;
 use super::medians::median;
 
-/// A jump is a break if it is so many times a usual step, and a usual change over a day.
+/// A jump is sudden if it is so many times a usual step, and a usual change over a day.
 const STEPS: f64 = 10.0;
 const DAILY_CHANGES: f64 = 5.0;
-/// More breaks than this are the series' habit.
-const MOST: usize = 3;
+/// A new level is believed once it has held so long.
+pub(super) const HELD: usize = 4;
+/// A new jump is believed only if it is so many times any that did not last.
+const OVER_UNDONE: f64 = 1.6;
 
-/// The positions of the first values after each break, ascending.
-///
-/// No rule could have seen one coming, so errors across it say nothing about which is best. Left
-/// in, one clean-up would make a flat forecast look better than the true trend.
-pub(super) fn find(values: &[f64], calendar: Calendar) -> Vec<usize> {
-    let day = calendar.day;
-    let least = least_jump(values, day);
-    let level = |from: usize, to: usize| median(&mut values[from..to.min(values.len())].to_vec());
-    // Over five days to either side, so that a weekend or a daily sawtooth is not one.
-    let lasting = |at: usize| level(at, at + 5 * day) - level(at.saturating_sub(5 * day), at);
-
-    let mut jumps = Vec::from_iter(
-        (day..values.len().saturating_sub(day / 2)).map(|at| (at, values[at] - values[at - 1])),
-    );
-    jumps.retain(|(_, jump)| jump.abs() > least);
-    jumps.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let mut breaks: Vec<usize> = Vec::new();
-    for (at, jump) in jumps.into_iter().take(50) {
-        let is_sudden = (level(at, at + day) - level(at - day, at)) / jump > 0.6;
-        if is_sudden
-            && lasting(at) / jump > 0.3
-            && breaks.iter().all(|other| other.abs_diff(at) > day)
-        {
-            breaks.push(at);
-        }
-    }
-    breaks.sort_unstable();
-    if breaks.len() > MOST { Vec::new() } else { breaks }
+/// What the sudden jumps of a history say.
+#[derive(Debug, Default)]
+pub(super) struct Jumps {
+    /// The first position after each jump that lasted and was the only one in its direction, with
+    /// its size.
+    pub breaks: Vec<(usize, f64)>,
+    /// The steps between jumps that come back regularly, as in a sawtooth.
+    pub period: Option<usize>,
+    /// The smallest that a later jump must be to count as a break.
+    pub least: f64,
 }
 
-/// Moves all values before a break in the last two days to the level after it.
-///
-/// Medians need a day or more to follow a jump. That is right where jumps are often undone, so this
-/// acts only where every earlier one has lasted, and this one has held for a few steps.
-pub(super) fn level_out_latest(values: &mut [f64], calendar: Calendar, earlier: &[usize]) -> bool {
-    const FEWEST_STEPS: usize = 4;
-    let (day, len) = (calendar.day, values.len());
-    let least = least_jump(values, day);
-    // A seasonal jump, such as that of a nightly job, was there a day before too.
+impl Jumps {
+    pub fn find(values: &[f64], day: usize) -> Self {
+        let usual = |lag: usize| {
+            median(&mut Vec::from_iter(
+                values.iter().zip(values.iter().skip(lag)).map(|(a, b)| (b - a).abs()),
+            ))
+        };
+        let least = (STEPS * usual(1)).max(DAILY_CHANGES * usual(day));
+        let level =
+            |from: usize, to: usize| median(&mut values[from..to.min(values.len())].to_vec());
+        let jumps = Vec::from_iter(
+            (day + 1..=values.len().saturating_sub(HELD))
+                .filter_map(|at| Some((at, held_jump(values, at, day, least)?))),
+        );
+
+        let (mut found, mut undone) = (Self::default(), 0.0_f64);
+        for &(at, size) in jumps.iter().filter(|_| jumps.len() < 50) {
+            let is_rival = |&(other, own): &(usize, f64)| other != at && own / size > 0.5;
+            let is_reversed =
+                jumps.iter().any(|&(other, own)| own / size < -0.5 && other.abs_diff(at) < 5 * day);
+            // Over a day to either side, and a trend may eat into it.
+            let has_lasted = (level(at, at + day) - level(at - day, at)) / size > 0.5;
+            if (has_lasted || at + day / 2 > values.len())
+                && !is_reversed
+                && !jumps.iter().any(is_rival)
+            {
+                found.breaks.push((at, size));
+            } else {
+                undone = undone.max(size.abs());
+            }
+        }
+        if jumps.len() >= 50 {
+            undone = jumps.iter().fold(0.0, |most, own| own.1.abs().max(most));
+        }
+        found.least = least.max(OVER_UNDONE * undone);
+        found.breaks.retain(|&(at, size)| size.abs() > found.least || at + 3 * day < values.len());
+
+        let largest = jumps
+            .iter()
+            .fold(0.0_f64, |most, own| if own.1.abs() > most.abs() { own.1 } else { most });
+        let teeth =
+            Vec::from_iter(jumps.iter().filter(|own| own.1 / largest > 0.5).map(|own| own.0));
+        let spacings = Vec::from_iter(teeth.windows(2).map(|pair| pair[1] - pair[0]));
+        found.period = spacings.last().copied().filter(|&last| {
+            last > day
+                && spacings.len() > 1
+                && spacings.iter().all(|own| 50 * own.abs_diff(last) <= last)
+        });
+        found
+    }
+}
+
+/// The size of a sudden jump at `at`, if there is one that holds and was not there a day before.
+pub(super) fn held_jump(values: &[f64], at: usize, day: usize, least: f64) -> Option<f64> {
     let step = |at: usize| values[at] - values[at - 1];
-    let is_new = |&at: &usize| step(at).abs() > least && (step(at) - step(at - day)).abs() > least;
-    let mut jumps =
-        (day + 1..len).filter(is_new).filter(|at| at + 2 * day >= len || !earlier.contains(at));
-    let (Some(at), None) = (jumps.next(), jumps.next()) else { return false };
-    let mut changes =
-        Vec::from_iter((at..len.min(at + day)).map(|own| values[own] - values[own - day]));
-    let has_held = changes.iter().all(|change| change / step(at) > 0.6);
-    if !has_held || !(FEWEST_STEPS..=2 * day).contains(&(len - at)) {
+    let (jump, change) = (step(at), |at: usize| values[at] - values[at - day]);
+    if !(jump.abs() > least && (jump - step(at - day)).abs() > least) {
+        return None;
+    }
+    // Against the day before, so that neither the season nor a trend is part of it.
+    let before =
+        median(&mut Vec::from_iter((at.saturating_sub(HELD + 1).max(day)..at).map(change)));
+    let mut after = Vec::from_iter((at..at + HELD.min(day)).map(|own| change(own) - before));
+    let has_held = after.iter().all(|own| own / jump > 0.6)
+        && values[at..at + HELD].iter().all(|own| (own - values[at - 1]) / jump > 0.4);
+    has_held.then(|| median(&mut after))
+}
+
+/// Whether the last day and a half moved one way at a steady rate that nothing before came near.
+pub(super) fn is_new_climb(values: &[f64], day: usize) -> bool {
+    let (len, quarter) = (values.len(), day.div_ceil(4));
+    if len < 10 * day || day < 4 {
         return false;
     }
-    let usual = median(&mut Vec::from_iter((day..at).map(|own| values[own] - values[own - day])));
-    let shift = median(&mut changes) - usual;
-    values[..at].iter_mut().for_each(|value| *value += shift);
-    true
-}
-
-fn least_jump(values: &[f64], day: usize) -> f64 {
-    let usual = |lag: usize| {
-        median(&mut Vec::from_iter(
-            values.iter().zip(values.iter().skip(lag)).map(|(a, b)| (b - a).abs()),
-        ))
-    };
-    (STEPS * usual(1)).max(DAILY_CHANGES * usual(day))
+    let level = |end: usize| median(&mut values[end - quarter..end].to_vec());
+    let change = |end: usize| level(end) - level(end - day);
+    let rise = change(len);
+    let is_steady = (0..5).all(|back| {
+        (0.5..2.0).contains(
+            &((level(len - back * quarter) - level(len - (back + 1) * quarter)) * day as f64
+                / quarter as f64
+                / rise),
+        )
+    });
+    is_steady
+        && (day + quarter..len - 5 * day)
+            .step_by(quarter)
+            .all(|end| 4.0 * change(end).abs() < rise.abs())
 }

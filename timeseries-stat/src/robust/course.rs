@@ -6,16 +6,22 @@ use super::shapes::Shape;
 
 /// So many distances tell a median. Of more, every third, fifth and so on is taken.
 const MOST_DISTANCES: usize = 32;
+/// A slope within so many standard errors of 0 is 0.
+const DOUBT: f64 = 1.5;
 
-/// The median change per step over `lag` steps, among the latest `span`.
+/// The median change per step over `lag` steps, among the latest `span`. It is shrunk by as much as
+/// it could be noise, which a long horizon would otherwise carry far.
 pub(super) fn slope(past: &[f64], (span, lag): (usize, usize)) -> f64 {
     let lag = lag.clamp(1, (past.len() / 2).max(1));
     let steps = past.len().saturating_sub(span).max(lag)..past.len();
     let stride = (steps.len() / 400) | 1;
-    let change = median(&mut Vec::from_iter(
-        steps.step_by(stride).map(|step| past[step] - past[step - lag]),
-    ));
-    if change.is_nan() { 0.0 } else { change / lag as f64 }
+    let mut changes =
+        Vec::from_iter(steps.step_by(stride).map(|step| past[step] - past[step - lag]));
+    let change = median(&mut changes);
+    changes.iter_mut().for_each(|own| *own = (*own - change).abs());
+    // A median's standard error is 1.86 median deviations over the root of the count.
+    let doubt = DOUBT * 1.86 * median(&mut changes) / (changes.len() as f64).sqrt();
+    if change.abs() > doubt { (change - doubt * (doubt / change)) / lag as f64 } else { 0.0 }
 }
 
 /// One rule's forecast from one origin.

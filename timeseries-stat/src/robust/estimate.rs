@@ -2,12 +2,13 @@
 
 use timeseries_core::combine::{Contest, Origins};
 use timeseries_core::model::{ErrorProfile, Reach};
-use timeseries_core::ndarray::{Array2, ArrayView1, array};
-use timeseries_core::{Context, Result, Series, stats};
+use timeseries_core::ndarray::{Array2, array};
+use timeseries_core::{Context, Result, Series};
 
+use super::breaks::{HELD, Jumps, is_new_climb};
 use super::calendar::Calendar;
-use super::model::{RobustModel, Shapes, extend};
-use super::{breaks, rules};
+use super::model::{RobustModel, Shapes, extend, roughness};
+use super::rules::{self, Rule};
 
 const SHARPNESS: f64 = 31.0;
 /// Beside the main season and a week, at most so many others get rules.
@@ -30,15 +31,19 @@ pub(super) fn rehearse(
     let from = origins.steps.first().unwrap_or(&end).saturating_sub(keep);
     let earlier = all[..=from].iter().rposition(|value| !value.is_nan());
     let from = earlier.or(all.iter().position(|value| !value.is_nan())).unwrap_or(0);
-    let (actual, mut filled) = (&all[from..end], Vec::new());
-    extend(&mut filled, actual, series.main_season().unwrap_or(1));
+    let (mut actual, mut filled) = (all[from..end].to_vec(), Vec::new());
+    extend(&mut filled, &actual, series.main_season().unwrap_or(1));
+    let (reach, jumps) = (Reach::of(&actual), Jumps::find(&filled, day));
+    // The rules see the past at today's level.
+    for &(at, size) in &jumps.breaks {
+        filled[..at].iter_mut().chain(&mut actual[..at]).for_each(|value| *value += size);
+    }
+    others.extend(jumps.period.filter(|own| !others.contains(own) && *own != 7 * day));
+    let keep = keep.max(3 * jumps.period.unwrap_or(0));
     let window = |end: usize| &filled[end.saturating_sub(keep)..end];
 
     let calendar = Calendar::of(series, day, window(filled.len()));
-    let rules = rules::all(calendar, &others, keep.min(filled.len()));
-    let breaks = breaks::find(&filled, calendar);
-    let reach = Reach::of(actual);
-
+    let mut rules = rules::all(calendar, &others, keep.min(filled.len()));
     let mut contest = Contest::new(rules.len(), origins, SHARPNESS);
     let mut blended = Array2::from_elem((origins.steps.len(), horizon), f64::NAN);
     let (mut shapes, mut forecasts) = (Shapes::default(), vec![0.0; rules.len() * horizon]);
@@ -55,36 +60,42 @@ pub(super) fn rehearse(
             .iter()
             .zip(forecasts.chunks_mut(horizon))
             .for_each(|(course, values)| course.write(0, values));
-        let blend = contest.blend_at(origin);
-        row.assign(&ArrayView1::from(&Vec::from_iter(
-            blend.combine_all(0..horizon, |rule, step| forecasts[rule * horizon + step]),
-        )));
-        let until = breaks.iter().find(|&&at| at >= origin).unwrap_or(&actual.len()).to_owned();
-        contest.enter(origin, &forecasts, &actual[origin..until]);
+        // Only what could really have been forecast counts: nothing past a break that had not yet
+        // shown itself, and nothing before any rule had a score.
+        let unseen = || jumps.breaks.iter().filter(|(at, _)| at + HELD > origin);
+        let known = unseen().map(|(at, _)| at.saturating_sub(origin)).fold(horizon, usize::min);
+        let (blend, moved) =
+            (contest.blend_at(origin), unseen().map(|(_, size)| size).sum::<f64>());
+        let values = blend
+            .combine_all(0..if contest.has_scores() { known } else { 0 }, |rule, step| {
+                forecasts[rule * horizon + step]
+            });
+        row.iter_mut().zip(values).for_each(|(own, value)| *own = value - moved);
+        contest.enter(origin, &forecasts, &actual[origin..]);
     }
 
-    let blend = contest.blend_at(filled.len());
-    let mut levelled = filled.clone();
-    let is_fresh = breaks::level_out_latest(&mut levelled, calendar, &breaks);
-    levelled.drain(..filled.len().saturating_sub(keep));
-    // With next to no backtest, the data's own spread is all there is to go by.
-    let spread = 1.5 * stats::deviation(actual);
-    let measured = ErrorProfile::rehearsed(blended.view(), origins, series)
-        .ok()
-        .filter(|_| origins.steps.len() >= 6);
+    let mut blend = contest.blend_at(filled.len());
+    if is_new_climb(&filled, day) {
+        (rules, blend) =
+            (vec![Rule::latest_climb(day)], Contest::new(1, origins, SHARPNESS).blend_at(0));
+    }
+    // With next to no backtest, errors are taken to be those of a random walk.
+    let spread = 2.0 * roughness(&filled);
+    let measured = ErrorProfile::rehearsed(blended.view(), origins, series).ok();
     let errors = measured
         .map_or_else(|| ErrorProfile::new(array![[-spread], [0.0], [spread]].view()), Ok)?;
     let model = RobustModel {
         rules: blend.members().iter().map(|&own| rules[own]).collect(),
         blend: blend.renumbered(),
-        window: levelled,
+        window: window(filled.len()).to_vec(),
         keep,
         calendar,
         errors,
-        scale: (1.0, super::model::roughness(actual)),
+        scale: (1.0, roughness(&actual)),
         reach,
         step: series.timeline().step(),
-        breaks: breaks.len().max(usize::from(is_fresh)),
+        breaks: jumps.breaks.len(),
+        least_jump: jumps.least,
     };
     Ok((model, blended))
 }

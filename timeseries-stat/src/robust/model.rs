@@ -5,6 +5,7 @@ use timeseries_core::combine::Blend;
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
 use timeseries_core::{Result, Series, Step, Summary, stats};
 
+use super::breaks::{HELD, Jumps, held_jump};
 use super::calendar::Calendar;
 use super::course::{Course, slope};
 use super::rules::Rule;
@@ -28,13 +29,27 @@ pub struct RobustModel {
     pub(super) reach: Reach,
     pub(super) step: Option<Step>,
     pub(super) breaks: usize,
+    pub(super) least_jump: f64,
 }
 
 /// Adds values, each missing one as the value a period before it, or else as the one just before.
+/// Across a gap of over a period, that is tilted to meet the next value.
 pub(super) fn extend(filled: &mut Vec<f64>, values: &[f64], period: usize) {
+    let mut gap = 0;
     for &value in values {
         let stand_in =
             filled.len().checked_sub(period).map(|at| filled[at]).or(filled.last().copied());
+        if let Some(stand_in) = stand_in.filter(|_| !value.is_nan() && gap > period) {
+            let tilt = (value - stand_in) / (gap / period + 1) as f64;
+            filled
+                .iter_mut()
+                .rev()
+                .take(gap)
+                .rev()
+                .enumerate()
+                .for_each(|(at, own)| *own += tilt * (at / period + 1) as f64);
+        }
+        gap = if value.is_nan() { gap + 1 } else { 0 };
         filled.extend(if value.is_nan() { stand_in } else { Some(value) });
     }
 }
@@ -148,7 +163,16 @@ impl Model for RobustModel {
 
     fn advance(&mut self, new: &Series) -> Result<()> {
         let period = self.period();
+        let (day, seen) = (self.calendar.day, self.window.len());
         extend(&mut self.window, new.values(), period);
+        for at in
+            (seen + 1).saturating_sub(HELD).max(day + 1)..=self.window.len().saturating_sub(HELD)
+        {
+            if let Some(size) = held_jump(&self.window, at, day, self.least_jump) {
+                self.window[..at].iter_mut().for_each(|value| *value += size);
+                self.breaks = self.breaks.saturating_add(1);
+            }
+        }
         self.window.drain(..self.window.len().saturating_sub(self.keep));
         self.calendar = self.calendar.later(new.len());
         self.errors.advance(new.values());
@@ -160,6 +184,11 @@ impl Model for RobustModel {
         let (mut window, values) = (Vec::new(), series.values());
         extend(&mut window, values, self.period());
         window.drain(..window.len().saturating_sub(self.keep));
+        let jumps = Jumps::find(&window, self.calendar.day);
+        jumps
+            .breaks
+            .iter()
+            .for_each(|&(at, size)| window[..at].iter_mut().for_each(|value| *value += size));
         let factor =
             Some(roughness(values) / self.scale.1).filter(|own| own.is_finite()).unwrap_or(1.0);
         let (calendar, scale) = (self.calendar.placed_on(&window), (factor, self.scale.1));
@@ -168,7 +197,8 @@ impl Model for RobustModel {
             calendar,
             scale,
             reach: Reach::of(values),
-            breaks: 0,
+            breaks: jumps.breaks.len(),
+            least_jump: jumps.least,
             errors: self.errors.clone().moved(0),
             ..self.clone()
         })
@@ -187,7 +217,11 @@ impl Model for RobustModel {
         }
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         let main = Vec::from_iter(
-            shares.iter().take(3).map(|(words, share)| format!("{words} ({:.0}%)", 100.0 * share)),
+            shares
+                .iter()
+                .take(3)
+                .filter(|own| own.1 >= 0.02)
+                .map(|(words, share)| format!("{words} ({:.0}%)", 100.0 * share)),
         );
         let breaks = (self.breaks > 0)
             .then(|| format!("one-off shifts of level, not taken for a trend: {}", self.breaks));

@@ -59,7 +59,7 @@ pub(super) fn all(calendar: Calendar, other_periods: &[usize], len: usize) -> Ve
         bases.extend([1, 3, 5, 12].map(|days| Basis::DayTypes { days }));
     }
     for &period in other_periods {
-        bases.extend(phases(period, &[3, 6, 24], Method::AsTheyAre));
+        bases.extend(phases(period, &[1, 3, 6, 24], Method::AsTheyAre));
         bases.extend(phases(period, &[96], Method::Shifted));
     }
 
@@ -120,6 +120,15 @@ pub(super) fn all(calendar: Calendar, other_periods: &[usize], len: usize) -> Ve
 }
 
 impl Rule {
+    /// The straight line through the last day.
+    pub fn latest_climb(day: usize) -> Self {
+        Self {
+            basis: Basis::Level { steps: day },
+            anchor: Anchor::Lasting { steps: day.div_ceil(4) },
+            trend: Some((day / 2, day / 2)),
+        }
+    }
+
     pub fn is_consistent(&self) -> bool {
         !matches!(self.basis, Basis::Phases { period: 0, .. })
     }

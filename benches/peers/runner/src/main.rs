@@ -36,8 +36,8 @@ fn main() -> Outcome<()> {
         Job::Network(job) => job.run(),
         Job::Prophet(job) => job.run(),
         Job::Paper(job) => job.run(),
-Job::Quantiles(job) => job.run(),
-Job::Tune(job) => job.run(),
+        Job::Quantiles(job) => job.run(),
+        Job::Tune(job) => job.run(),
     })?;
     println!("{answer}");
     Ok(())

@@ -22,13 +22,19 @@ pub struct Job {
 
 impl Job {
     pub fn run(self) -> Outcome<Value> {
-        let (model, request) = (by_name(&self.model)?, Request::new(self.horizon).with_quantiles(self.levels));
-        let timeline = Timeline::new(Timestamp::UNIX_EPOCH, self.step.map_or(Step::Months(1), Step::seconds));
+        let (model, request) =
+            (by_name(&self.model)?, Request::new(self.horizon).with_quantiles(self.levels));
+        let timeline =
+            Timeline::new(Timestamp::UNIX_EPOCH, self.step.map_or(Step::Months(1), Step::seconds));
         let (count, start) = (self.series.len() as f64, Instant::now());
         let forecast = |values| -> Outcome<Vec<Vec<f64>>> {
-            let forecast = model.forecast(Series::from(values).on(timeline.clone()), request.clone())?;
+            let forecast =
+                model.forecast(Series::from(values).on(timeline.clone()), request.clone())?;
             // The point forecast stands for the median, also where that would be simulated.
-            Ok(forecast.quantiles().map(|(level, own)| if level == 0.5 { forecast.point() } else { own }.to_vec()).collect())
+            Ok(forecast
+                .quantiles()
+                .map(|(level, own)| if level == 0.5 { forecast.point() } else { own }.to_vec())
+                .collect())
         };
         let quantiles = self.series.into_iter().map(forecast).collect::<Outcome<Vec<_>>>()?;
         Ok(json!({ "ms": 1000.0 * start.elapsed().as_secs_f64() / count, "quantiles": quantiles }))

@@ -12,6 +12,8 @@ use crate::{Aggregate, Bins, Result, Role, Series, Step};
 
 const PERIOD: i64 = 300;
 
+type Periods = BTreeMap<i64, Vec<Bucket>>;
+
 /// The measures in the order of their columns; an empty name is one that is left out.
 const ALIBABA: &[&str] = &[
     "cpu_util",
@@ -62,7 +64,7 @@ pub struct Tasks {
     measures: &'static [&'static str],
     most: usize,
     /// By job and index: the task's place in the order of appearance, and its measures by period.
-    tasks: HashMap<(u64, Option<u64>), (usize, BTreeMap<i64, Vec<Bucket>>)>,
+    tasks: HashMap<(u64, Option<u64>), (usize, Periods)>,
 }
 
 impl Tasks {
@@ -147,7 +149,7 @@ impl Tasks {
         }
     }
 
-    fn series(&self, periods: &BTreeMap<i64, Vec<Bucket>>) -> Result<Series> {
+    fn series(&self, periods: &Periods) -> Result<Series> {
         let measure = |place: usize| {
             let mut bins = Bins::new(Step::seconds(PERIOD as u32), Aggregate::Last)?;
             for (period, buckets) in periods {
