@@ -8,6 +8,7 @@
 
 use timeseries_forecast::capacity::Replay;
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::text::rounded;
 use timeseries_forecast::{Online, io, stats};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -32,8 +33,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!(
                 "{}  provision {}, peak {}",
                 online.timeline().label(0),
-                stats::rounded(capacity),
-                stats::rounded(peak)
+                rounded(capacity),
+                rounded(peak)
             );
         }
         online.push(live.timeline().time(step).ok_or("no time")?, value)?;

@@ -16,6 +16,7 @@ use timeseries_forecast::papers::CrystalLp;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stat::diagnostics::{Baseline, Lags, acf, adf, pacf};
 use timeseries_forecast::stats;
+use timeseries_forecast::text::rounded;
 use timeseries_forecast::tune::{Sampler, Study};
 
 const METRICS: [Metric; 3] = [Metric::Rmse, Metric::Mae, Metric::Mape];
@@ -45,10 +46,8 @@ fn main() -> ExitCode {
         let series = load(&options, results)?;
         let [training, validation, _] = series.split(SPLIT)?;
         let known = series.slice(..training.len() + validation.len());
-        let (mean, deviation) = (
-            stats::rounded(stats::mean(series.values())),
-            stats::rounded(stats::deviation(series.values())),
-        );
+        let (mean, deviation) =
+            (rounded(stats::mean(series.values())), rounded(stats::deviation(series.values())));
         results
             .say(&format!("{} points, with mean {mean} and deviation {deviation}.", series.len()));
         let arima = identify(&training, results)?;

@@ -223,7 +223,10 @@ fn sadf_has_sections_devices_and_restarts() {
     let all = Vec::from_iter(
         with(Reader::new(), text).iter().map(|own| format!("{} {:?}", own.name(), own.values())),
     );
-    assert_eq!(all, ["web/%user [1.5, 2.5]", "web/kbmemfree [50.0, 40.0]", "web/cpu0 [7.0, 8.0]"]);
+    assert_eq!(
+        all,
+        ["web/%user [1.5, 2.5]", "web/kbmemfree [50.0, 40.0]", "web/cpu0/%user [7.0, 8.0]"]
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ use timeseries_forecast::io::{Dataset, Reader};
 use timeseries_forecast::page::{Page, Table};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
+use timeseries_forecast::text::rounded;
 
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -130,11 +131,11 @@ pub fn row(name: &str, runs: &[Vec<f64>]) -> Vec<String> {
         let spread = stats::deviation(&values) * (count / (count - 1.0)).sqrt();
         match values.len() {
             _ if mean.is_nan() => "undefined".into(),
-            1 => stats::rounded(mean),
+            1 => rounded(mean),
             _ => format!(
                 "{} ± {}",
-                stats::rounded(mean),
-                stats::rounded(format!("{spread:.1e}").parse().unwrap_or(spread))
+                rounded(mean),
+                rounded(format!("{spread:.1e}").parse().unwrap_or(spread))
             ),
         }
     };

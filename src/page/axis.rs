@@ -7,7 +7,7 @@ use plotters::coord::types::RangedCoordf64;
 
 use crate::jiff::tz::{Offset, TimeZone};
 use crate::jiff::{Timestamp, civil};
-use crate::stats;
+use crate::text::rounded;
 
 /// A value with its unit as people read it: `43.5%`, `1.5 GiB`, `12.3 M`.
 ///
@@ -19,7 +19,7 @@ use crate::stats;
 /// ```
 pub fn quantity(value: f64, unit: &str) -> String {
     let (size, label) = prefixed(value.abs(), unit);
-    stats::rounded(value / size) + &label
+    rounded(value / size) + &label
 }
 
 /// The multiple of `unit` in which values up to `largest` read best, and what follows such a number.
@@ -57,7 +57,7 @@ impl Axis {
                 as usize;
         let text = |tick: f64| match tick {
             0.0 if !label.contains('%') => "0".into(),
-            _ if digits > 7 || tick.abs() > 1e9 => format!("{}{label}", stats::rounded(tick)),
+            _ if digits > 7 || tick.abs() > 1e9 => format!("{}{label}", rounded(tick)),
             _ => format!("{:.digits$}{label}", tick + 0.0),
         };
         Self { span, ticks: ticks.into_iter().map(|tick| (tick * size, text(tick))).collect() }

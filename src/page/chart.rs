@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::draw::{css_colour, svg};
 use crate::jiff::tz::TimeZone;
+use crate::text::rounded;
 use crate::{Forecast, Series, Timeline};
 
 /// Lines, bands, dots and bars over two axes. A NaN breaks a line.
@@ -129,7 +130,7 @@ impl Chart {
             for (lower, upper) in
                 quantiles.iter().zip(quantiles.iter().rev()).take(quantiles.len() / 2)
             {
-                let band = format!("{}% band", crate::stats::rounded(100.0 * (upper.0 - lower.0)));
+                let band = format!("{}% band", rounded(100.0 * (upper.0 - lower.0)));
                 let points = self.along(forecast.timeline(), lower.1);
                 self = self.with(&band, Mark::Band(upper.1.to_vec()), ink, points);
             }

@@ -41,19 +41,6 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let len = |cell: &String| cell.chars().count();
-        let width = |column: usize| {
-            self.rows.iter().filter_map(|row| row.get(column)).map(len).max().unwrap_or(0)
-        };
-        let widths =
-            Vec::from_iter((0..self.rows.iter().map(Vec::len).max().unwrap_or(0)).map(width));
-        writeln!(f, "{}", self.title)?;
-        self.rows.iter().try_for_each(|row| {
-            let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-                let padding = " ".repeat(width - len(cell));
-                if column == 0 { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
-            });
-            writeln!(f, "{}", Vec::from_iter(cells).join("  ").trim_end())
-        })
+        write!(f, "{}\n{}", self.title, crate::text::aligned(&self.rows))
     }
 }

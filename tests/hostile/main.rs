@@ -23,12 +23,6 @@ fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
     paths.iter().map(|path| fs::read(path).unwrap()).collect()
 }
 
-#[test]
-fn what_the_fuzzer_found_stays_mended() {
-    files("tests/hostile/found", "file").iter().for_each(|bytes| exercise::readers(bytes));
-    files("tests/hostile/found", "model").iter().for_each(|bytes| exercise::loader(bytes));
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

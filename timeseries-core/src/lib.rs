@@ -54,6 +54,7 @@ mod request;
 mod series;
 pub mod stats;
 mod summary;
+pub mod text;
 mod windows;
 
 pub use bounds::Bounded;

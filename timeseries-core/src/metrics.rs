@@ -60,7 +60,7 @@ pub fn r2(actual: &[f64], predicted: &[f64]) -> Result<f64> {
 /// MAE divided by the MAE that seasonal naive had, one step ahead, on `history`.
 /// A `season` of 1 compares with the naive forecast.
 pub fn mase(actual: &[f64], predicted: &[f64], history: &[f64], season: usize) -> Result<f64> {
-    scaled_error(mae(actual, predicted)?, naive_error(history, season))
+    scaled_error(mae(actual, predicted)?, stats::mean_change(history, season))
 }
 
 /// Mean quantile loss of a forecast of the quantile at `level`.
@@ -107,10 +107,6 @@ pub fn wmc(
         _ => ((a - p) / a).abs(),
     })?;
     Ok(weight * relative + (1.0 - weight) * (1.0 - coverage(actual, lower, upper)?))
-}
-
-pub(crate) fn naive_error(history: &[f64], season: usize) -> f64 {
-    stats::average(history.iter().zip(history.iter().skip(season)).map(|(a, b)| (b - a).abs()))
 }
 
 pub(crate) fn scaled_error(error: f64, naive_error: f64) -> Result<f64> {

@@ -93,14 +93,24 @@ pub(crate) fn quantile_of_sorted(sorted: &[f64], level: f64) -> f64 {
     low + (high - low) * (position - below as f64)
 }
 
-/// A number as people read it: four significant digits, and an exponent only if very large or small.
-pub fn rounded(value: f64) -> String {
-    let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
-        format!("{value}")
+/// The mean size of the change over `lag` steps: the error of repeating what was then.
+pub fn mean_change(values: &[f64], lag: usize) -> f64 {
+    average(values.iter().zip(values.iter().skip(lag)).map(|(a, b)| (b - a).abs()))
+}
+
+/// The Box-Cox transform of the value whose logarithm is `log`. It keeps its digits when λ is nearly 0.
+pub fn box_cox_of_log(log: f64, lambda: f64) -> f64 {
+    if lambda.abs() < 1e-100 { log } else { (lambda * log).exp_m1() / lambda }
+}
+
+/// The value whose Box-Cox transform is `transformed`; 0 for one under the transform's range.
+pub fn inverse_box_cox(transformed: f64, lambda: f64) -> f64 {
+    if lambda.abs() < 1e-100 {
+        transformed
     } else {
-        format!("{value:e}")
+        (lambda * transformed).max(-1.0).ln_1p() / lambda
     }
+    .exp()
 }
 
 /// The standard normal distribution's quantile at `level`.

@@ -65,7 +65,7 @@ impl fmt::Display for Summary {
         }
         for (position, (name, value)) in self.parameters.iter().enumerate() {
             let separator = if position == 0 { "\n  " } else { ", " };
-            write!(f, "{separator}{name} {}", crate::stats::rounded(*value))?;
+            write!(f, "{separator}{name} {}", crate::text::rounded(*value))?;
         }
         if self.missing > 0 {
             write!(f, "\n  missing values: {}", self.missing)?;

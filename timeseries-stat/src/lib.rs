@@ -76,3 +76,7 @@ pub fn register(registry: Registry) -> Registry {
         .with_model::<tbats::TbatsModel>()
         .with_model::<theta::ThetaModel>()
 }
+
+fn regressor_dropped(name: &str) -> String {
+    format!("the regressor `{name}` is dropped: it adds nothing")
+}

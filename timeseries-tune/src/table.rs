@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use timeseries_core::stats::rounded;
+use timeseries_core::text::{aligned, rounded};
 
 use crate::{Outcome, Record, Study};
 
@@ -43,15 +43,16 @@ impl fmt::Display for Study {
         let header = ["trial", "score"].iter().chain(&names).chain(&[""]).map(ToString::to_string);
         let rows =
             Vec::from_iter([header.collect()].into_iter().chain(self.records.iter().map(row)));
-        let width =
-            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let widths = Vec::from_iter((0..rows[0].len()).map(width));
-        rows.iter().try_for_each(|row| {
-            let cells = row
-                .iter()
-                .zip(&widths)
-                .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
-            writeln!(f, "{}", Vec::from_iter(cells).join("  ").trim_end())
+        // A remark may be a long error, so it follows its line and has no column.
+        let (cells, remarks): (Vec<_>, Vec<_>) = rows
+            .iter()
+            .filter_map(|row: &Vec<String>| row.split_last())
+            .map(|(remark, cells)| (cells, remark))
+            .unzip();
+        let text = aligned(&cells);
+        let width = text.lines().map(|line| line.chars().count()).max().unwrap_or(0).min(1000);
+        text.lines().zip(remarks).try_for_each(|(line, remark)| {
+            writeln!(f, "{}", format!("{line:width$}  {remark}").trim_end())
         })
     }
 }

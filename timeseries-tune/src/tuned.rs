@@ -6,6 +6,7 @@ use std::sync::Arc;
 use timeseries_core::backtest::{Backtest, Metric, Scores};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{History, Noted};
+use timeseries_core::text::rounded;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series, Unit, stats};
 
 use crate::{Budget, Run, Sampler, Settings, Study, Trial};
@@ -180,7 +181,7 @@ impl Tuned {
 
     fn account(&self, study: &Arc<Study>, winner: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
         let (best, trials) = (study.best()?, study.records().len());
-        let score = stats::rounded(best.score().unwrap_or(f64::NAN));
+        let score = rounded(best.score().unwrap_or(f64::NAN));
         let note = format!(
             "the best of {trials} trials, with {} {score}: {}",
             self.loss.0,

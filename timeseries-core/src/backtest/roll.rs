@@ -2,7 +2,7 @@
 
 use super::Fold;
 use crate::forecaster::{BATCH, forecast_many};
-use crate::{Context, Fitted, Request, Result, Role, Series, metrics};
+use crate::{Context, Fitted, Request, Result, Role, Series, stats};
 
 /// Forecasts from each of `cutoffs` with a model that was fitted to `training`, which ends at the
 /// first. It is left standing at the last.
@@ -13,7 +13,7 @@ pub(crate) fn roll(
     (request, context): (&Request, &Context),
 ) -> Result<Vec<Fold>> {
     let season = series.seasons().into_iter().find(|&season| season < training.len());
-    let naive_error = metrics::naive_error(training.values(), season.unwrap_or(1));
+    let naive_error = stats::mean_change(training.values(), season.unwrap_or(1));
     let (mut folds, mut seen) = (Vec::new(), cutoffs[0]);
     // Copies stand at each cutoff, so that a network can forecast from all at once.
     for cutoffs in cutoffs.chunks(BATCH) {

@@ -1,10 +1,11 @@
 //! Simulated futures, and their peaks and totals.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
 use ndarray::{Array2, ArrayView1, s};
 
 use super::{Crossing, Threshold};
+use crate::series::within;
 use crate::{Error, Fitted, Forecast, Request, Result, Timeline, stats};
 
 const PATHS: usize = 1000;
@@ -42,16 +43,7 @@ impl Outlook {
 
     /// Only these steps, counted from 0. A range that passes the end stops there.
     pub fn window(&self, steps: impl RangeBounds<usize>) -> Self {
-        let bound = |bound: Bound<&usize>, open: usize, past: fn(Bound<&usize>) -> bool| match bound
-        {
-            Bound::Included(&at) | Bound::Excluded(&at) => {
-                at.saturating_add(usize::from(past(bound)))
-            }
-            Bound::Unbounded => open,
-        };
-        let end = bound(steps.end_bound(), usize::MAX, |own| matches!(own, Bound::Included(_)))
-            .min(self.paths.ncols());
-        let start = bound(steps.start_bound(), 0, |own| matches!(own, Bound::Excluded(_))).min(end);
+        let Range { start, end } = within(steps, self.paths.ncols());
         Self {
             timeline: self.timeline.skip(start),
             paths: self.paths.slice(s![.., start..end]).to_owned(),

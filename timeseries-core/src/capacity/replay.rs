@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::Outlook;
 use crate::limits::{at_least, nonzero};
-use crate::stats::{self, rounded};
-use crate::{Context, Forecaster, Result, Series, Unit};
+use crate::text::{aligned, rounded};
+use crate::{Context, Forecaster, Result, Series, Unit, stats};
 
 /// Walks through a history, and before each window of the context's horizon lets a policy choose
 /// a capacity from the forecast. It sees nothing of that window or later.
@@ -199,22 +199,23 @@ impl fmt::Display for Replayed {
             ("last peak + 10%".into(), self.last_peak(0.1)),
             (format!("always {}", rounded(constant)), fixed),
         ];
-        write!(
-            f,
-            "{:<24}{:>10}{:>12}{:>12}{:>12}",
-            format!("{} windows", self.windows.len()),
+        let header = [
+            &format!("{} windows", self.windows.len()),
             "exceeded",
             "by, mean",
             "by, worst",
-            "idle"
-        )?;
-        rows.iter().try_for_each(|(name, own): &(String, Provisioning)| {
-            let [mean, worst, idle] = [own.mean_excess, own.worst_excess, own.idle].map(rounded);
-            write!(
-                f,
-                "\n{name:<24}{:>9.1}%{mean:>12}{worst:>12}{idle:>12}",
-                100.0 * own.breach_rate
-            )
-        })
+            "idle",
+        ]
+        .map(String::from);
+        let row = |(name, own): (String, Provisioning)| {
+            [
+                name,
+                format!("{:.1}%", 100.0 * own.breach_rate),
+                rounded(own.mean_excess),
+                rounded(own.worst_excess),
+                rounded(own.idle),
+            ]
+        };
+        f.write_str(aligned(&Vec::from_iter([header].into_iter().chain(rows.map(row)))).trim_end())
     }
 }

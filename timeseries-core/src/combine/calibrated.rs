@@ -10,8 +10,7 @@ use crate::limits::{MAX_POINTS, at_most};
 use crate::model::{ErrorProfile, Noted, simulated_paths};
 use crate::persist::{Registry, Saved};
 use crate::{
-    Context, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline, metrics,
-    stats,
+    Context, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline, stats,
 };
 
 const KIND: &str = "calibrated";
@@ -71,7 +70,7 @@ fn calibrate(series: &Series, rehearsal: Rehearsal, context: &Context) -> Box<dy
     let state = State {
         profile,
         scale: 1.0,
-        roughness: metrics::naive_error(values, 1),
+        roughness: stats::mean_change(values, 1),
         unseen: series.len() - series.present_range().end,
         backtest: (known, origins.horizon, season, if ours == naive { 1.0 } else { ours / naive }),
     };
@@ -152,7 +151,7 @@ impl Fitted for FittedCalibrated {
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
         let (inner, mut state, end) =
             (self.inner.apply_to(series)?, self.state.clone(), series.present_range().end);
-        let scale = metrics::naive_error(series.values(), 1) / state.roughness;
+        let scale = stats::mean_change(series.values(), 1) / state.roughness;
         // Off the grid that it was fitted on, the time of day is taken to be the same.
         let later = self
             .timeline()

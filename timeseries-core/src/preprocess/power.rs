@@ -79,7 +79,8 @@ impl Transform for BoxCox {
             let centre = stats::mean(logs.values());
             // At a geometric mean of 1 the Jacobian is constant, so the least variance is likeliest.
             let spread = |lambda: f64| {
-                let values = logs.values().iter().map(|log| from_log(log - centre, lambda));
+                let values =
+                    logs.values().iter().map(|log| stats::box_cox_of_log(log - centre, lambda));
                 stats::deviation(&Vec::from_iter(values))
             };
             (power.lambda, power.unit) = (lowest_at(spread, 0.0, 2.0), centre.exp());
@@ -97,11 +98,6 @@ fn lowest_at(function: impl Fn(f64) -> f64, mut low: f64, mut high: f64) -> f64 
     low
 }
 
-/// Through `exp_m1`, which keeps the digits when λ is nearly 0.
-fn from_log(log: f64, lambda: f64) -> f64 {
-    if lambda.abs() < 1e-100 { log } else { (lambda * log).exp_m1() / lambda }
-}
-
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Power {
     lambda: f64,
@@ -115,10 +111,7 @@ impl Power {
     }
 
     fn invert(&self, value: f64) -> f64 {
-        let Self { lambda, offset, unit } = *self;
-        let log =
-            if lambda.abs() < 1e-100 { value } else { (lambda * value).max(-1.0).ln_1p() / lambda };
-        unit * log.exp() - offset
+        self.unit * stats::inverse_box_cox(value, self.lambda) - self.offset
     }
 }
 
@@ -127,7 +120,8 @@ impl FittedTransform for Power {
         let (low, high) = stats::extent(series.values());
         let size = low.abs().max(high.abs()).max(self.offset.abs());
         let transform = |(position, &value): (usize, &f64)| {
-            let result = from_log(((value + self.offset) / self.unit).ln(), self.lambda);
+            let result =
+                stats::box_cox_of_log(((value + self.offset) / self.unit).ln(), self.lambda);
             let reason = if value.is_nan() {
                 return Ok(value);
             } else if !result.is_finite() {

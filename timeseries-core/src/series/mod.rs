@@ -207,16 +207,7 @@ impl Series {
 
     /// The steps in `range`, without copying. A range that passes the end stops there.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1).min(self.len()),
-            Bound::Excluded(&end) => end.min(self.len()),
-            Bound::Unbounded => self.len(),
-        };
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start.min(end),
-            Bound::Excluded(&start) => start.saturating_add(1).min(end),
-            Bound::Unbounded => 0,
-        };
+        let Range { start, end } = within(range, self.len());
         let mut part = self.clone().on(self.timeline.skip(start));
         for column in part.columns_mut() {
             column.range = column.range.start + start..column.range.start + end;
@@ -275,6 +266,21 @@ impl Series {
         let last = self.values().iter().rposition(|value| !value.is_nan());
         first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
     }
+}
+
+/// The part of `range` that lies in 0 to `len`.
+pub(crate) fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1).min(len),
+        Bound::Excluded(&end) => end.min(len),
+        Bound::Unbounded => len,
+    };
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start.min(end),
+        Bound::Excluded(&start) => start.saturating_add(1).min(end),
+        Bound::Unbounded => 0,
+    };
+    start..end
 }
 
 pub(crate) fn same_length(what: String, values: &[f64], expected: usize) -> Result<()> {

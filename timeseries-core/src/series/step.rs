@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
+use crate::text::rounded;
 use crate::{Error, Result};
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
@@ -76,7 +77,7 @@ impl Step {
             (_, Some((unit, name))) => ((seconds / unit).round(), name),
             (_, None) => (seconds, "second"),
         };
-        format!("{} {name}{}", crate::stats::rounded(count), if count == 1.0 { "" } else { "s" })
+        format!("{} {name}{}", rounded(count), if count == 1.0 { "" } else { "s" })
     }
 
     /// The length of a step that buckets can be cut by.

@@ -59,10 +59,7 @@ impl ArimaModel {
         let freedom =
             (fit.criteria.observations + 1).saturating_sub(fit.criteria.parameters).max(1);
         let actual = data.levels[0].iter().map(|value| data.centre + data.scale * value);
-        let dropped = data
-            .dropped
-            .iter()
-            .map(|name| format!("the regressor `{name}` is dropped: it adds nothing"));
+        let dropped = data.dropped.iter().map(|name| crate::regressor_dropped(name));
         Self {
             order,
             variables: fit.x.clone(),

@@ -203,7 +203,7 @@ impl Design {
             let (values, count) = (frame.column(&name)?, frame.times.len() as f64);
             let (low, high) = stats::extent(values);
             if low == high || kept.contains(&values) {
-                self.notes.push(format!("the regressor `{name}` is dropped: it adds nothing"));
+                self.notes.push(crate::regressor_dropped(&name));
                 continue;
             }
             kept.push(values);

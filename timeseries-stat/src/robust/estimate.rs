@@ -3,11 +3,11 @@
 use timeseries_core::combine::{Contest, Origins};
 use timeseries_core::model::{ErrorProfile, Reach};
 use timeseries_core::ndarray::{Array2, array};
-use timeseries_core::{Context, Result, Series};
+use timeseries_core::{Context, Result, Series, stats};
 
 use super::breaks::{HELD, Jumps, is_new_climb};
 use super::calendar::Calendar;
-use super::model::{RobustModel, Shapes, extend, roughness};
+use super::model::{RobustModel, Shapes, extend};
 use super::rules::{self, Rule};
 
 const SHARPNESS: f64 = 31.0;
@@ -80,7 +80,7 @@ pub(super) fn rehearse(
             (vec![Rule::latest_climb(day)], Contest::new(1, origins, SHARPNESS).blend_at(0));
     }
     // With next to no backtest, errors are taken to be those of a random walk.
-    let spread = 2.0 * roughness(&filled);
+    let spread = 2.0 * stats::mean_change(&filled, 1);
     let measured = ErrorProfile::rehearsed(blended.view(), origins, series).ok();
     let errors = measured
         .map_or_else(|| ErrorProfile::new(array![[-spread], [0.0], [spread]].view()), Ok)?;
@@ -91,7 +91,7 @@ pub(super) fn rehearse(
         keep,
         calendar,
         errors,
-        scale: (1.0, roughness(&actual)),
+        scale: (1.0, stats::mean_change(&actual, 1)),
         reach,
         step: series.timeline().step(),
         breaks: jumps.breaks.len(),

@@ -54,10 +54,6 @@ pub(super) fn extend(filled: &mut Vec<f64>, values: &[f64], period: usize) {
     }
 }
 
-pub(super) fn roughness(values: &[f64]) -> f64 {
-    stats::average(values.windows(2).map(|pair| (pair[1] - pair[0]).abs()))
-}
-
 /// The shapes of a list of rules, each with the position where it was made.
 #[derive(Default)]
 pub(super) struct Shapes(Vec<(Shape, usize)>);
@@ -189,8 +185,9 @@ impl Model for RobustModel {
             .breaks
             .iter()
             .for_each(|&(at, size)| window[..at].iter_mut().for_each(|value| *value += size));
-        let factor =
-            Some(roughness(values) / self.scale.1).filter(|own| own.is_finite()).unwrap_or(1.0);
+        let factor = Some(stats::mean_change(values, 1) / self.scale.1)
+            .filter(|own| own.is_finite())
+            .unwrap_or(1.0);
         let (calendar, scale) = (self.calendar.placed_on(&window), (factor, self.scale.1));
         Ok(Self {
             window,

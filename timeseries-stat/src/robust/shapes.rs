@@ -128,7 +128,12 @@ fn growing(values: &[f64], period: usize) -> Shape {
     let gains = Vec::from_iter(
         values.iter().zip(&values[lag * period..]).map(|(then, now)| (now - then) / lag as f64),
     );
-    let gains = if gains.is_empty() { vec![0.0; period] } else { phase_medians(&gains, period, 1) };
+    // Few cycles need the help of the neighbouring phases, which blunts a sharp peak.
+    let gains = if gains.is_empty() {
+        vec![0.0; period]
+    } else {
+        phase_medians(&gains, period, usize::from(lag < 5))
+    };
     let caught_up = values.chunks(period).enumerate().flat_map(|(cycle, own)| {
         own.iter().zip(&gains).map(move |(value, gain)| value + gain * (cycles - 1 - cycle) as f64)
     });

@@ -38,15 +38,12 @@ impl Scale {
     pub fn apply(self, value: f64) -> f64 {
         let Some(lambda) = self.lambda else { return (value - self.centre) / self.unit };
         let log = (value / self.centre).ln();
-        self.centre / self.unit * if lambda == 0.0 { log } else { (lambda * log).exp_m1() / lambda }
+        self.centre / self.unit * stats::box_cox_of_log(log, lambda)
     }
 
     /// What lies below the transform's range becomes 0.
     pub fn undo(self, scaled: f64) -> f64 {
         let Some(lambda) = self.lambda else { return self.centre + self.unit * scaled };
-        let relative = scaled * self.unit / self.centre;
-        self.centre
-            * if lambda == 0.0 { relative } else { (lambda * relative).max(-1.0).ln_1p() / lambda }
-                .exp()
+        self.centre * stats::inverse_box_cox(scaled * self.unit / self.centre, lambda)
     }
 }

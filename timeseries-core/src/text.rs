@@ -1,0 +1,38 @@
+//! Numbers and tables as people read them.
+//!
+//! ```
+//! use timeseries_core::text::{aligned, rounded};
+//!
+//! let rows = [["model", "MAE"].map(String::from), ["ets".into(), rounded(1.23456)]];
+//! assert_eq!(aligned(&rows), "model    MAE\nets    1.235\n");
+//! ```
+
+/// With four significant digits, and an exponent only if very large or small.
+pub fn rounded(value: f64) -> String {
+    let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// A line per row, with the first column set to the left and the others to the right.
+pub fn aligned(rows: &[impl AsRef<[String]>]) -> String {
+    let (mut widths, len) = (Vec::new(), |cell: &String| cell.chars().count());
+    for row in rows {
+        widths.resize(widths.len().max(row.as_ref().len()), 0);
+        widths
+            .iter_mut()
+            .zip(row.as_ref())
+            .for_each(|(width, cell)| *width = len(cell).max(*width));
+    }
+    let line = |row: &[String]| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+            let padding = " ".repeat(width - len(cell));
+            if column == 0 { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
+        });
+        format!("{}\n", Vec::from_iter(cells).join("  ").trim_end())
+    };
+    rows.iter().map(|row| line(row.as_ref())).collect()
+}
