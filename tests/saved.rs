@@ -6,13 +6,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use timeseries_forecast::fleet::{Store, StoreWriter, Stored};
+use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::nn::{Activation, Layer};
-use timeseries_forecast::persist::Registry;
+use timeseries_forecast::papers::AutoPa4Db;
+use timeseries_forecast::persist::{Registry, Saved};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{
-    BoxCox, Difference, Fill, Outliers, Rate, Resample, SelectFeatures,
+    BoxCox, Difference, Fill, Outliers, Rate, Resample, SelectFeatures, WallClock,
 };
-use timeseries_forecast::{Aggregate, by_name, load, model_names};
+use timeseries_forecast::tune::Study;
+use timeseries_forecast::{Aggregate, Online, by_name, load, model_names, registry};
 
 fn history() -> Series {
     let load = |step: usize| {
@@ -46,6 +50,9 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
             .step(BoxCox::auto())
             .step(Difference(2))
     });
+    let local = Pipeline::new(AutoPa4Db::new().budget(0)).step(WallClock);
+    let (start, zone) =
+        ("2026-03-27T00:00:00Z".parse().unwrap(), TimeZone::get("Europe/Berlin").unwrap());
     let counter = Series::from([10.0, 19.0, 31.0, 40.0]);
     let statistical = model_names().take_while(|&name| name != "lstm");
     let models = statistical.map(|name| (name, Box::new(by_name(name).unwrap()) as _, history()));
@@ -54,6 +61,7 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
         ("constant", Box::new(Naive), Series::from([3.0; 5])),
         ("wrappers", Box::new(wrappers), history()),
         ("steps", Box::new(steps), history()),
+        ("local", Box::new(local), history().on(Timeline::in_zone(start, Step::hours(1), zone))),
         ("rate", Box::new(Pipeline::new(Mean).step(Rate)), counter),
     ];
     models.chain(others).collect()
@@ -97,6 +105,36 @@ fn every_kind_still_opens_and_forecasts_as_it_did() {
             );
         }
     }
+}
+
+#[test]
+fn a_fleet_a_study_and_an_online_state_still_open() {
+    let [fleet, study, online] = ["fleet", "study", "online"].map(|name| stored(name, "state"));
+    let (day, end) = (Context::new(4), history().timeline().time(80).unwrap());
+    if !fleet.exists() && std::env::var_os("ADD_SAVED_MODELS").is_some() {
+        let mut writer = StoreWriter::create(&fleet).unwrap();
+        writer
+            .add(
+                "web-1",
+                Stored::new(&*load(stored("neural", "model")).unwrap(), &history()).unwrap(),
+            )
+            .unwrap();
+        writer.finish().unwrap();
+        let mut search = Study::new();
+        search.minimise(9, |trial| Ok((trial.int("n", 1..=9) - 4).abs() as f64)).unwrap();
+        search.save(&study).unwrap();
+        let mut service = Online::new(Naive, &history(), day.clone()).unwrap();
+        service.push(end, 77.0).unwrap();
+        service.save(&online).unwrap();
+    }
+    let member = Store::open(fleet, registry()).unwrap().get("web-1").unwrap().unwrap();
+    assert_eq!(exercise(member), exercise(load(stored("neural", "model")).unwrap()));
+    assert_eq!(Study::load(study).unwrap().best().unwrap().settings().int("n"), Some(4));
+    let service = Online::restore(Naive, &Saved::read(online).unwrap(), &registry(), day).unwrap();
+    assert_eq!(
+        (service.history().len(), service.forecast(&1.into()).unwrap().point()[0]),
+        (81, 77.0)
+    );
 }
 
 #[test]
