@@ -49,7 +49,7 @@ def as_json(result: Comparison) -> str:
 
 def as_row(result: Comparison) -> str:
     row = (
-        f"{result.case:<26}{result.ours_ms:>10.4g}  {result.peer:<16}{result.peer_ms:>10.5g}"
+        f"{result.case:<26}{result.ours_ms:>10.4g}  {result.peer:<18}{result.peer_ms:>10.5g}"
         f"{result.peer_ms / result.ours_ms:>9.1f}x"
     )
     if result.scores:
@@ -68,7 +68,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"{error}: run `pip install -r benches/peers/requirements.txt`")
     if not arguments.json:
-        print(f"{'case':<26}{'ours, ms':>10}  {'fastest peer':<16}{'ms':>10}{'ratio':>10}")
+        print(f"{'case':<26}{'ours, ms':>10}  {'fastest peer':<18}{'ms':>10}{'ratio':>10}")
     settings = Settings(
         arguments.name, arguments.case, arguments.peer, arguments.data, arguments.series
     )
