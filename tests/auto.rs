@@ -1,6 +1,7 @@
 //! `Auto` on the shapes of infrastructure data, and the capacity answers that come from it.
 
 use timeseries_forecast::capacity::{Crossing, Replay, rank_by_risk};
+use timeseries_forecast::combine::Calibrated;
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::model::Noise;
 use timeseries_forecast::ndarray::array;
@@ -69,6 +70,44 @@ fn a_spike_barely_matters_and_a_step_moves_only_the_level() {
             assert!(step < 1.0, "{step} at {horizon}");
         }
     }
+}
+
+#[test]
+fn a_shift_that_overshoots_is_followed_and_an_excursion_that_ended_is_not() {
+    let ends_at = |level: f64, added: &dyn Fn(i32) -> f64| {
+        let load = |at: usize| 60.0 + at.checked_sub(1500).map_or(0.0, |age| added(age as i32));
+        let series = timed(Step::minutes(5), 1540, 0.2, load);
+        for fitted_on in [1490, 1502, 1510, 1539] {
+            let (past, new) = series.split_at(fitted_on).unwrap();
+            let mut fitted = Auto::new().fit(&past, &Context::new(12)).unwrap();
+            fitted.observe(&new).unwrap();
+            let next = fitted.forecast(&12.into()).unwrap().point()[11];
+            assert!((next - level).abs() < 2.0, "{next}, not {level}, fitted on {fitted_on}");
+        }
+    };
+    ends_at(69.0, &|age| 9.0 + 20.0 * 0.3_f64.powi(age));
+    for sign in [-1.0, 1.0] {
+        for kept in [0.5_f64, 0.7, 0.85] {
+            ends_at(60.0, &|age| sign * 50.0 * kept.powi(age));
+        }
+        for steps in [1, 3, 5, 9, 20] {
+            ends_at(60.0, &|age| if age < steps { sign * 50.0 } else { 0.0 });
+            ends_at(60.0, &|age| if age < steps { sign * 1.5 * f64::from(age) } else { 0.0 });
+        }
+    }
+}
+
+#[test]
+fn an_old_incident_does_not_lower_the_peak_of_independent_noise() {
+    let mut load = timed(Step::minutes(5), 3000, 1.0, |_| 50.0).values().to_vec();
+    (500..1500).step_by(200).for_each(|at| load[at..at + 12].fill(70.0));
+    let fitted = Calibrated::new(Robust)
+        .fit(&Series::from(load).with_seasons([288]), &Context::new(12))
+        .unwrap();
+    let forecast = fitted.forecast(&Outlook::request(12).with_quantiles([0.99])).unwrap();
+    // Of twelve independent steps, one passes its own 99% point 11% of the time.
+    let peak = Outlook::from_forecast(&forecast).unwrap().peak(0.95).unwrap();
+    assert!(peak > stats::mean(forecast.quantile(0.99).unwrap()));
 }
 
 #[test]

@@ -24,8 +24,10 @@ const TAIL: usize = 13;
 const WIDENING: f64 = 0.17;
 const SMALL_SAMPLE: f64 = 300.0;
 const TAIL_WIDENING: f64 = 0.45;
+/// A light tail grows as this power of the normal score.
+const LIGHT_TAIL: f64 = 1.6;
 /// The weight that an error keeps however old it is.
-const LASTING_WEIGHT: f64 = 0.05;
+const LASTING_WEIGHT: f64 = 0.3;
 /// A forecast that was off by so many times the usual, all along, met an incident.
 const INCIDENT: f64 = 4.0;
 const FEWEST_ORIGINS: usize = 4;
@@ -109,19 +111,17 @@ impl ErrorProfile {
             typical.iter().map(|own| shrinking((INCIDENT * usual / own).powi(2), 0.01)),
         );
         let independent = (span as f64).min(3.0 * half_life) / horizon;
-        let (widening, base) = (
-            1.0 + WIDENING / independent.max(0.5).sqrt()
-                + 0.4 / independent.max(1.0).powi(2)
-                + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).powf(1.5).min(0.5),
-            LASTING_WEIGHT,
-        );
+        let widening = 1.0
+            + WIDENING / independent.max(0.5).sqrt()
+            + 0.4 / independent.max(1.0).powi(2)
+            + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).powf(1.5).min(0.5);
         let profile =
             Self::weighted(errors.view(), period, (widening, TAIL_WIDENING), |row, step, error| {
                 let age = end.saturating_sub(origins.steps[row] + step);
                 Miss {
                     error,
                     raw: (error * factors[row], 1.0),
-                    weight: say[row] * ((-(age as f64) / half_life).exp2() + base),
+                    weight: say[row] * ((-(age as f64) / half_life).exp2() + LASTING_WEIGHT),
                     step,
                     forecast: forecast(row, step),
                     phase: (period - age % period) % period,
@@ -166,9 +166,12 @@ impl ErrorProfile {
         raw.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let rare = quantiles(raw.into_iter(), (0..KNOTS).map(|knot| normal_cdf(score(knot))));
 
+        // An incident that hardly counts in the sizes must not take the top rank of every step.
         let relative = ndarray::Array2::from_shape_fn(errors.dim(), |(row, step)| {
-            let Miss { error, forecast, phase, .. } = describe(row, step, errors[(row, step)]);
-            error / sizes.past(step, forecast, phase)[usize::from(error > 0.0)]
+            let Miss { error, weight, forecast, phase, .. } =
+                describe(row, step, errors[(row, step)]);
+            let size = sizes.past(step, forecast, phase)[usize::from(error > 0.0)];
+            if weight < LASTING_WEIGHT { f64::NAN } else { error / size }
         });
         let copula = Copula::fit(relative.view());
         // Errors that come and go were seen many times over, and need little widening.
@@ -255,7 +258,7 @@ impl ErrorProfile {
             if score.abs() > ORDINARY {
                 let ordinary = sizes[side] * self.shape[KNOTS / 2 + 2 * TAIL * side - TAIL].abs();
                 error = error.min(
-                    (ordinary * (score.abs() / ORDINARY).powf(1.25))
+                    (ordinary * (score.abs() / ORDINARY).powf(LIGHT_TAIL))
                         .max(plain[side] * at(&self.rare)),
                 );
             }

@@ -206,8 +206,10 @@ fn by_level(sorted: &[Miss]) -> Vec<(f64, [f64; 2])> {
         sorted.iter().step_by(sorted.len() / 500 + 1).map(|miss| miss.forecast),
     ));
     let count = (sorted.len() / 100).min(MOST_LEVELS);
+    // Knots crowd toward the ends, so that the one busy step of an hour gets its own.
     let mut levels = Vec::from_iter((0..count).map(|knot| {
-        crate::stats::quantile_of_sorted(&forecasts, (knot as f64 + 0.5) / count as f64)
+        let angle = std::f64::consts::PI * (knot as f64 + 0.5) / count as f64;
+        crate::stats::quantile_of_sorted(&forecasts, (1.0 - angle.cos()) / 2.0)
     }));
     // Levels that only rounding sets apart are one.
     levels.dedup_by(|a, b| (*a - *b).abs() <= 1e-12 * a.abs());

@@ -5,7 +5,7 @@ use timeseries_core::model::{ErrorProfile, Reach};
 use timeseries_core::ndarray::{Array2, array};
 use timeseries_core::{Context, Result, Series, stats};
 
-use super::breaks::{HELD, Jumps, is_new_climb};
+use super::breaks::{HELD, Jumps, Leveller, is_new_climb, move_by};
 use super::calendar::Calendar;
 use super::model::{RobustModel, Shapes, extend};
 use super::rules::{self, Rule};
@@ -36,7 +36,8 @@ pub(super) fn rehearse(
     let (reach, jumps) = (Reach::of(&actual), Jumps::find(&filled, day));
     // The rules see the past at today's level.
     for &(at, size) in &jumps.breaks {
-        filled[..at].iter_mut().chain(&mut actual[..at]).for_each(|value| *value += size);
+        move_by(&mut filled[..at], size);
+        move_by(&mut actual[..at], size);
     }
     others.extend(jumps.period.filter(|own| !others.contains(own) && *own != 7 * day));
     let keep = keep.max(3 * jumps.period.unwrap_or(0));
@@ -94,8 +95,7 @@ pub(super) fn rehearse(
         scale: (1.0, stats::mean_change(&actual, 1)),
         reach,
         step: series.timeline().step(),
-        breaks: jumps.breaks.len(),
-        least_jump: jumps.least,
+        leveller: Leveller::after(&jumps, filled.len()),
     };
     Ok((model, blended))
 }

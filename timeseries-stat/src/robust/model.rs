@@ -5,7 +5,7 @@ use timeseries_core::combine::Blend;
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
 use timeseries_core::{Result, Series, Step, Summary, stats};
 
-use super::breaks::{HELD, Jumps, held_jump};
+use super::breaks::{Jumps, Leveller, move_by};
 use super::calendar::Calendar;
 use super::course::{Course, slope};
 use super::rules::Rule;
@@ -28,8 +28,7 @@ pub struct RobustModel {
     pub(super) scale: (f64, f64),
     pub(super) reach: Reach,
     pub(super) step: Option<Step>,
-    pub(super) breaks: usize,
-    pub(super) least_jump: f64,
+    pub(super) leveller: Leveller,
 }
 
 /// Adds values, each missing one as the value a period before it, or else as the one just before.
@@ -161,14 +160,8 @@ impl Model for RobustModel {
         let period = self.period();
         let (day, seen) = (self.calendar.day, self.window.len());
         extend(&mut self.window, new.values(), period);
-        for at in
-            (seen + 1).saturating_sub(HELD).max(day + 1)..=self.window.len().saturating_sub(HELD)
-        {
-            if let Some(size) = held_jump(&self.window, at, day, self.least_jump) {
-                self.window[..at].iter_mut().for_each(|value| *value += size);
-                self.breaks = self.breaks.saturating_add(1);
-            }
-        }
+        (seen + 1..=self.window.len())
+            .for_each(|end| self.leveller.see(&mut self.window[..end], day));
         self.window.drain(..self.window.len().saturating_sub(self.keep));
         self.calendar = self.calendar.later(new.len());
         self.errors.advance(new.values());
@@ -181,21 +174,18 @@ impl Model for RobustModel {
         extend(&mut window, values, self.period());
         window.drain(..window.len().saturating_sub(self.keep));
         let jumps = Jumps::find(&window, self.calendar.day);
-        jumps
-            .breaks
-            .iter()
-            .for_each(|&(at, size)| window[..at].iter_mut().for_each(|value| *value += size));
+        jumps.breaks.iter().for_each(|&(at, size)| move_by(&mut window[..at], size));
         let factor = Some(stats::mean_change(values, 1) / self.scale.1)
             .filter(|own| own.is_finite())
             .unwrap_or(1.0);
         let (calendar, scale) = (self.calendar.placed_on(&window), (factor, self.scale.1));
         Ok(Self {
+            leveller: Leveller::after(&jumps, window.len()),
             window,
             calendar,
             scale,
             reach: Reach::of(values),
-            breaks: jumps.breaks.len(),
-            least_jump: jumps.least,
+
             errors: self.errors.clone().moved(0),
             ..self.clone()
         })
@@ -220,8 +210,9 @@ impl Model for RobustModel {
                 .filter(|own| own.1 >= 0.02)
                 .map(|(words, share)| format!("{words} ({:.0}%)", 100.0 * share)),
         );
-        let breaks = (self.breaks > 0)
-            .then(|| format!("one-off shifts of level, not taken for a trend: {}", self.breaks));
+        let breaks = (self.leveller.count > 0).then(|| {
+            format!("one-off shifts of level, not taken for a trend: {}", self.leveller.count)
+        });
         let season = (!self.calendar.is_seasonal)
             .then(|| "no season is used: none was found that the history holds twice".into());
         Summary::new("robust medians").with_notes(
