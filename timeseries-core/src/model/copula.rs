@@ -110,12 +110,15 @@ impl Copula {
                 return;
             }
             // Past its end, a pattern is walked back and forth.
-            let (at, blur) = (step % (2 * self.horizon), 2.0 / (count as f64).sqrt());
+            let at = step % (2 * self.horizon);
+            let (at, blur) = (at.min(2 * self.horizon - 1 - at), 0.5 / (count as f64).sqrt());
+            // Paths that share a pattern enter it at different steps. So every step meets the errors of
+            // all steps, as its distribution does, and one spike does not become one at each step.
             let pattern = |path: usize| {
-                f64::from(
-                    self.patterns[path * count / scores.len() * self.horizon
-                        + at.min(2 * self.horizon - 1 - at)],
-                ) / RESOLUTION
+                let place = path * count * self.horizon / scores.len();
+                let (row, entry) = (place / self.horizon, place % self.horizon);
+                f64::from(self.patterns[row * self.horizon + (entry + at) % self.horizon])
+                    / RESOLUTION
             };
             keys.clear();
             keys.extend(

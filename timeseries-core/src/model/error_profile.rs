@@ -120,7 +120,7 @@ impl ErrorProfile {
                 let age = end.saturating_sub(origins.steps[row] + step);
                 Miss {
                     error,
-                    raw: (error * factors[row], 1.0),
+                    raw: (error * factors[row], say[row]),
                     weight: say[row] * ((-(age as f64) / half_life).exp2() + LASTING_WEIGHT),
                     step,
                     forecast: forecast(row, step),
@@ -146,7 +146,7 @@ impl ErrorProfile {
         let miss = |((row, step), &error): ((usize, usize), &f64)| {
             let miss = describe(row, step, error);
             let count = stride.min(step / 8 + 1) as f64;
-            Miss { weight: miss.weight * count, raw: (miss.raw.0, count), ..miss }
+            Miss { weight: miss.weight * count, raw: (miss.raw.0, miss.raw.1 * count), ..miss }
         };
         let mut misses = Vec::from_iter(known.map(miss));
         if misses.is_empty() {

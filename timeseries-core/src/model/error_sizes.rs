@@ -16,7 +16,7 @@ const TRUST_IN_LEVELS: f64 = 0.75;
 pub(super) struct Miss {
     pub error: f64,
     pub weight: f64,
-    /// The error as it was, and how many it stands for.
+    /// The error as it was, and its weight however old it is.
     pub raw: (f64, f64),
     pub step: usize,
     pub forecast: f64,
