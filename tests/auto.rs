@@ -258,6 +258,18 @@ fn the_peak_of_an_hour_is_passed_as_often_as_promised() {
 }
 
 #[test]
+fn the_band_is_wide_at_the_minute_of_an_erratic_hourly_job() {
+    let mut noise = Noise::new(2);
+    let job = Vec::from_iter((0..4032).map(|at| if at % 12 == 3 { noise.normal() } else { 0.0 }));
+    let load = timed(Step::minutes(5), 4032, 1.0, |at| 50.0 + 10.0 * job[at]);
+    let fitted = Auto::new().fit(&load, &Context::new(12)).unwrap();
+    let hour = fitted.forecast(&Request::new(12).with_quantiles([0.9])).unwrap();
+    let above = Vec::from_iter(hour.quantile(0.9).unwrap().iter().map(|high| high - 50.0));
+    // The true distances are 12.9 and 1.3; a step's own size is shrunk toward the common one.
+    assert!((5.0..15.0).contains(&above[3]) && (0.7..2.5).contains(&above[8]), "{above:?}");
+}
+
+#[test]
 fn answers_follow_from_the_paths() {
     let paths = array![
         [1.0, 9.0, 1.0, 1.0],

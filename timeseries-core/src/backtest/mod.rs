@@ -23,7 +23,7 @@ pub enum Refit {
 
 /// Cuts a series at several points, forecasts from each, and compares with what followed.
 ///
-/// A forecaster sees nothing past a cutoff except channels that are [known ahead](Role::Ahead).
+/// A forecaster sees nothing past a cutoff except channels that are [known ahead](crate::Role::Ahead).
 /// Folds run on the caller's rayon pool.
 ///
 /// | Setting | Default |

@@ -30,6 +30,8 @@ const LIGHT_TAIL: f64 = 1.6;
 const LASTING_WEIGHT: f64 = 0.3;
 /// A forecast that was off by so many times the usual, all along, met an incident.
 const INCIDENT: f64 = 4.0;
+/// A season within the main one gets sizes for each of its steps once it has come round so often.
+const FEWEST_BEATS: usize = 48;
 const FEWEST_ORIGINS: usize = 4;
 /// Of a long horizon, every so many steps are measured, to keep about this many errors.
 const MOST_ERRORS: usize = 12_000;
@@ -63,7 +65,7 @@ pub struct ErrorProfile {
 impl ErrorProfile {
     /// From actual minus forecast, as origins × steps ahead, with NaN where it is unknown.
     pub fn new(errors: ArrayView2<'_, f64>) -> Result<Self> {
-        Self::weighted(errors, 1, (1.0, 0.0), |_, step, error| Miss {
+        Self::weighted(errors, [1, 1], (1.0, 0.0), |_, step, error| Miss {
             error,
             weight: 1.0,
             raw: (error, 1.0),
@@ -86,6 +88,10 @@ impl ErrorProfile {
         let (end, horizon) = (values.len(), origins.horizon as f64);
         let span = end.saturating_sub(origins.steps.first().copied().unwrap_or(0));
         let period = series.main_season().filter(|&own| span >= 3 * own).unwrap_or(1);
+        let is_beat = |own: &usize| {
+            *own < period && period.is_multiple_of(*own) && span >= FEWEST_BEATS * own
+        };
+        let beat = series.seasons().into_iter().filter(is_beat).max().unwrap_or(1);
         let half_life = (3.0 * (origins.memory() * horizon).sqrt()).max(40.0);
         let range_of = (4 * origins.cycle).max(2 * origins.horizon);
         let (regime, factors) = Regime::follow(values, &origins.steps, half_life / 8.0, range_of);
@@ -115,8 +121,11 @@ impl ErrorProfile {
             + WIDENING / independent.max(0.5).sqrt()
             + 0.4 / independent.max(1.0).powi(2)
             + (SMALL_SAMPLE / (span as f64 * horizon.min(8.0))).powf(1.5).min(0.5);
-        let profile =
-            Self::weighted(errors.view(), period, (widening, TAIL_WIDENING), |row, step, error| {
+        let profile = Self::weighted(
+            errors.view(),
+            [period, beat],
+            (widening, TAIL_WIDENING),
+            |row, step, error| {
                 let age = end.saturating_sub(origins.steps[row] + step);
                 Miss {
                     error,
@@ -126,14 +135,15 @@ impl ErrorProfile {
                     forecast: forecast(row, step),
                     phase: (period - age % period) % period,
                 }
-            });
+            },
+        );
         Ok(Self { regime: Some(regime), ..profile? })
     }
 
     /// `describe` makes a miss of an origin's error at a step. The widening is of all, and of the tail.
     fn weighted(
         errors: ArrayView2<'_, f64>,
-        period: usize,
+        periods: [usize; 2],
         widening: (f64, f64),
         describe: impl Fn(usize, usize, f64) -> Miss,
     ) -> Result<Self> {
@@ -152,7 +162,7 @@ impl ErrorProfile {
         if misses.is_empty() {
             return Err(Error::Numerical("there are no finite held-out errors".into()));
         }
-        let sizes = Sizes::measure(&mut misses, period);
+        let sizes = Sizes::measure(&mut misses, periods);
         let score = |knot: usize| LOWEST_SCORE + knot as f64 * KNOT_SPACING;
         let mut shape = quantiles(
             misses.iter().map(|miss| (miss.error, miss.weight)),

@@ -1,5 +1,5 @@
 //! How large errors are on either side of a forecast, by steps ahead, by the forecast itself, and
-//! by time of day.
+//! by the time of day and of the hour.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,7 @@ const MOST_PARTS: usize = 24;
 const MOST_LEVELS: usize = 6;
 const TRUST_IN_PARTS: f64 = 0.3;
 const TRUST_IN_LEVELS: f64 = 0.75;
+const TRUST_IN_BEATS: f64 = 0.75;
 
 /// One error of a past forecast.
 #[derive(Clone, Copy, Debug)]
@@ -64,11 +65,14 @@ pub(super) struct Sizes {
     by_part: Vec<[f64; 2]>,
     period: usize,
     phase: usize,
+    /// Factors for each step of a season within that one, as of an hourly job.
+    by_beat: Vec<[f64; 2]>,
 }
 
 impl Sizes {
     /// Measures `misses`, which are not empty, and leaves them in ascending order in units of their size.
-    pub fn measure(misses: &mut [Miss], period: usize) -> Self {
+    /// `beat` is a season that divides `period`, or 1.
+    pub fn measure(misses: &mut [Miss], [period, beat]: [usize; 2]) -> Self {
         let by_error = |a: &Miss, b: &Miss| a.error.total_cmp(&b.error);
         misses.sort_unstable_by(by_error);
         let mut sizes = Self {
@@ -78,6 +82,7 @@ impl Sizes {
             by_part: vec![[1.0; 2]],
             period,
             phase: 0,
+            by_beat: vec![[1.0; 2]],
         };
         // Over several stretches, as one alone is too noisy to carry far. Slight growth is noise too.
         if let [earlier, _, .., last] = sizes.by_step[sizes.by_step.len().saturating_sub(4)..] {
@@ -92,6 +97,11 @@ impl Sizes {
             misses.sort_unstable_by(by_error);
         };
         divide(misses, &|miss| sizes.at(miss.step));
+        if beat > 1 {
+            sizes.by_beat =
+                factors(misses, beat, TRUST_IN_BEATS, |miss| [(miss.phase % beat, 1.0)]);
+            divide(misses, &|miss| sizes.by_beat[miss.phase % beat]);
+        }
         sizes.by_level = by_level(misses);
         if !sizes.by_level.is_empty() {
             divide(misses, &|miss| between(&sizes.by_level, miss.forecast));
@@ -112,7 +122,8 @@ impl Sizes {
     pub fn past(&self, step: usize, forecast: f64, phase: usize) -> [f64; 2] {
         let (sizes, by_level, by_part) =
             (self.at(step), between(&self.by_level, forecast), self.factors(phase));
-        [0, 1].map(|side| sizes[side] * by_level[side] * by_part[side])
+        let by_beat = self.by_beat[phase % self.by_beat.len()];
+        [0, 1].map(|side| sizes[side] * by_beat[side] * by_level[side] * by_part[side])
     }
 
     /// Forgets how sizes went with the level, for a series on another one.
@@ -127,6 +138,7 @@ impl Sizes {
     pub fn is_consistent(&self) -> bool {
         !self.by_step.is_empty()
             && !self.by_part.is_empty()
+            && !self.by_beat.is_empty()
             && self.phase < self.period
             && self.period <= crate::limits::MAX_POINTS
     }
