@@ -277,6 +277,8 @@ fn traces_are_read_through_gzip_and_name_their_bad_line() {
         traces::spc_bytes_per_second(&b"0,1,512,R,0.1,extra\r\n\r\n0,1,512,X,0.2\r\n"[..], 0)
             .unwrap_err();
     assert_eq!(error.to_string(), "line 3: `X` is not a valid opcode");
+    let empty = traces::Tasks::google_2011().read(std::io::empty()).unwrap_err();
+    assert_eq!(empty.to_string(), "the file is empty");
     assert!(
         traces::Tasks::alibaba_2017()
             .read(&b"1,2,3\n"[..])

@@ -11,7 +11,7 @@ pub use spc::{SpcRequest, read_spc, spc_bytes_per_second};
 pub use tasks::Tasks;
 
 use super::source::decoded;
-use super::{at_line, quoted};
+use super::{at_line, in_file, quoted};
 use crate::Result;
 
 const LONGEST_LINE: u64 = 1 << 16;
@@ -41,6 +41,10 @@ impl Fields<'_> {
 /// Calls `visit` with each line that is not blank.
 fn for_each_line(file: impl Read, mut visit: impl FnMut(Fields<'_>) -> Result<()>) -> Result<()> {
     let (mut text, mut bytes) = (decoded(file)?, Vec::new());
+    // A part that failed to download must not pass for a quiet stretch.
+    if text.fill_buf()?.is_empty() {
+        return Err(in_file("the file is empty"));
+    }
     for line in 1.. {
         bytes.clear();
         match (&mut text).take(LONGEST_LINE).read_until(b'\n', &mut bytes)? as u64 {
