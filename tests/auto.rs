@@ -270,6 +270,19 @@ fn the_band_is_wide_at_the_minute_of_an_erratic_hourly_job() {
 }
 
 #[test]
+fn a_nightly_job_with_a_random_delay_is_in_the_peak_of_its_hour_only() {
+    // It starts between 03:00 and 03:55. The history ends at 01:00, and an hour more is observed.
+    let runs = |at: usize| at % 288 == 36 + (at / 288 * 5) % 12;
+    let load = timed(Step::minutes(5), 4056, 1.0, |at| if runs(at) { 80.0 } else { 20.0 });
+    let (past, since) = load.split_at(4044).unwrap();
+    let mut fitted = Auto::new().fit(&past, &Context::new(12)).unwrap();
+    fitted.observe(&since).unwrap();
+    let outlook = Outlook::of(&*fitted, 60).unwrap();
+    let [night, morning] = [12..24, 48..60].map(|hour| outlook.window(hour).peak(0.9).unwrap());
+    assert!((75.0..85.0).contains(&night) && morning < 30.0, "{night}, {morning}");
+}
+
+#[test]
 fn answers_follow_from_the_paths() {
     let paths = array![
         [1.0, 9.0, 1.0, 1.0],

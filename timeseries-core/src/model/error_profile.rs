@@ -7,6 +7,7 @@ use super::Noise;
 use super::copula::Copula;
 use super::error_sizes::{Miss, Sizes, quantiles};
 use super::regime::Regime;
+use super::wandering_job::WanderingJob;
 use crate::combine::Origins;
 use crate::limits::at_least;
 use crate::stats::{self, normal_cdf, normal_quantile};
@@ -60,6 +61,7 @@ pub struct ErrorProfile {
     rare: Vec<f64>,
     copula: Copula,
     regime: Option<Regime>,
+    job: Option<WanderingJob>,
 }
 
 impl ErrorProfile {
@@ -137,7 +139,8 @@ impl ErrorProfile {
                 }
             },
         );
-        Ok(Self { regime: Some(regime), ..profile? })
+        let job = series.main_season().and_then(|own| WanderingJob::find(values, own));
+        Ok(Self { regime: Some(regime), job, ..profile? })
     }
 
     /// `describe` makes a miss of an origin's error at a step. The widening is of all, and of the tail.
@@ -207,7 +210,7 @@ impl ErrorProfile {
             .rev()
             .for_each(|knot| shape[knot] = shape[knot].min(shape[knot + 1] - 1e-3 * spread));
 
-        Ok(Self { copula, sizes, shape, rare, regime: None })
+        Ok(Self { copula, sizes, shape, rare, regime: None, job: None })
     }
 
     /// [`Model::quantiles`](super::Model::quantiles), with the errors multiplied by `scale`.
@@ -272,7 +275,8 @@ impl ErrorProfile {
                         .max(plain[side] * at(&self.rare)),
                 );
             }
-            point + error.copysign(score)
+            let job = self.job.as_ref().and_then(|own| own.height(step, score));
+            point + job.map_or(error, |height| error.max(height)).copysign(score)
         }
     }
 
@@ -286,13 +290,14 @@ impl ErrorProfile {
     pub fn advance(&mut self, values: &[f64]) {
         self.sizes.advance(values.len());
         self.regime.iter_mut().for_each(|regime| regime.see(values));
+        self.job.iter_mut().for_each(|job| job.advance(values.len()));
     }
 
     /// For another series, which ends so many steps later in the season.
     pub fn moved(mut self, steps: usize) -> Self {
         self.sizes.advance(steps);
         self.sizes.forget_levels();
-        Self { regime: None, ..self }
+        Self { regime: None, job: None, ..self }
     }
 
     /// For [`Model::is_consistent`](super::Model::is_consistent).
@@ -300,6 +305,7 @@ impl ErrorProfile {
         self.sizes.is_consistent()
             && [&self.shape, &self.rare].iter().all(|own| own.len() == KNOTS)
             && self.copula.is_consistent()
+            && self.job.as_ref().is_none_or(WanderingJob::is_consistent)
     }
 }
 

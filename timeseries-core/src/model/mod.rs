@@ -72,6 +72,7 @@ mod pretrained;
 mod reach;
 mod regime;
 mod simulate;
+mod wandering_job;
 
 use std::fmt::Debug;
 
