@@ -43,7 +43,12 @@
 //! | write a model | [`model`] |
 
 mod auto;
+pub mod capacity;
 mod catalog;
+pub mod fleet;
+#[cfg(feature = "io")]
+pub mod io;
+mod online;
 #[cfg(feature = "report")]
 pub mod page;
 pub mod papers;
@@ -54,6 +59,7 @@ pub mod spaces;
 
 pub use auto::Auto;
 pub use catalog::{by_name, load, model_names, registry};
+pub use online::{Intake, Online};
 pub use recipe::{Preparation, Recipe};
 pub use timeseries_core::*;
 #[doc(inline)]

@@ -6,12 +6,13 @@
 
 mod demo;
 mod options;
+mod outputs;
 mod results;
 #[cfg(test)]
 mod tests;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,7 +20,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
 use results::{Answer, Results};
 use timeseries_forecast::fleet::{Fleet, Store};
-use timeseries_forecast::io::Reader;
+use timeseries_forecast::io::{Reader, Stream};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{Unit, registry};
 
@@ -62,8 +63,24 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
 fn advice(error: &Error) -> &'static str {
     match error {
         Error::InFile { cause, .. } => advice(cause),
-        Error::Ambiguous { setting: "date order", .. } => " with --date-order dmy, mdy or ymd",
-        Error::Ambiguous { .. } => " with --decimal-mark point or comma",
+        Error::Ambiguous { setting, .. } => match *setting {
+            "date order" => " with --date-order dmy, mdy or ymd",
+            "decimal mark" => " with --decimal-mark point or comma",
+            "time zone" => " with --timezone",
+            "time column" => " with --time-column NAME, or '' for none",
+            _ => " with --id-column NAME, or '' for none",
+        },
+        Error::RepeatedTimes { .. } => " with --id-column",
+        Error::UnitMismatch { quantity, unit } => {
+            match (quantity.unit().is_rate(), unit.ends_with("/s")) {
+                (false, true) => "; if it is no counter, use --gauge",
+                _ if unit.is_empty() || unit == "/s" => {
+                    " with --unit, such as B, MiB, %, ratio or ms"
+                }
+                (true, false) => "; if it is a counter, use --counter",
+                _ => "",
+            }
+        }
         _ => "",
     }
 }
@@ -73,30 +90,20 @@ fn forecast(
     out: &mut (dyn Write + Send),
     log: &mut (dyn Write + Send),
 ) -> Outcome<bool> {
-    check_outputs(options)?;
-    let store = options
-        .load
-        .as_ref()
-        .map(|path| Store::open(path, registry()).map_err(in_file(path)))
-        .transpose()?;
-    let (members, notes): (Members<'_>, Vec<String>) = match (&options.files[..], &store) {
-        ([], None) => (
-            Box::new(demo::traces()?.into_iter().map(|own| (own.name().into(), Ok(own)))),
-            vec![demo::CREDIT.into()],
-        ),
-        ([], Some(store)) => (
-            Box::new(store.names().map(|name| (name.into(), Ok(Series::default().named(name))))),
+    outputs::check(options)?;
+    let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;
+    let mut stream =
+        (!options.files.is_empty()).then(|| open_files(options, store.as_ref())).transpose()?;
+    let (notes, members): (Vec<String>, Members<'_>) = match (&mut stream, &store) {
+        (Some(stream), _) => (stream.notes().to_vec(), Box::new(stream)),
+        (None, Some(store)) => (
             Vec::new(),
+            Box::new(store.names().map(|name| (name.into(), Ok(Series::default().named(name))))),
         ),
-        (files, _) => {
-            let reader = store.iter().fold(options.reader(), Reader::resume);
-            let stream = if files == [Path::new("-")] {
-                reader.stream(io::stdin())?
-            } else {
-                reader.open(files)?
-            };
-            let notes = stream.notes().to_vec();
-            (Box::new(stream), notes)
+        (None, None) => {
+            let traces =
+                demo::traces()?.into_iter().map(|series| (series.name().into(), Ok(series)));
+            (vec![demo::CREDIT.into()], Box::new(traces))
         }
     };
 
@@ -119,36 +126,29 @@ fn forecast(
     fleet.run(
         members,
         |member| Answer::of(member, options),
-        |name, answer| bar.suspend(|| results.take(&name, answer)),
+        |name, answer| bar.suspend(|| results.take(name, answer)),
     )?;
     bar.finish_and_clear();
-    results.finish(&model, store.as_ref())
+    results.finish(&model, store.as_ref(), stream.map_or(0, |stream| stream.counters_converted()))
 }
 
-fn check_outputs(options: &Options) -> Outcome<()> {
-    let real = |path: &PathBuf| {
-        path.canonicalize()
-            .or_else(|_| std::path::absolute(path))
-            .ok()
-            .filter(|own| own.is_file() || !own.exists())
+fn open_store(path: &Path, options: &Options) -> Result<Store, Error> {
+    let is_updated = options.save.as_ref().is_some_and(|save| outputs::is_same_file(save, path));
+    let store = if is_updated {
+        Store::open_for_update(path, registry())
+    } else {
+        Store::open(path, registry())
     };
-    let mut taken = Vec::from_iter(options.files.iter().filter_map(real));
-    let output = options.output.clone().filter(|path| path.as_os_str() != "-");
-    for (option, path) in
-        [("--save", &options.save), ("--output", &output), ("--report", &options.report)]
-    {
-        let path = path.as_ref().and_then(real);
-        if let Some(folder) = path.as_deref().and_then(Path::parent).filter(|own| !own.is_dir()) {
-            return Err(format!("{option}: the folder {} does not exist", folder.display()).into());
-        } else if path.as_ref().is_some_and(|own| taken.contains(own)) {
-            return Err(format!(
-                "{option} would overwrite the input, or another output: choose another file"
-            )
-            .into());
-        }
-        taken.extend(path.into_iter().chain(options.load.as_ref().and_then(real)));
+    store.map_err(in_file(path))
+}
+
+fn open_files(options: &Options, store: Option<&Store>) -> Result<Stream, Error> {
+    let reader = store.into_iter().fold(options.reader(), Reader::resume);
+    if options.files == [Path::new("-")] {
+        reader.stream(io::stdin())
+    } else {
+        reader.open(&options.files)
     }
-    Ok(())
 }
 
 fn in_file(path: &Path) -> impl Fn(Error) -> Error {

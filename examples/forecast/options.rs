@@ -1,14 +1,15 @@
 //! The command line, and the library values that it stands for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
 use timeseries_forecast::fleet::Horizon;
-use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, parse_number};
+use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::WallClock;
+use timeseries_forecast::units::{Quantity, Unit};
 use timeseries_forecast::{Recipe, by_name, model_names};
 
 /// Forecasts every series in some files.
@@ -41,16 +42,16 @@ pub struct Options {
     quantiles: Vec<f64>,
 
     /// Lowest value that the forecast may take
-    #[arg(long, value_name = "X", value_parser = parse_number)]
-    min: Option<f64>,
+    #[arg(long, value_name = "X")]
+    min: Option<Quantity>,
 
     /// Highest value that the forecast may take
-    #[arg(long, value_name = "X", value_parser = parse_number)]
-    max: Option<f64>,
+    #[arg(long, value_name = "X")]
+    max: Option<Quantity>,
 
-    /// Say when each series reaches this value, such as 90 or 500GiB
-    #[arg(long, value_name = "X", value_parser = parse_number, help_heading = "Capacity")]
-    threshold: Option<f64>,
+    /// Say when each series reaches this value, such as 90, 90% or 500GiB; a unit is converted to the series'
+    #[arg(long, value_name = "X", help_heading = "Capacity")]
+    threshold: Option<Quantity>,
 
     /// The threshold is reached from above, as by free space
     #[arg(long, requires = "threshold", help_heading = "Capacity")]
@@ -69,6 +70,18 @@ pub struct Options {
     /// Forecast only this value column; may be repeated
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     column: Vec<String>,
+
+    /// The column of the times, by title or number; '' for none [default: from the contents]
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    time_column: Option<String>,
+
+    /// A column that tells series apart; may be repeated; '' for none [default: every label that varies]
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    id_column: Vec<String>,
+
+    /// The unit of the values, such as B, MiB, %, ratio or ms [default: from the cells and names]
+    #[arg(long, help_heading = "Input")]
+    unit: Option<Unit>,
 
     /// The zone of times without an offset, and of the daily cycle, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = |name: &str| TimeZone::get(name), help_heading = "Input")]
@@ -98,6 +111,10 @@ pub struct Options {
     /// Where to write the CSV; - for standard output [default: -]
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
+
+    /// Also write the threshold's answers as CSV, riskiest first
+    #[arg(long, value_name = "FILE", requires = "threshold", help_heading = "Output")]
+    pub answers: Option<PathBuf>,
 
     /// Also write a page with charts
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
@@ -146,45 +163,55 @@ impl Options {
                 format!("`{file}` was taken for its name: put the file before --counter"),
             ));
         }
-        self.bounds(Naive).check()
+        self.model()?.check()
     }
 
-    pub fn model(&self) -> Result<Recipe, Error> {
+    pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
         let mut model = by_name(&self.model)?;
         if self.timezone.is_some() && !matches!(model, Recipe::Auto(_)) {
             model = Recipe::Pipeline { steps: vec![WallClock.into()], model: Box::new(model) };
         }
-        Ok(Recipe::Bounded { min: self.min, max: self.max, model: Box::new(model) })
+        let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
+        Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
     }
 
-    /// `model` within --min and --max.
-    pub fn bounds<F: Forecaster>(&self, model: F) -> Bounded<F> {
-        Bounded::new(model)
-            .min(self.min.unwrap_or(f64::NEG_INFINITY))
-            .max(self.max.unwrap_or(f64::INFINITY))
+    /// `None` for standard output.
+    pub fn output_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
 
     pub fn reader(&self) -> Reader {
-        let mut reader = self.column.iter().fold(Reader::new(), Reader::column).counters(
-            match &self.counter[..] {
-                _ if self.gauge => Counters::None,
-                [] => Counters::Recognised,
-                names if names.contains(&String::new()) => Counters::All,
-                names => Counters::Named(names.to_vec()),
-            },
-        );
-        reader = self.timezone.clone().into_iter().fold(reader, Reader::zone);
-        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
-        reader = self
-            .date_order
-            .map(|own| orders[own as usize])
-            .into_iter()
-            .fold(reader, Reader::date_order);
-        let marks = [DecimalMark::Point, DecimalMark::Comma];
-        self.decimal_mark
-            .map(|own| marks[own as usize])
-            .into_iter()
-            .fold(reader, Reader::decimal_mark)
+        let mut reader = Reader::new().counters(match &self.counter[..] {
+            _ if self.gauge => Counters::None,
+            [] => Counters::Recognised,
+            names if names.contains(&String::new()) => Counters::All,
+            names => Counters::Named(names.to_vec()),
+        });
+        reader = self.column.iter().fold(reader, Reader::column);
+        reader = self.id_column.iter().fold(reader, Reader::id_column);
+        if let Some(name) = &self.time_column {
+            reader = reader.time_column(name);
+        }
+        if let Some(unit) = self.unit {
+            reader = reader.unit(unit);
+        }
+        if let Some(zone) = &self.timezone {
+            reader = reader.zone(zone.clone());
+        }
+        if let Some(order) = self.date_order {
+            reader = reader.date_order(match order {
+                Order::Dmy => DateOrder::DayFirst,
+                Order::Mdy => DateOrder::MonthFirst,
+                Order::Ymd => DateOrder::YearFirst,
+            });
+        }
+        if let Some(mark) = self.decimal_mark {
+            reader = reader.decimal_mark(match mark {
+                Mark::Point => DecimalMark::Point,
+                Mark::Comma => DecimalMark::Comma,
+            });
+        }
+        reader
     }
 
     pub fn declare_seasons(&self, series: Series) -> Series {
@@ -213,8 +240,11 @@ impl Options {
     }
 
     pub fn threshold(&self) -> Option<Threshold> {
-        self.threshold
-            .map(if self.below { Threshold::below } else { Threshold::above })
-            .map(|own| own.sustained(self.sustained))
+        let threshold = if self.below {
+            Threshold::below(self.threshold?)
+        } else {
+            Threshold::above(self.threshold?)
+        };
+        Some(threshold.sustained(self.sustained))
     }
 }

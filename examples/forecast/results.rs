@@ -1,31 +1,28 @@
-//! Where each series' results go: the CSV, the messages, the report and the saved models.
+//! Where each series' results go: the CSV, the messages, the answers, the report and the saved models.
 
-use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 
-use timeseries_forecast::capacity::{Crossing, rank_by_risk};
+use timeseries_forecast::capacity::{Crossing, LastSeen, Status, rank_by_risk};
 use timeseries_forecast::fleet::{Member, Store, StoreWriter, Stored};
-use timeseries_forecast::io::ForecastWriter;
-use timeseries_forecast::page::quantity;
+use timeseries_forecast::io::{ForecastWriter, write_answers};
+use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::report::{Entry, Report};
-use timeseries_forecast::stats;
 
-use crate::{Options, Outcome, in_file};
+use crate::{Options, Outcome, advice, in_file};
 
-/// After so many series, only repairs are shown series by series. So many crossings are listed.
+/// After so many series, only repairs are shown series by series. So many are listed at the end.
 const MOST_SUMMARIES: usize = 10;
-const MOST_CROSSINGS: usize = 20;
-
-type Sink<'a> = Box<dyn Write + Send + 'a>;
+const MOST_LISTED: usize = 20;
 
 /// All that is wanted of one series.
 pub struct Answer {
     forecast: Forecast,
     summary: String,
     repairs: Vec<String>,
-    /// With the words before its date.
-    crossing: Option<(String, Crossing)>,
+    last_seen: LastSeen,
+    crossing: Option<Crossing>,
     entry: Option<Entry>,
     saved: Option<Stored>,
 }
@@ -33,45 +30,38 @@ pub struct Answer {
 impl Answer {
     pub fn of(member: Member, options: &Options) -> Result<Self, Error> {
         let saved = options.save.as_ref().map(|_| member.to_stored()).transpose()?;
-        let Member { series, fitted, horizon, resumed, .. } = member;
-        // A saved model keeps the bounds that it was fitted with, and gets today's on top.
-        let fitted = if resumed.is_some() { options.bounds(Naive).apply(fitted)? } else { fitted };
+        let recent = member.recent().clone();
+        let Member { series, mut fitted, horizon, resumed, .. } = member;
+        let mut repairs = Vec::from_iter(series.notes().map(String::from));
+        let mut notes = Vec::new();
+        if let Some(steps) = resumed {
+            // A saved model keeps the bounds that it was fitted with, and gets today's on top.
+            fitted = options.model()?.on(&recent)?.apply(fitted)?;
+            notes.push(format!(
+                "the saved model, with its own settings, took in new steps: {steps}"
+            ));
+            notes.extend(repairs.clone());
+        } else if options.load.is_some() {
+            notes.push("no saved model has this name, so it was fitted anew".into());
+            repairs.extend(notes.clone());
+        }
         let entry = options
             .report
             .as_ref()
             .map(|_| Entry::new(&series, &*fitted, horizon, options.threshold()))
             .transpose()?;
         let crossing = match (&entry, options.threshold()) {
-            (None, Some(threshold)) => Some(Outlook::of(&*fitted, horizon)?.crossing(threshold)?),
-            _ => entry.as_ref().and_then(Entry::crossing).cloned(),
+            (Some(entry), _) if resumed.is_none() => entry.crossing().cloned(),
+            (_, Some(threshold)) => {
+                Some(Outlook::of(&*fitted, horizon)?.after(&recent).crossing(threshold)?)
+            }
+            (_, None) => None,
         };
-        let latest = stats::present(series.values()).next_back();
-        let crossing = crossing.map(|own| {
-            let is_past = latest.is_some_and(|latest| own.threshold().is_reached_by(latest));
-            let verb = if is_past { "is already past, and next reaches," } else { "reaches" };
-            (format!("{verb} {}", quantity(own.threshold().value(), series.unit())), own)
-        });
-        let mut repairs = Vec::from_iter(series.notes().map(String::from));
-        let mut summary = fitted.summary();
-        match resumed {
-            Some(steps) => {
-                summary = summary
-                    .with_notes([format!(
-                        "the saved model, with its own settings, took in new steps: {steps}"
-                    )])
-                    .with_notes(&repairs)
-            }
-            None if options.load.is_some() => {
-                repairs.push("no saved model has this name, so it was fitted anew".into());
-                summary = summary.with_notes(repairs.last());
-            }
-            None => {}
-        }
-        let summary = summary.to_string();
         Ok(Self {
             forecast: fitted.forecast(&options.request(horizon))?,
-            summary,
+            summary: fitted.summary().with_notes(notes).to_string(),
             repairs,
+            last_seen: LastSeen::of(&recent),
             crossing,
             entry,
             saved,
@@ -79,17 +69,46 @@ impl Answer {
     }
 }
 
+/// Where the CSV goes.
+enum Sink<'a> {
+    File(OutputFile),
+    Stream(&'a mut (dyn Write + Send)),
+}
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        match self {
+            Self::File(file) => file.write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        match self {
+            Self::File(file) => file.flush(),
+            Self::Stream(stream) => stream.flush(),
+        }
+    }
+}
+
 pub struct Results<'a> {
     options: &'a Options,
     log: &'a mut (dyn Write + Send),
-    /// The CSV is begun at the first forecast, so that without any an earlier file is left alone.
+    /// The CSV's header waits for the first forecast.
     out: Option<Sink<'a>>,
     csv: Option<ForecastWriter<Sink<'a>>>,
     store: Option<StoreWriter>,
     report: Report,
-    riskiest: Vec<(String, Crossing)>,
-    /// The series that were forecast, that failed, and that will probably reach the threshold.
-    counts: [usize; 3],
+    crossings: Vec<(String, Crossing)>,
+    standings: Vec<Standing>,
+    failed: usize,
+}
+
+/// What the closing lines need of each series that was forecast.
+struct Standing {
+    name: String,
+    last_seen: LastSeen,
+    is_at_risk: bool,
 }
 
 impl<'a> Results<'a> {
@@ -117,79 +136,148 @@ impl<'a> Results<'a> {
             .as_ref()
             .map(|path| StoreWriter::create(path).map_err(in_file(path)))
             .transpose()?;
+        let out = match options.output_file() {
+            Some(path) => Sink::File(OutputFile::create(path).map_err(in_file(path))?),
+            None => Sink::Stream(out),
+        };
         Ok(Self {
             options,
             log,
-            out: Some(Box::new(out)),
+            out: Some(out),
             csv: None,
             store,
             report,
-            riskiest: Vec::new(),
-            counts: [0; 3],
+            crossings: Vec::new(),
+            standings: Vec::new(),
+            failed: 0,
         })
     }
 
-    pub fn take(&mut self, name: &str, answer: Result<Answer, Error>) -> Result<(), Error> {
-        // A name comes from a file, and must not steer the terminal.
-        let shown = name.replace(char::is_control, " ");
+    pub fn take(&mut self, name: String, answer: Result<Answer, Error>) -> Result<(), Error> {
         let answer = match answer {
             Ok(answer) => answer,
             Err(error) => {
-                self.counts[1] += 1;
-                self.report.add_failure(name, &error);
-                return Ok(writeln!(self.log, "error: {shown}: {error}")?);
+                self.failed += 1;
+                self.report.add_failure(&name, &error);
+                return Ok(writeln!(
+                    self.log,
+                    "error: {}: {error}{}",
+                    shown(&name),
+                    advice(&error)
+                )?);
             }
         };
-        self.counts[0] += 1;
-        if self.options.verbose || self.counts[0] <= MOST_SUMMARIES {
-            writeln!(self.log, "{shown}: {}", answer.summary)?;
+        if self.options.verbose || self.standings.len() < MOST_SUMMARIES {
+            writeln!(self.log, "{}: {}", shown(&name), answer.summary)?;
         } else {
-            answer
-                .repairs
-                .iter()
-                .try_for_each(|note| writeln!(self.log, "note: {shown}: {note}"))?;
-        }
-        if let Some(mut out) = self.out.take() {
-            if let Some(path) = self.options.output.as_ref().filter(|path| path.as_os_str() != "-")
-            {
-                out = Box::new(File::create(path).map_err(Error::from).map_err(in_file(path))?);
+            for repair in &answer.repairs {
+                writeln!(self.log, "note: {}: {repair}", shown(&name))?;
             }
+        }
+        if let Some(out) = self.out.take() {
             self.csv = Some(ForecastWriter::new(out, self.options.request(1).levels())?);
         }
-        self.csv.iter_mut().try_for_each(|csv| csv.write(name, &answer.forecast))?;
-        self.store
-            .iter_mut()
-            .zip(answer.saved)
-            .try_for_each(|(store, saved)| store.add(name, saved))?;
-        answer.entry.into_iter().for_each(|entry| self.report.add(entry));
-        if let Some((words, crossing)) = answer.crossing {
-            self.counts[2] += usize::from(crossing.median().is_some());
-            self.riskiest = rank_by_risk(
-                self.riskiest.drain(..).chain([(format!("{shown} {words}"), crossing)]),
-            );
-            self.riskiest.truncate(if self.options.verbose { usize::MAX } else { MOST_CROSSINGS });
+        if let Some(csv) = &mut self.csv {
+            csv.write(&name, &answer.forecast).map_err(in_file(output_name(self.options)))?;
+        }
+        if let (Some(store), Some(saved)) = (&mut self.store, answer.saved) {
+            store.add(&name, saved)?;
+        }
+        if let Some(entry) = answer.entry {
+            self.report.add(entry);
+        }
+        let is_at_risk = answer.crossing.as_ref().is_some_and(Crossing::is_likely);
+        self.crossings.extend(answer.crossing.map(|crossing| (name.clone(), crossing)));
+        if !self.options.verbose
+            && self.options.answers.is_none()
+            && self.crossings.len() > 10 * MOST_LISTED
+        {
+            self.crossings = rank_by_risk(self.crossings.drain(..));
+            self.crossings.truncate(MOST_LISTED);
+        }
+        self.standings.push(Standing { name, last_seen: answer.last_seen, is_at_risk });
+        Ok(())
+    }
+
+    /// Returns whether every series was forecast. If none was, earlier files stay as they are.
+    pub fn finish(
+        mut self,
+        model: &dyn Forecaster,
+        loaded: Option<&Store>,
+        counters: usize,
+    ) -> Outcome<bool> {
+        self.crossings = rank_by_risk(self.crossings);
+        if let Some(csv) = self.csv.take() {
+            let located = in_file(output_name(self.options));
+            if let Sink::File(file) = csv.finish().map_err(&located)? {
+                file.commit().map_err(located)?;
+            }
+            self.write_files(model, loaded)?;
+        }
+        self.conclude(counters)?;
+        Ok(self.failed == 0)
+    }
+
+    /// The models come last: a run that fails before them can be repeated.
+    fn write_files(&mut self, model: &dyn Forecaster, loaded: Option<&Store>) -> Result<(), Error> {
+        if let Some(path) = &self.options.answers {
+            let mut csv = Vec::new();
+            write_answers(&mut csv, &self.crossings)?;
+            OutputFile::write(path, &csv).map_err(in_file(path))?;
+        }
+        if let Some(path) = &self.options.report {
+            self.report.page(model).save(path).map_err(in_file(path))?;
+        }
+        if let (Some(mut store), Some(path)) = (self.store.take(), &self.options.save) {
+            let added = loaded.map_or(Ok(()), |loaded| store.add_the_rest(loaded));
+            added.and_then(|()| store.finish()).map_err(in_file(path))?;
         }
         Ok(())
     }
 
-    /// Returns whether every series was forecast.
-    pub fn finish(self, model: &dyn Forecaster, loaded: Option<&Store>) -> Outcome<bool> {
-        let [done, failed, at_risk] = self.counts;
-        self.csv.map(ForecastWriter::finish).transpose()?;
-        if let Some(mut store) = self.store.filter(|_| done > 0) {
-            loaded.into_iter().try_for_each(|loaded| store.add_the_rest(loaded))?;
-            store.finish()?;
+    fn conclude(&mut self, counters: usize) -> std::io::Result<()> {
+        let listed = if self.options.verbose { usize::MAX } else { MOST_LISTED };
+        let now = LastSeen::latest_time(self.standings.iter().map(|standing| &standing.last_seen));
+        let has_ended =
+            |standing: &&Standing| now.is_some_and(|now| standing.last_seen.has_ended(now));
+        let (ended, live): (Vec<_>, Vec<_>) = self.standings.iter().partition(has_ended);
+        for Standing { name, last_seen, .. } in ended.iter().take(listed) {
+            let time = last_seen.time.unwrap_or_default();
+            writeln!(
+                self.log,
+                "note: {} ended at {time}, well before the rest of the input",
+                shown(name)
+            )?;
         }
-        if let Some(path) = self.options.report.as_ref().filter(|_| done > 0) {
-            self.report.page(model).save(path).map_err(in_file(path))?;
+        let ranked =
+            self.crossings.iter().filter(|(_, crossing)| crossing.status() != Status::Ended);
+        for (name, crossing) in ranked.take(listed) {
+            writeln!(self.log, "{} {}", shown(name), crossing.finding())?;
         }
-        for (words, crossing) in &self.riskiest {
-            writeln!(self.log, "{words}: {crossing}")?;
+        if self.crossings.len() > 1 {
+            let at_risk = live.iter().filter(|standing| standing.is_at_risk).count();
+            writeln!(
+                self.log,
+                "{at_risk} of {} live series are past the threshold or will probably reach it",
+                live.len()
+            )?;
         }
-        if self.riskiest.len() > 1 {
-            writeln!(self.log, "{at_risk} of {done} series will probably reach the threshold")?;
+        let done = self.standings.len();
+        write!(self.log, "forecast {done} of {} series", done + self.failed)?;
+        for (what, count) in [("counters turned into rates", counters), ("ended", ended.len())] {
+            if count > 0 {
+                write!(self.log, "; {what}: {count}")?;
+            }
         }
-        writeln!(self.log, "forecast {done} of {} series", done + failed)?;
-        Ok(failed == 0)
+        writeln!(self.log)
     }
+}
+
+fn output_name(options: &Options) -> &Path {
+    options.output_file().unwrap_or("standard output".as_ref())
+}
+
+/// A name comes from a file, and must not steer the terminal.
+fn shown(name: &str) -> String {
+    name.replace(char::is_control, " ")
 }

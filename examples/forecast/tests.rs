@@ -111,3 +111,106 @@ fn a_saved_counter_stays_one_and_needs_only_one_new_reading() {
         assert!(out.ends_with(&format!("00:{}:00Z,10,10,10\n", minute + 1)), "{out}{log}");
     }
 }
+
+fn hourly(id: &str, hours: usize, value: impl Fn(usize) -> f64) -> String {
+    (0..hours)
+        .map(|hour| format!("{id},{},{}\n", 1_767_571_200 + 3600 * hour, value(hour)))
+        .collect()
+}
+
+fn beside(path: &str, name: &str) -> String {
+    Path::new(path).with_file_name(name).to_str().unwrap().into()
+}
+
+#[test]
+fn answers_rank_what_is_past_first_and_what_has_ended_last() {
+    let rows = [
+        hourly("gone", 100, |hour| 900.0 + hour as f64),
+        hourly("calm", 200, |_| 5.0),
+        hourly("=soon", 200, |hour| 800.0 + hour as f64),
+        hourly("full", 200, |hour| if hour == 199 { 2000.0 } else { 5.0 }),
+    ];
+    let (_folder, path) = file(&format!("host,time,used (GiB)\n{}", rows.concat()));
+    let answers = beside(&path, "answers.csv");
+    let (_, _, log) = run_with(&[
+        &path,
+        "--threshold",
+        "1TiB",
+        "--horizon",
+        "48",
+        "--model",
+        "drift",
+        "--answers",
+        &answers,
+    ]);
+    let answers = fs::read_to_string(answers).unwrap();
+    let rows = Vec::from_iter(answers.lines().map(|line| Vec::from_iter(line.split(','))));
+    let order = Vec::from_iter(rows.iter().map(|row| format!("{} {}", row[0], row[8])));
+    assert_eq!(order, ["unique_id status", "full past", "'=soon live", "calm live", "gone ended"]);
+    assert_eq!(rows[2][1..6], ["1", "1024", "999", "GiB", "2026-01-14T08:00:00Z"]);
+    assert!(
+        log.contains("gone ended at 2026-01-09T03:00:00Z") && log.ends_with("; ended: 1\n"),
+        "{log}"
+    );
+}
+
+#[test]
+fn a_threshold_of_another_kind_names_the_option() {
+    let (_folder, path) =
+        file(&format!("host,time,sent_bytes\n{}", hourly("a", 20, |hour| hour as f64)));
+    let (succeeded, out, log) = run_with(&[&path, "--counter", "--threshold", "5GB"]);
+    assert!(!succeeded && out.is_empty() && log.contains("use --gauge"), "{log}");
+    assert!(run_with(&[&path, "--counter"]).2.ends_with("counters turned into rates: 1\n"));
+}
+
+#[test]
+fn a_failed_run_leaves_earlier_outputs() {
+    let (_folder, path) = file("unique_id,ds,y\nlonely,2026-01-01,3\n");
+    let outputs = ["--output", "--answers", "--report", "--save"]
+        .map(|option| [option.into(), beside(&path, &format!("old{option}"))]);
+    outputs.iter().for_each(|[_, path]| fs::write(path, "earlier").unwrap());
+    let options = outputs.iter().flatten().map(String::as_str);
+    assert!(!run_with(&Vec::from_iter([&path, "--threshold", "5"].into_iter().chain(options))).0);
+    assert!(outputs.iter().all(|[_, path]| fs::read_to_string(path).unwrap() == "earlier"));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_modes_are_kept_and_devices_are_written_to() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let (_folder, path) = file(&format!("host,time,cpu\n{}", hourly("a", 20, |_| 5.0)));
+    for option in ["--output", "--report", "--save"] {
+        let [target, link, twin] =
+            ["target", "link", "twin"].map(|name| beside(&path, &format!("{name}{option}")));
+        fs::write(&target, "").unwrap();
+        fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+        symlink(&target, &link).unwrap();
+        assert!(run_with(&[&path, option, &link]).0 && Path::new(&link).is_symlink());
+        let written = fs::metadata(&target).unwrap();
+        assert!(written.len() > 0 && written.permissions().mode() & 0o777 == 0o640);
+
+        fs::hard_link(&path, &twin).unwrap();
+        assert!(run_with(&[&path, option, &twin]).2.contains("would overwrite the input"));
+        assert!(run_with(&[&path, option, "/dev/null"]).0);
+    }
+}
+
+#[test]
+fn runs_that_update_one_file_at_once_keep_all_models() {
+    let (_folder, path) = file(&format!("host,time,cpu\n{}", hourly("first", 20, |_| 5.0)));
+    let models = beside(&path, "models");
+    assert!(run_with(&[&path, "--save", &models]).0);
+    std::thread::scope(|scope| {
+        for name in ["a", "b", "c", "d"] {
+            let (path, models) = (beside(&path, name), &models);
+            fs::write(
+                &path,
+                format!("host,time,cpu\n{}", hourly(name, 400, |hour| (hour % 7) as f64)),
+            )
+            .unwrap();
+            scope.spawn(move || assert!(run_with(&[&path, "--load", models, "--save", models]).0));
+        }
+    });
+    assert!(Store::open(&models, registry()).unwrap().names().eq(["a", "b", "c", "d", "first"]));
+}

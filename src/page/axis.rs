@@ -8,37 +8,7 @@ use plotters::coord::types::RangedCoordf64;
 use crate::jiff::tz::{Offset, TimeZone};
 use crate::jiff::{Timestamp, civil};
 use crate::text::rounded;
-
-/// A value with its unit as people read it: `43.5%`, `1.5 GiB`, `12.3 M`.
-///
-/// ```
-/// use timeseries_forecast::page::quantity;
-///
-/// assert_eq!(quantity(1_610_612_736.0, "B"), "1.5 GiB");
-/// assert_eq!(quantity(12_345_678.0, "req/s"), "12.35 M req/s");
-/// ```
-pub fn quantity(value: f64, unit: &str) -> String {
-    let (size, label) = prefixed(value.abs(), unit);
-    rounded(value / size) + &label
-}
-
-/// The multiple of `unit` in which values up to `largest` read best, and what follows such a number.
-fn prefixed(largest: f64, unit: &str) -> (f64, String) {
-    const BYTES: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-    let (stem, rate) = unit.strip_suffix("/s").map_or((unit, ""), |stem| (stem, "/s"));
-    if let Some(own) =
-        BYTES.iter().position(|name| *name == stem || *name.replace('i', "") == *stem)
-    {
-        // KB in a monitoring tool is 1,024 bytes.
-        let steps = (largest.log(1024.0).max(0.0) as usize).min(BYTES.len() - 1 - own);
-        let name = if steps == 0 { stem } else { BYTES[own + steps] };
-        return (1024_f64.powi(steps as i32), format!(" {name}{rate}"));
-    }
-    let steps = if (1e4..1e18).contains(&largest) { largest.log(1000.0) as usize } else { 0 };
-    let prefix = ["", " k", " M", " G", " T", " P", " E"][steps];
-    let gap = if unit.is_empty() || unit.starts_with(['%', '/']) { "" } else { " " };
-    (1000_f64.powi(steps as i32), format!("{prefix}{gap}{unit}"))
-}
+use crate::units::Unit;
 
 #[derive(Clone, Debug)]
 pub(super) struct Axis {
@@ -49,7 +19,9 @@ pub(super) struct Axis {
 impl Axis {
     /// Round numbers in a unit.
     pub fn numbers(span: Range<f64>, unit: &str, most: usize) -> Self {
-        let (size, label) = prefixed(span.start.abs().max(span.end.abs()), unit);
+        let largest = span.start.abs().max(span.end.abs());
+        let (size, label) =
+            unit.parse::<Unit>().map_or((1.0, format!(" {unit}")), |unit| unit.readable(largest));
         let ticks = RangedCoordf64::from(span.start / size..span.end / size).key_points(most);
         // As many digits as tell neighbouring ticks apart, and no more.
         let digits =

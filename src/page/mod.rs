@@ -17,12 +17,13 @@ mod table;
 
 use std::path::Path;
 
-pub use axis::quantity;
 pub use chart::Chart;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use table::Table;
 
 use crate::Result;
+use crate::persist::OutputFile;
+pub use crate::units::quantity;
 
 /// A page, written from top to bottom.
 #[derive(Clone, Debug)]
@@ -99,9 +100,9 @@ impl Page {
         page.into_string()
     }
 
-    /// Writes the document to a file.
+    /// Writes the document to a file. After a failure, an earlier file is as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Ok(std::fs::write(path, self.to_html())?)
+        OutputFile::write(path, self.to_html().as_bytes())
     }
 
     pub(crate) fn add(&mut self, markup: Markup) -> &mut Self {

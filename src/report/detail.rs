@@ -24,7 +24,9 @@ impl Entry {
         );
         html! {
             @if let Some(crossing) = &standing.crossing {
-                p.finding.risk[crossing.median().is_some()] { @if crossing.threshold().is_reached_by(standing.latest) { "It is already past the threshold. " } "Reaches " (quantity(crossing.threshold().value(), unit)) ": " (crossing) "." }
+                p.finding.risk[crossing.is_likely()] { "It " (crossing.finding()) "." }
+            } @else if standing.has_ended {
+                p.finding { "It ended well before the other series." }
             }
             p.finding[standing.crossing.is_none()] {
                 "Over the next " (span(timeline.step(), horizon).trim_start_matches("1 ")) ", the peak is likely to be about " (likely) ". One time in twenty it would pass " (rare) "."

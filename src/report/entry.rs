@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::capacity::{Crossing, Outlook, Threshold};
+use jiff::Timestamp;
+
+use crate::capacity::{Crossing, LastSeen, Outlook, Status, Threshold};
 use crate::page::quantity;
 use crate::{Fitted, Forecast, Result, Series, Summary, stats};
 
@@ -20,7 +22,8 @@ pub struct Entry {
 pub(super) struct Standing {
     pub name: String,
     unit: String,
-    pub latest: f64,
+    pub last_seen: LastSeen,
+    pub has_ended: bool,
     /// The horizon's median peak, and the one that is passed one time in twenty.
     pub peaks: [f64; 2],
     /// The history's peak, without its rarest hundredth.
@@ -37,11 +40,12 @@ impl Entry {
         horizon: usize,
         threshold: Option<Threshold>,
     ) -> Result<Self> {
-        let (outlook, summary) = (Outlook::of(fitted, horizon)?, fitted.summary());
+        let (outlook, summary) = (Outlook::of(fitted, horizon)?.after(series), fitted.summary());
         let standing = Standing {
             name: series.name().into(),
             unit: series.unit().into(),
-            latest: stats::present(series.values()).next_back().unwrap_or(f64::NAN),
+            last_seen: LastSeen::of(series),
+            has_ended: false,
             peaks: [outlook.peak(0.5)?, outlook.peak(0.95)?],
             past_peak: stats::quantiles(series.values(), [0.99])[0],
             crossing: threshold.map(|own| outlook.crossing(own)).transpose()?,
@@ -59,6 +63,17 @@ impl Entry {
 }
 
 impl Standing {
+    /// Marks it as ended if it is by `now`.
+    pub fn check_ended(&mut self, now: Option<Timestamp>) {
+        self.has_ended = now.is_some_and(|now| self.last_seen.has_ended(now));
+        self.crossing.iter_mut().for_each(|crossing| crossing.check_ended(now));
+    }
+
+    /// Whether it is past its threshold, or will probably reach it.
+    pub fn is_at_risk(&self) -> bool {
+        self.crossing.as_ref().is_some_and(Crossing::is_likely)
+    }
+
     pub fn cmp_risk(&self, other: &Self) -> Ordering {
         let growth = |own: &Self| {
             Some((own.peaks[0] - own.past_peak) / own.past_peak.abs())
@@ -76,7 +91,7 @@ impl Standing {
                 }
             }
         };
-        by_risk.then_with(|| self.name.cmp(&other.name))
+        self.has_ended.cmp(&other.has_ended).then(by_risk).then_with(|| self.name.cmp(&other.name))
     }
 
     /// Of the [`cells`](Self::cells).
@@ -88,19 +103,23 @@ impl Standing {
     pub fn cells(&self) -> Vec<String> {
         let amount =
             |value: f64| if value.is_nan() { String::new() } else { quantity(value, &self.unit) };
-        let first = self.crossing.as_ref().map_or_else(
-            || vec![amount(self.past_peak)],
-            |own| {
-                vec![
-                    own.median().map_or("not in the horizon".into(), |at| own.describe(at)),
-                    format!("{:.0}%", 100.0 * own.probability()),
-                ]
-            },
-        );
+        let first = match &self.crossing {
+            None if self.has_ended => vec!["ended".into()],
+            None => vec![amount(self.past_peak)],
+            Some(crossing) => {
+                let chance = format!("{:.0}%", 100.0 * crossing.probability());
+                match (crossing.status(), crossing.median()) {
+                    (Status::Ended, _) => vec!["ended".into(), String::new()],
+                    (Status::Past, _) => vec!["past it now".into(), chance],
+                    (_, Some(moment)) => vec![crossing.describe(moment), chance],
+                    (_, None) => vec!["not in the horizon".into(), chance],
+                }
+            }
+        };
         let ratio = self.error_ratio.map_or(String::new(), |own| format!("{own:.2}"));
         first
             .into_iter()
-            .chain([self.latest, self.peaks[0], self.peaks[1]].map(amount))
+            .chain([self.last_seen.value, self.peaks[0], self.peaks[1]].map(amount))
             .chain([ratio])
             .collect()
     }

@@ -9,7 +9,7 @@
 //!
 //! let mut report = Report::new("Disks");
 //! report.add(Entry::new(&disk, &*fitted, 60, Some(Threshold::above(90.0)))?);
-//! assert!(report.page(&Auto::new()).to_html().contains("Reaches 90%: around step 36"));
+//! assert!(report.page(&Auto::new()).to_html().contains("It reaches 90%: around step 36"));
 //! # Ok::<(), Error>(())
 //! ```
 
@@ -18,6 +18,7 @@ mod entry;
 
 pub use entry::Entry;
 use entry::Standing;
+use jiff::Timestamp;
 use maud::{Markup, html};
 use rayon::prelude::*;
 
@@ -31,8 +32,9 @@ const ROWS_PER_FOLD: usize = 500;
 
 /// Gathers entries one at a time. It keeps a row for each, and the data of only the 20 riskiest.
 ///
-/// With a threshold, the series that reach it soonest come first. Without one, those whose likely
-/// peak stands highest against their history's do.
+/// With a threshold, the series that are past it come first, and then those that reach it soonest.
+/// Without one, those whose likely peak stands highest against their history's do. Series that stopped
+/// well before the others come last.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     title: String,
@@ -40,6 +42,8 @@ pub struct Report {
     /// Riskiest first.
     detailed: Vec<Entry>,
     others: Vec<Standing>,
+    /// The latest time of any series.
+    now: Option<Timestamp>,
     failures: Vec<(String, String)>,
 }
 
@@ -56,9 +60,10 @@ impl Report {
 
     /// Adds a series.
     pub fn add(&mut self, entry: Entry) {
-        let place =
-            self.detailed.partition_point(|other| other.standing.cmp_risk(&entry.standing).is_le());
-        self.detailed.insert(place, entry);
+        self.now = self.now.max(entry.standing.last_seen.time);
+        self.detailed.push(entry);
+        self.detailed.iter_mut().for_each(|entry| entry.standing.check_ended(self.now));
+        self.detailed.sort_by(|a, b| a.standing.cmp_risk(&b.standing));
         self.others.extend(
             self.detailed.drain(self.detailed.len().min(MOST_DETAILED)..).map(|own| own.standing),
         );
@@ -96,21 +101,21 @@ impl Report {
     }
 
     fn ranking(&self) -> Markup {
-        let mut others = Vec::from_iter(&self.others);
-        others.sort_by(|a, b| a.cmp_risk(b));
-        let rows = Vec::from_iter(self.detailed.iter().map(|entry| &entry.standing).chain(others));
-        let likely = rows
-            .iter()
-            .filter(|row| row.crossing.as_ref().is_some_and(|own| own.median().is_some()))
-            .count();
-        let has_threshold = rows[0].crossing.is_some();
-        let table = |first: usize, rows: &[&Standing]| {
+        let mut others = self.others.clone();
+        others.iter_mut().for_each(|row| row.check_ended(self.now));
+        let detailed = self.detailed.iter().map(|entry| &entry.standing);
+        // Each row with the place of its charts, if it has any.
+        let mut rows = Vec::from_iter(detailed.chain(&others).enumerate());
+        rows.sort_by(|a, b| a.1.cmp_risk(b.1));
+        let likely = rows.iter().filter(|(_, row)| row.is_at_risk()).count();
+        let has_threshold = rows[0].1.crossing.is_some();
+        let table = |first: usize, rows: &[(usize, &Standing)]| {
             html! {
                 table.ranking {
                     tr { th { "series" } @for title in Standing::titles(has_threshold) { th { (title) } } }
-                    @for (place, row) in (first..).zip(rows) {
+                    @for (rank, &(place, row)) in (first..).zip(rows) {
                         tr {
-                            td { (place + 1) ". " @if place < self.detailed.len() { a href={ "#s" (place) } { (row.name) } } @else { (row.name) } }
+                            td { (rank + 1) ". " @if place < self.detailed.len() { a href={ "#s" (place) } { (row.name) } } @else { (row.name) } }
                             @for cell in row.cells() { td { (cell) } }
                         }
                     }
@@ -120,7 +125,7 @@ impl Report {
         let (shown, folded) = rows.split_at(rows.len().min(ROWS_SHOWN));
         html! {
             p.finding.risk[likely > 0] {
-                @if has_threshold { (likely) " of " (rows.len()) " series will probably reach the threshold within the horizon." }
+                @if has_threshold { (likely) " of " (rows.len()) " series are past the threshold, or will probably reach it within the horizon." }
                 @else { (rows.len()) " series, ranked by how their coming peak compares with their past ones." }
             }
             figure { (table(0, shown)) }

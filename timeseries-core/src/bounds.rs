@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::forecaster::forecast_wrapped;
 use crate::persist::{Registry, Saved};
+use crate::text::exact;
+use crate::units::Quantity;
 use crate::{
     Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
 };
@@ -13,7 +15,8 @@ use crate::{
 const KIND: &str = "bounded";
 
 /// Holds another forecaster's points, quantiles and paths within limits, such as 0 and 100 for a
-/// percentage. The history may lie outside them.
+/// percentage. The history may lie outside them. A limit with a [unit](crate::units) is converted to
+/// that of each series.
 ///
 /// ```
 /// use timeseries_core::{Bounded, Forecaster};
@@ -26,42 +29,60 @@ const KIND: &str = "bounded";
 #[derive(Clone, Debug)]
 pub struct Bounded<F> {
     forecaster: F,
-    bounds: Bounds,
+    min: Quantity,
+    max: Quantity,
 }
 
 impl<F: Forecaster> Bounded<F> {
     /// Wraps `forecaster`, with no limits yet.
     pub fn new(forecaster: F) -> Self {
-        Self { forecaster, bounds: Bounds { min: f64::NEG_INFINITY, max: f64::INFINITY } }
+        Self { forecaster, min: f64::NEG_INFINITY.into(), max: f64::INFINITY.into() }
     }
 
     /// Sets the lowest value.
-    pub fn min(mut self, min: f64) -> Self {
-        self.bounds.min = min;
-        self
+    pub fn min(self, min: impl Into<Quantity>) -> Self {
+        Self { min: min.into(), ..self }
     }
 
     /// Sets the highest value.
-    pub fn max(mut self, max: f64) -> Self {
-        self.bounds.max = max;
-        self
+    pub fn max(self, max: impl Into<Quantity>) -> Self {
+        Self { max: max.into(), ..self }
     }
 
-    /// Holds a model that is already fitted within the same limits.
+    /// The same, with its limits as bare numbers in the unit of `series`.
+    ///
+    /// # Errors
+    /// [`Error::UnitMismatch`] if one cannot be converted.
+    pub fn on(self, series: &Series) -> Result<Self> {
+        let Bounds { min, max } = self.bounds_on(series)?;
+        Ok(self.min(min).max(max))
+    }
+
+    /// Holds a model that is already fitted within the same limits, which must be bare numbers.
     pub fn apply(&self, fitted: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
-        self.check().map(|()| self.bounds.around(fitted))
+        Ok(self.bounds_on(&Series::default())?.around(fitted))
     }
 
-    /// Fails if no value lies within the limits. Fitting checks this too.
+    /// Fails if no value lies within the limits, whatever the series. Fitting checks this too.
     pub fn check(&self) -> Result<()> {
-        self.bounds.check()
+        let (min, max) = (self.min.value(), self.max.value());
+        match self.min.unit().convert(min, self.max.unit()) {
+            Some(min) => Bounds { min, max }.check(),
+            None => Bounds { min, max: f64::INFINITY }
+                .check()
+                .and(Bounds { min: f64::NEG_INFINITY, max }.check()),
+        }
+    }
+
+    fn bounds_on(&self, series: &Series) -> Result<Bounds> {
+        let bounds = Bounds { min: self.min.on(series)?, max: self.max.on(series)? };
+        bounds.check().map(|()| bounds)
     }
 }
 
 impl<F: Forecaster> Forecaster for Bounded<F> {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.bounds.check()?;
-        Ok(self.bounds.around(self.forecaster.fit(series, context)?))
+        Ok(self.bounds_on(series)?.around(self.forecaster.fit(series, context)?))
     }
 
     fn refit(
@@ -70,16 +91,12 @@ impl<F: Forecaster> Forecaster for Bounded<F> {
         series: &Series,
         context: &Context,
     ) -> Result<Box<dyn Fitted>> {
-        self.bounds.check()?;
-        Ok(self.bounds.around(self.forecaster.refit(previous, series, context)?))
+        Ok(self.bounds_on(series)?.around(self.forecaster.refit(previous, series, context)?))
     }
 
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        if let Err(error) = self.bounds.check() {
-            return vec![Err(error); fleet.len()];
-        }
-        let fits = self.forecaster.fit_many(fleet, context).into_iter();
-        fits.map(|fitted| Ok(self.bounds.around(fitted?))).collect()
+        let fits = self.forecaster.fit_many(fleet, context).into_iter().zip(fleet);
+        fits.map(|(fitted, series)| Ok(self.bounds_on(series)?.around(fitted?))).collect()
     }
 }
 
@@ -143,7 +160,9 @@ impl Fitted for FittedBounded {
     fn summary(&self) -> Summary {
         let limits = [("below", self.bounds.min), ("above", self.bounds.max)];
         let limits = limits.into_iter().filter(|(_, limit)| limit.is_finite());
-        self.inner.summary().with_notes(limits.map(|(side, limit)| format!("never {side} {limit}")))
+        self.inner
+            .summary()
+            .with_notes(limits.map(|(side, limit)| format!("never {side} {}", exact(limit))))
     }
 
     fn to_saved(&self) -> Result<Saved> {

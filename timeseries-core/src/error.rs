@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::units::Quantity;
+
 /// The result of anything that can fail in this crate family.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -71,6 +73,24 @@ pub enum Error {
     /// Times do not form a regular grid, or not the grid that was expected.
     #[error("{0}")]
     Time(String),
+    /// Many times have several values, as when two series stand in one column.
+    #[error(
+        "{count} times have several different values, the first at {first}: if these are several series, give the id column"
+    )]
+    RepeatedTimes {
+        /// How many times.
+        count: usize,
+        /// The first of them.
+        first: String,
+    },
+    /// A threshold or a bound is in a unit that cannot be converted to the series'.
+    #[error("{}", unit_mismatch(quantity, unit))]
+    UnitMismatch {
+        /// The threshold or the bound.
+        quantity: Box<Quantity>,
+        /// The series' unit; empty if it has none.
+        unit: String,
+    },
     /// A metric has no value on this data.
     #[error("{metric} is undefined: {reason}")]
     Undefined {
@@ -108,7 +128,8 @@ pub enum Error {
         line: u64,
         /// What is unclear.
         reason: String,
-        /// The reader's setting that settles it: `date order` or `decimal mark`.
+        /// The reader's setting that settles it: `date order`, `decimal mark`, `time column` or
+        /// `id column`.
         setting: &'static str,
     },
     /// One of several files is at fault.
@@ -133,6 +154,16 @@ pub enum Error {
     /// Reading or writing failed.
     #[error(transparent)]
     Io(Arc<std::io::Error>),
+}
+
+fn unit_mismatch(quantity: &Quantity, unit: &str) -> String {
+    match unit {
+        "" | "/s" => format!(
+            "the series does not say what it measures, so {quantity} cannot be compared with it: \
+             give a bare number, or the series' unit"
+        ),
+        _ => format!("{quantity} cannot be converted to {unit}, the unit of the series"),
+    }
 }
 
 impl Error {

@@ -24,30 +24,22 @@
 //! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
 //! | combine models, or calibrate one | [`combine`] |
-//! | answer capacity questions | [`capacity`] |
-//! | forecast a fleet, or inside a service | [`fleet`], [`Online`] |
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
-//! | read files and write CSV | `io`, with the feature of that name |
 
 pub mod backtest;
 mod bounds;
-pub mod capacity;
 pub mod combine;
 mod context;
 #[cfg(feature = "contract")]
 pub mod contract;
 mod error;
-pub mod fleet;
 mod forecast;
 mod forecaster;
 mod holiday;
-#[cfg(feature = "io")]
-pub mod io;
 pub mod limits;
 pub mod metrics;
 pub mod model;
-mod online;
 pub mod persist;
 pub mod preprocess;
 mod request;
@@ -55,6 +47,7 @@ mod series;
 pub mod stats;
 mod summary;
 pub mod text;
+pub mod units;
 mod windows;
 
 pub use bounds::Bounded;
@@ -63,7 +56,6 @@ pub use error::{Error, Result};
 pub use forecast::Forecast;
 pub use forecaster::{Fitted, Forecaster, fit_each, forecast_many};
 pub use holiday::Holiday;
-pub use online::{Intake, Online};
 pub use request::Request;
 pub use series::{Aggregate, Bins, Role, Series, Step, Timeline};
 pub use summary::{Stop, Summary};

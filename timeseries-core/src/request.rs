@@ -3,7 +3,7 @@
 use crate::context::check_horizon;
 use crate::limits::{MAX_FORECAST_VALUES, at_most};
 use crate::series::same_length;
-use crate::{Error, Result};
+use crate::{Error, Result, Role, Series};
 
 /// A horizon, and what is wanted beside the point forecast.
 ///
@@ -54,6 +54,16 @@ impl Request {
         self
     }
 
+    /// This request with the channels of `future` that are [known ahead](Role::Ahead). Past the end
+    /// of `future` the last value stands in.
+    pub fn revealing(&self, future: &Series) -> Self {
+        let known_ahead = future.channels().filter(|(_, role, _)| *role == Role::Ahead);
+        known_ahead.fold(self.clone(), |request, (name, _, values)| {
+            let padded = values.iter().chain(values.last().into_iter().cycle());
+            request.with_channel(name, padded.take(self.horizon).copied().collect())
+        })
+    }
+
     /// The number of steps.
     pub fn horizon(&self) -> usize {
         self.horizon
@@ -101,7 +111,7 @@ impl Request {
     }
 
     /// The same request without quantiles and paths.
-    pub(crate) fn point_only(&self) -> Self {
+    pub fn point_only(&self) -> Self {
         Self { levels: Vec::new(), paths: 0, ..self.clone() }
     }
 

@@ -9,6 +9,7 @@
 //! ```
 
 use std::f64::consts::SQRT_2;
+use std::ops::{Bound, Range, RangeBounds};
 
 use statrs::function::erf::{erfc, erfc_inv};
 
@@ -66,7 +67,7 @@ pub fn median(values: &[f64]) -> f64 {
 }
 
 /// One quantile in linear time, which reorders the values.
-pub(crate) fn select_quantile(values: &mut [f64], level: f64) -> f64 {
+pub fn select_quantile(values: &mut [f64], level: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let position = level.clamp(0.0, 1.0) * last as f64;
     let (below, &mut high, _) =
@@ -79,7 +80,8 @@ pub(crate) fn select_quantile(values: &mut [f64], level: f64) -> f64 {
     low + (high - low) * position.fract()
 }
 
-pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
+/// The values that are present, ascending.
+pub fn sorted(values: &[f64]) -> Vec<f64> {
     let mut sorted: Vec<f64> = present(values).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     sorted
@@ -121,4 +123,19 @@ pub fn normal_quantile(level: f64) -> f64 {
 /// The probability that a standard normal variable is below `z`.
 pub fn normal_cdf(z: f64) -> f64 {
     0.5 * erfc(-z / SQRT_2)
+}
+
+/// The part of `range` that lies in 0 to `len`.
+pub fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1).min(len),
+        Bound::Excluded(&end) => end.min(len),
+        Bound::Unbounded => len,
+    };
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start.min(end),
+        Bound::Excluded(&start) => start.saturating_add(1).min(end),
+        Bound::Unbounded => 0,
+    };
+    start..end
 }

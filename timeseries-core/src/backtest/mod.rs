@@ -4,7 +4,7 @@ mod roll;
 mod scores;
 
 use rayon::prelude::*;
-pub(crate) use roll::{revealing, roll};
+pub(crate) use roll::roll;
 pub use scores::{Fold, Metric, Scores};
 
 use crate::limits::{at_least, nonzero};

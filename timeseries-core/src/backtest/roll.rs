@@ -2,7 +2,7 @@
 
 use super::Fold;
 use crate::forecaster::{BATCH, forecast_many};
-use crate::{Context, Fitted, Request, Result, Role, Series, stats};
+use crate::{Context, Fitted, Request, Result, Series, stats};
 
 /// Forecasts from each of `cutoffs` with a model that was fitted to `training`, which ends at the
 /// first. It is left standing at the last.
@@ -21,7 +21,7 @@ pub(crate) fn roll(
         let stand_at = |&cutoff: &usize| {
             fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
             let actual = series.slice(cutoff..cutoff + request.horizon());
-            Ok((fitted.clone(), revealing(request, &actual), actual))
+            Ok((fitted.clone(), request.revealing(&actual), actual))
         };
         let stands: Vec<_> = cutoffs.iter().map(stand_at).collect::<Result<_>>()?;
         let batch = Vec::from_iter(stands.iter().map(|(fitted, request, _)| (&**fitted, request)));
@@ -32,14 +32,4 @@ pub(crate) fn roll(
         }
     }
     Ok(folds)
-}
-
-/// The request with what is known ahead of the steps in `actual`.
-pub(crate) fn revealing(request: &Request, actual: &Series) -> Request {
-    let known_ahead = actual.channels().filter(|(_, role, _)| *role == Role::Ahead);
-    known_ahead.fold(request.clone(), |request, (name, _, values)| {
-        // Past the end of the series the last value stands in; those steps are never scored.
-        let padded = values.iter().chain(values.last().into_iter().cycle()).take(request.horizon());
-        request.clone().with_channel(name, padded.copied().collect())
-    })
 }

@@ -2,12 +2,10 @@
 //! CBOR. Both numbers are 32 bits, little-endian.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
-
-use super::{Saved, decode, encode};
+use super::{OutputFile, Saved, decode, encode};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"TSFMODEL";
@@ -41,10 +39,7 @@ impl Saved {
 
     /// Writes a file. A crash leaves the old one or the new one, never a part.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        let bytes = self.to_bytes()?;
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(&bytes)?;
-        Ok(file.commit()?)
+        OutputFile::write(path, &self.to_bytes()?)
     }
 
     /// Reads a file that [`write`](Self::write) made.

@@ -4,9 +4,11 @@
 //! [`Registry`] knows how to turn each kind of node back. Floats are kept exactly.
 
 mod file;
+mod output;
 mod registry;
 pub mod shared;
 
+pub use output::OutputFile;
 pub use registry::Registry;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

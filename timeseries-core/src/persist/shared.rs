@@ -1,6 +1,6 @@
 //! A large part that many models share, such as the weights of a network that was trained on a
 //! fleet. Mark its field `#[serde(with = "timeseries_core::persist::shared")]`, and a
-//! [`Store`](crate::fleet::Store) keeps it once. It is written under CBOR's tag for a shareable value.
+//! fleet's store keeps it once. It is written under CBOR's tag for a shareable value.
 
 use ciborium::Value;
 use ciborium::tag::Required;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
 use super::{Saved, decode, encode};
-use crate::Result;
+use crate::{Error, Result};
 
 const SHAREABLE: u64 = 28;
 
@@ -28,11 +28,31 @@ pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
 }
 
 impl Saved {
-    /// Lets `swap` replace each shareable value, here and in all children.
-    pub(crate) fn swap_shared(
-        &mut self,
-        swap: &mut dyn FnMut(&mut Value) -> Result<()>,
-    ) -> Result<()> {
+    /// Replaces each shared part, here and in all children, with the number that `keep` gives it.
+    ///
+    /// # Errors
+    /// Those of `keep`, and [`Error::SavedModel`] if a part is not there.
+    pub fn take_shared(&mut self, mut keep: impl FnMut(&[u8]) -> Result<u64>) -> Result<()> {
+        self.swap_shared(&mut |part| {
+            *part = keep(part.as_bytes().ok_or_else(missing_part)?)?.into();
+            Ok(())
+        })
+    }
+
+    /// Undoes [`take_shared`](Self::take_shared), given the parts in the order of their numbers.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if a number has no part.
+    pub fn put_shared(&mut self, parts: &[Vec<u8>]) -> Result<()> {
+        self.swap_shared(&mut |part| {
+            let number = part.as_integer().and_then(|number| usize::try_from(number).ok());
+            let bytes = number.and_then(|number| parts.get(number)).ok_or_else(missing_part)?;
+            *part = Value::Bytes(bytes.clone());
+            Ok(())
+        })
+    }
+
+    fn swap_shared(&mut self, swap: &mut dyn FnMut(&mut Value) -> Result<()>) -> Result<()> {
         // Most nodes lack even the tag's bytes, and need not be parsed.
         if self.state.windows(2).any(|bytes| bytes == [0xd8, SHAREABLE as u8]) {
             let mut state = decode(&self.state)?;
@@ -42,6 +62,10 @@ impl Saved {
         }
         self.children.iter_mut().try_for_each(|child| child.swap_shared(swap))
     }
+}
+
+fn missing_part() -> Error {
+    Error::SavedModel("a part that models share is missing".into())
 }
 
 /// Returns whether it met any.

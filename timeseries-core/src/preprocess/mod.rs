@@ -27,6 +27,7 @@
 //! ```
 
 mod correlations;
+mod counter;
 mod fill;
 mod interpolate;
 mod lagged;

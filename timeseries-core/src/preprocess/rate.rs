@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use super::counter::{Reading, Readings};
 use super::{FittedTransform, Transform, usable_values};
 use crate::persist::{Registry, Saved};
 use crate::{Error, Forecast, Request, Result, Series, Summary, Timeline};
@@ -12,8 +13,10 @@ const KIND: &str = "rate";
 
 /// Turns a counter into its increase per second, or per step where there are no times.
 ///
-/// A fall is a restart from 0, so the rate is never negative. A value after a gap gets the mean
-/// rate over the whole gap. The first value has no rate, and becomes missing.
+/// The rate is never negative. A fall is a restart from 0, unless it is a wrap at 2³². A lone 0, a
+/// step back, or a fall to more than a restart could have counted has no rate, and the next value
+/// shows whether the counter went on from there. A value after a gap gets the mean rate over the
+/// whole gap. The first value has no rate, and becomes missing.
 ///
 /// Like any pipeline, one with this step forecasts what it is given: the counter. To forecast the
 /// rate, [`run`](Transform::run) the step first, or keep it and [`advance`](FittedTransform::advance)
@@ -44,35 +47,54 @@ impl Rate {
         let clashes =
             samples.windows(2).filter(|pair| pair[0].0 == pair[1].0 && !pair[1].1.is_nan()).count();
         if clashes > (samples.len() / 20).max(1) {
-            return Err(Error::Time(format!(
-                "{clashes} times have several readings: if these are several counters, tell them apart in a column named `id`"
-            )));
+            let first = samples.windows(2).find(|pair| pair[0].0 == pair[1].0);
+            let first = first.map(|pair| pair[0].0.to_string()).unwrap_or_default();
+            return Err(Error::RepeatedTimes { count: clashes, first });
         }
         samples.dedup_by_key(|sample| sample.0);
-        let mut counter = Counter::default();
-        counter.apply(&samples.iter().map(|&(_, value)| value).collect())?;
-        let mut last: Option<(Timestamp, f64)> = None;
-        let rates = samples.into_iter().filter_map(|(time, value)| {
-            let earlier = if value.is_nan() { last } else { last.replace((time, value)) };
-            earlier.map(|(then, count)| {
-                (time, increase(count, value) / time.duration_since(then).as_secs_f64())
-            })
-        });
-        let rates = Vec::from_iter(rates);
+        never_negative(samples.iter().map(|&(_, value)| value))?;
+        blank_failed_polls(&mut samples);
+
+        let mut readings = Readings::default();
+        let mut rates = Vec::new();
+        for (place, &(time, value)) in samples.iter().enumerate() {
+            let seconds = time.duration_since(samples[place.saturating_sub(1)].0).as_secs_f64();
+            let has_begun = readings.last.is_some();
+            let rate = readings.rate(value, seconds);
+            rates.extend(has_begun.then_some((time, rate)));
+        }
         // One reading has no rate, which is a series of no steps.
-        let mut series = if rates.is_empty() {
+        let series = if rates.is_empty() {
             Series::default()
         } else {
             Series::from_samples_in(rates, zone)?
         };
-        series.counter_reading = last;
-        Ok(series.with_note(counter.note("second")))
+        Ok(series.with_note(note(&readings, "second")))
     }
 }
 
-/// A fall is a restart from 0.
-fn increase(last: f64, value: f64) -> f64 {
-    if value < last { value } else { value - last }
+/// With hindsight, a run of zeros after which the counter goes on where it was is no reading at all.
+fn blank_failed_polls(samples: &mut [(Timestamp, f64)]) {
+    let mut last_positive: Option<usize> = None;
+    for place in 0..samples.len() {
+        let value = samples[place].1;
+        if value > 0.0 {
+            if let Some(last) = last_positive.filter(|&last| value >= samples[last].1) {
+                samples[last + 1..place].iter_mut().for_each(|sample| sample.1 = f64::NAN);
+            }
+            last_positive = Some(place);
+        }
+    }
+}
+
+fn never_negative(values: impl Iterator<Item = f64>) -> Result<()> {
+    values.enumerate().find(|&(_, value)| value < 0.0).map_or(Ok(()), |(position, value)| {
+        Err(Error::InvalidValue { position, value, reason: "a counter is never negative" })
+    })
+}
+
+fn note(readings: &Readings, per: &str) -> String {
+    format!("a counter, turned into a rate per {per}; resets: {}", readings.resets_seen())
 }
 
 impl Transform for Rate {
@@ -84,17 +106,10 @@ impl Transform for Rate {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Counter {
-    /// The last reading, and the seconds from it to the last step seen.
-    last: Option<(f64, f64)>,
+    #[serde(flatten)]
+    readings: Readings,
     /// Starts at the last step seen.
     clock: Option<Timeline>,
-    resets: usize,
-}
-
-impl Counter {
-    fn note(&self, unit: &str) -> String {
-        format!("a counter, turned into a rate per {unit}; resets: {}", self.resets)
-    }
 }
 
 /// The seconds from a step to the next.
@@ -110,20 +125,13 @@ impl FittedTransform for Counter {
     }
 
     fn advance(&mut self, new: &Series) -> Result<Series> {
-        if let Some(position) = new.values().iter().position(|&value| value < 0.0) {
-            let (value, reason) = (new.values()[position], "a counter is never negative");
-            return Err(Error::InvalidValue { position, value, reason });
-        }
-        let mut rates = vec![f64::NAN; new.len()];
-        for (&value, rate) in new.values().iter().zip(&mut rates) {
-            if let (Some((last, elapsed)), Some(clock)) = (&mut self.last, &self.clock) {
-                *elapsed += seconds_after(clock, 0);
-                self.resets = self.resets.saturating_add(usize::from(value < *last));
-                *rate = increase(*last, value) / *elapsed;
-            }
-            self.last = if value.is_nan() { self.last } else { Some((value, 0.0)) };
-            self.clock =
-                Some(self.clock.as_ref().map_or_else(|| new.timeline().clone(), |own| own.skip(1)));
+        never_negative(new.values().iter().copied())?;
+        let mut rates = Vec::with_capacity(new.len());
+        for &value in new.values() {
+            let seconds = self.clock.as_ref().map_or(0.0, |clock| seconds_after(clock, 0));
+            rates.push(self.readings.rate(value, seconds));
+            let next = self.clock.as_ref().map(|clock| clock.skip(1));
+            self.clock = Some(next.unwrap_or_else(|| new.timeline().clone()));
         }
         new.clone().with_values(rates)
     }
@@ -133,7 +141,7 @@ impl FittedTransform for Counter {
     }
 
     fn undo(&self, forecast: Forecast, request: &Request) -> Result<Forecast> {
-        let (last, elapsed) = self.last.unwrap_or_default();
+        let Reading(last, elapsed) = self.readings.last.unwrap_or(Reading(0.0, 0.0));
         let clock = self.clock.clone().unwrap_or_default();
         let mut seconds =
             Vec::from_iter((0..forecast.horizon()).map(|at| seconds_after(&clock, at)));
@@ -149,7 +157,7 @@ impl FittedTransform for Counter {
 
     fn describe(&self, summary: Summary) -> Summary {
         let is_timed = self.clock.as_ref().is_some_and(|clock| clock.step().is_some());
-        summary.with_notes([self.note(if is_timed { "second" } else { "step" })])
+        summary.with_notes([note(&self.readings, if is_timed { "second" } else { "step" })])
     }
 
     fn to_saved(&self) -> Result<Saved> {

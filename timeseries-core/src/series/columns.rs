@@ -61,6 +61,23 @@ impl Series {
         std::iter::once(&mut self.target).chain(channels)
     }
 
+    /// The series on `timeline`, with the same number of steps or another. `map` redoes the target
+    /// and then each channel.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless all come out equally long.
+    pub fn regridded(
+        self,
+        timeline: Timeline,
+        mut map: impl FnMut(&[f64]) -> Vec<f64>,
+    ) -> Result<Self> {
+        let series = self.map_columns(|_, values| map(values)).on(timeline);
+        for (name, _, values) in series.channels() {
+            super::same_length(format!("the channel `{name}`"), values, series.len())?;
+        }
+        Ok(series)
+    }
+
     /// Replaces each of [`columns`](Self::columns), given its place. All must come out equally long.
     pub(crate) fn map_columns(mut self, mut map: impl FnMut(usize, &[f64]) -> Vec<f64>) -> Self {
         for (place, column) in self.columns_mut().enumerate() {

@@ -234,12 +234,7 @@ pub(super) fn fill(
         points += 1;
     }
     if clashes.len() > (points / 10).max(1) {
-        return Err(Error::Time(format!(
-            "{} of {points} times have several different values, the first at {}: \
-             if these are several series, tell them apart in a column named `id`",
-            clashes.len(),
-            label(clashes[0]),
-        )));
+        return Err(Error::RepeatedTimes { count: clashes.len(), first: label(clashes[0]) });
     }
     let repairs = [
         ("steps without a row, kept as gaps", len - points),

@@ -7,7 +7,8 @@ mod record;
 mod step;
 mod timeline;
 
-use std::ops::{Bound, Range, RangeBounds};
+use std::any::Any;
+use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
 pub(crate) use bins::Bucket;
@@ -57,7 +58,7 @@ pub struct Series {
     channels: Vec<(Arc<str>, Role, Column)>,
     seasons: Option<Arc<[usize]>>,
     notes: Vec<Arc<str>>,
-    pub(crate) counter_reading: Option<(jiff::Timestamp, f64)>,
+    attachment: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -84,7 +85,8 @@ impl Series {
         self
     }
 
-    /// Gives the values a unit, such as `%` or `B/s`, for reports.
+    /// Gives the values a unit, such as `%` or `B/s`, for thresholds, bounds and reports. See
+    /// [`units`](crate::units).
     pub fn with_unit(mut self, unit: impl AsRef<str>) -> Self {
         self.unit = unit.as_ref().into();
         self
@@ -129,6 +131,13 @@ impl Series {
         self
     }
 
+    /// Attaches a value that travels with the series and its slices, such as where it came from.
+    /// Models ignore it, and it is not saved.
+    pub fn with_attachment(mut self, value: impl Any + Send + Sync) -> Self {
+        self.attachment = Some(Arc::new(value));
+        self
+    }
+
     /// The name; empty if none was given.
     pub fn name(&self) -> &str {
         &self.name
@@ -139,9 +148,9 @@ impl Series {
         &self.unit
     }
 
-    /// If this is the rate of a counter's samples, the last of those.
-    pub(crate) fn counter_reading(&self) -> Option<(jiff::Timestamp, f64)> {
-        self.counter_reading
+    /// The [attached](Self::with_attachment) value, if it is a `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachment.as_ref()?.downcast_ref()
     }
 
     /// Where the points lie in time.
@@ -207,7 +216,7 @@ impl Series {
 
     /// The steps in `range`, without copying. A range that passes the end stops there.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
-        let Range { start, end } = within(range, self.len());
+        let Range { start, end } = stats::within(range, self.len());
         let mut part = self.clone().on(self.timeline.skip(start));
         for column in part.columns_mut() {
             column.range = column.range.start + start..column.range.start + end;
@@ -261,26 +270,11 @@ impl Series {
     }
 
     /// The steps from the first value that is present to the last.
-    pub(crate) fn present_range(&self) -> Range<usize> {
+    pub fn present_range(&self) -> Range<usize> {
         let first = self.values().iter().position(|value| !value.is_nan());
         let last = self.values().iter().rposition(|value| !value.is_nan());
         first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
     }
-}
-
-/// The part of `range` that lies in 0 to `len`.
-pub(crate) fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
-    let end = match range.end_bound() {
-        Bound::Included(&end) => end.saturating_add(1).min(len),
-        Bound::Excluded(&end) => end.min(len),
-        Bound::Unbounded => len,
-    };
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start.min(end),
-        Bound::Excluded(&start) => start.saturating_add(1).min(end),
-        Bound::Unbounded => 0,
-    };
-    start..end
 }
 
 pub(crate) fn same_length(what: String, values: &[f64], expected: usize) -> Result<()> {

@@ -14,7 +14,6 @@ pub(super) struct Record {
     channels: Vec<(String, Role, Vec<f64>)>,
     seasons: Option<Vec<usize>>,
     notes: Vec<String>,
-    counter_reading: Option<(jiff::Timestamp, f64)>,
 }
 
 impl From<Series> for Record {
@@ -22,7 +21,6 @@ impl From<Series> for Record {
         let channels = series.channels().map(|(name, role, own)| (name.into(), role, own.into()));
         Self {
             name: series.name().into(),
-            counter_reading: series.counter_reading,
             unit: series.unit().into(),
             timeline: series.timeline().clone(),
             values: series.values().into(),
@@ -39,7 +37,6 @@ impl TryFrom<Record> for Series {
     fn try_from(record: Record) -> Result<Self> {
         let mut series =
             Self::from(record.values).named(record.name).with_unit(record.unit).on(record.timeline);
-        series.counter_reading = record.counter_reading;
         if let Some(seasons) = record.seasons {
             series = series.with_seasons(seasons);
         }

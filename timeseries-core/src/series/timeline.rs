@@ -144,7 +144,7 @@ impl Timeline {
     }
 
     /// The position here that is nearest to a point of `other`, whatever the step of that is.
-    pub(crate) fn place_of(&self, other: &Self, position: usize) -> Result<i64> {
+    pub fn place_of(&self, other: &Self, position: usize) -> Result<i64> {
         let place = match (&self.axis, other.time(position)) {
             (Axis::Clock { .. }, Some(time)) => self.nearest(time),
             (&Axis::Numbers { stride, .. }, None) => {
@@ -158,7 +158,7 @@ impl Timeline {
         place.ok_or_else(|| self.off_grid(other))
     }
 
-    pub(crate) fn off_grid(&self, other: &Self) -> Error {
+    fn off_grid(&self, other: &Self) -> Error {
         Error::Time(format!("the new points ({other}) are not on the model's grid ({self})"))
     }
 

@@ -1,0 +1,286 @@
+//! The time until a threshold is reached.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use ndarray::ArrayView2;
+
+use super::{LastSeen, Threshold};
+use crate::units::{Quantity, quantity};
+use crate::{Error, Result, Series, Timeline, stats};
+
+/// A step of a forecast.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Moment {
+    /// How far ahead it is; 1 is the next step.
+    pub steps: usize,
+    /// Its time, if the series has times.
+    pub time: Option<Timestamp>,
+}
+
+/// How a series stands to its threshold now, in order of urgency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// Its latest value is at or past the threshold.
+    Past,
+    /// It has not reached it.
+    Live,
+    /// It stopped well before the rest of its fleet. [`rank_by_risk`] finds these.
+    Ended,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Past => "past",
+            Self::Live => "live",
+            Self::Ended => "ended",
+        })
+    }
+}
+
+/// When a [`Threshold`] is first reached, over many simulated futures. `Display` says it in a sentence.
+#[derive(Clone, Debug)]
+pub struct Crossing {
+    /// In the series' unit.
+    threshold: Threshold,
+    /// As it was given.
+    limit: Quantity,
+    unit: String,
+    last_seen: LastSeen,
+    status: Status,
+    timeline: Timeline,
+    horizon: usize,
+    /// Each step at which any path first reaches it, ascending.
+    reached: Vec<Reached>,
+    paths: usize,
+    /// How near the median path comes, as a share of the threshold; 0 or more if it gets there.
+    nearness: f64,
+}
+
+/// So many paths have reached the threshold by this step. A fleet holds many, so they are small.
+#[derive(Clone, Copy, Debug)]
+struct Reached {
+    step: u32,
+    paths: u32,
+}
+
+impl Crossing {
+    pub(super) fn new(
+        threshold: Threshold,
+        history: &Series,
+        timeline: Timeline,
+        paths: ArrayView2<'_, f64>,
+    ) -> Result<Self> {
+        threshold.check()?;
+        let limit = threshold.limit();
+        let threshold = threshold.on(history)?;
+        if threshold.steps > paths.ncols() {
+            let reason = format!(
+                "{} sustained steps do not fit in a horizon of {}",
+                threshold.steps,
+                paths.ncols()
+            );
+            return Err(Error::parameter("threshold", reason));
+        }
+        let mut firsts =
+            Vec::from_iter(paths.rows().into_iter().filter_map(|path| threshold.first_in(path)));
+        firsts.sort_unstable();
+        let ends = (0..firsts.len()).filter(|&at| firsts.get(at + 1) != Some(&firsts[at]));
+        let nearest = paths
+            .rows()
+            .into_iter()
+            .map(|path| path.fold(f64::MIN, |most, &value| most.max(threshold.excess(value))));
+        let nearness = stats::median(&Vec::from_iter(nearest))
+            / if threshold.value() == 0.0 { 1.0 } else { threshold.value().abs() };
+        let reached =
+            ends.map(|at| Reached { step: firsts[at] as u32, paths: at as u32 + 1 }).collect();
+        Ok(Self {
+            threshold,
+            limit,
+            unit: history.unit().into(),
+            last_seen: LastSeen::of(history),
+            status: if threshold.is_past(history.values()) { Status::Past } else { Status::Live },
+            timeline,
+            horizon: paths.ncols(),
+            reached,
+            paths: paths.nrows(),
+            nearness,
+        })
+    }
+
+    /// The threshold, in the series' unit.
+    pub fn threshold(&self) -> Threshold {
+        self.threshold
+    }
+
+    /// The threshold as people read it: as it was given, and in the series' unit if that reads otherwise.
+    pub fn threshold_text(&self) -> String {
+        let (given, converted) =
+            (self.limit.to_string(), quantity(self.threshold.value(), &self.unit));
+        if self.limit.unit().has_measure() && given != converted {
+            format!("{given} ({converted})")
+        } else {
+            converted
+        }
+    }
+
+    /// The series' unit; empty unless the outlook came [`after`](super::Outlook::after) a series that has one.
+    pub fn unit(&self) -> &str {
+        &self.unit
+    }
+
+    /// The series' latest value; NaN unless the outlook came [`after`](super::Outlook::after) it.
+    pub fn last_seen(&self) -> LastSeen {
+        self.last_seen
+    }
+
+    /// How the series stands now.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Whether the series is past the threshold, or is live and will more likely reach it than not.
+    pub fn is_likely(&self) -> bool {
+        self.status == Status::Past || self.status == Status::Live && self.median().is_some()
+    }
+
+    /// Marks it as [ended](Status::Ended) if it is by `now`.
+    pub(crate) fn check_ended(&mut self, now: Option<Timestamp>) {
+        if now.is_some_and(|now| self.last_seen.has_ended(now)) {
+            self.status = Status::Ended;
+        }
+    }
+
+    /// The times of the horizon's steps.
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// The whole answer, to follow the series' name: `reaches 90%: around …`.
+    pub fn finding(&self) -> String {
+        let (threshold, latest) =
+            (self.threshold_text(), quantity(self.last_seen.value, &self.unit));
+        match self.status {
+            Status::Past => format!(
+                "is past {threshold} now, at {latest} (chance {} that it stays or returns there)",
+                self.chance()
+            ),
+            Status::Live => format!("reaches {threshold}: {self}"),
+            Status::Ended => {
+                let date = self.describe(Moment { steps: 0, time: self.last_seen.time });
+                format!("ended on {date}, at {latest}")
+            }
+        }
+    }
+
+    /// The chance that it is reached within the horizon.
+    pub fn probability(&self) -> f64 {
+        self.probability_within(self.horizon)
+    }
+
+    /// The chance that it is reached within so many steps, or within the horizon if that is shorter.
+    pub fn probability_within(&self, steps: usize) -> f64 {
+        let passed = self.reached.iter().rfind(|reached| (reached.step as usize) < steps);
+        passed.map_or(0.0, |reached| f64::from(reached.paths) / self.paths as f64)
+    }
+
+    /// The step by which it has been reached with this probability; `None` if not within the horizon.
+    pub fn quantile(&self, probability: f64) -> Option<Moment> {
+        let wanted = probability * self.paths as f64;
+        let step =
+            self.reached.iter().find(|reached| f64::from(reached.paths) >= wanted)?.step as usize;
+        Some(Moment { steps: step + 1, time: self.timeline.time(step) })
+    }
+
+    /// The step by which it is more likely reached than not; `None` if not within the horizon.
+    pub fn median(&self) -> Option<Moment> {
+        self.quantile(0.5)
+    }
+
+    /// The earliest and the latest step of the middle 80% of futures.
+    pub fn range(&self) -> (Option<Moment>, Option<Moment>) {
+        (self.quantile(0.1), self.quantile(0.9))
+    }
+
+    /// A step as people read it: its local date and time, or how far ahead it is.
+    pub fn describe(&self, moment: Moment) -> String {
+        let local = moment
+            .time
+            .zip(self.timeline.zone())
+            .map(|(time, zone)| time.to_zoned_datetime(zone.clone()));
+        let format = match self.timeline.step().map_or(0.0, crate::Step::seconds_f64) {
+            ..60.0 => "%Y-%m-%d %H:%M:%S %Z",
+            ..86_400.0 => "%Y-%m-%d %H:%M %Z",
+            _ => "%Y-%m-%d",
+        };
+        local.map_or_else(
+            || format!("step {}", moment.steps),
+            |local| local.strftime(format).to_string(),
+        )
+    }
+
+    /// Orders the riskier first: by the [`Status`], the median time, the chance, and how near it comes.
+    pub fn cmp_risk(&self, other: &Self) -> std::cmp::Ordering {
+        let wait = |crossing: &Self| {
+            let step = crossing.timeline.step().map_or(1.0, crate::Step::seconds_f64);
+            crossing.median().map_or(f64::INFINITY, |moment| (moment.steps - 1) as f64 * step)
+        };
+        let by_chance = other.probability().total_cmp(&self.probability());
+        (self.status.cmp(&other.status))
+            .then(wait(self).total_cmp(&wait(other)))
+            .then(by_chance)
+            .then(other.nearness.total_cmp(&self.nearness))
+    }
+
+    fn chance(&self) -> String {
+        match 100.0 * self.probability() {
+            ..1.0 => "under 1%".into(),
+            99.0.. => "over 99%".into(),
+            percent => format!("{percent:.0}%"),
+        }
+    }
+}
+
+impl fmt::Display for Crossing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let chance = self.chance();
+        let end = self.describe(Moment {
+            steps: self.horizon,
+            time: self.timeline.time(self.horizon.saturating_sub(1)),
+        });
+        let date =
+            |moment: Option<Moment>| moment.map_or("later".into(), |moment| self.describe(moment));
+        match (self.median(), self.range()) {
+            (None, (None, _)) => write!(f, "not within the horizon (chance {chance} by {end})"),
+            (None, (early, _)) => write!(
+                f,
+                "probably not within the horizon (chance {chance} by {end}), but as early as {}",
+                date(early)
+            ),
+            (median, (early, late)) => {
+                write!(
+                    f,
+                    "around {} (80% range: {} to {}; chance {chance} by {end})",
+                    date(median),
+                    date(early),
+                    date(late)
+                )
+            }
+        }
+    }
+}
+
+/// Sorts a fleet: first the series that are past their thresholds now, then those that reach them
+/// soonest. Series that stopped well before the others are marked as [ended](Status::Ended), and come last.
+///
+/// The first and the last rule need each outlook to come [`after`](super::Outlook::after) its series.
+pub fn rank_by_risk<K>(fleet: impl IntoIterator<Item = (K, Crossing)>) -> Vec<(K, Crossing)> {
+    let mut ranked = Vec::from_iter(fleet);
+    let now = LastSeen::latest_time(ranked.iter().map(|(_, crossing)| &crossing.last_seen));
+    ranked.iter_mut().for_each(|(_, crossing)| crossing.check_ended(now));
+    ranked.sort_by(|a, b| a.1.cmp_risk(&b.1));
+    ranked
+}

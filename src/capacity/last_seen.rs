@@ -1,0 +1,60 @@
+//! Where a series stands, and whether it still reports.
+
+use jiff::Timestamp;
+
+use crate::Series;
+
+/// A series has not ended while it is silent for fewer steps than this, or for under ten minutes.
+const FEWEST_STEPS: f64 = 5.0;
+const FEWEST_SECONDS: f64 = 600.0;
+/// Nor while it is silent for under this share of its history, up to a day.
+const SHARE_OF_HISTORY: f64 = 0.1;
+
+/// A series' latest value, and its time.
+///
+/// ```
+/// use timeseries_forecast::capacity::LastSeen;
+/// use timeseries_forecast::{Series, Step, Timeline};
+///
+/// let hours = Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1));
+/// let volume = LastSeen::of(&Series::from([70.0, 71.0, f64::NAN]).on(hours));
+/// assert_eq!(volume.value, 71.0);
+/// assert!(volume.has_ended("2026-01-08T00:00:00Z".parse()?));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LastSeen {
+    /// NaN if the series has none.
+    pub value: f64,
+    /// `None` if the series has no times, or no value.
+    pub time: Option<Timestamp>,
+    /// The longest silence that is not unusual for it, in seconds.
+    patience: f64,
+}
+
+impl LastSeen {
+    /// Where `series` stands.
+    pub fn of(series: &Series) -> Self {
+        let present = series.present_range();
+        let Some(last) = present.clone().next_back() else {
+            return Self { value: f64::NAN, time: None, patience: 0.0 };
+        };
+        let step = series.timeline().step().map_or(0.0, |step| step.seconds_f64());
+        let gaps = series.values()[present.clone()].split(|value| !value.is_nan());
+        let longest_gap = gaps.map(<[f64]>::len).max().unwrap_or(0) as f64 + 1.0;
+        let by_history = (SHARE_OF_HISTORY * step * present.len() as f64).min(86_400.0);
+        let patience =
+            (step * FEWEST_STEPS.max(1.5 * longest_gap)).max(by_history).max(FEWEST_SECONDS);
+        Self { value: series.values()[last], time: series.timeline().time(last), patience }
+    }
+
+    /// Whether it has been silent until `now` for much longer than its steps and its past gaps explain.
+    pub fn has_ended(&self, now: Timestamp) -> bool {
+        self.time.is_some_and(|time| now.duration_since(time).as_secs_f64() > self.patience)
+    }
+
+    /// The latest time of a whole fleet, which stands for "now".
+    pub fn latest_time<'a>(fleet: impl IntoIterator<Item = &'a Self>) -> Option<Timestamp> {
+        fleet.into_iter().filter_map(|last| last.time).max()
+    }
+}

@@ -1,0 +1,31 @@
+//! Direct answers to capacity questions, from the sample paths of any fitted model.
+//!
+//! "When will it be full" and "how high will the next hour get" are about whole paths. Quantiles
+//! of single steps cannot answer them: the highest of twelve 95% quantiles is passed far more
+//! often than one time in twenty.
+//!
+//! ```
+//! use timeseries_forecast::capacity::{Outlook, Threshold};
+//! use timeseries_forecast::{Context, Forecaster, Series};
+//!
+//! let disk: Series = (0..60).map(|day| 40.0 + 0.5 * f64::from(day) + 0.1 * f64::from(day % 2)).collect();
+//! let outlook = Outlook::of(&*timeseries_forecast::stat::Drift.fit(&disk, &Context::new(90))?, 90)?;
+//!
+//! let full = outlook.crossing(Threshold::above(90.0))?;
+//! assert_eq!(full.median().map(|moment| moment.steps), Some(41));
+//! assert!(full.probability_within(30) < 0.01);
+//! assert!(outlook.window(..7).peak(0.95)? < 74.0);
+//! # Ok::<(), timeseries_forecast::Error>(())
+//! ```
+
+mod crossing;
+mod last_seen;
+mod outlook;
+mod replay;
+mod threshold;
+
+pub use crossing::{Crossing, Moment, Status, rank_by_risk};
+pub use last_seen::LastSeen;
+pub use outlook::Outlook;
+pub use replay::{Provisioning, Replay, Replayed};
+pub use threshold::Threshold;

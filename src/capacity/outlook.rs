@@ -1,0 +1,86 @@
+//! Simulated futures, and their peaks and totals.
+
+use std::ops::{Range, RangeBounds};
+
+use ndarray::{Array2, ArrayView1, s};
+
+use super::{Crossing, Threshold};
+use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, stats};
+
+const PATHS: usize = 1000;
+/// A long horizon gets fewer paths, down to 100, to hold about this many values.
+const MOST_VALUES: usize = 10_000_000;
+
+/// Many simulated futures of one series. See the [module](super) for an example.
+#[derive(Clone, Debug)]
+pub struct Outlook {
+    timeline: Timeline,
+    paths: Array2<f64>,
+    history: Series,
+}
+
+impl Outlook {
+    /// The next `horizon` steps, on 1,000 paths; on fewer past 10,000 steps.
+    pub fn of(fitted: &dyn Fitted, horizon: usize) -> Result<Self> {
+        Self::from_forecast(&fitted.forecast(&Self::request(horizon))?)
+    }
+
+    /// What [`of`](Self::of) asks for, to add a seed, quantiles or regressors to.
+    pub fn request(horizon: usize) -> Request {
+        Request::new(horizon).with_paths((MOST_VALUES / horizon.max(1)).clamp(100, PATHS))
+    }
+
+    /// From a forecast that has paths.
+    pub fn from_forecast(forecast: &Forecast) -> Result<Self> {
+        if forecast.paths().is_empty() {
+            return Err(Error::parameter(
+                "forecast",
+                "it has no paths: ask for them with `with_paths`",
+            ));
+        }
+        Ok(Self {
+            timeline: forecast.timeline().clone(),
+            paths: forecast.paths().to_owned(),
+            history: Series::default(),
+        })
+    }
+
+    /// Says which series these are the futures of. A threshold is then converted to its unit, and a
+    /// [`Crossing`] knows whether it is past that now.
+    pub fn after(self, series: &Series) -> Self {
+        Self { history: series.clone(), ..self }
+    }
+
+    /// Only these steps, counted from 0. A range that passes the end stops there.
+    pub fn window(&self, steps: impl RangeBounds<usize>) -> Self {
+        let Range { start, end } = stats::within(steps, self.paths.ncols());
+        Self {
+            timeline: self.timeline.skip(start),
+            paths: self.paths.slice(s![.., start..end]).to_owned(),
+            history: self.history.clone(),
+        }
+    }
+
+    /// The value that the highest step stays under with probability `level`.
+    pub fn peak(&self, level: f64) -> Result<f64> {
+        self.quantile(level, |path| path.fold(f64::NEG_INFINITY, |peak, &value| peak.max(value)))
+    }
+
+    /// The value that the sum of all steps stays under with probability `level`.
+    pub fn total(&self, level: f64) -> Result<f64> {
+        self.quantile(level, |path| path.sum())
+    }
+
+    /// When the threshold is first reached. A bare number is a limit from above.
+    pub fn crossing(&self, threshold: impl Into<Threshold>) -> Result<Crossing> {
+        Crossing::new(threshold.into(), &self.history, self.timeline.clone(), self.paths.view())
+    }
+
+    fn quantile(&self, level: f64, measure: impl Fn(ArrayView1<'_, f64>) -> f64) -> Result<f64> {
+        Request::new(self.paths.ncols()).with_quantiles([level]).check()?;
+        Ok(stats::select_quantile(
+            &mut Vec::from_iter(self.paths.rows().into_iter().map(measure)),
+            level,
+        ))
+    }
+}

@@ -1,0 +1,108 @@
+//! The limit that a capacity question is about.
+
+use ndarray::ArrayView1;
+
+use crate::limits::nonzero;
+use crate::units::Quantity;
+use crate::{Error, Result, Series, stats};
+
+/// A limit that matters, such as a full disk. It may have a [unit](crate::units).
+///
+/// ```
+/// use timeseries_forecast::capacity::Threshold;
+/// use timeseries_forecast::units::Quantity;
+///
+/// let busy_for_three_steps = Threshold::above(80.0).sustained(3);
+/// let little_free_space = Threshold::below("5 GB".parse::<Quantity>()?);
+/// # Ok::<(), timeseries_forecast::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Threshold {
+    limit: Quantity,
+    is_upper: bool,
+    pub(super) steps: usize,
+}
+
+impl Threshold {
+    /// Reached by a value at or above this.
+    pub fn above(limit: impl Into<Quantity>) -> Self {
+        Self { limit: limit.into(), is_upper: true, steps: 1 }
+    }
+
+    /// Reached by a value at or below this.
+    pub fn below(limit: impl Into<Quantity>) -> Self {
+        Self { is_upper: false, ..Self::above(limit) }
+    }
+
+    /// Counts only so many steps in a row, so that a spike does not. The time is that of their first.
+    pub fn sustained(self, steps: usize) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// The same threshold as a bare number in the unit of `series`.
+    ///
+    /// # Errors
+    /// [`Error::UnitMismatch`] if it cannot be converted.
+    pub fn on(self, series: &Series) -> Result<Self> {
+        Ok(Self { limit: self.limit.on(series)?.into(), ..self })
+    }
+
+    /// The limit with its unit.
+    pub fn limit(self) -> Quantity {
+        self.limit
+    }
+
+    /// The limit's number.
+    pub fn value(self) -> f64 {
+        self.limit.value()
+    }
+
+    /// Whether one value is at the limit or past it.
+    pub fn is_reached_by(self, value: f64) -> bool {
+        self.excess(value) >= 0.0
+    }
+
+    /// Fails if it cannot be reached by any series.
+    pub fn check(self) -> Result<()> {
+        nonzero("number of sustained steps", self.steps)?;
+        if self.value().is_finite() {
+            Ok(())
+        } else {
+            Err(Error::parameter("threshold", "it must be finite"))
+        }
+    }
+
+    pub(super) fn excess(self, value: f64) -> f64 {
+        if self.is_upper { value - self.value() } else { self.value() - value }
+    }
+
+    /// Whether the latest values are past it, as many as it must be sustained for.
+    pub(super) fn is_past(self, values: &[f64]) -> bool {
+        let run = stats::present(values)
+            .rev()
+            .take(self.steps)
+            .take_while(|&value| self.is_reached_by(value));
+        run.count() == self.steps
+    }
+
+    pub(super) fn first_in(self, path: ArrayView1<'_, f64>) -> Option<usize> {
+        let mut run = 0;
+        let last = path.iter().position(|&value| {
+            run = if self.is_reached_by(value) { run + 1 } else { 0 };
+            run == self.steps
+        });
+        last.map(|last| last + 1 - self.steps)
+    }
+}
+
+impl From<f64> for Threshold {
+    fn from(value: f64) -> Self {
+        Self::above(value)
+    }
+}
+
+impl From<Quantity> for Threshold {
+    fn from(limit: Quantity) -> Self {
+        Self::above(limit)
+    }
+}

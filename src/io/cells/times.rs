@@ -1,0 +1,293 @@
+//! How a column writes its times, and reading each by that.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+use super::dates::{self, DateOrder, Day, Written, Zone};
+use crate::io::track::Tick;
+use crate::io::{at_line, quoted};
+use crate::{Error, Result, stats};
+
+/// Unix time units: the magnitude that each starts at (the year 1973), its name and nanoseconds.
+const UNIX_UNITS: [(f64, &str, i128); 4] = [
+    (1e17, "nanoseconds", 1),
+    (1e14, "microseconds", 1000),
+    (1e11, "milliseconds", 1_000_000),
+    (1e8, "seconds", 1_000_000_000),
+];
+
+/// The years 1982 to 2091 in spreadsheets' days, and the day of theirs that Unix time starts on.
+pub const SERIAL_DATES: std::ops::Range<f64> = 30_000.0..70_000.0;
+const SERIAL_EPOCH: f64 = 25_569.0;
+
+/// So many numbers, or different days, are enough to judge a column by.
+const SAMPLE: usize = 2000;
+
+/// A number that is a Unix time from 2001 to 2096 in some unit, as seconds.
+pub fn recent_unix_seconds(number: f64) -> Option<f64> {
+    [1.0, 1e3, 1e6, 1e9]
+        .iter()
+        .map(|unit| number / unit)
+        .find(|seconds| (1e9..4e9).contains(seconds))
+}
+
+/// From `YYYYMM` to `YYYYMMDDhhmmss`.
+pub fn compact(cell: &str) -> Option<DateTime> {
+    let is_digits = cell.len() >= 6 && cell.len().is_multiple_of(2) && cell.starts_with(['1', '2']);
+    let rest = "19700101000000".get(cell.len()..).filter(|_| is_digits)?;
+    let time = DateTime::strptime("%Y%m%d%H%M%S", format!("{cell}{rest}")).ok()?;
+    (1900..2100).contains(&time.year()).then_some(time)
+}
+
+fn number(cell: &str) -> Option<f64> {
+    cell.parse().ok().or_else(|| {
+        cell.split_once(',')
+            .and_then(|(whole, fraction)| format!("{whole}.{fraction}").parse().ok())
+    })
+}
+
+/// Finds how a column writes its times, from all of its cells.
+#[derive(Debug)]
+pub struct TimeSurvey {
+    /// The orders that fit every date so far.
+    orders: Vec<DateOrder>,
+    is_order_given: bool,
+    /// The first date whose order is open or that has no year, and its line.
+    example: Option<(u64, String)>,
+    days: HashSet<Day>,
+    clocks: HashSet<Option<Time>>,
+    /// The first cells that are numbers.
+    numbers: Vec<f64>,
+    dates: usize,
+    all_compact: bool,
+    has_zoneless_clock: bool,
+}
+
+impl TimeSurvey {
+    pub fn new(order: Option<DateOrder>) -> Self {
+        Self {
+            orders: order.map_or(DateOrder::ALL.into(), |order| vec![order]),
+            is_order_given: order.is_some(),
+            example: None,
+            days: HashSet::new(),
+            clocks: HashSet::new(),
+            numbers: Vec::new(),
+            dates: 0,
+            all_compact: true,
+            has_zoneless_clock: false,
+        }
+    }
+
+    pub fn see(&mut self, line: u64, cell: &str) {
+        let is_settled = self.dates >= SAMPLE && dates::is_iso(cell);
+        if is_settled || self.numbers.len() >= SAMPLE && self.dates == 0 {
+            return;
+        }
+        if let Some(number) = number(cell) {
+            self.all_compact &= compact(cell).is_some();
+            self.numbers.extend((self.numbers.len() < SAMPLE).then_some(number.abs()));
+        } else if let Some(written) = Written::parse(cell) {
+            self.dates += 1;
+            self.has_zoneless_clock |= written.clock.is_some() && written.zone == Zone::Unstated;
+            if !matches!(written.day, Day::Known(_)) {
+                self.narrow(line, cell, written);
+            }
+        }
+    }
+
+    /// Drops the orders that do not fit, unless none does.
+    fn narrow(&mut self, line: u64, cell: &str, written: Written) {
+        // Only hyphens are written year first with two digits for it.
+        let may_start_with_year =
+            self.is_order_given || cell.split(' ').any(|part| part.matches('-').count() > 1);
+        let fits = |&order: &DateOrder| {
+            written.day.date(order).is_some()
+                && (order != DateOrder::YearFirst || may_start_with_year)
+        };
+        if self.orders.iter().any(fits) {
+            self.orders.retain(fits);
+        }
+        self.example.get_or_insert_with(|| (line, cell.into()));
+        self.days.extend((self.days.len() < SAMPLE).then_some(written.day));
+        self.clocks.extend((self.clocks.len() < 3).then_some(written.clock));
+    }
+
+    /// The column's style, and a note if it took a decision.
+    pub fn conclude(
+        self,
+        dates_promised: bool,
+        has_zone: bool,
+    ) -> Result<(TimeStyle, Option<String>)> {
+        if self.numbers.len() > self.dates && !self.all_compact {
+            let (style, what) = self.style_of_numbers(dates_promised);
+            return Ok((style, Some(format!("times are {what}"))));
+        }
+        let mut notes = Vec::new();
+        let mut order = self.orders[0];
+        if let Some((line, cell)) = &self.example {
+            if self.days.iter().all(|day| *day == Day::Yearless) {
+                return Err(at_line(
+                    *line,
+                    format!("{} has no year: write times as 2026-01-31 09:00:00", quoted(cell)),
+                ));
+            } else if self.orders.len() > 1 {
+                order = self.order_by_step().ok_or_else(|| Error::Ambiguous {
+                    line: *line,
+                    reason: format!(
+                        "{} could be day, month or year first, and no other date settles it",
+                        quoted(cell)
+                    ),
+                    setting: "date order",
+                })?;
+                let first = ["day", "month", "year"][order as usize];
+                notes.push(format!("dates are {first} first, as no other order gives even steps"));
+            }
+        }
+        if self.has_zoneless_clock && !has_zone {
+            notes.push("times have no zone and are read as UTC".into());
+        }
+        Ok((TimeStyle::Dates(order), (!notes.is_empty()).then(|| notes.join("; "))))
+    }
+
+    fn style_of_numbers(&self, dates_promised: bool) -> (TimeStyle, String) {
+        let typical = stats::median(&self.numbers);
+        let has_fractions = self.numbers.iter().any(|number| number.fract() != 0.0);
+        if SERIAL_DATES.contains(&typical) && (dates_promised || has_fractions) {
+            return (TimeStyle::Serial, "spreadsheet serial dates".into());
+        }
+        // Nothing is sampled every 3.47 days: such numbers count something finer from a start.
+        let step = stats::median(&Vec::from_iter(
+            self.numbers.windows(2).map(|pair| (pair[1] - pair[0]).abs()),
+        ));
+        let is_usual =
+            |days: f64| !(1.1..25.0).contains(&days) || (days - days.round()).abs() < 0.05;
+        let unit = UNIX_UNITS.into_iter().find(|&(least, ..)| typical >= least);
+        match unit.filter(|&(.., nanoseconds)| is_usual(step * nanoseconds as f64 / 86_400e9)) {
+            Some((_, name, nanoseconds)) => (TimeStyle::Unix(nanoseconds), format!("Unix {name}")),
+            None => (TimeStyle::Numbers, "plain numbers, not dates".into()),
+        }
+    }
+
+    /// The one order in which the days fill most of their grid, if the others leave most of it empty.
+    fn order_by_step(&self) -> Option<DateOrder> {
+        let filled_share = |order: DateOrder| {
+            let day_number = |day: &Day| {
+                Some(day.date(order)?.duration_since(Default::default()).as_hours() as f64 / 24.0)
+            };
+            let days = stats::sorted(&Vec::from_iter(self.days.iter().filter_map(day_number)));
+            let gaps = Vec::from_iter(days.windows(2).map(|pair| pair[1] - pair[0]));
+            // Samples within a day go on the next day.
+            let step = if self.clocks.len() > 2 { 1.0 } else { stats::median(&gaps) };
+            days.len() as f64 / (gaps.iter().sum::<f64>() / step + 1.0)
+        };
+        let mut shares =
+            Vec::from_iter(self.orders.iter().map(|&order| (filled_share(order), order)));
+        shares.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let ((best, order), (second, _)) = (shares[0], shares[1]);
+        (best > 0.6 && second < 0.4 * best).then_some(order)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TimeStyle {
+    Dates(DateOrder),
+    /// In a unit of so many nanoseconds.
+    Unix(i128),
+    /// Days since 1900, as spreadsheets count them.
+    Serial,
+    Numbers,
+}
+
+impl TimeStyle {
+    /// A time without an offset is one in `zone`, or else in UTC.
+    pub fn read(self, line: u64, cell: &str, zone: Option<&TimeZone>) -> Result<Tick> {
+        let fail = |expected: &str| not_a_time(line, cell, expected);
+        match self {
+            Self::Numbers => {
+                let whole = number(cell).filter(|number| number.fract() == 0.0);
+                return whole
+                    .map(|number| Tick::Number(number as i64))
+                    .ok_or_else(|| fail("a date, a Unix time or a whole number"));
+            }
+            Self::Unix(unit) => {
+                return unix(cell, unit)
+                    .map(Tick::Time)
+                    .ok_or_else(|| fail("a Unix time with all its digits"));
+            }
+            _ => {}
+        }
+        let (local, stated) = self.read_local(line, cell)?;
+        let at = |offset: Offset| {
+            offset.to_timestamp(local).map_err(|_| fail("within the years 0 to 9999"))
+        };
+        let zone = match (stated, zone) {
+            (Zone::Offset(offset), _) => return at(offset).map(Tick::Time),
+            (Zone::Unstated, None) => return at(Offset::UTC).map(Tick::Time),
+            (Zone::Unknown, None) => {
+                let reason = format!("the zone of {} does not tell its offset", quoted(cell));
+                return Err(Error::Ambiguous { line, reason, setting: "time zone" });
+            }
+            (_, Some(zone)) => zone,
+        };
+        match zone.to_ambiguous_timestamp(local).offset() {
+            AmbiguousOffset::Unambiguous { offset } => at(offset).map(Tick::Time),
+            AmbiguousOffset::Fold { before, after } => {
+                Ok(Tick::Either(at(before)?, before.seconds() - after.seconds()))
+            }
+            // Some zones change their clocks at midnight, and the day still begins.
+            AmbiguousOffset::Gap { before, .. } if !cell.contains(':') => {
+                at(before).map(Tick::Time)
+            }
+            AmbiguousOffset::Gap { .. } => {
+                Err(fail("a time in this zone, whose clocks skipped it"))
+            }
+        }
+    }
+
+    /// The date and time as they are written, and the zone that follows them.
+    pub fn read_local(self, line: u64, cell: &str) -> Result<(DateTime, Zone)> {
+        let unstated = |local: DateTime| (local, Zone::Unstated);
+        let in_utc = |time: Timestamp| unstated(Offset::UTC.to_datetime(time));
+        let local = match self {
+            Self::Dates(order) => Written::parse(cell)
+                .and_then(|written| {
+                    Some((
+                        written.day.date(order)?.to_datetime(written.clock.unwrap_or_default()),
+                        written.zone,
+                    ))
+                })
+                .or_else(|| compact(cell).map(unstated)),
+            Self::Serial => number(cell)
+                .filter(|day| SERIAL_DATES.contains(day))
+                .and_then(|day| {
+                    Timestamp::from_second(((day - SERIAL_EPOCH) * 86_400.0).round() as i64).ok()
+                })
+                .map(in_utc),
+            Self::Unix(unit) => unix(cell, unit).map(in_utc),
+            Self::Numbers => None,
+        };
+        local.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))
+    }
+}
+
+/// The whole part is read as an integer, because an f64 cannot hold today's nanoseconds.
+fn unix(cell: &str, unit: i128) -> Option<Timestamp> {
+    let (whole, fraction) = match cell.split_once(['.', ',']) {
+        Some((whole, digits)) => {
+            (whole, format!("0.{digits}").parse().ok().filter(|&share: &f64| share < 1.0)?)
+        }
+        None => (cell, 0.0),
+    };
+    let nanoseconds = i128::from(whole.parse::<u64>().ok()?) * unit;
+    Timestamp::from_nanosecond(nanoseconds + (fraction * unit as f64).round() as i128).ok()
+}
+
+fn not_a_time(line: u64, cell: &str, expected: &str) -> Error {
+    match cell {
+        "" => at_line(line, "the row has a value and no time".into()),
+        _ => at_line(line, format!("{} is not {expected}", quoted(cell))),
+    }
+}

@@ -1,0 +1,131 @@
+//! Which Prometheus metrics are counters. A response does not say, so the name and the values of all a
+//! metric's series decide together.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::cells::titles;
+use super::quoted;
+
+/// What a name that ends in one of these measures is an amount that is held, not one that flows.
+const SIZES: [&str; 13] = [
+    "size",
+    "used",
+    "usage",
+    "free",
+    "available",
+    "capacity",
+    "space",
+    "memory",
+    "mem",
+    "disk",
+    "swap",
+    "inodes",
+    "docs",
+];
+/// The same, before `_count` only.
+const STOCKS: [&str; 8] =
+    ["documents", "rows", "keys", "objects", "files", "entries", "items", "series"];
+/// A size of one of these is added up.
+const FLOWS: [&str; 10] = [
+    "request", "response", "read", "write", "written", "sent", "received", "cpu", "message",
+    "payload",
+];
+
+/// Which series a [`Reader`](super::Reader) takes for counters, and turns into a rate per second.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Counters {
+    /// Prometheus metrics whose name ends in `_total`, `_count`, `_sum` or `_bucket`, whose values rise
+    /// as a counter's do, and that are not named as a size.
+    #[default]
+    Recognised,
+    /// The series, columns or metrics of these names.
+    Named(Vec<String>),
+    /// All.
+    All,
+    /// None.
+    None,
+}
+
+/// The name before a counter's suffix, and that suffix.
+pub(super) fn split_suffix(metric: &str) -> Option<(&str, &str)> {
+    metric
+        .rsplit_once('_')
+        .filter(|(_, suffix)| ["total", "count", "sum", "bucket"].contains(suffix))
+}
+
+/// How the series of each metric moved.
+#[derive(Debug, Default)]
+pub(super) struct Evidence(BTreeMap<String, Moves>);
+
+#[derive(Debug, Default)]
+struct Moves {
+    rises: usize,
+    falls: usize,
+    /// Falls by under a tenth.
+    dips: usize,
+    /// Falls by over nine tenths that last.
+    restarts: usize,
+    has_negative: bool,
+    /// Whether any series rose at most steps.
+    has_busy_series: bool,
+    /// What a saved model of the metric was fitted as.
+    was_counter: Option<bool>,
+}
+
+impl Evidence {
+    /// `values` are in order of time, without gaps.
+    pub fn add(&mut self, metric: &str, values: &[f64], was_counter: Option<bool>) {
+        let count = |test: fn(f64, f64) -> bool| {
+            values.windows(2).filter(|pair| test(pair[0], pair[1])).count()
+        };
+        let rises = count(|before, after| after > before);
+        let moves = self.0.entry(metric.into()).or_default();
+        moves.rises += rises;
+        moves.falls += count(|before, after| after < before);
+        moves.dips += count(|before, after| after < before && after > 0.9 * before);
+        moves.restarts +=
+            values.windows(3).filter(|run| run[1] < 0.1 * run[0] && run[2] < 0.5 * run[0]).count();
+        moves.has_negative |= values.iter().any(|&value| value < 0.0);
+        moves.has_busy_series |= 2 * rises > values.len();
+        moves.was_counter = moves.was_counter.or(was_counter);
+    }
+
+    /// The counters, and a note on each metric that only its name keeps from being one.
+    pub fn conclude(&self) -> (HashSet<String>, Vec<String>) {
+        let mut counters = HashSet::new();
+        let mut notes = Vec::new();
+        for (metric, moves) in &self.0 {
+            let Some((stem, suffix)) = split_suffix(metric) else { continue };
+            let has_sibling = ["count", "sum", "bucket"]
+                .iter()
+                .any(|other| *other != suffix && self.0.contains_key(&format!("{stem}_{other}")));
+            let is_histogram = suffix == "bucket"
+                || suffix != "total" && (has_sibling || titles::unit(stem).is_some());
+            // Gauges are named `_count` too, and those mostly stand still.
+            let rises_like_counter = !moves.has_negative
+                && moves.dips <= moves.rises / 20
+                && moves.falls <= moves.rises.div_ceil(4)
+                && (suffix == "total" || is_histogram || moves.has_busy_series);
+            let is_size = !is_histogram && moves.restarts == 0 && names_size(stem, suffix);
+            if moves.was_counter.unwrap_or(rises_like_counter && !is_size) {
+                counters.insert(metric.clone());
+            } else if rises_like_counter && is_size {
+                notes.push(format!(
+                    "{} is named as a size, and is not taken for a counter",
+                    quoted(metric)
+                ));
+            }
+        }
+        (counters, notes)
+    }
+}
+
+fn names_size(stem: &str, suffix: &str) -> bool {
+    let words = titles::words(stem);
+    let last = words
+        .iter()
+        .rfind(|word| !["bytes", "in"].contains(&word.as_str()))
+        .map_or("", String::as_str);
+    let is_held = SIZES.contains(&last) || suffix == "count" && STOCKS.contains(&last);
+    is_held && !words.iter().any(|word| FLOWS.contains(&word.trim_end_matches('s')))
+}

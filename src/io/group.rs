@@ -1,0 +1,107 @@
+//! The series that share an id, such as the metrics of one host.
+
+use super::Reader;
+use super::track::Track;
+use crate::{Error, Result, Role, Series};
+
+/// Stands between the labels of an id, so that `a/b`, `c` is not `a`, `b/c`. Names show it as a slash.
+pub const ID_SEPARATOR: char = '\u{1f}';
+
+/// Groups with the same key are one, in whichever files they stand.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    Id(String),
+    /// A CloudWatch query, until all files are read and it can be named.
+    Query {
+        label: String,
+        id: String,
+    },
+    /// All of a file that has no ids, by its place among the files.
+    File(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub key: Key,
+    pub tracks: Vec<Track>,
+}
+
+/// An id as a name shows it.
+pub(super) fn name_of_id(id: &str) -> String {
+    Vec::from_iter(id.split(ID_SEPARATOR).filter(|label| !label.is_empty())).join("/")
+}
+
+impl Group {
+    pub fn new(key: Key) -> Self {
+        Self { key, tracks: Vec::new() }
+    }
+
+    /// The track of a column, which is most likely at `place`.
+    pub fn track(&mut self, place: usize, column: &str) -> &mut Track {
+        let is_it = |track: &Track| track.column == column;
+        let guessed = self.tracks.get(place).is_some_and(is_it).then_some(place);
+        let place = guessed.or_else(|| self.tracks.iter().position(is_it)).unwrap_or_else(|| {
+            self.tracks.push(Track::new(column));
+            self.tracks.len() - 1
+        });
+        &mut self.tracks[place]
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for track in other.tracks {
+            match self.tracks.iter_mut().find(|known| known.column == track.column) {
+                Some(known) => known.absorb(track),
+                None => self.tracks.push(track),
+            }
+        }
+    }
+
+    /// The name of the series in `column`. `files` tell the files apart, where there are several.
+    pub fn name(&self, column: &str, files: &[String], reader: &Reader) -> String {
+        let is_single =
+            matches!(&self.tracks[..], [only] if !only.has_siblings) || reader.target.is_some();
+        let prefix = match &self.key {
+            &Key::File(place) if files.len() > 1 => files[place].clone(),
+            Key::File(_) => String::new(),
+            Key::Id(id) | Key::Query { label: id, .. } => name_of_id(id),
+        };
+        match prefix.as_str() {
+            "" => column.into(),
+            _ if is_single => prefix,
+            _ => format!("{prefix}/{column}"),
+        }
+    }
+
+    /// Its series with their names. `finish` makes a series of a track, given its name.
+    pub fn into_series(
+        mut self,
+        files: &[String],
+        reader: &Reader,
+        mut finish: impl FnMut(Track, &str) -> Result<Series>,
+    ) -> Vec<(String, Result<Series>)> {
+        let names =
+            Vec::from_iter(self.tracks.iter().map(|track| self.name(&track.column, files, reader)));
+        let Some(target) = &reader.target else {
+            // A column that is empty for one id only.
+            let has_values = !self.tracks.iter().all(Track::is_blank);
+            let named = self
+                .tracks
+                .into_iter()
+                .zip(names)
+                .filter(|(track, _)| !(has_values && track.is_blank()));
+            return named.map(|(track, name)| (name.clone(), finish(track, &name))).collect();
+        };
+        let columns = Vec::from_iter(self.tracks.iter().map(|track| track.column.as_str()));
+        let Some(place) = Reader::find(target, &columns) else {
+            let error = Error::parameter("target", format!("there is no column `{target}`"));
+            return vec![(self.name(target, files, reader), Err(error))];
+        };
+        let joined = finish(self.tracks.remove(place), &names[place]).and_then(|series| {
+            self.tracks.into_iter().try_fold(series, |series, track| {
+                let column = track.column.clone();
+                series.with_channel(&column, Role::Past, finish(track, &column)?.values().to_vec())
+            })
+        });
+        vec![(names[place].clone(), joined)]
+    }
+}

@@ -1,0 +1,127 @@
+//! One pass over the input, which hands out each group as soon as its last row has been read.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::group::{Group, Key};
+use super::input::{Content, Input, Position, key_of};
+use super::table::{Body, Sheet};
+use crate::Result;
+
+#[derive(Default)]
+pub(super) struct Groups {
+    /// The rest of the sheet being read.
+    rows: Option<Body>,
+    position: Position,
+    /// The groups that have begun and are not handed out yet, in the order they began.
+    open: VecDeque<Open>,
+    /// For each open group, how many began before it.
+    numbers: HashMap<Key, usize>,
+    closed: usize,
+}
+
+struct Open {
+    end: Position,
+    /// What earlier files had of it.
+    earlier: Option<Group>,
+    /// What the file at `file` has.
+    current: Group,
+    file: usize,
+}
+
+impl Open {
+    fn joined(self) -> Group {
+        let Some(mut group) = self.earlier else { return self.current };
+        group.absorb(self.current);
+        group
+    }
+
+    fn start_file(&mut self, file: usize) {
+        let part = Group::new(self.current.key.clone());
+        let part = std::mem::replace(&mut self.current, part);
+        match &mut self.earlier {
+            Some(earlier) => earlier.absorb(part),
+            None => self.earlier = Some(part),
+        }
+        self.file = file;
+    }
+}
+
+impl Groups {
+    /// After an error there are no more.
+    pub fn next(&mut self, input: &Input) -> Result<Option<Group>> {
+        while !self.first_is_whole() {
+            let place = self.position.0;
+            let read = match input.files.get(place) {
+                None => return Ok(None),
+                Some(Content::Sheet(sheet)) => self.read_rows(input, sheet),
+                Some(Content::Groups(groups)) => {
+                    self.take_in(input, groups);
+                    Ok(())
+                }
+            };
+            if let Err(error) = read {
+                *self = Self { position: (input.files.len(), 0), ..Self::default() };
+                return Err(input.locate(place, error));
+            }
+        }
+        self.closed += 1;
+        let group = self.open.pop_front().map(Open::joined);
+        group.iter().for_each(|group| _ = self.numbers.remove(&group.key));
+        Ok(group)
+    }
+
+    fn first_is_whole(&self) -> bool {
+        self.open.front().is_some_and(|first| first.end < self.position)
+    }
+
+    /// The group's place among the open ones; `None` if the survey did not see it here, in a file that
+    /// has grown since.
+    fn open(&mut self, input: &Input, key: Key) -> Option<usize> {
+        let file = self.position.0;
+        if let Some(number) = self.numbers.get(&key) {
+            let open = &mut self.open[number - self.closed];
+            if open.file != file {
+                open.start_file(file);
+            }
+            return Some(number - self.closed);
+        }
+        let end = *input.ends.get(&key).filter(|&&end| end >= self.position)?;
+        self.numbers.insert(key.clone(), self.closed + self.open.len());
+        self.open.push_back(Open { end, earlier: None, current: Group::new(key), file });
+        Some(self.open.len() - 1)
+    }
+
+    fn take_in(&mut self, input: &Input, groups: &[Group]) {
+        for group in groups {
+            if let Some(place) = self.open(input, group.key.clone()) {
+                self.open[place].current.absorb(group.clone());
+            }
+        }
+        self.position = (self.position.0 + 1, 0);
+    }
+
+    /// Reads until the first open group is whole, or the sheet ends.
+    fn read_rows(&mut self, input: &Input, sheet: &Sheet) -> Result<()> {
+        let mut rows = self.rows.take().map_or_else(|| sheet.table.rows(), Ok)?;
+        let mut id = String::new();
+        let mut last_id = String::new();
+        let mut place = None;
+        while let Some(row) = rows.next().transpose()? {
+            sheet.write_id(&row, &mut id);
+            if place.is_none() || id != last_id {
+                place = self.open(input, key_of(sheet, &id, self.position.0));
+                last_id.clone_from(&id);
+            }
+            if let Some(place) = place {
+                sheet.read(&row, &id, &mut self.open[place].current);
+            }
+            self.position.1 = row.line + 1;
+            if self.first_is_whole() {
+                self.rows = Some(rows);
+                return Ok(());
+            }
+        }
+        self.position = (self.position.0 + 1, 0);
+        Ok(())
+    }
+}

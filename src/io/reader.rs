@@ -1,0 +1,189 @@
+//! The settings for reading.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+
+use super::cells::titles::key;
+use super::source::Source;
+use super::{Counters, Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
+use crate::Result;
+use crate::fleet::{CounterReading, Store};
+use crate::units::Unit;
+
+/// Reads series from files, whose format it finds from their contents.
+///
+/// | Shape | Series |
+/// |---|---|
+/// | `unique_id,ds,y` | one per id |
+/// | a time column and value columns | one per column |
+/// | an id, a time and several value columns | one per id and column, named `id/column` |
+/// | value columns alone, or one bare column | one per column, without times |
+/// | Prometheus `query_range` | one per set of labels |
+/// | CloudWatch | one per label, or per statistic |
+/// | `sadf -d` | one per host, device and column |
+///
+/// The separator, decimal mark, date format and Unix time unit are found from the contents too.
+/// What is ambiguous is an [error](crate::Error::Ambiguous) that names the setting to give.
+/// Samples are put on a grid by [`Series::from_samples`](crate::Series::from_samples). A bad cell
+/// fails its own series only.
+///
+/// ```
+/// use timeseries_forecast::io::{DateOrder, Reader};
+/// use timeseries_forecast::jiff::tz::TimeZone;
+///
+/// let file = "Datum;CPU;RAM\n03.04.2026 09:00;1,5;2 GiB\n03.04.2026 10:00;2,5;512 MiB\n";
+/// let reader = Reader::new().zone(TimeZone::get("Europe/Berlin")?).date_order(DateOrder::DayFirst);
+/// let ram = &reader.column("ram").read(file.as_bytes())?.series[0];
+/// assert_eq!(ram.timeline().label(0), "2026-04-03T07:00:00Z");
+/// assert_eq!((ram.values()[1], ram.unit()), (536_870_912.0, "B"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    pub(super) zone: Option<TimeZone>,
+    pub(super) columns: Vec<String>,
+    pub(super) time_column: Option<String>,
+    pub(super) id_columns: Option<Vec<String>>,
+    pub(super) unit: Option<Unit>,
+    pub(super) target: Option<String>,
+    pub(super) date_order: Option<DateOrder>,
+    pub(super) decimal_mark: Option<DecimalMark>,
+    pub(super) counters: Counters,
+    /// The series that have saved models, each with its last reading if it is a counter.
+    pub(super) saved: Arc<HashMap<String, Option<CounterReading>>>,
+}
+
+impl Reader {
+    /// With nothing set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the zone of times that have no offset, and of the series' days. The default is UTC.
+    /// An hour that comes round twice is told apart by the order of the rows.
+    pub fn zone(self, zone: TimeZone) -> Self {
+        Self { zone: Some(zone), ..self }
+    }
+
+    /// Reads only this value column, and any others named so. Case and punctuation matter only
+    /// where they tell two columns apart.
+    pub fn column(mut self, name: impl Into<String>) -> Self {
+        self.columns.push(name.into());
+        self
+    }
+
+    /// Says which column holds the times, by its title or its number from 1. An empty name says that
+    /// none does.
+    pub fn time_column(self, name: impl Into<String>) -> Self {
+        Self { time_column: Some(name.into()), ..self }
+    }
+
+    /// Tells series apart by this column, and any others named so, in place of every label that
+    /// varies. It is given by its title or its number from 1. An empty name says that there is none.
+    pub fn id_column(mut self, name: impl Into<String>) -> Self {
+        self.id_columns.get_or_insert_default().push(name.into());
+        self
+    }
+
+    /// Gives the unit of all values whose cells state none, in place of what their names suggest.
+    /// For a counter it is the unit of the readings.
+    pub fn unit(self, unit: Unit) -> Self {
+        Self { unit: Some(unit), ..self }
+    }
+
+    /// Makes one series of each id, with this column as its target and the other value columns as
+    /// channels [known in the past](crate::Role::Past). An empty name stands for the first.
+    pub fn target(self, name: impl Into<String>) -> Self {
+        Self { target: Some(name.into()), ..self }
+    }
+
+    /// Says how dates such as 03/04/2025 are written.
+    pub fn date_order(self, order: DateOrder) -> Self {
+        Self { date_order: Some(order), ..self }
+    }
+
+    /// Says how numbers such as 1,234 are written.
+    pub fn decimal_mark(self, mark: DecimalMark) -> Self {
+        Self { decimal_mark: Some(mark), ..self }
+    }
+
+    /// Says which series are counters.
+    pub fn counters(self, counters: Counters) -> Self {
+        Self { counters, ..self }
+    }
+
+    /// Reads the series that `store` has models of as they were read then. A counter stays one, and
+    /// its first new rate comes from its last saved reading.
+    pub fn resume(self, store: &Store) -> Self {
+        Self { saved: Arc::new(store.counters()), ..self }
+    }
+
+    /// All the series in one file, which is held in memory meanwhile.
+    pub fn read(&self, file: impl Read) -> Result<Dataset> {
+        Ok(self.stream(file)?.into())
+    }
+
+    /// Like [`read`](Self::read), one series at a time.
+    pub fn stream(&self, file: impl Read) -> Result<Stream> {
+        Stream::new(self.clone(), vec![(None, Source::buffered(file))])
+    }
+
+    /// The series in these files, one at a time. Where the rows of each series stand together,
+    /// memory holds only that one.
+    ///
+    /// Series with the same id or the same Prometheus labels are joined across files, and may
+    /// overlap. Those of a file without ids are named after it, if there are several.
+    pub fn open(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Stream> {
+        let source = |path: &Path| (Some(path.to_path_buf()), Source::at(path));
+        Stream::new(self.clone(), paths.into_iter().map(|path| source(path.as_ref())).collect())
+    }
+
+    /// The series in Arrow record batches of one schema, whose columns are understood as those of
+    /// a CSV file are.
+    #[cfg(feature = "arrow")]
+    pub fn batches(
+        &self,
+        batches: impl IntoIterator<Item = arrow_array::RecordBatch>,
+    ) -> Result<Stream> {
+        Stream::new(self.clone(), vec![(None, Ok(Source::Batches(batches.into_iter().collect())))])
+    }
+
+    /// The names of the value columns that were asked for.
+    pub(super) fn picked(&self) -> impl Iterator<Item = &String> {
+        self.columns.iter().chain(&self.target)
+    }
+
+    /// The place of the column that a user means by `name`.
+    pub(super) fn find(name: &str, titles: &[&str]) -> Option<usize> {
+        let only = |is_it: &dyn Fn(&str) -> bool| {
+            let mut found = (0..titles.len()).filter(|&place| is_it(titles[place]));
+            found.next().filter(|_| found.next().is_none())
+        };
+        let exact = titles.iter().position(|title| *title == name || name.is_empty());
+        exact
+            .or_else(|| only(&|title| title.to_lowercase() == name.to_lowercase()))
+            .or_else(|| only(&|title| key(title) == key(name)))
+    }
+
+    /// Those of a file's `columns` that were asked for.
+    pub(super) fn pick<T>(&self, columns: Vec<T>, title: impl Fn(&T) -> &str) -> Result<Vec<T>> {
+        let mut titles = Vec::from_iter(columns.iter().map(&title));
+        let mut seen = HashSet::new();
+        titles.retain(|title| seen.insert(*title));
+        let wanted = self.picked().map(|name| {
+            Self::find(name, &titles).map(|place| titles[place].to_string()).ok_or_else(|| {
+                let known =
+                    Vec::from_iter(titles.iter().take(30).map(|title| quoted(title))).join(", ");
+                in_file(&format!("{} is not one of the value columns: {known}", quoted(name)))
+            })
+        });
+        let wanted = wanted.collect::<Result<Vec<_>>>()?;
+        let is_wanted =
+            |column: &T| self.columns.is_empty() || wanted.iter().any(|name| name == title(column));
+        Ok(columns.into_iter().filter(is_wanted).collect())
+    }
+}

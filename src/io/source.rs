@@ -1,0 +1,98 @@
+//! Where a file's bytes come from. A table is read twice, so that none of it need be kept.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use either::Either;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::Result;
+use crate::limits::{MAX_BUFFERED_BYTES, at_most};
+
+const GZIP: &[u8] = &[0x1f, 0x8b];
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    File(PathBuf),
+    Bytes(Arc<[u8]>),
+    #[cfg(feature = "arrow")]
+    Batches(Arc<[arrow_array::RecordBatch]>),
+}
+
+impl Source {
+    /// A pipe can be read only once, so it is kept in memory.
+    pub fn at(path: &Path) -> Result<Self> {
+        let file = File::open(path)?;
+        if file.metadata()?.is_file() { Ok(Self::File(path.into())) } else { Self::buffered(file) }
+    }
+
+    pub fn buffered(reader: impl Read) -> Result<Self> {
+        Ok(Self::Bytes(whole(reader)?.into()))
+    }
+
+    pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::File(path) => Box::new(File::open(path)?),
+            Self::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
+            #[cfg(feature = "arrow")]
+            Self::Batches(_) => Box::new(std::io::empty()),
+        })
+    }
+
+    pub fn text(&self) -> Result<impl BufRead + Send + use<>> {
+        decoded(self.bytes()?)
+    }
+
+    /// Whether it is Parquet or Arrow, and not text.
+    pub fn is_columnar(&self) -> Result<bool> {
+        Ok(!matches!(self, Self::File(_) | Self::Bytes(_))
+            || self.signature()?.starts_with(b"PAR1\x15"))
+    }
+
+    /// The first bytes as they are stored.
+    pub fn signature(&self) -> Result<Vec<u8>> {
+        let mut signature = Vec::new();
+        self.bytes()?.take(16).read_to_end(&mut signature)?;
+        Ok(signature)
+    }
+
+    /// The first bytes of the text.
+    pub fn start(&self) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        self.text()?.take(1024).read_to_end(&mut start)?;
+        Ok(start)
+    }
+}
+
+pub(super) fn whole(reader: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_BUFFERED_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    at_most(
+        "the size in bytes of JSON, or of input that is not a file,",
+        bytes.len(),
+        MAX_BUFFERED_BYTES,
+    )?;
+    Ok(bytes)
+}
+
+/// Text from bytes that may be gzipped. It is UTF-8, or UTF-16 by its byte order mark; a letter of
+/// another encoding becomes U+FFFD.
+pub(super) fn decoded<R: Read>(reader: R) -> Result<impl BufRead + use<R>> {
+    let mut bytes = BufReader::new(reader);
+    let plain = if bytes.fill_buf()?.starts_with(GZIP) {
+        Either::Left(MultiGzDecoder::new(bytes))
+    } else {
+        Either::Right(bytes)
+    };
+    Ok(BufReader::with_capacity(
+        1 << 16,
+        DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding_rs::UTF_8))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(plain),
+    ))
+}

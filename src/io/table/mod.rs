@@ -1,0 +1,194 @@
+//! Tables, read in four steps:
+//!
+//! 1. [`Table`] finds the separator, the header, and the rows that are data.
+//! 2. [`profile`] sums up what each column holds.
+//! 3. [`layout`] gives each column a role: the time, part of the id, a value, or none.
+//! 4. [`Sheet`] finds how numbers and times are written, and can then read each row on its own.
+
+#[cfg(feature = "arrow")]
+mod arrow;
+mod header;
+mod id_columns;
+mod layout;
+mod profile;
+mod rows;
+mod sheet;
+mod time_column;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use header::{Header, Marker};
+pub(super) use rows::{Row, Rows};
+pub(super) use sheet::Sheet;
+
+use super::cells::numbers;
+use super::in_file;
+use super::source::Source;
+use crate::Result;
+
+/// How many rows decide the separator and the header.
+const SAMPLE_ROWS: usize = 1000;
+/// Fewer rows do, once they hold so many bytes.
+const SAMPLE_BYTES: usize = 4 << 20;
+const MOST_FOOTERS: usize = 30;
+
+/// Stands in for the separator of a file with one column: the ASCII unit separator.
+const NO_SEPARATOR: u8 = 0x1f;
+
+/// The rows of a file, without what stands above and below them.
+#[derive(Clone, Debug)]
+pub struct Table {
+    source: Source,
+    pub separator: u8,
+    pub header: Header,
+}
+
+impl Table {
+    pub fn new(source: Source) -> Result<Self> {
+        let separator = Self::separator_of(&source)?;
+        let sample = sample(Self::all_rows(&source, separator)?)?;
+        if sample.is_empty() {
+            return Err(in_file("the file is empty"));
+        } else if separator == NO_SEPARATOR && !source.is_columnar()? && is_space_separated(&sample)
+        {
+            return Err(in_file(
+                "the columns are separated by spaces, which also stand inside dates and names: \
+                 separate them by commas or tabs",
+            ));
+        }
+        let header = Header::find(&sample, source.is_columnar()?)?;
+        Ok(Self { source, separator, header })
+    }
+
+    pub fn rows(&self) -> Result<Body> {
+        Ok(Body {
+            rows: Self::all_rows(&self.source, self.separator)?,
+            titles: self.header.row.clone(),
+            first_line: self.header.first_line,
+            marker: self.header.marker,
+            doubtful: VecDeque::new(),
+            confirmed: 0,
+        })
+    }
+
+    pub fn all_rows(source: &Source, separator: u8) -> Result<Rows> {
+        #[cfg(feature = "arrow")]
+        if let Some(rows) = arrow::rows(source)? {
+            return Ok(rows);
+        }
+        if source.is_columnar()? {
+            return Err(in_file("reading Parquet needs the feature `arrow`"));
+        }
+        Ok(rows::rows(source.text()?, separator))
+    }
+
+    pub fn separator_of(source: &Source) -> Result<u8> {
+        if source.is_columnar()? {
+            return Ok(NO_SEPARATOR);
+        }
+        // The comma comes last because it also stands inside names and numbers.
+        for separator in [b';', b'\t', b'|', b','] {
+            let sample = sample(rows::rows(source.text()?, separator))?;
+            if splits_most_rows(&sample)
+                && (separator != b',' || !is_one_column_with_commas(&sample))
+            {
+                return Ok(separator);
+            }
+        }
+        Ok(NO_SEPARATOR)
+    }
+}
+
+/// The rows of data. A header that comes again, as in joined files, is left out, and so is a footer.
+pub struct Body {
+    rows: Rows,
+    titles: Option<Row>,
+    first_line: u64,
+    marker: Marker,
+    /// Rows that are a footer unless data follows them.
+    doubtful: VecDeque<Row>,
+    /// How many of those data has followed.
+    confirmed: usize,
+}
+
+impl Body {
+    /// The rows that were left out at the end, once that is reached.
+    pub fn footer(&self) -> impl ExactSizeIterator<Item = &Row> {
+        self.doubtful.iter()
+    }
+}
+
+impl Iterator for Body {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Result<Row>> {
+        while self.confirmed == 0 {
+            let row = match self.rows.next()? {
+                Ok(row) => row,
+                error => return Some(error),
+            };
+            if row.line < self.first_line
+                || self.titles.as_ref().is_some_and(|titles| titles.cells == row.cells)
+            {
+                continue;
+            }
+            let is_data = self.marker.may_be_data(&row);
+            if is_data && self.doubtful.is_empty() {
+                return Some(Ok(row));
+            }
+            self.doubtful.push_back(row);
+            self.confirmed = if is_data {
+                self.doubtful.len()
+            } else {
+                self.doubtful.len().saturating_sub(MOST_FOOTERS)
+            };
+        }
+        self.confirmed -= 1;
+        self.doubtful.pop_front().map(Ok)
+    }
+}
+
+/// The first rows.
+fn sample(rows: impl Iterator<Item = Result<Row>>) -> Result<Vec<Row>> {
+    let mut sample = Vec::new();
+    let mut bytes = 0;
+    for row in rows.take(SAMPLE_ROWS) {
+        let row = row?;
+        bytes += row.cells.as_slice().len() + 8 * row.cells.len();
+        sample.push(row);
+        if bytes > SAMPLE_BYTES && sample.len() > 3 {
+            break;
+        }
+    }
+    Ok(sample)
+}
+
+fn splits_most_rows(sample: &[Row]) -> bool {
+    let with_digits = sample.iter().filter(|row| row.cells.as_slice().contains(char::is_numeric));
+    most_common(with_digits.map(|row| row.cells.len().min(2))) == 2
+}
+
+/// A header of one word over rows like `1,5` is a column with decimal commas.
+fn is_one_column_with_commas(sample: &[Row]) -> bool {
+    let mut lines = sample.iter().map(|row| Vec::from_iter(&row.cells).join(","));
+    let is_title =
+        |header: String| !header.trim().contains([',', ' ']) && !numbers::is_number(header.trim());
+    lines.next().is_some_and(is_title)
+        && lines.all(|line| numbers::is_number(line.trim()) || numbers::is_missing(line.trim()))
+}
+
+fn is_space_separated(sample: &[Row]) -> bool {
+    let has_columns = |line: &str| {
+        !numbers::is_number(line)
+            && line.contains(' ')
+            && line.split_whitespace().any(numbers::is_number)
+    };
+    2 * sample.iter().filter(|row| has_columns(row.cell(0))).count() > sample.len()
+}
+
+/// Of equally common values, the largest.
+fn most_common(values: impl Iterator<Item = usize>) -> usize {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0_usize) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(value, _)| value)
+}

@@ -1,0 +1,150 @@
+//! What each column of a table holds, summed up in bounded memory.
+
+use std::collections::HashSet;
+
+use super::Row;
+use crate::io::cells::{Kind, numbers};
+
+/// The runs of equal cells that are kept of a column, and of all columns together.
+const MOST_RUNS: usize = 1000;
+const MOST_RUNS_IN_ALL: usize = 500_000;
+
+#[derive(Clone, Debug)]
+pub(super) struct Profile {
+    pub title: String,
+    /// The first runs of equal cells that are not missing, each with its length.
+    runs: Vec<(String, usize)>,
+    room: usize,
+    first_cell: Option<String>,
+    /// Whether any two rows differ here.
+    pub varies: bool,
+    /// How many [`Ties`] differ here.
+    pub ties_broken: usize,
+}
+
+/// Neighbouring rows with the same time and labels that differ in something else.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Ties {
+    pub count: usize,
+    pub longest_run: usize,
+    run: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Profiles {
+    pub columns: Vec<Profile>,
+    pub rows: usize,
+    pub ties: Ties,
+}
+
+impl Profiles {
+    pub fn new(titles: &[String]) -> Self {
+        let room = (MOST_RUNS_IN_ALL / titles.len().max(1)).clamp(10, MOST_RUNS);
+        let profile = |title: &String| Profile {
+            title: title.clone(),
+            runs: Vec::new(),
+            room,
+            first_cell: None,
+            varies: false,
+            ties_broken: 0,
+        };
+        Self { columns: titles.iter().map(profile).collect(), rows: 0, ties: Ties::default() }
+    }
+
+    /// `tied` is the row before, if that has the same time and labels.
+    pub fn see(&mut self, row: &Row, tied: Option<&Row>) {
+        self.rows += 1;
+        let tied = tied.filter(|tied| tied.cells != row.cells);
+        self.ties.run = if tied.is_some() { self.ties.run + 1 } else { 1 };
+        self.ties.count += usize::from(tied.is_some());
+        self.ties.longest_run = self.ties.longest_run.max(self.ties.run);
+        for (column, profile) in self.columns.iter_mut().enumerate() {
+            if profile.runs.len() < profile.room {
+                profile.see(row.cell(column));
+            }
+            profile.ties_broken +=
+                usize::from(tied.is_some_and(|tied| tied.cell(column) != row.cell(column)));
+        }
+    }
+}
+
+impl Profile {
+    fn see(&mut self, cell: &str) {
+        self.varies |= self.first_cell.get_or_insert_with(|| cell.into()) != cell;
+        match self.runs.last_mut() {
+            Some((last, length)) if last == cell => *length += 1,
+            _ if numbers::is_missing(cell) => {}
+            _ => self.runs.push((cell.into(), 1)),
+        }
+    }
+
+    /// One cell of each run.
+    pub fn changes(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.runs.iter().map(|(cell, _)| cell.as_str())
+    }
+
+    pub fn example(&self) -> &str {
+        self.changes().next().unwrap_or_default()
+    }
+
+    /// How many cells the runs stand for.
+    pub fn cells(&self) -> usize {
+        self.runs.iter().map(|(_, length)| length).sum()
+    }
+
+    pub fn distinct(&self) -> usize {
+        HashSet::<&str>::from_iter(self.changes()).len()
+    }
+
+    /// The numbers among the [`changes`](Self::changes).
+    pub fn numbers(&self) -> Vec<f64> {
+        self.changes().filter_map(numbers::any).collect()
+    }
+
+    /// Whether every cell is digits alone.
+    pub fn is_whole(&self) -> bool {
+        self.changes().all(|cell| {
+            cell.trim_start_matches('-')
+                .trim_end_matches(".0")
+                .bytes()
+                .all(|byte| byte.is_ascii_digit())
+        })
+    }
+
+    /// The kind of most cells. Among measurements, words are faults and not labels; among labels, so
+    /// are the few that look like something else.
+    pub fn kind(&self) -> Kind {
+        let kinds =
+            Vec::from_iter(self.runs.iter().map(|(cell, length)| (Kind::of(cell), *length)));
+        let count = |wanted: Kind| {
+            kinds
+                .iter()
+                .filter(|(kind, _)| *kind == wanted)
+                .map(|(_, length)| length)
+                .sum::<usize>()
+        };
+        let measured = self
+            .changes()
+            .filter(|cell| cell.contains(['.', ',']) && numbers::is_number(cell))
+            .count();
+        let candidates =
+            [Kind::Text, Kind::Flag, Kind::Clock, Kind::Yearless, Kind::Number, Kind::Date];
+        match candidates.into_iter().max_by_key(|&kind| count(kind)) {
+            _ if kinds.is_empty() => Kind::Missing,
+            Some(Kind::Text | Kind::Flag) if measured > 2 && 3 * measured > kinds.len() => {
+                Kind::Number
+            }
+            Some(Kind::Flag) if count(Kind::Text) > 0 => Kind::Text,
+            most => most.unwrap_or(Kind::Text),
+        }
+    }
+
+    /// The period, if the cells go round the same few values again and again.
+    pub fn cycle(&self) -> Option<usize> {
+        let period = self.distinct();
+        let repeats =
+            self.changes().zip(self.changes().skip(period)).all(|(cell, later)| cell == later);
+        (period > 1 && self.runs.len() >= 3 * period && self.cells() == self.runs.len() && repeats)
+            .then_some(period)
+    }
+}

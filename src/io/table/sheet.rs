@@ -1,0 +1,280 @@
+//! A table that has been looked through, so that each row can now be read on its own.
+
+use std::collections::HashMap;
+
+use jiff::tz::TimeZone;
+
+use super::layout::{Layout, ValueColumn};
+use super::profile::Profiles;
+use super::time_column::TimeColumns;
+use super::{Row, Table, sample};
+use crate::Result;
+use crate::io::cells::numbers::{self, DecimalMark, MarkSurvey};
+use crate::io::cells::times::{TimeStyle, TimeSurvey};
+use crate::io::cells::titles;
+use crate::io::group::{Group, ID_SEPARATOR};
+use crate::io::track::{Tick, Track};
+use crate::io::{Reader, at_line, quoted};
+use crate::limits::{MAX_POINTS, at_most};
+
+/// The whole file is read again if it shows the first rows' layout to be wrong, at most so often.
+const MOST_PASSES: usize = 4;
+
+#[derive(Debug)]
+pub struct Sheet {
+    pub table: Table,
+    layout: Layout,
+    mark: DecimalMark,
+    style: TimeStyle,
+    /// Of times without an offset.
+    zone: Option<TimeZone>,
+    /// The line of a last row that was cut short.
+    cut_line: Option<u64>,
+    /// Each id's last line. A table without ids has the empty one.
+    pub last_lines: HashMap<String, u64>,
+    /// The title's key and the only cell of each label that is not part of the id.
+    pub constant_labels: Vec<(String, String)>,
+    pub notes: Vec<String>,
+}
+
+/// What one pass over the rows finds.
+struct Survey {
+    profiles: Profiles,
+    marks: MarkSurvey,
+    times: TimeSurvey,
+    /// Each id's last line, and its number of rows.
+    ids: HashMap<String, (u64, usize)>,
+    most_rows: usize,
+    short_rows: usize,
+    cut_line: Option<u64>,
+}
+
+impl Survey {
+    /// Ends early at an id with more rows than a series may have.
+    fn of(
+        table: &Table,
+        layout: Option<&Layout>,
+        reader: &Reader,
+        rows: impl Iterator<Item = Result<Row>>,
+    ) -> Result<Self> {
+        let mut survey = Self {
+            profiles: Profiles::new(&table.header.titles),
+            marks: MarkSurvey::default(),
+            times: TimeSurvey::new(reader.date_order),
+            ids: HashMap::new(),
+            most_rows: 0,
+            short_rows: 0,
+            cut_line: None,
+        };
+        let width = table.header.titles.len();
+        let mut previous: Option<Row> = None;
+        let mut id = String::new();
+        for row in rows {
+            let row = row?;
+            if row.cells.len() > width && row.width() > width {
+                return Err(too_wide(table, &row));
+            }
+            // A file that was cut off may end in the middle of a number.
+            let is_short = row.cells.len() < width;
+            survey.short_rows += usize::from(is_short);
+            survey.cut_line = (is_short && survey.short_rows == 1 && survey.profiles.rows > 2)
+                .then_some(row.line);
+            let tied = previous
+                .as_ref()
+                .filter(|previous| layout.is_some_and(|layout| layout.are_tied(previous, &row)));
+            survey.profiles.see(&row, tied);
+            if let Some(layout) = layout {
+                layout.write_id(&row, &mut id);
+                survey.see(layout, &row, &id);
+            }
+            if survey.most_rows > MAX_POINTS {
+                break;
+            }
+            previous = Some(row);
+        }
+        Ok(survey)
+    }
+
+    fn see(&mut self, layout: &Layout, row: &Row, id: &str) {
+        for value in &layout.values {
+            self.marks.see(row.line, row.cell(value.column));
+        }
+        self.times.see(row.line, &layout.time_of(row));
+        match self.ids.get_mut(id) {
+            Some((line, rows)) => {
+                *line = row.line;
+                *rows += 1;
+                self.most_rows = self.most_rows.max(*rows);
+            }
+            None => self.ids.extend([(id.into(), (row.line, 1))]),
+        }
+    }
+}
+
+fn too_wide(table: &Table, row: &Row) -> crate::Error {
+    let (cells, columns) = (row.width(), table.header.titles.len());
+    let hint = if table.separator == b',' {
+        ": if numbers or names have commas in them, put them in quotes"
+    } else {
+        ""
+    };
+    at_line(row.line, format!("{cells} cells stand under {columns} columns of the header{hint}"))
+}
+
+impl Sheet {
+    /// `also_ids` are the keys of labels that vary from file to file.
+    pub fn survey(table: Table, reader: &Reader, also_ids: &[String]) -> Result<Self> {
+        let layout_by = |survey: &Survey| Layout::of(&table, &survey.profiles, reader, also_ids);
+        // The first rows give a guess, and with it their ties give a better one.
+        let first_rows = sample(table.rows()?)?;
+        let mut guess = None;
+        for _ in 0..2 {
+            guess = layout_by(&Survey::of(
+                &table,
+                guess.as_ref(),
+                reader,
+                first_rows.iter().cloned().map(Ok),
+            )?)
+            .ok();
+        }
+        let mut passes = 0;
+        loop {
+            let mut rows = table.rows()?;
+            let survey = Survey::of(&table, guess.as_ref(), reader, &mut rows)?;
+            let layout = layout_by(&survey)?;
+            passes += 1;
+            let is_same = |guess: &Layout| {
+                (&guess.time, &guess.ids, &guess.values)
+                    == (&layout.time, &layout.ids, &layout.values)
+            };
+            let settled = if guess.as_ref().is_some_and(is_same) {
+                Some(layout.clone())
+            } else {
+                guess.filter(|_| passes == MOST_PASSES)
+            };
+            if let Some(layout) = settled {
+                let footer = rows.footer().next().map(|first| {
+                    let text = Vec::from_iter(first.cells()).join(" ");
+                    format!(
+                        "the footer from line {} on is left out: {}",
+                        first.line,
+                        quoted(text.trim())
+                    )
+                });
+                return Self::conclude(table, layout, survey, reader, footer);
+            }
+            guess = Some(layout);
+        }
+    }
+
+    fn conclude(
+        table: Table,
+        layout: Layout,
+        survey: Survey,
+        reader: &Reader,
+        footer: Option<String>,
+    ) -> Result<Self> {
+        at_most("the number of rows of one series", survey.most_rows, MAX_POINTS)?;
+        let mark = reader
+            .decimal_mark
+            .map_or_else(|| survey.marks.conclude(table.separator == b';'), Ok)?;
+        let time_titles = Vec::from_iter(
+            layout.time.columns().into_iter().map(|column| &table.header.titles[column]),
+        );
+        let stated_zone = time_titles.iter().find_map(|title| titles::zone(title));
+        let zone = stated_zone.clone().or(reader.zone.clone());
+        let dates_promised = time_titles.iter().any(|title| titles::key(title).starts_with("date"));
+        let (style, time_note) = survey.times.conclude(dates_promised, zone.is_some())?;
+
+        let findings = [
+            (mark == DecimalMark::Comma).then(|| "the decimal mark is a comma".into()),
+            stated_zone.map(|_| "times are in the zone that the header states".into()),
+            time_note,
+            footer,
+            survey
+                .cut_line
+                .map(|line| format!("the last row, on line {line}, is cut short and left out")),
+        ];
+        let notes = table
+            .header
+            .notes()
+            .chain(layout.notes.clone())
+            .chain(findings.into_iter().flatten())
+            .collect();
+        let label = |&column: &usize| {
+            let profile = &survey.profiles.columns[column];
+            (titles::key(&profile.title), profile.example().into())
+        };
+        Ok(Self {
+            constant_labels: layout.spare_labels.iter().map(label).collect(),
+            last_lines: survey.ids.into_iter().map(|(id, (line, _))| (id, line)).collect(),
+            cut_line: survey.cut_line,
+            table,
+            layout,
+            mark,
+            style,
+            zone,
+            notes,
+        })
+    }
+
+    /// The names of the value columns.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.layout.values.iter().map(|value| value.name.as_str())
+    }
+
+    /// The keys of the id columns' titles.
+    pub fn id_titles(&self) -> impl Iterator<Item = String> {
+        self.layout.ids.iter().map(|&column| titles::key(&self.table.header.titles[column]))
+    }
+
+    pub fn has_ids(&self) -> bool {
+        !self.layout.ids.is_empty()
+    }
+
+    /// Writes the row's id over `id`.
+    pub fn write_id(&self, row: &Row, id: &mut String) {
+        self.layout.write_id(row, id);
+    }
+
+    /// Adds a row's samples to the group of its `id`. A bad cell fails its own series only.
+    pub fn read(&self, row: &Row, id: &str, group: &mut Group) {
+        if self.cut_line == Some(row.line) {
+            return;
+        } else if group.tracks.is_empty() {
+            group.tracks = self.new_tracks(row, id);
+        }
+        let tick = match self.layout.time {
+            TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
+            TimeColumns::None => Ok(Tick::Row),
+            _ => self.style.read(row.line, &self.layout.time_of(row), self.zone.as_ref()),
+        };
+        for (value, track) in self.layout.values.iter().zip(&mut group.tracks) {
+            let cell = row.cell(value.column);
+            if tick.is_ok() || !numbers::is_missing(cell) {
+                let number = self.mark.read(row.line, cell);
+                let number =
+                    number.and_then(|number| track.cell_units.convert(row.line, cell, number));
+                track.push(tick.clone().and_then(|tick| Ok((tick, number?))));
+            }
+        }
+    }
+
+    /// Where there is one value column, a label may name the metric or its unit.
+    fn new_tracks(&self, row: &Row, id: &str) -> Vec<Track> {
+        let labels = || id.rsplit(ID_SEPARATOR).filter(|_| !self.layout.has_siblings);
+        let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
+        // Hosts are named with hyphens, and metrics are not.
+        let in_label =
+            labels().filter(|label| label.contains(['_', ' ', '{', '('])).find_map(titles::unit);
+        let metric = labels().find_map(titles::metric);
+        let track = |value: &ValueColumn| {
+            let mut track = Track::new(&value.name);
+            track.unit = stated.or(value.unit).or(in_label);
+            track.metric = metric.or(titles::metric(&value.name)).unwrap_or_default().into();
+            track.has_siblings = self.layout.has_siblings;
+            track
+        };
+        self.layout.values.iter().map(track).collect()
+    }
+}

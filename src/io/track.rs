@@ -1,0 +1,277 @@
+//! The samples of one series as they were read, and their way to a grid.
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::cells::titles;
+use super::cells::units::CellUnits;
+use super::overlap::{self, Timed};
+use super::{Reader, in_file};
+use crate::fleet::CounterReading;
+use crate::limits::{MAX_POINTS, at_most};
+use crate::preprocess::{Rate, Transform};
+use crate::units::Unit;
+use crate::{Error, Result, Series, Timeline, stats};
+
+/// Where a sample lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tick {
+    Time(Timestamp),
+    /// A local time that came round twice as the clocks went back: the first time, and the seconds to
+    /// the second.
+    Either(Timestamp, i32),
+    Number(i64),
+    /// The next row of a file without times.
+    Row,
+    /// The line of a bare column, where a blank one is a missing value.
+    Line(u64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Track {
+    pub column: String,
+    /// Or the first fault among them.
+    samples: Result<Vec<(Tick, f64)>>,
+    pub cell_units: CellUnits,
+    /// As the file declares it, or as its name suggests.
+    pub unit: Option<Unit>,
+    /// The Prometheus name of the metric, if it has one.
+    pub metric: String,
+    infinities: usize,
+    /// Whether its file has other value columns, picked or not, so that its name needs its column.
+    pub has_siblings: bool,
+    /// Whether its times are those of a query and not of samples, so that others would do as well.
+    pub is_queried: bool,
+    /// Whether the service said that there is more of it.
+    pub is_partial: bool,
+}
+
+impl Track {
+    pub fn new(column: &str) -> Self {
+        Self {
+            column: column.into(),
+            samples: Ok(Vec::new()),
+            cell_units: CellUnits::default(),
+            unit: None,
+            metric: String::new(),
+            infinities: 0,
+            has_siblings: false,
+            is_queried: false,
+            is_partial: false,
+        }
+    }
+
+    pub fn push(&mut self, sample: Result<(Tick, f64)>) {
+        let Ok(samples) = &mut self.samples else { return };
+        match at_most("the number of rows of one series", samples.len() + 1, MAX_POINTS).and(sample)
+        {
+            Ok((tick, value)) => {
+                self.infinities += usize::from(value.is_infinite());
+                samples.push((tick, if value.is_infinite() { f64::NAN } else { value }));
+            }
+            Err(error) => self.samples = Err(error),
+        }
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.push(Err(error));
+    }
+
+    /// Whether it has neither a value nor a fault.
+    pub fn is_blank(&self) -> bool {
+        self.samples.as_ref().is_ok_and(|samples| samples.iter().all(|(_, value)| value.is_nan()))
+    }
+
+    /// The values that have a definite time, in its order.
+    pub fn timed(&self) -> Vec<Timed> {
+        let timed = self.samples.iter().flatten().filter_map(|&(tick, value)| match tick {
+            Tick::Time(time) if !value.is_nan() => Some((time, value)),
+            _ => None,
+        });
+        let mut timed = Vec::from_iter(timed);
+        timed.sort_by_key(|&(time, _)| time);
+        timed
+    }
+
+    /// The first time and the last.
+    pub fn span(&self) -> Option<(Timestamp, Timestamp)> {
+        let timed = self.timed();
+        Some((timed.first()?.0, timed.last()?.0))
+    }
+
+    /// Why `other` is not the same series, if their overlap shows that.
+    pub fn disagreement(&self, other: &Self) -> Option<Error> {
+        overlap::disagreement(&self.timed(), &other.timed())
+    }
+
+    /// Adds the samples of the same series from another file or response.
+    pub fn absorb(&mut self, other: Self) {
+        self.infinities += other.infinities;
+        self.is_partial &= other.is_partial;
+        let units = [&*self, &other].map(|track| track.cell_units.unit().or(track.unit));
+        if let [Some(ours), Some(theirs)] = units
+            && theirs.convert(1.0, ours) != Some(1.0)
+        {
+            return self.fail(in_file(&format!(
+                "it is in {ours} in one file, and in {theirs} in another"
+            )));
+        }
+        let known = self.timed();
+        if let Some(error) = overlap::disagreement(&known, &other.timed()) {
+            return self.fail(error);
+        }
+        let covered = overlap::Covered::by(if self.is_queried { &known } else { &[] });
+        match other.samples {
+            Ok(samples) => {
+                for (tick, value) in samples {
+                    if !matches!(tick, Tick::Time(time) if covered.contains(time)) {
+                        self.push(Ok((tick, value)));
+                    }
+                }
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    /// `name` is the one that the series will get.
+    pub fn finish(self, name: &str, is_counter: bool, reader: &Reader) -> Result<Series> {
+        let samples = self.samples?;
+        let mixed = || in_file("its files do not all have the same kind of time");
+        let mut series = match samples.first() {
+            None => return Err(Error::TooShort { needed: 2, given: 0 }),
+            Some((Tick::Time(_) | Tick::Either(..), _)) => {
+                let (timed, note) = resolve(&samples).ok_or_else(mixed)?;
+                drop(samples);
+                let zone = reader.zone.clone().unwrap_or(TimeZone::UTC);
+                let series = if is_counter {
+                    rate_of(timed, reader.saved.get(name).copied().flatten(), zone)?
+                } else {
+                    Series::from_samples_in(timed, zone)?
+                };
+                note.into_iter().fold(series, Series::with_note)
+            }
+            Some(_) => {
+                let series = untimed(&samples).ok_or_else(mixed)??;
+                if is_counter { Rate.run(&series)? } else { series }
+            }
+        };
+        // A "hit ratio" is as often a percentage.
+        let suggested = self.unit.filter(|unit| {
+            !unit.as_str().eq_ignore_ascii_case("ratio") || stats::median(series.values()) <= 2.0
+        });
+        let unit = self.cell_units.unit().or(reader.unit).or(suggested);
+        let unit = if is_counter && (series.timeline().step().is_some() || series.is_empty()) {
+            Some(titles::per_second(unit))
+        } else {
+            unit
+        };
+        series = series.with_unit(unit.unwrap_or_default().as_str());
+        let notes = [
+            self.cell_units.note(),
+            (self.infinities > 0)
+                .then(|| format!("infinite values, kept as gaps: {}", self.infinities)),
+            self.is_partial
+                .then(|| "CloudWatch marked it as partial data, so points may be missing".into()),
+        ];
+        Ok(notes.into_iter().flatten().fold(series, Series::with_note))
+    }
+}
+
+/// A counter's rate, which goes on from its `saved` reading and carries its last one.
+fn rate_of(
+    mut readings: Vec<Timed>,
+    saved: Option<CounterReading>,
+    zone: TimeZone,
+) -> Result<Series> {
+    if let Some(CounterReading(then, count)) = saved
+        && readings.iter().all(|&(time, _)| then < time)
+    {
+        readings.push((then, count));
+    }
+    // A last 0 may be a failed poll, and if it is a reset, the next run will see that too.
+    let present = readings.iter().filter(|(_, count)| !count.is_nan());
+    let last = present.max_by_key(|&&(time, count)| (count > 0.0, time)).copied();
+    let series = Rate::of_samples(readings, zone)?;
+    Ok(last
+        .into_iter()
+        .fold(series, |series, (time, count)| series.with_attachment(CounterReading(time, count))))
+}
+
+/// Settles each repeated local time by the order of the rows. `None` if a sample has no time.
+fn resolve(samples: &[(Tick, f64)]) -> Option<(Vec<Timed>, Option<String>)> {
+    let mut timed = Vec::with_capacity(samples.len());
+    let mut delays = Vec::with_capacity(samples.len());
+    for &(tick, value) in samples {
+        let (time, delay) = match tick {
+            Tick::Time(time) => (time, 0),
+            Tick::Either(time, delay) => (time, delay),
+            _ => return None,
+        };
+        timed.push((time, value));
+        delays.push(delay);
+    }
+    let repeated = delays.iter().filter(|&&delay| delay != 0).count();
+    if repeated == 0 {
+        return Some((timed, None));
+    }
+    let second_time = |time: Timestamp, delay: i32| {
+        time.checked_add(SignedDuration::from_secs(delay.into())).unwrap_or(time)
+    };
+    let rising = timed.windows(2).filter(|pair| pair[0].0 < pair[1].0).count();
+    let falling = timed.windows(2).filter(|pair| pair[0].0 > pair[1].0).count();
+    if 10 * rising.min(falling) > rising.max(falling).max(10) {
+        let again = timed.iter().zip(delays).filter(|&(_, delay)| delay != 0);
+        let again =
+            Vec::from_iter(again.map(|(&(time, value), delay)| (second_time(time, delay), value)));
+        let note = format!(
+            "rows in no order whose local time came round twice, used for both: {repeated}"
+        );
+        return Some(([timed, again].concat(), Some(note)));
+    } else if falling > rising {
+        timed.reverse();
+        delays.reverse();
+    }
+    let mut last = Timestamp::MIN;
+    for ((time, _), delay) in timed.iter_mut().zip(delays) {
+        last = if *time > last { *time } else { second_time(*time, delay) };
+        *time = last;
+    }
+    Some((
+        timed,
+        Some(format!("rows whose local time came round twice, placed by their order: {repeated}")),
+    ))
+}
+
+/// `None` if the samples are not all of one kind.
+fn untimed(samples: &[(Tick, f64)]) -> Option<Result<Series>> {
+    let number = |&(tick, value): &(Tick, f64)| {
+        if let Tick::Number(number) = tick { Some((number, value)) } else { None }
+    };
+    let line =
+        |&(tick, _): &(Tick, f64)| if let Tick::Line(line) = tick { Some(line) } else { None };
+    if let Some(numbered) = samples.iter().map(number).collect::<Option<Vec<_>>>() {
+        return Some(match numbered[..] {
+            [(number, value)] => Ok(Series::from([value]).on(Timeline::numbers(number, 1))),
+            _ => Series::from_numbered(numbered),
+        });
+    } else if samples.iter().all(|(tick, _)| *tick == Tick::Row) {
+        return Some(Ok(samples.iter().map(|&(_, value)| value).collect()));
+    }
+    // A blank line is how a spreadsheet saves a missing value, unless every row has one after it.
+    let lines = samples
+        .iter()
+        .map(line)
+        .collect::<Option<Vec<_>>>()
+        .filter(|lines| lines.is_sorted_by(|a, b| a < b))?;
+    let spacing = lines.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(1);
+    let place = |line: u64| ((line - lines[0]) / spacing) as usize;
+    let len = place(lines[lines.len() - 1]) + 1;
+    Some(at_most("the length of the series", len, MAX_POINTS).map(|()| {
+        let mut values = vec![f64::NAN; len];
+        lines.iter().zip(samples).for_each(|(&line, &(_, value))| values[place(line)] = value);
+        match len - samples.len() {
+            0 => values.into(),
+            blank => Series::from(values).with_note(format!("blank lines, kept as gaps: {blank}")),
+        }
+    }))
+}

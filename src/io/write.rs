@@ -1,0 +1,103 @@
+//! Forecasts and threshold answers as CSV.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use crate::capacity::{Crossing, Moment};
+use crate::text::exact;
+use crate::{Error, Forecast, Result};
+
+/// Writes `unique_id,ds,forecast` and a column such as `q0.9` for each quantile.
+///
+/// `ds` is an RFC 3339 time in UTC, or a number for a series without times. A name that a
+/// spreadsheet would run as a formula gets a `'` in front.
+#[derive(Debug)]
+pub struct ForecastWriter<W: Write> {
+    csv: csv::Writer<W>,
+    levels: Vec<f64>,
+}
+
+impl<W: Write> ForecastWriter<W> {
+    /// Writes the header for these quantile levels.
+    pub fn new(writer: W, levels: &[f64]) -> Result<Self> {
+        let mut csv = csv::Writer::from_writer(writer);
+        let fixed = ["unique_id", "ds", "forecast"].map(String::from);
+        let header = fixed.into_iter().chain(levels.iter().map(|level| format!("q{level}")));
+        csv.write_record(header).map_err(io_error)?;
+        Ok(Self { csv, levels: levels.to_vec() })
+    }
+
+    /// Writes a row for each step. The forecast must have the header's quantiles.
+    pub fn write(&mut self, name: &str, forecast: &Forecast) -> Result<()> {
+        let quantiles = self.levels.iter().map(|&level| forecast.quantile(level));
+        let columns: Vec<&[f64]> =
+            [Ok(forecast.point())].into_iter().chain(quantiles).collect::<Result<_>>()?;
+        let name = spreadsheet_text(name);
+        for step in 0..forecast.horizon() {
+            let keys = [name.to_string(), forecast.timeline().label(step)];
+            let values = columns.iter().map(|column| exact(column[step]));
+            self.csv.write_record(keys.into_iter().chain(values)).map_err(io_error)?;
+        }
+        Ok(())
+    }
+
+    /// Flushes, and gives the writer back.
+    pub fn finish(self) -> Result<W> {
+        Ok(self.csv.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+/// Writes a row for each series, in the order given, which [`rank_by_risk`](crate::capacity::rank_by_risk)
+/// makes the riskiest first.
+///
+/// | Column | Holds |
+/// |---|---|
+/// | `unique_id` | the name, kept as text in a spreadsheet |
+/// | `probability` | of being at or past the threshold within the horizon, from 0 to 1 |
+/// | `threshold`, `latest`, `unit` | the threshold and the latest value, both in the series' unit |
+/// | `median_time`, `early_time`, `late_time` | when it has been reached with a chance of 50, 10 and 90%; empty if not within the horizon |
+/// | `status` | `past`, `live` or `ended`: see [`Status`](crate::capacity::Status) |
+///
+/// # Errors
+/// [`Error::Io`] if the writer fails.
+pub fn write_answers(writer: impl Write, ranked: &[(impl AsRef<str>, Crossing)]) -> Result<()> {
+    let mut csv = csv::Writer::from_writer(writer);
+    let header =
+        "unique_id probability threshold latest unit median_time early_time late_time status";
+    csv.write_record(header.split(' ')).map_err(io_error)?;
+    for (name, crossing) in ranked {
+        let time = |moment: Option<Moment>| {
+            moment.map(|moment| crossing.timeline().label(moment.steps - 1)).unwrap_or_default()
+        };
+        let latest = Some(crossing.last_seen().value).filter(|value| !value.is_nan());
+        let (early, late) = crossing.range();
+        let row = [
+            spreadsheet_text(name.as_ref()).into(),
+            exact(crossing.probability()),
+            exact(crossing.threshold().value()),
+            latest.map(exact).unwrap_or_default(),
+            spreadsheet_text(crossing.unit()).into(),
+            time(crossing.median()),
+            time(early),
+            time(late),
+            crossing.status().to_string(),
+        ];
+        csv.write_record(row).map_err(io_error)?;
+    }
+    Ok(csv.flush()?)
+}
+
+/// `name` for a cell of a CSV file: with a `'` in front if a spreadsheet would run it as a formula.
+fn spreadsheet_text(name: &str) -> Cow<'_, str> {
+    let is_formula =
+        name.trim_start().starts_with(['=', '+', '-', '@']) && name.parse::<i64>().is_err();
+    if is_formula { format!("'{name}").into() } else { name.into() }
+}
+
+/// Keeps the kind of the error, so that a caller can tell a closed pipe from a full disk.
+fn io_error(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => std::io::Error::other(format!("{other:?}")).into(),
+    }
+}
