@@ -88,7 +88,8 @@ impl Section {
     fn id_of(&self, row: &Row) -> String {
         let host = row.cell(0);
         match (self.device.as_deref(), row.cell(TIME + 1)) {
-            (None, _) | (Some("cpu"), "-1" | "all") => host.into(),
+            (None, _) | (Some("cpu"), "all") => host.into(),
+            (Some("cpu"), number) if numbers::any(number) == Some(-1.0) => host.into(),
             (Some(kind @ ("cpu" | "fan" | "temp" | "in" | "bat")), number) => {
                 format!("{host}/{kind}{number}")
             }
@@ -137,8 +138,7 @@ pub(super) fn read(source: &Source, reader: &Reader) -> Result<(Vec<Group>, Vec<
             section = Some(Section::new(&row, &mut owners));
             continue;
         }
-        let is_data =
-            !is_remark(&row) && (numbers::is_number(row.cell(1)) || row.width() > TIME + 1);
+        let is_data = !is_remark(&row) && row.cell(TIME).contains(|c: char| c.is_ascii_digit());
         let Some(section) = section.as_ref().filter(|_| is_data) else { continue };
         let id = section.id_of(&row);
         let place = *places.entry(id.clone()).or_insert_with(|| {

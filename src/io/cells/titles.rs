@@ -5,6 +5,7 @@ use jiff::tz::{Offset, TimeZone};
 use super::dates;
 use crate::units::Unit;
 
+const OPENING: [char; 3] = ['(', '[', '（'];
 /// Words after a unit that leave it as it is.
 const STATISTICS: [&str; 11] = [
     "total", "sum", "avg", "average", "mean", "max", "maximum", "min", "minimum", "median", "value",
@@ -15,7 +16,7 @@ const NOT_UNITS: [&str; 10] =
 
 /// A title without case, punctuation or anything in brackets.
 pub fn key(title: &str) -> String {
-    let name = title.split(['(', '[']).next().unwrap_or_default();
+    let name = title.split(OPENING).next().unwrap_or_default();
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -70,7 +71,7 @@ pub fn unit(title: &str) -> Option<Unit> {
     let in_brackets = bracketed(title);
     let stated =
         in_brackets.iter().rev().find_map(|text| symbol(text.strip_prefix("in ").unwrap_or(text)));
-    let name = title.split(['(', '[']).next()?;
+    let name = title.split(OPENING).next()?;
     // Anything else in brackets may scale the values, and so may any arithmetic.
     let is_plain = in_brackets.iter().all(|text| text.contains('=') || is_statistic(text))
         && !title.contains(['*', '{'])
@@ -116,7 +117,7 @@ fn tokens(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 }
 
 fn bracketed(title: &str) -> Vec<&str> {
-    title.split(['(', '[']).skip(1).filter_map(|part| part.split([')', ']']).next()).collect()
+    title.split(OPENING).skip(1).filter_map(|part| part.split([')', ']', '）']).next()).collect()
 }
 
 fn unit_in_name(name: &str) -> Option<Unit> {
