@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::combine::{Calibrated, Ensemble};
+use crate::ensemble::{Calibrated, Ensemble};
 use crate::preprocess::{Pipeline, WallClock};
 use crate::stat::{Ets, Robust, Theta};
-use crate::{Bounded, Context, Fitted, Forecaster, Result, Series, fit_each, stats};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Bounded, Context, Forecaster, Result, Series, fit_each, stats};
 
 /// Automatic ETS joins in where the series' length times its season is at most this. On longer
 /// ones it would take most of the time, and add nothing.
@@ -38,6 +39,7 @@ const LONGEST_FOR_THETA: usize = 52;
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Auto {
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty", serialize_with = "refuse")]
     extra: Vec<Arc<dyn Forecaster>>,
@@ -100,30 +102,35 @@ impl Auto {
     }
 }
 
-impl Forecaster for Auto {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        context.check()?;
-        let (traits, series) = Self::prepare(series)?;
-        self.recipe(traits).fit(&series, &context.unwatched())
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        if self.extra.is_empty() {
-            return fit_each(self, fleet, context);
+impl Wrapper for Auto {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        // The usual candidates learn nothing from other series, so each series is a job of its own.
+        if self.extra.is_empty() && batch.is_fleet() {
+            return fit_each(self, batch.series(), context);
+        } else if let Err(error) = context.check() {
+            return batch.fail(&error);
         }
-        let (mut groups, mut results) =
-            (BTreeMap::<_, (Vec<usize>, Vec<Series>)>::new(), BTreeMap::new());
-        for (place, prepared) in
-            fleet.par_iter().map(Self::prepare).collect::<Vec<_>>().into_iter().enumerate()
-        {
+        let context = if batch.is_fleet() { context.clone() } else { context.unwatched() };
+        let prepared: Vec<_> = batch.series().par_iter().map(Self::prepare).collect();
+        let mut groups = BTreeMap::<Traits, (Vec<usize>, Vec<Series>)>::new();
+        let mut results = BTreeMap::new();
+        for (place, prepared) in prepared.into_iter().enumerate() {
             match prepared {
                 Ok((traits, series)) => groups.entry(traits).or_default().extend([(place, series)]),
                 Err(error) => results.extend([(place, Err(error))]),
             }
         }
         for (traits, (places, members)) in groups {
-            results.extend(places.into_iter().zip(self.recipe(traits).fit_many(&members, context)));
+            results.extend(
+                places
+                    .into_iter()
+                    .zip(batch.with_series(&members).fit(&self.recipe(traits), &context)),
+            );
         }
         results.into_values().collect()
     }
+}
+
+impl Forecaster for Auto {
+    delegate_fits!();
 }

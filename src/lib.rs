@@ -42,45 +42,71 @@
 //! | save and load | `save` on a [`Fitted`] model, [`load`], [`Recipe`] |
 //! | write a model | [`model`] |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod auto;
 pub mod capacity;
 mod catalog;
-pub mod fleet;
+mod ensemble;
 #[cfg(feature = "io")]
 pub mod io;
-mod online;
 #[cfg(feature = "report")]
 pub mod page;
+#[cfg(feature = "papers")]
 pub mod papers;
 mod recipe;
 #[cfg(feature = "report")]
 pub mod report;
+mod service;
+#[cfg(feature = "tune")]
 pub mod spaces;
 
 pub use auto::Auto;
 pub use catalog::{by_name, load, model_names, registry};
-pub use online::{Intake, Online};
 pub use recipe::{Preparation, Recipe};
-pub use timeseries_core::*;
+pub use service::fleet;
+pub use service::online::{Intake, Online};
+#[cfg(feature = "contract")]
+pub use timeseries_core::contract;
+pub use timeseries_core::{
+    Aggregate, BacktestSummary, Bins, Bounded, CancelToken, Context, Error, Fitted, FittedExt,
+    Forecast, Forecaster, Holiday, Progress, ProgressUnit, Request, Result, Role, Series, Setting,
+    Step, Summary, Termination, Timeline, Typed, TypedForecaster, Window, WindowRatio, Windows,
+    backtest, fit_each, forecast_many, jiff, limits, metrics, model, ndarray, persist, preprocess,
+    stats, text, units, wrapper,
+};
 #[doc(inline)]
 pub use timeseries_nn as nn;
 #[doc(inline)]
 pub use timeseries_stat as stat;
+#[cfg(feature = "tune")]
 #[doc(inline)]
 pub use timeseries_tune as tune;
+
+/// Wrappers that learn from a forecaster's past errors: which of several to trust, and how far off the
+/// result tends to be.
+pub mod combine {
+    pub use crate::ensemble::{Calibrated, Ensemble};
+}
 
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::backtest::{Backtest, Metric, Refit};
     pub use crate::capacity::{Outlook, Threshold};
-    pub use crate::nn::{Architecture, Neural};
-    pub use crate::preprocess::{Pipeline, Scaler};
+    pub use crate::combine::{Calibrated, Ensemble};
+    pub use crate::nn::{Architecture, Neural, Training};
+    pub use crate::persist::Saved;
+    pub use crate::preprocess::{Fill, Log, Outliers, Pipeline, Scaler, Transform};
     pub use crate::stat::{
         Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, Robust, SeasonalNaive, Svr, Tbats, Theta,
     };
-    pub use crate::tune::{Trial, Tuned};
-    pub use crate::{Auto, Bounded, Context, Error, Fitted, Forecast, Forecaster};
-    pub use crate::{Request, Series, Step, Timeline};
+    #[cfg(feature = "tune")]
+    pub use crate::tune::{Study, Trial, Tuned};
+    pub use crate::units::Quantity;
+    pub use crate::{
+        Auto, Bounded, Context, Error, Fitted, FittedExt, Forecast, Forecaster, Online,
+    };
+    pub use crate::{Request, Role, Series, Step, Timeline, TypedForecaster, registry};
 }
 
 #[cfg(doctest)]

@@ -4,25 +4,26 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::combine::{Calibrated, Ensemble, Rehearsal};
+use crate::ensemble::{Calibrated, Ensemble};
 use crate::preprocess::{self as steps, Pipeline, Transform};
-use crate::{Auto, Bounded, Context, Fitted, Forecaster, Result, Series, nn, papers, stat};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Auto, Bounded, Context, Forecaster, nn, stat};
 
 /// Declares an enum with a variant for each type, and a conversion from each.
 macro_rules! one_of {
-    ($(#[$meta:meta])* $name:ident as $view:ident { $($variant:ident($own:ty)),* } $($rest:tt)*) => {
+    ($(#[$meta:meta])* $name:ident as $view:ident { $($(#[$gate:meta])* $variant:ident($type:ty)),* } $($rest:tt)*) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Serialize, Deserialize)]
-        #[serde(rename_all = "snake_case")]
+        #[serde(rename_all = "snake_case", deny_unknown_fields)]
         #[non_exhaustive]
         pub enum $name {
-            $(#[doc = concat!("See [`", stringify!($own), "`].")] $variant($own),)*
+            $($(#[$gate])* #[doc = concat!("See [`", stringify!($type), "`].")] $variant($type),)*
             $($rest)*
         }
 
-        $(impl From<$own> for $name {
-            fn from(own: $own) -> Self {
-                Self::$variant(own)
+        $($(#[$gate])* impl From<$type> for $name {
+            fn from(held: $type) -> Self {
+                Self::$variant(held)
             }
         })*
 
@@ -31,7 +32,7 @@ macro_rules! one_of {
             fn held(&self) -> Option<Arc<dyn $view>> {
                 #[allow(unreachable_patterns)]
                 match self {
-                    $(Self::$variant(own) => Some(Arc::new(<$own>::clone(own))),)*
+                    $($(#[$gate])* Self::$variant(held) => Some(Arc::new(<$type>::clone(held))),)*
                     _ => None,
                 }
             }
@@ -55,8 +56,10 @@ one_of! {
         Auto(Auto), Robust(stat::Robust), Naive(stat::Naive), SeasonalNaive(stat::SeasonalNaive),
         Drift(stat::Drift), Mean(stat::Mean), Ets(stat::Ets), Arima(stat::Arima), Theta(stat::Theta),
         Mstl(stat::Mstl), Tbats(stat::Tbats), Prophet(stat::Prophet), Svr(stat::Svr), Neural(nn::Neural),
-        NLstm(papers::NLstm), CrystalLp(papers::CrystalLp), AutoPa4Db(papers::AutoPa4Db),
-        AeBiLstm(papers::AeBiLstm)
+        #[cfg(feature = "papers")] NLstm(crate::papers::NLstm),
+        #[cfg(feature = "papers")] CrystalLp(crate::papers::CrystalLp),
+        #[cfg(feature = "papers")] AutoPa4Db(crate::papers::AutoPa4Db),
+        #[cfg(feature = "papers")] AeBiLstm(crate::papers::AeBiLstm)
     }
     /// See [`Bounded`].
     Bounded {
@@ -113,25 +116,12 @@ impl Recipe {
     }
 }
 
+impl Wrapper for Recipe {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        batch.forward(&self.build(), context)
+    }
+}
+
 impl Forecaster for Recipe {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.build().fit(series, context)
-    }
-
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.build().refit(previous, series, context)
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        self.build().fit_many(fleet, context)
-    }
-
-    fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
-        self.build().rehearse(fleet, context)
-    }
+    delegate_fits!();
 }

@@ -10,13 +10,13 @@ use timeseries_forecast::fleet::{Store, StoreWriter, Stored};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::nn::{Activation, Layer};
 use timeseries_forecast::papers::AutoPa4Db;
-use timeseries_forecast::persist::{Registry, Saved};
+use timeseries_forecast::persist::{Record, Registry};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{
-    BoxCox, Difference, Fill, Outliers, Rate, Resample, SelectFeatures, WallClock,
+    BoxCox, Difference, Fill, Outliers, Rate, Relative, Resample, SelectFeatures, WallClock,
 };
 use timeseries_forecast::tune::Study;
-use timeseries_forecast::{Aggregate, Online, by_name, load, model_names, registry};
+use timeseries_forecast::{Aggregate, Online, Recipe, by_name, load, model_names, registry};
 
 fn history() -> Series {
     let load = |step: usize| {
@@ -54,6 +54,8 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
     let (start, zone) =
         ("2026-03-27T00:00:00Z".parse().unwrap(), TimeZone::get("Europe/Berlin").unwrap());
     let counter = Series::from([10.0, 19.0, 31.0, 40.0]);
+    let ensemble =
+        Ensemble::new().member(SeasonalNaive::new()).member(Ets::auto()).member(Theta::standard());
     let statistical = model_names().take_while(|&name| name != "lstm");
     let models = statistical.map(|name| (name, Box::new(by_name(name).unwrap()) as _, history()));
     let others: [(_, Box<dyn Forecaster>, _); _] = [
@@ -62,6 +64,12 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
         ("wrappers", Box::new(wrappers), history()),
         ("steps", Box::new(steps), history()),
         ("local", Box::new(local), history().on(Timeline::in_zone(start, Step::hours(1), zone))),
+        ("ensemble", Box::new(Calibrated::new(ensemble)), history()),
+        (
+            "seasonal-arima",
+            Box::new(Pipeline::new(Arima::auto()).step(Log).step(Relative(4))),
+            history(),
+        ),
         ("rate", Box::new(Pipeline::new(Mean).step(Rate)), counter),
     ];
     models.chain(others).collect()
@@ -158,4 +166,76 @@ fn saving_replaces_a_file_whole_and_leaves_nothing_behind() {
     load(stored("naive", "model")).unwrap().save(&path).unwrap();
     assert_eq!(load(&path).unwrap().summary().model, "naive");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_record_of_a_later_version_says_to_upgrade() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Later;
+    impl Record for Later {
+        const KIND: &'static str = "ets";
+        const VERSION: u32 = 99;
+    }
+    let saved = Saved::from_bytes(&Saved::of(&Later).unwrap().to_bytes().unwrap()).unwrap();
+    assert!(matches!(registry().restore(&saved), Err(Error::NewerFormat { found: 99, .. })));
+}
+
+#[test]
+fn what_was_opened_is_saved_whole() {
+    for (name, ..) in kinds() {
+        let opened = Saved::read(stored(name, "model")).unwrap();
+        // Not `assert_eq`, which would print kilobytes.
+        assert!(registry().restore(&opened).unwrap().to_saved().unwrap() == opened, "{name}");
+    }
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn a_saved_counter_goes_on_from_its_last_reading() {
+    use timeseries_forecast::io::Reader;
+
+    // The last reading was 23,460 at minute 39.
+    let store = Store::open(stored("counter", "state"), registry()).unwrap();
+    let new =
+        Reader::new().resume(&store).read(&b"time,sent_bytes\n1767573600,24060\n"[..]).unwrap();
+    assert_eq!(new.series[0].values(), [10.0]);
+}
+
+#[test]
+fn recipes_keep_their_json_and_refuse_a_misspelt_setting() {
+    use serde_json::Value;
+
+    /// Copies of `value`, each with one more field in one of its maps.
+    fn misspelt(value: &Value) -> Vec<Value> {
+        let children: Vec<(String, &Value)> = match value {
+            Value::Object(map) => {
+                map.iter().map(|(key, child)| (format!("/{key}"), child)).collect()
+            }
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(at, child)| (format!("/{at}"), child)).collect()
+            }
+            _ => return Vec::new(),
+        };
+        let mut copies = Vec::new();
+        for (pointer, child) in children {
+            for changed in misspelt(child) {
+                let mut copy = value.clone();
+                *copy.pointer_mut(&pointer).unwrap() = changed;
+                copies.push(copy);
+            }
+        }
+        if let Value::Object(mut map) = value.clone() {
+            map.insert("sesaon".into(), 24.into());
+            copies.push(map.into());
+        }
+        copies
+    }
+
+    for line in fs::read_to_string(stored("recipes", "jsonl")).unwrap().lines() {
+        let recipe: Recipe = serde_json::from_str(line).unwrap();
+        assert_eq!(serde_json::to_string(&recipe).unwrap(), line);
+        for copy in misspelt(&serde_json::from_str(line).unwrap()) {
+            assert!(serde_json::from_value::<Recipe>(copy.clone()).is_err(), "{copy}");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use timeseries_forecast::nn::Training;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::Log;
 use timeseries_forecast::tune::{Outcome, Pruning, Sampler, Study};
-use timeseries_forecast::{Unit, registry};
+use timeseries_forecast::{ProgressUnit, registry};
 
 fn growing(seed: u64) -> Series {
     let mut noise = Noise::new(seed);
@@ -67,7 +67,7 @@ fn pruning_by_epoch_stops_networks_that_lag() {
         let epochs = Arc::new(AtomicUsize::new(0));
         let counted = epochs.clone();
         let context = Context::new(2).with_progress(move |own| {
-            counted.fetch_add(usize::from(own.unit == Unit::Epoch), Ordering::Relaxed);
+            counted.fetch_add(usize::from(own.unit == ProgressUnit::Epoch), Ordering::Relaxed);
         });
         let tuned = Tuned::new(space).sampler(Sampler::Random).budget(24).pruning(pruning);
         let fitted =

@@ -22,7 +22,7 @@ use results::{Answer, Results};
 use timeseries_forecast::fleet::{Fleet, Store};
 use timeseries_forecast::io::{Reader, Stream};
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{Unit, registry};
+use timeseries_forecast::{ProgressUnit, Setting, registry};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Members<'a> = Box<dyn Iterator<Item = (String, Result<Series, Error>)> + Send + 'a>;
@@ -63,16 +63,19 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
 fn advice(error: &Error) -> &'static str {
     match error {
         Error::InFile { cause, .. } => advice(cause),
-        Error::Ambiguous { setting, .. } => match *setting {
-            "date order" => " with --date-order dmy, mdy or ymd",
-            "decimal mark" => " with --decimal-mark point or comma",
-            "time zone" => " with --timezone",
-            "time column" => " with --time-column NAME, or '' for none",
+        Error::Ambiguous { setting, .. } => match setting {
+            Setting::DateOrder => " with --date-order dmy, mdy or ymd",
+            Setting::DecimalMark => " with --decimal-mark point or comma",
+            Setting::TimeZone => " with --timezone",
+            Setting::TimeColumn => " with --time-column NAME, or '' for none",
             _ => " with --id-column NAME, or '' for none",
         },
         Error::RepeatedTimes { .. } => " with --id-column",
         Error::UnitMismatch { quantity, unit } => {
-            match (quantity.unit().is_rate(), unit.ends_with("/s")) {
+            match (
+                quantity.parse().is_ok_and(|given: Quantity| given.unit().is_rate()),
+                unit.ends_with("/s"),
+            ) {
                 (false, true) => "; if it is no counter, use --gauge",
                 _ if unit.is_empty() || unit == "/s" => {
                     " with --unit, such as B, MiB, %, ratio or ms"
@@ -112,7 +115,7 @@ fn forecast(
     let shown = bar.clone();
     let context = Context::new(1).with_seed(options.seed).with_progress(move |progress| {
         match progress.unit {
-            Unit::Series => shown.inc(1),
+            ProgressUnit::Series => shown.inc(1),
             unit => shown.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
     });

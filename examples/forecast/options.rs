@@ -9,7 +9,7 @@ use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::WallClock;
-use timeseries_forecast::units::{Quantity, Unit};
+use timeseries_forecast::units::Unit;
 use timeseries_forecast::{Recipe, by_name, model_names};
 
 /// Forecasts every series in some files.

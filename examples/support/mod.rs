@@ -48,8 +48,8 @@ impl Results {
     pub fn context(&self, task: &str, horizon: usize, seed: u64) -> Context {
         let bar = self.bar.clone().with_message(task.to_string());
         Context::new(horizon).with_seed(seed).with_progress(move |progress| {
-            if let timeseries_forecast::Unit::Epoch | timeseries_forecast::Unit::Trial =
-                progress.unit
+            if let timeseries_forecast::ProgressUnit::Epoch
+            | timeseries_forecast::ProgressUnit::Trial = progress.unit
             {
                 bar.set_length(progress.total as u64);
                 bar.set_position(progress.done as u64);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Outlook;
 use crate::limits::{at_least, nonzero};
 use crate::text::{aligned, rounded};
-use crate::{Context, Forecaster, Result, Series, Unit, stats};
+use crate::{Context, Forecaster, ProgressUnit, Result, Series, stats};
 
 /// Walks through a history, and before each window of the context's horizon lets a policy choose
 /// a capacity from the forecast. It sees nothing of that window or later.
@@ -69,7 +69,7 @@ impl Replay {
 
         let cutoffs = Vec::from_iter((start..=len - window).step_by(window));
         let (count, request) = (
-            context.counter(Unit::Fold, cutoffs.len()),
+            context.counter(ProgressUnit::Fold, cutoffs.len()),
             Outlook::request(window).with_seed(context.seed()),
         );
         let stage = |cutoffs: &[usize]| -> Result<Vec<f64>> {

@@ -1,11 +1,10 @@
 //! The AE-stacked hybrid LSTM, by Li, Yang, Li, Ma and Wei.
 
-use serde::{Deserialize, Serialize};
-
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation, Optimiser};
 use crate::preprocess::{Fill, Outliers, Pipeline, Scaler};
-use crate::{Bounded, Context, Error, Fitted, Forecaster, Result, Series};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Bounded, Context, Error, Forecaster, Result, Series};
 
 /// Forecasts the next day from the past few, slot by slot, through an autoencoder, a bidirectional
 /// LSTM and an LSTM: see [`Architecture::AeLstm`]. A day is the series' shortest season.
@@ -33,13 +32,13 @@ use crate::{Bounded, Context, Error, Fitted, Forecaster, Result, Series};
 /// assert_eq!(tomorrow.horizon(), 4);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct AeBiLstm {
-    days: usize,
-    learning_rate: f64,
-    epochs: usize,
-    stride: usize,
-    architecture: Architecture,
+    pub(super) days: usize,
+    pub(super) learning_rate: f64,
+    pub(super) epochs: usize,
+    pub(super) stride: usize,
+    pub(super) architecture: Architecture,
 }
 
 impl Default for AeBiLstm {
@@ -87,7 +86,7 @@ impl AeBiLstm {
     }
 
     fn pipeline(&self, series: Option<&Series>) -> Result<impl Forecaster + use<>> {
-        let day = series.and_then(|own| own.seasons().first().copied());
+        let day = series.and_then(|series| series.seasons().first().copied());
         let day = day.ok_or_else(|| {
             Error::parameter("series", "it has no day: give it times, or declare a season")
         })?;
@@ -106,24 +105,16 @@ impl AeBiLstm {
     }
 }
 
+impl Wrapper for AeBiLstm {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        // In a fleet, the first series with a season says how long a day is.
+        match self.pipeline(batch.series().iter().find(|series| !series.seasons().is_empty())) {
+            Ok(pipeline) => batch.fit(&pipeline, context),
+            Err(error) => batch.fail(&error),
+        }
+    }
+}
+
 impl Forecaster for AeBiLstm {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.pipeline(Some(series))?.fit(series, context)
-    }
-
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.pipeline(Some(series))?.refit(previous, series, context)
-    }
-
-    /// The first series with a season says how long a day is.
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        let pipeline = self.pipeline(fleet.iter().find(|own| !own.seasons().is_empty()));
-        pipeline
-            .map_or_else(|error| vec![Err(error); fleet.len()], |own| own.fit_many(fleet, context))
-    }
+    delegate_fits!();
 }

@@ -1,12 +1,11 @@
 //! AutoPA4DB: trends of cloud database metrics.
 
-use serde::{Deserialize, Serialize};
-
 use super::plan::{Plan, steps_in_days};
 use crate::backtest::{Backtest, Metric};
 use crate::stat::prophet::{Growth, Mode};
 use crate::tune::{Budget, Pruning, Settings, Trial, Tuned};
-use crate::{Context, Fitted, Forecaster, Holiday, Result, Series};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Context, Forecaster, Holiday, Series, fit_each};
 
 const MOST_FOLDS: usize = 13;
 
@@ -33,14 +32,14 @@ const MOST_FOLDS: usize = 13;
 /// assert!((month.point()[13] - 272.0).abs() < 3.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct AutoPa4Db {
-    budget: Budget,
-    weight: f64,
-    interval: f64,
-    holidays: Vec<Holiday>,
-    named: Vec<Settings>,
-    with_arima: bool,
+    pub(super) budget: Budget,
+    pub(super) weight: f64,
+    pub(super) interval: f64,
+    pub(super) holidays: Vec<Holiday>,
+    pub(super) named: Vec<Settings>,
+    pub(super) with_arima: bool,
 }
 
 impl Default for AutoPa4Db {
@@ -163,18 +162,16 @@ fn unprepared(model: &str) -> Settings {
         .with_choice("model", model)
 }
 
-impl Forecaster for AutoPa4Db {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.search(series, context).fit(series, context)
+impl Wrapper for AutoPa4Db {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        match batch.series() {
+            // A refit keeps the winner, without a new search.
+            [series] => batch.fit(&self.search(series, context), context),
+            fleet => fit_each(self, fleet, context),
+        }
     }
+}
 
-    /// Refits the winner without a new search.
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.search(series, context).refit(previous, series, context)
-    }
+impl Forecaster for AutoPa4Db {
+    delegate_fits!();
 }

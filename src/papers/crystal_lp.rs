@@ -1,10 +1,9 @@
 //! CrystalLP, from "Workload time series prediction in storage systems: a deep learning based approach".
 
-use serde::{Deserialize, Serialize};
-
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation};
-use crate::{Context, Fitted, Forecaster, Result, Series};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Context, Forecaster};
 
 /// An LSTM that learns growth ratios: each window is divided by its first value, by the rule of
 /// [`WindowRatio`](crate::WindowRatio).
@@ -25,13 +24,13 @@ use crate::{Context, Fitted, Forecaster, Result, Series};
 /// assert!((next.point()[0] - 2e6).abs() < 2e5);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct CrystalLp {
-    hidden: usize,
-    window: usize,
-    l2: f64,
-    epochs: usize,
-    simple_cell: bool,
+    pub(super) hidden: usize,
+    pub(super) window: usize,
+    pub(super) l2: f64,
+    pub(super) epochs: usize,
+    pub(super) simple_cell: bool,
 }
 
 impl Default for CrystalLp {
@@ -81,21 +80,12 @@ impl CrystalLp {
     }
 }
 
+impl Wrapper for CrystalLp {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        batch.fit(&self.network(), context)
+    }
+}
+
 impl Forecaster for CrystalLp {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.network().fit(series, context)
-    }
-
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.network().refit(previous, series, context)
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        self.network().fit_many(fleet, context)
-    }
+    delegate_fits!();
 }

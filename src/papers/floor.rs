@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::preprocess::{FittedTransform, Transform};
 use crate::{Forecast, Request, Result, Series, Summary, stats};
 
-const KIND: &str = "floor";
 const FLOOR: f64 = 0.01;
 
 /// Raises values and forecasts to 0.01, or to the smallest positive training value if that is less.
@@ -21,8 +20,16 @@ impl Transform for Floor {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Level(f64);
+
+#[derive(Serialize, Deserialize)]
+struct FloorRecord(f64);
+
+impl Record for FloorRecord {
+    const KIND: &'static str = "floor";
+    const VERSION: u32 = 1;
+}
 
 impl FittedTransform for Level {
     fn apply(&mut self, series: &Series) -> Result<Series> {
@@ -40,10 +47,12 @@ impl FittedTransform for Level {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(&FloorRecord(self.0))
     }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, Saved::state::<Level>)
+    registry.with_transform(FloorRecord::KIND, |saved| {
+        saved.record().map(|FloorRecord(floor)| Level(floor))
+    })
 }

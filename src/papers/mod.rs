@@ -16,6 +16,7 @@ mod crystal_lp;
 mod floor;
 mod n_lstm;
 mod plan;
+mod records;
 
 pub use ae_bilstm::AeBiLstm;
 pub use auto_pa4db::AutoPa4Db;

@@ -1,11 +1,10 @@
 //! DPFE-n-LSTM, by Cao, Deng, Xie and Liang.
 
-use serde::{Deserialize, Serialize};
-
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation};
 use crate::preprocess::{Correlations, Fill, Pipeline, Scaler, SelectFeatures};
-use crate::{Context, Fitted, Forecaster, Result, Series};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Context, Forecaster, Result, Series};
 
 /// The correlation with the target above which a feature counts as strong.
 const STRONG: f64 = 0.5;
@@ -15,7 +14,7 @@ const STRONG: f64 = 0.5;
 ///
 /// Gaps are filled forward, channels are [selected](SelectFeatures), and all is scaled to 0..1 over
 /// the whole fleet. Train on many tasks with [`fit_many`](Forecaster::fit_many), and place the
-/// result on others with [`apply_to`](Fitted::apply_to). The last tenth of each history is held out,
+/// result on others with [`apply_to`](crate::Fitted::apply_to). The last tenth of each history is held out,
 /// and the epoch that does best on it is kept.
 ///
 /// | Setting | Default |
@@ -34,11 +33,11 @@ const STRONG: f64 = 0.5;
 /// assert_eq!(fitted.summary().model, "n-LSTM(20,19)");
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct NLstm {
-    window: usize,
-    epochs: Option<usize>,
-    architecture: Option<Architecture>,
+    pub(super) window: usize,
+    pub(super) epochs: Option<usize>,
+    pub(super) architecture: Option<Architecture>,
 }
 
 impl Default for NLstm {
@@ -74,8 +73,8 @@ impl NLstm {
         let correlations = Correlations::of(prepared)?;
         let channels = correlations.select(0.0, 1.0);
         let strengths = correlations.matrix();
-        let are_weak =
-            !channels.is_empty() && !strengths.row(0).iter().skip(1).any(|own| own.abs() > STRONG);
+        let are_weak = !channels.is_empty()
+            && !strengths.row(0).iter().skip(1).any(|strength| strength.abs() > STRONG);
         let (largest, epochs) = if are_weak { (12, 150) } else { (20, 130) };
         let branches = || Architecture::n_lstm(correlations.branch_sizes(&channels, largest));
         let training =
@@ -98,28 +97,29 @@ impl NLstm {
     }
 }
 
-impl Forecaster for NLstm {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.pipeline().fit(series, context)
+impl Wrapper for NLstm {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        batch.fit(&self.pipeline(), context)
     }
+}
 
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        self.pipeline().fit_many(fleet, context)
-    }
+impl Forecaster for NLstm {
+    delegate_fits!();
 }
 
 /// The end of the pipeline, which sizes the branches by the data that reaches it.
 #[derive(Debug)]
 struct Prepared<'a>(&'a NLstm);
 
-impl Forecaster for Prepared<'_> {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.0.network(std::slice::from_ref(series))?.fit(series, context)
+impl Wrapper for Prepared<'_> {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        match self.0.network(batch.series()) {
+            Ok(network) => batch.fit(&network, context),
+            Err(error) => batch.fail(&error),
+        }
     }
+}
 
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        let network = self.0.network(fleet);
-        network
-            .map_or_else(|error| vec![Err(error); fleet.len()], |own| own.fit_many(fleet, context))
-    }
+impl Forecaster for Prepared<'_> {
+    delegate_fits!();
 }

@@ -5,7 +5,8 @@ use crate::preprocess::{Fill, Log, Outliers, Pipeline};
 use crate::stat::Arima;
 use crate::stat::prophet::{Growth, Mode, Prophet};
 use crate::tune::Trial;
-use crate::{Context, Fitted, Forecaster, Holiday, Result, Series, stats};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Context, Forecaster, Holiday, Series, fit_each, stats};
 
 /// A preparation and a model, as [`AutoPa4Db::space`](super::AutoPa4Db::space) draws them.
 #[derive(Clone, Debug)]
@@ -61,30 +62,51 @@ impl Plan {
     }
 }
 
-impl Forecaster for Plan {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+impl Wrapper for Plan {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
         let mut pipeline = Pipeline::new(&self.model);
-        pipeline = self.outliers.into_iter().fold(pipeline, Pipeline::step);
-        pipeline = self.fill.into_iter().fold(pipeline, Pipeline::step).step(Floor);
-        pipeline = self.log.then_some(Log).into_iter().fold(pipeline, Pipeline::step);
-        let kept = steps_in_days(series, self.days).unwrap_or(usize::MAX);
-        pipeline.fit(&series.slice(series.len().saturating_sub(kept)..), context)
+        if let Some(outliers) = self.outliers {
+            pipeline = pipeline.step(outliers);
+        }
+        if let Some(fill) = self.fill {
+            pipeline = pipeline.step(fill);
+        }
+        pipeline = pipeline.step(Floor);
+        if self.log {
+            pipeline = pipeline.step(Log);
+        }
+        let latest = |series: &Series| {
+            let kept = steps_in_days(series, self.days).unwrap_or(usize::MAX);
+            series.slice(series.len().saturating_sub(kept)..)
+        };
+        batch
+            .with_series(&Vec::from_iter(batch.series().iter().map(latest)))
+            .fit(&pipeline, context)
+    }
+}
+
+impl Forecaster for Plan {
+    delegate_fits!();
+}
+
+impl Wrapper for Model {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        match (self, batch.series()) {
+            (Self::Arima, _) => batch.fit(&Arima::auto(), context),
+            (Self::Prophet(prophet, None), _) => batch.fit(prophet, context),
+            (Self::Prophet(prophet, Some(cap)), [series]) => {
+                // Logarithms can be negative, and the curve needs room under them.
+                let (low, high) = stats::extent(series.values());
+                let floor = if low > 0.0 { 0.0 } else { low - (high - low) };
+                batch.fit(&prophet.clone().floor(floor).cap(floor + cap * (high - floor)), context)
+            }
+            (_, fleet) => fit_each(self, fleet, context),
+        }
     }
 }
 
 impl Forecaster for Model {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        match self {
-            Self::Arima => Arima::auto().fit(series, context),
-            Self::Prophet(prophet, None) => prophet.fit(series, context),
-            Self::Prophet(prophet, Some(cap)) => {
-                // Logarithms can be negative, and the curve needs room under them.
-                let (low, high) = stats::extent(series.values());
-                let floor = if low > 0.0 { 0.0 } else { low - (high - low) };
-                prophet.clone().floor(floor).cap(floor + cap * (high - floor)).fit(series, context)
-            }
-        }
-    }
+    delegate_fits!();
 }
 
 /// `None` for a series without times.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 
+use timeseries_forecast::Setting;
 use timeseries_forecast::io::{Counters, Dataset, DateOrder, DecimalMark, Reader, traces};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
@@ -37,7 +38,10 @@ fn a_setting_settles_what_is_ambiguous() {
         other => panic!("{other:?}"),
     };
     let marked = Reader::new().decimal_mark(DecimalMark::Point);
-    assert_eq!([setting(Reader::new()), setting(marked.clone())], ["decimal mark", "date order"]);
+    assert_eq!(
+        [setting(Reader::new()), setting(marked.clone())],
+        [Setting::DecimalMark, Setting::DateOrder]
+    );
     assert_eq!(
         shown(&with(marked.date_order(DateOrder::DayFirst), text)[0]),
         "gb [1234.0, 987.0]GB every 24h from 2025-04-03T00:00:00Z"

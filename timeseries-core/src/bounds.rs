@@ -2,17 +2,15 @@
 
 use std::any::Any;
 
-use serde::{Deserialize, Serialize};
-
-use crate::forecaster::forecast_wrapped;
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved, record};
 use crate::text::exact;
 use crate::units::Quantity;
+use crate::wrapper::{
+    Batch, Fits, FittedWrapper, Wrapper, delegate_fits, delegate_forecasts, only,
+};
 use crate::{
     Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
 };
-
-const KIND: &str = "bounded";
 
 /// Holds another forecaster's points, quantiles and paths within limits, such as 0 and 100 for a
 /// percentage. The history may lie outside them. A limit with a [unit](crate::units) is converted to
@@ -80,27 +78,21 @@ impl<F: Forecaster> Bounded<F> {
     }
 }
 
-impl<F: Forecaster> Forecaster for Bounded<F> {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        Ok(self.bounds_on(series)?.around(self.forecaster.fit(series, context)?))
-    }
-
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        Ok(self.bounds_on(series)?.around(self.forecaster.refit(previous, series, context)?))
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        let fits = self.forecaster.fit_many(fleet, context).into_iter().zip(fleet);
+impl<F: Forecaster> Wrapper for Bounded<F> {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        if let Err(error) = self.check() {
+            return batch.fail(&error);
+        }
+        let fits = batch.fit(&self.forecaster, context).into_iter().zip(batch.series());
         fits.map(|(fitted, series)| Ok(self.bounds_on(series)?.around(fitted?))).collect()
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+impl<F: Forecaster> Forecaster for Bounded<F> {
+    delegate_fits!();
+}
+
+#[derive(Clone, Copy, Debug)]
 struct Bounds {
     min: f64,
     max: f64,
@@ -130,20 +122,18 @@ struct FittedBounded {
     bounds: Bounds,
 }
 
-impl FittedBounded {
-    fn clamp(&self, forecast: Forecast) -> Result<Forecast> {
-        forecast.map(|value| value.clamp(self.bounds.min, self.bounds.max))
+impl FittedWrapper for FittedBounded {
+    fn inner_requests(&self, request: &Request) -> Vec<(&dyn Fitted, Request)> {
+        vec![(&*self.inner, request.clone())]
+    }
+
+    fn finish(&self, _: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
+        only(inner)?.map(|value| value.clamp(self.bounds.min, self.bounds.max))
     }
 }
 
 impl Fitted for FittedBounded {
-    fn forecast(&self, request: &Request) -> Result<Forecast> {
-        self.clamp(self.inner.forecast(request)?)
-    }
-
-    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
-        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, Self::clamp)
-    }
+    delegate_forecasts!();
 
     fn observe(&mut self, new: &Series) -> Result<()> {
         self.inner.observe(new)
@@ -160,13 +150,14 @@ impl Fitted for FittedBounded {
     fn summary(&self) -> Summary {
         let limits = [("below", self.bounds.min), ("above", self.bounds.max)];
         let limits = limits.into_iter().filter(|(_, limit)| limit.is_finite());
-        self.inner
-            .summary()
-            .with_notes(limits.map(|(side, limit)| format!("never {side} {}", exact(limit))))
+        let mut summary = self.inner.summary();
+        let clamp = |value: &f64| value.clamp(self.bounds.min, self.bounds.max);
+        summary.bounds = clamp(summary.bounds.start())..=clamp(summary.bounds.end());
+        summary.with_notes(limits.map(|(side, limit)| format!("never {side} {}", exact(limit))))
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Ok(Saved::new(KIND, &self.bounds)?.with_child(self.inner.to_saved()?))
+        Ok(Saved::of(&self.bounds)?.with_child(self.inner.to_saved()?))
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
@@ -174,9 +165,16 @@ impl Fitted for FittedBounded {
     }
 }
 
+record! {
+    struct BoundsRecord for Bounds, kind "bounded", version 1 {
+        min: f64,
+        max: f64,
+    }
+}
+
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_fitted(KIND, |saved, registry| {
-        let bounds = saved.state_if(|bounds: &Bounds| bounds.check().is_ok())?;
+    registry.with_fitted(Bounds::KIND, |saved, registry| {
+        let bounds = saved.record_if(|bounds: &Bounds| bounds.check().is_ok())?;
         Ok(bounds.around(registry.restore(saved.only_child()?)?))
     })
 }

@@ -27,6 +27,7 @@ use crate::{Error, Result};
 pub struct Context {
     horizon: usize,
     seed: u64,
+    keeps_backtest: bool,
     deadline: Option<Instant>,
     tokens: Vec<CancelToken>,
     hooks: Vec<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -36,7 +37,14 @@ impl Context {
     /// For a model that will be asked about `horizon` steps ahead. It can still be asked for
     /// more or fewer; this is the distance that it is trained and checked for.
     pub fn new(horizon: usize) -> Self {
-        Self { horizon, seed: 0, deadline: None, tokens: Vec::new(), hooks: Vec::new() }
+        Self {
+            horizon,
+            seed: 0,
+            keeps_backtest: false,
+            deadline: None,
+            tokens: Vec::new(),
+            hooks: Vec::new(),
+        }
     }
 
     /// Changes the intended horizon.
@@ -50,7 +58,7 @@ impl Context {
     }
 
     /// Ends the search `limit` from now. The fit then returns the best model so far, whose
-    /// summary says [`Stop::Deadline`](crate::Stop::Deadline).
+    /// summary says [`Termination::Deadline`](crate::Termination::Deadline).
     pub fn with_time_limit(self, limit: Duration) -> Self {
         Self { deadline: Instant::now().checked_add(limit), ..self }
     }
@@ -70,6 +78,19 @@ impl Context {
     /// The same without its progress hooks, for inner work that they should not count.
     pub fn unwatched(&self) -> Self {
         Self { hooks: Vec::new(), ..self.clone() }
+    }
+
+    /// Asks a model that backtests itself as it is fitted to return a
+    /// [`Backtested`](crate::backtest::Backtested), so that an ensemble need not do that work again.
+    #[doc(hidden)]
+    pub fn keeping_backtest(self, keeps_backtest: bool) -> Self {
+        Self { keeps_backtest, ..self }
+    }
+
+    /// See [`keeping_backtest`](Self::keeping_backtest).
+    #[doc(hidden)]
+    pub fn keeps_backtest(&self) -> bool {
+        self.keeps_backtest
     }
 
     /// The intended horizon.
@@ -96,13 +117,13 @@ impl Context {
     }
 
     /// A function to call each time one of `total` units is done. It reports to the hook.
-    pub fn counter(&self, unit: Unit, total: usize) -> impl Fn() + Sync + '_ {
+    pub fn counter(&self, unit: ProgressUnit, total: usize) -> impl Fn() + Sync + '_ {
         let done = AtomicUsize::new(0);
         move || self.report(unit, done.fetch_add(1, Ordering::Relaxed) + 1, total, None)
     }
 
     /// Tells the hooks that `done` of `total` units are done, and the loss if there is one.
-    pub fn report(&self, unit: Unit, done: usize, total: usize, loss: Option<f64>) {
+    pub fn report(&self, unit: ProgressUnit, done: usize, total: usize, loss: Option<f64>) {
         self.hooks.iter().for_each(|hook| hook(Progress { unit, done, total, loss }));
     }
 }
@@ -149,7 +170,7 @@ impl CancelToken {
 #[non_exhaustive]
 pub struct Progress {
     /// What is being counted.
-    pub unit: Unit,
+    pub unit: ProgressUnit,
     /// How many are done.
     pub done: usize,
     /// How many there are at most.
@@ -161,7 +182,7 @@ pub struct Progress {
 /// What a [`Progress`] counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Unit {
+pub enum ProgressUnit {
     /// Series of a fleet.
     Series,
     /// Trials of a search.

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::units::Quantity;
-
 /// The result of anything that can fail in this crate family.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -70,7 +68,41 @@ pub enum Error {
         /// How many of the new points to drop from the front.
         steps: u64,
     },
-    /// Times do not form a regular grid, or not the grid that was expected.
+    /// New points are not on the grid of the model that they are given to.
+    #[error("the new points ({given}) are not on the model's grid ({expected})")]
+    OffGrid {
+        /// The model's grid.
+        expected: String,
+        /// The new points'.
+        given: String,
+    },
+    /// The samples would leave their grid nearly empty, as when one time is a stray 0.
+    #[error(
+        "{samples} samples lie scattered over {steps} steps, with none between {from} and {to}: correct or remove the stray time"
+    )]
+    StrayTime {
+        /// How many samples there are.
+        samples: usize,
+        /// How many steps they span.
+        steps: usize,
+        /// The time before the widest gap.
+        from: String,
+        /// The time after it.
+        to: String,
+    },
+    /// A series lacks a channel, or a request its future values.
+    #[error("the values of the channel `{name}` are missing")]
+    MissingChannel {
+        /// The channel.
+        name: String,
+    },
+    /// A typed fit had no use for its model, as on a constant series.
+    #[error("there is nothing to estimate: a plain `fit` would use the model `{used}`")]
+    NothingToEstimate {
+        /// The simpler model.
+        used: String,
+    },
+    /// Times are absent or out of range.
     #[error("{0}")]
     Time(String),
     /// Many times have several values, as when two series stand in one column.
@@ -87,7 +119,7 @@ pub enum Error {
     #[error("{}", unit_mismatch(quantity, unit))]
     UnitMismatch {
         /// The threshold or the bound.
-        quantity: Box<Quantity>,
+        quantity: String,
         /// The series' unit; empty if it has none.
         unit: String,
     },
@@ -128,9 +160,8 @@ pub enum Error {
         line: u64,
         /// What is unclear.
         reason: String,
-        /// The reader's setting that settles it: `date order`, `decimal mark`, `time column` or
-        /// `id column`.
-        setting: &'static str,
+        /// The reader's setting that settles it.
+        setting: Setting,
     },
     /// One of several files is at fault.
     #[error("{}: {cause}", path.display())]
@@ -140,13 +171,22 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
-    /// A model cannot be saved, or a saved one is damaged or of an unknown kind.
+    /// A saved file is cut short, or its checksum is wrong.
+    #[error("saved model: the file is cut short or damaged")]
+    DamagedFile,
+    /// A saved model is of a kind that the registry lacks.
+    #[error("saved model: the kind `{kind}` is not registered")]
+    UnknownKind {
+        /// Its name.
+        kind: String,
+    },
+    /// A model cannot be saved, or a file does not hold what it should.
     #[error("saved model: {0}")]
     SavedModel(String),
     /// A model was saved by a later release.
     #[error("the model is in format {found} and this release reads up to {supported}: upgrade")]
     NewerFormat {
-        /// The file's format version.
+        /// The version of the file's format, or of a record in it.
         found: u32,
         /// The latest version that this release reads.
         supported: u32,
@@ -156,7 +196,28 @@ pub enum Error {
     Io(Arc<std::io::Error>),
 }
 
-fn unit_mismatch(quantity: &Quantity, unit: &str) -> String {
+/// A setting of a reader, which settles an [ambiguous](Error::Ambiguous) file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Setting {
+    /// Whether the day, the month or the year comes first.
+    #[error("date order")]
+    DateOrder,
+    /// Whether a point or a comma starts the decimals.
+    #[error("decimal mark")]
+    DecimalMark,
+    /// The zone of the times.
+    #[error("time zone")]
+    TimeZone,
+    /// The column of the times.
+    #[error("time column")]
+    TimeColumn,
+    /// The columns that tell series apart.
+    #[error("id column")]
+    IdColumn,
+}
+
+fn unit_mismatch(quantity: &str, unit: &str) -> String {
     match unit {
         "" | "/s" => format!(
             "the series does not say what it measures, so {quantity} cannot be compared with it: \

@@ -1,6 +1,6 @@
 //! What a fitted model answers.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::series::same_length;
 use crate::{Error, Request, Result, Timeline, stats};
@@ -26,6 +26,8 @@ pub struct Forecast {
     point: Vec<f64>,
     quantiles: Vec<(f64, Vec<f64>)>,
     paths: Array2<f64>,
+    /// Of channels that the model forecasts too.
+    other_targets: Vec<(String, Forecast)>,
 }
 
 impl Forecast {
@@ -33,7 +35,13 @@ impl Forecast {
     pub fn new(timeline: Timeline, point: Vec<f64>) -> Result<Self> {
         timeline.check(point.len())?;
         all_finite(&point)?;
-        Ok(Self { timeline, paths: Array2::zeros((0, point.len())), point, quantiles: Vec::new() })
+        Ok(Self {
+            timeline,
+            paths: Array2::zeros((0, point.len())),
+            point,
+            quantiles: Vec::new(),
+            other_targets: Vec::new(),
+        })
     }
 
     /// Adds the quantile at `level`, one value per step.
@@ -53,6 +61,17 @@ impl Forecast {
         }
         all_finite(&paths)?;
         Ok(Self { paths, ..self })
+    }
+
+    /// Adds the forecast of a channel, over the same steps and at the same levels.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if its horizon differs.
+    pub fn with_target(mut self, channel: impl Into<String>, forecast: Self) -> Result<Self> {
+        let channel = channel.into();
+        same_length(format!("the forecast of `{channel}`"), &forecast.point, self.horizon())?;
+        self.other_targets.push((channel, forecast));
+        Ok(self)
     }
 
     /// The number of steps.
@@ -84,12 +103,51 @@ impl Forecast {
         self.quantiles.iter().map(|(level, values)| (*level, values.as_slice()))
     }
 
+    /// The point forecast as an array.
+    pub fn point_array(&self) -> ArrayView1<'_, f64> {
+        self.point().into()
+    }
+
+    /// The quantiles, as levels × steps with the levels ascending.
+    pub fn quantile_array(&self) -> Array2<f64> {
+        Array2::from_shape_fn((self.quantiles.len(), self.horizon()), |(level, step)| {
+            self.quantiles[level].1[step]
+        })
+    }
+
+    /// The forecast of a channel that the model has as a further target, in that channel's unit.
+    ///
+    /// # Errors
+    /// [`Error::MissingChannel`] if it has no such target.
+    pub fn target(&self, channel: &str) -> Result<&Self> {
+        let found = self.other_targets().find(|(name, _)| *name == channel);
+        found
+            .map(|(_, forecast)| forecast)
+            .ok_or_else(|| Error::MissingChannel { name: channel.into() })
+    }
+
+    /// Each further target's channel and forecast. They have quantiles, and no paths.
+    pub fn other_targets(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.other_targets.iter().map(|(name, forecast)| (name.as_str(), forecast))
+    }
+
+    /// The point forecasts as targets × steps: this one's, and then those of the other targets.
+    pub fn target_array(&self) -> Array2<f64> {
+        let forecast = |target: usize| {
+            target.checked_sub(1).map_or(self, |other| &self.other_targets[other].1)
+        };
+        Array2::from_shape_fn((1 + self.other_targets.len(), self.horizon()), |(target, step)| {
+            forecast(target).point[step]
+        })
+    }
+
     /// The sample paths, as paths × steps. There are no rows unless paths were requested.
     pub fn paths(&self) -> ArrayView2<'_, f64> {
         self.paths.view()
     }
 
-    /// Sends points, quantiles and paths through a function that never decreases.
+    /// Sends points, quantiles and paths through a function that never decreases. Other targets stay as
+    /// they are.
     pub fn map(self, increasing: impl Fn(f64) -> f64) -> Result<Self> {
         self.map_by_step(|_, value| increasing(value))
     }
@@ -106,6 +164,19 @@ impl Forecast {
         Ok(self)
     }
 
+    /// Redoes the forecast of each further target, given its channel.
+    pub(crate) fn map_other_targets(
+        mut self,
+        redo: impl Fn(&str, Self) -> Result<Self>,
+    ) -> Result<Self> {
+        let redone = self
+            .other_targets
+            .into_iter()
+            .map(|(name, forecast)| redo(&name, forecast).map(|redone| (name, redone)));
+        self.other_targets = redone.collect::<Result<_>>()?;
+        Ok(self)
+    }
+
     /// Answers `request` after `change` has redone the point forecast and each path as a whole.
     /// This forecast must answer [`Request::through_paths`].
     pub(crate) fn map_paths(self, request: &Request, change: impl Fn(&mut [f64])) -> Result<Self> {
@@ -118,7 +189,8 @@ impl Forecast {
         }
         change(&mut point);
         paths.rows_mut().into_iter().filter_map(|path| path.into_slice()).for_each(change);
-        let mut forecast = Self::new(self.timeline, point)?;
+        let mut forecast =
+            Self { other_targets: self.other_targets, ..Self::new(self.timeline, point)? };
         for &level in request.levels() {
             let steps = paths.columns().into_iter();
             let quantile = steps.map(|step| stats::select_quantile(&mut step.to_vec(), level));
@@ -135,12 +207,14 @@ impl Forecast {
         }
         let pick = |values: &[f64]| steps.iter().map(|&step| values[step]).collect();
         let quantiles = self.quantiles().map(|(level, values)| (level, pick(values))).collect();
-        Ok(Self {
-            timeline,
+        let picked = Self {
+            timeline: timeline.clone(),
             point: pick(&self.point),
             quantiles,
             paths: self.paths.select(Axis(1), steps),
-        })
+            other_targets: self.other_targets,
+        };
+        picked.map_other_targets(|_, forecast| forecast.pick(timeline.clone(), steps))
     }
 }
 

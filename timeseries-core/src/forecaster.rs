@@ -8,16 +8,21 @@ use std::sync::Arc;
 use dyn_clone::DynClone;
 use rayon::prelude::*;
 
-use crate::combine::{Rehearsal, by_backtest};
-use crate::persist::Saved;
-use crate::{Context, Forecast, Request, Result, Series, Summary, Timeline, Unit};
+use crate::persist::{Registry, Saved};
+use crate::{Context, Forecast, ProgressUnit, Request, Result, Series, Summary, Timeline};
 
 /// A recipe for a model. It holds settings and no data, so one value serves any number of series,
 /// folds and threads.
 ///
 /// The [`model`](crate::model) module shows how to write one.
 pub trait Forecaster: Debug + Send + Sync {
-    /// Learns from `series`, and returns a model that stands at its end.
+    /// Fits the model. Forecasts start at the step after the last of `series`.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort) if there are too few values,
+    /// [`Error::InvalidValue`](crate::Error::InvalidValue) or
+    /// [`Error::InvalidParameter`](crate::Error::InvalidParameter) if the data or a setting is out of range,
+    /// and [`Error::Cancelled`](crate::Error::Cancelled) if `context` is cancelled.
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>>;
 
     /// Fits again to a series that has grown or changed a little, starting from an earlier fit of
@@ -34,18 +39,9 @@ pub trait Forecaster: Debug + Send + Sync {
     /// One result per series, in order; one that fails does not stop the others.
     ///
     /// By default these are independent fits on the caller's rayon pool. A network trains once on
-    /// all of them, so a wrapper must pass this call on.
+    /// all of them, so a [wrapper](crate::wrapper) passes this call on.
     fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
         fit_each(self, fleet, context)
-    }
-
-    /// [`fit_many`](Self::fit_many), and also what this recipe would have forecast from each of the
-    /// series' [`Origins`](crate::combine::Origins). Ensembles and calibration learn from that.
-    ///
-    /// By default it fits twice more, to the data before the first origin and before the middle one,
-    /// and observes from there. A model that backtests itself anyway can do better.
-    fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
-        by_backtest(self, fleet, context)
     }
 
     /// Fits and forecasts in one call. A bare horizon serves as the request.
@@ -66,7 +62,7 @@ pub fn fit_each(
     fleet: &[Series],
     context: &Context,
 ) -> Vec<Result<Box<dyn Fitted>>> {
-    let count = context.counter(Unit::Series, fleet.len());
+    let count = context.counter(ProgressUnit::Series, fleet.len());
     let fit = |series| {
         let fitted = forecaster.fit(series, context);
         count();
@@ -94,10 +90,6 @@ macro_rules! forward_forecaster {
             fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
                 (**self).fit_many(fleet, context)
             }
-
-            fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
-                (**self).rehearse(fleet, context)
-            }
         }
     )*};
 }
@@ -107,10 +99,16 @@ forward_forecaster!(&F, Box<F>, Arc<F>);
 /// A model that stands at the end of one series. `Box<dyn Fitted>` can be cloned.
 pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     /// Forecasts the steps after the last one seen.
+    ///
+    /// # Errors
+    /// Those of [`Request::check`]; [`Error::MissingChannel`](crate::Error::MissingChannel) if the request
+    /// lacks a regressor's future; [`Error::Numerical`](crate::Error::Numerical) if it is not finite.
+    #[doc(alias = "predict")]
     fn forecast(&self, request: &Request) -> Result<Forecast>;
 
     /// One forecast for each of `batch`, whose models are all of this one's type. Call
-    /// [`forecast_many`]; this is where a network batches its work, so a wrapper must pass it on.
+    /// [`forecast_many`]; this is where a network batches its work, so a [wrapper](crate::wrapper)
+    /// passes it on.
     fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
         batch.iter().map(|(fitted, request)| fitted.forecast(request)).collect()
     }
@@ -120,6 +118,11 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     ///
     /// Steps skipped before `new` count as missing, and values without times are taken to follow
     /// directly. After an error, such as a time already seen, the model is as it was.
+    ///
+    /// # Errors
+    /// [`Error::AlreadySeen`](crate::Error::AlreadySeen), [`Error::OffGrid`](crate::Error::OffGrid), or
+    /// [`Error::InvalidValue`](crate::Error::InvalidValue) for a value that the model cannot take.
+    #[doc(alias = "update", alias = "forward")]
     fn observe(&mut self, new: &Series) -> Result<()>;
 
     /// The same parameters, placed at the end of another series.
@@ -149,11 +152,6 @@ impl dyn Fitted {
         self.with_parts().into_iter().find_map(<dyn Any>::downcast_ref)
     }
 
-    /// Whether this is the shortcut for a constant history.
-    pub(crate) fn is_constant(&self) -> bool {
-        self.find::<crate::model::Flat>().is_some()
-    }
-
     /// This model and then its [`parts`](Fitted::parts): the parts of a wrapper around it.
     pub fn with_parts(&self) -> Vec<&dyn Any> {
         [vec![self as &dyn Any], self.parts()].concat()
@@ -162,6 +160,49 @@ impl dyn Fitted {
     /// Writes the model to a file. A crash leaves the old file or the new one, never a part.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.to_saved()?.write(path)
+    }
+}
+
+/// Lets a boxed model forecast a bare number of steps: `fitted.forecast(12)`. The prelude has it.
+pub trait FittedExt {
+    /// Forecasts a [`Request`], a reference to one, or a number of steps.
+    ///
+    /// # Errors
+    /// As for [`Fitted::forecast`].
+    fn forecast(&self, request: impl Into<Request>) -> Result<Forecast>;
+}
+
+impl FittedExt for Box<dyn Fitted> {
+    fn forecast(&self, request: impl Into<Request>) -> Result<Forecast> {
+        Fitted::forecast(&**self, &request.into())
+    }
+}
+
+impl Registry {
+    /// Adds a type that implements [`Fitted`] itself, such as a wrapper.
+    #[must_use]
+    pub fn with_fitted(
+        self,
+        kind: &'static str,
+        load: fn(&Saved, &Self) -> Result<Box<dyn Fitted>>,
+    ) -> Self {
+        self.with_loader(kind, load)
+    }
+
+    /// Loads a model from a file.
+    ///
+    /// # Errors
+    /// Those of [`Saved::read`] and of [`restore`](Self::restore).
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Box<dyn Fitted>> {
+        self.restore(&Saved::read(path)?)
+    }
+
+    /// Restores a model from its saved form.
+    ///
+    /// # Errors
+    /// [`Error::UnknownKind`](crate::Error::UnknownKind), and those of [`Saved::record`].
+    pub fn restore(&self, saved: &Saved) -> Result<Box<dyn Fitted>> {
+        self.restore_as(saved)
     }
 }
 
@@ -174,24 +215,4 @@ pub fn forecast_many(batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>>
     let kind = |fitted: &dyn Fitted| (fitted as &dyn Any).type_id();
     let runs = batch.chunk_by(|a, b| kind(a.0) == kind(b.0)).flat_map(|run| run.chunks(BATCH));
     Vec::from_iter(runs).into_par_iter().flat_map_iter(|run| run[0].0.forecast_alike(run)).collect()
-}
-
-/// [`Fitted::forecast_alike`] for a wrapper `W`: forecasts what each wraps, and finishes that.
-pub(crate) fn forecast_wrapped<W: Fitted>(
-    batch: &[(&dyn Fitted, &Request)],
-    inner: impl Fn(&W) -> &dyn Fitted,
-    finish: impl Fn(&W, Forecast) -> Result<Forecast>,
-) -> Vec<Result<Forecast>> {
-    let wrappers: Vec<Option<&W>> =
-        batch.iter().map(|&(fitted, _)| (fitted as &dyn Any).downcast_ref()).collect();
-    let inners = batch
-        .iter()
-        .zip(&wrappers)
-        .map(|(&(fitted, request), wrapper)| (wrapper.map_or(fitted, &inner), request));
-    let forecasts = forecast_many(&Vec::from_iter(inners)).into_iter().zip(wrappers);
-    forecasts
-        .map(|(forecast, wrapper)| {
-            wrapper.iter().try_fold(forecast?, |forecast, wrapper| finish(wrapper, forecast))
-        })
-        .collect()
 }

@@ -15,6 +15,7 @@ use crate::{Error, Result};
 /// let christmas = [2025, 2026].map(|year| Holiday::new("christmas", date(year, 12, 25)).window(-1, 1));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Holiday {
     /// The event.

@@ -23,13 +23,15 @@
 //! | turn samples or a log into a series | [`Series::from_samples`], [`Bins`] |
 //! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
-//! | combine models, or calibrate one | [`combine`] |
+//! | convert a threshold or a bound | [`units`] |
+//! | wrap another forecaster | [`wrapper`] |
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
 
 pub mod backtest;
 mod bounds;
-pub mod combine;
+#[doc(hidden)]
+pub mod conformal;
 mod context;
 #[cfg(feature = "contract")]
 pub mod contract;
@@ -37,27 +39,32 @@ mod error;
 mod forecast;
 mod forecaster;
 mod holiday;
+mod kinds;
 pub mod limits;
 pub mod metrics;
 pub mod model;
 pub mod persist;
 pub mod preprocess;
 mod request;
+mod rng;
 mod series;
 pub mod stats;
 mod summary;
 pub mod text;
+mod typed;
 pub mod units;
 mod windows;
+pub mod wrapper;
 
 pub use bounds::Bounded;
-pub use context::{CancelToken, Context, Progress, Unit};
-pub use error::{Error, Result};
+pub use context::{CancelToken, Context, Progress, ProgressUnit};
+pub use error::{Error, Result, Setting};
 pub use forecast::Forecast;
-pub use forecaster::{Fitted, Forecaster, fit_each, forecast_many};
+pub use forecaster::{Fitted, FittedExt, Forecaster, fit_each, forecast_many};
 pub use holiday::Holiday;
 pub use request::Request;
 pub use series::{Aggregate, Bins, Role, Series, Step, Timeline};
-pub use summary::{Stop, Summary};
+pub use summary::{BacktestSummary, Summary, Termination};
+pub use typed::{Typed, TypedForecaster};
 pub use windows::{Window, WindowRatio, Windows};
 pub use {jiff, ndarray};

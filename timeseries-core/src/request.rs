@@ -18,6 +18,8 @@ use crate::{Error, Result, Role, Series};
 pub struct Request {
     horizon: usize,
     levels: Vec<f64>,
+    /// The same, unless a wrapper takes the main target's quantiles from elsewhere.
+    other_targets_levels: Vec<f64>,
     paths: usize,
     seed: u64,
     channels: Vec<(String, Vec<f64>)>,
@@ -26,14 +28,23 @@ pub struct Request {
 impl Request {
     /// A point forecast of the next `horizon` steps.
     pub fn new(horizon: usize) -> Self {
-        Self { horizon, levels: Vec::new(), paths: 0, seed: 0, channels: Vec::new() }
+        Self {
+            horizon,
+            levels: Vec::new(),
+            other_targets_levels: Vec::new(),
+            paths: 0,
+            seed: 0,
+            channels: Vec::new(),
+        }
     }
 
     /// Also asks for the quantiles at these levels, each between 0 and 1.
+    #[doc(alias = "level", alias = "interval")]
     pub fn with_quantiles(mut self, levels: impl IntoIterator<Item = f64>) -> Self {
         self.levels = levels.into_iter().collect();
         self.levels.sort_by(f64::total_cmp);
         self.levels.dedup();
+        self.other_targets_levels.clone_from(&self.levels);
         self
     }
 
@@ -48,10 +59,20 @@ impl Request {
     }
 
     /// Gives the future values of a channel that is [known ahead](crate::Role::Ahead).
+    #[doc(alias = "exogenous", alias = "covariate", alias = "regressor")]
     pub fn with_channel(mut self, name: &str, values: Vec<f64>) -> Self {
         self.channels.retain(|(other, _)| other != name);
         self.channels.push((name.into(), values));
         self
+    }
+
+    /// [`with_channel`](Self::with_channel), from an array or a view.
+    pub fn with_channel_array<'a, T: Copy + Into<f64> + 'a>(
+        self,
+        name: &str,
+        values: impl ndarray::AsArray<'a, T>,
+    ) -> Self {
+        self.with_channel(name, values.into().iter().map(|&value| value.into()).collect())
     }
 
     /// This request with the channels of `future` that are [known ahead](Role::Ahead). Past the end
@@ -60,7 +81,7 @@ impl Request {
         let known_ahead = future.channels().filter(|(_, role, _)| *role == Role::Ahead);
         known_ahead.fold(self.clone(), |request, (name, _, values)| {
             let padded = values.iter().chain(values.last().into_iter().cycle());
-            request.with_channel(name, padded.take(self.horizon).copied().collect())
+            request.with_channel(name, Vec::from_iter(padded.take(self.horizon).copied()))
         })
     }
 
@@ -72,6 +93,11 @@ impl Request {
     /// The quantile levels, ascending.
     pub fn levels(&self) -> &[f64] {
         &self.levels
+    }
+
+    /// The quantile levels for a model's [further targets](crate::Forecast::target).
+    pub(crate) fn other_targets_levels(&self) -> &[f64] {
+        &self.other_targets_levels
     }
 
     /// The number of sample paths.
@@ -87,9 +113,9 @@ impl Request {
     /// The future values of a channel.
     pub fn channel(&self, name: &str) -> Result<&[f64]> {
         let found = self.channels.iter().find(|(other, _)| other == name);
-        found.map(|(_, values)| values.as_slice()).ok_or_else(|| {
-            Error::parameter("request", format!("it lacks the future values of `{name}`"))
-        })
+        found
+            .map(|(_, values)| values.as_slice())
+            .ok_or_else(|| Error::MissingChannel { name: name.into() })
     }
 
     /// Fails if anything in the request is out of range.
@@ -110,7 +136,7 @@ impl Request {
         at_most("steps × paths or quantiles", values, MAX_FORECAST_VALUES)
     }
 
-    /// The same request without quantiles and paths.
+    /// The same request without the main target's quantiles and paths.
     pub fn point_only(&self) -> Self {
         Self { levels: Vec::new(), paths: 0, ..self.clone() }
     }
@@ -126,8 +152,9 @@ impl Request {
 
     /// The same request over another number of steps, with each channel redone for them.
     pub(crate) fn resized(&self, horizon: usize, redo: impl Fn(&str, &[f64]) -> Vec<f64>) -> Self {
-        let channels = self.channels.iter().map(|(name, own)| (name.clone(), redo(name, own)));
-        Self { horizon, channels: channels.collect(), levels: self.levels.clone(), ..*self }
+        let channels =
+            self.channels.iter().map(|(name, future)| (name.clone(), redo(name, future)));
+        Self { horizon, channels: channels.collect(), ..self.clone() }
     }
 
     /// The same request from `steps` earlier, with the channels unknown in those steps.
@@ -144,5 +171,11 @@ impl Request {
 impl From<usize> for Request {
     fn from(horizon: usize) -> Self {
         Self::new(horizon)
+    }
+}
+
+impl From<&Request> for Request {
+    fn from(request: &Request) -> Self {
+        request.clone()
     }
 }

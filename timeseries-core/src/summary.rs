@@ -1,15 +1,16 @@
 //! What a fitted model says about itself.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 /// What was chosen, whether the search converged, and what was done about the data.
 ///
 /// ```
-/// use timeseries_core::{Stop, Summary};
+/// use timeseries_core::{Termination, Summary};
 ///
-/// let summary = Summary::new("ETS(A,N,N)").with_parameter("alpha", 0.25).with_stop(Stop::Converged);
+/// let summary = Summary::new("ETS(A,N,N)").with_parameter("alpha", 0.25).with_termination(Termination::Converged);
 /// assert_eq!(summary.parameter("alpha"), Some(0.25));
 /// assert_eq!(summary.to_string(), "ETS(A,N,N), converged\n  alpha 0.25");
 /// ```
@@ -21,17 +22,51 @@ pub struct Summary {
     /// Estimates and scores, by name.
     pub parameters: Vec<(String, f64)>,
     /// Why the search ended; `None` for a model that needs no search.
-    pub stop: Option<Stop>,
+    pub termination: Option<Termination>,
     /// How many steps of the history had no value.
     pub missing: usize,
+    /// The seasonal periods that the model uses, in steps.
+    pub seasons: Vec<usize>,
+    /// Of an ensemble: each member's model and its weight, heaviest first.
+    pub members: Vec<(String, f64)>,
+    /// How the model did in a backtest of its own, if it ran one.
+    pub backtest: Option<BacktestSummary>,
+    /// What its forecasts are held within; infinite where they are not.
+    pub bounds: RangeInclusive<f64>,
+    /// Whether the history was constant, or a simpler model stands in for another reason.
+    pub is_fallback: bool,
     /// Fallbacks, repairs and transforms, in plain words.
     pub notes: Vec<String>,
+}
+
+/// How a model did against seasonal naive, in the backtest that it was fitted by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BacktestSummary {
+    /// The number of forecasts.
+    pub folds: usize,
+    /// The steps of each.
+    pub horizon: usize,
+    /// Seasonal naive's period; 1 for the last value.
+    pub period: usize,
+    /// The model's mean absolute error over seasonal naive's.
+    pub relative_mae: f64,
 }
 
 impl Summary {
     /// A summary that only names its model.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { model: model.into(), parameters: vec![], stop: None, missing: 0, notes: vec![] }
+        Self {
+            model: model.into(),
+            parameters: vec![],
+            termination: None,
+            missing: 0,
+            seasons: vec![],
+            members: vec![],
+            backtest: None,
+            bounds: f64::NEG_INFINITY..=f64::INFINITY,
+            is_fallback: false,
+            notes: vec![],
+        }
     }
 
     /// Adds an estimate or a score.
@@ -41,8 +76,16 @@ impl Summary {
     }
 
     /// Says why the search ended.
-    pub fn with_stop(self, stop: Stop) -> Self {
-        Self { stop: Some(stop), ..self }
+    pub fn with_termination(self, termination: Termination) -> Self {
+        Self { termination: Some(termination), ..self }
+    }
+
+    /// Adds seasonal periods. A period of 1 is none.
+    pub fn with_seasons(mut self, periods: impl IntoIterator<Item = usize>) -> Self {
+        self.seasons.extend(periods.into_iter().filter(|&period| period > 1));
+        self.seasons.sort_unstable();
+        self.seasons.dedup();
+        self
     }
 
     /// Adds notes.
@@ -60,8 +103,8 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.model)?;
-        if let Some(stop) = self.stop {
-            write!(f, ", {stop}")?;
+        if let Some(termination) = self.termination {
+            write!(f, ", {termination}")?;
         }
         for (position, (name, value)) in self.parameters.iter().enumerate() {
             let separator = if position == 0 { "\n  " } else { ", " };
@@ -77,21 +120,24 @@ impl fmt::Display for Summary {
 /// Why a search or a training run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Stop {
+pub enum Termination {
     /// It stopped improving.
     Converged,
     /// It used up its iterations or epochs.
     IterationLimit,
     /// The context's time limit passed.
     Deadline,
+    /// No step could improve on the estimates, though they are not at an optimum.
+    Stalled,
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for Termination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Converged => "converged",
             Self::IterationLimit => "stopped at the iteration limit",
             Self::Deadline => "stopped at the time limit",
+            Self::Stalled => "stalled before it converged",
         })
     }
 }

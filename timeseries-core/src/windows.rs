@@ -1,7 +1,5 @@
 //! Training examples cut from series, without copying.
 
-use serde::{Deserialize, Serialize};
-
 use crate::limits::nonzero;
 use crate::{Result, stats};
 
@@ -100,7 +98,7 @@ impl<'a> Windows<'a> {
 /// let ratio = timeseries_core::WindowRatio::learn(&[0.0, 50.0, 100.0]);
 /// assert_eq!([ratio.divisor(50.0), ratio.divisor(0.0)], [50.0, 5.0]);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct WindowRatio {
     floor: f64,
 }
@@ -115,5 +113,11 @@ impl WindowRatio {
     /// What a window that starts with `first` is divided by. It is positive.
     pub fn divisor(self, first: f64) -> f64 {
         first.abs().max(self.floor)
+    }
+}
+
+crate::persist::record! {
+    struct WindowRatioRecord for WindowRatio {
+        floor: f64,
     }
 }

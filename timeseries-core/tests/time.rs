@@ -108,7 +108,7 @@ fn new_points_must_lie_on_the_models_grid() {
         |offset| Series::from([1.0, 2.0]).on(Timeline::new(seconds(offset), Step::hours(1)));
     let mut fitted = Naive.fit(&hourly(0), &Context::new(1)).unwrap();
     assert!(matches!(fitted.observe(&hourly(3600)), Err(Error::AlreadySeen { steps: 1 })));
-    assert!(matches!(fitted.observe(&hourly(9000)), Err(Error::Time(_))));
+    assert!(matches!(fitted.observe(&hourly(9000)), Err(Error::OffGrid { .. })));
     assert!(matches!(fitted.observe(&hourly(3600 * 20_000_000)), Err(Error::TooLarge { .. })));
     fitted.observe(&hourly(7203)).unwrap();
     assert_eq!(fitted.timeline().time(0), Some(seconds(4 * 3600)));

@@ -3,7 +3,7 @@
 use rayon::ThreadPoolBuilder;
 use timeseries_core::model::Noise;
 use timeseries_core::ndarray::{Array2, Array3};
-use timeseries_core::{CancelToken, Context, Error, Stop, stats};
+use timeseries_core::{CancelToken, Context, Error, Termination, stats};
 use timeseries_nn::{Arrays, Autoencoder, Layer, Loss, Network, Shape, Trainer, Training};
 
 /// Inputs and targets that have nothing to do with each other.
@@ -30,7 +30,10 @@ fn early_stopping_restores_the_best_weights() {
     let mut trainer = trainer(Training::new().loss(Loss::Mse).learning_rate(0.01).patience(20));
     let curve = trainer.fit(&training, Some(&validation), &Context::new(1)).unwrap();
 
-    assert_eq!((curve.stop, curve.validation.len()), (Stop::Converged, curve.best_epoch + 20));
+    assert_eq!(
+        (curve.stop, curve.validation.len()),
+        (Termination::Converged, curve.best_epoch + 20)
+    );
     let kept = (trainer.network().predict(held_inputs.view()).unwrap() - &held_targets)
         .pow2()
         .mean()

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use timeseries_core::{CancelToken, Context, Error, Result, Unit, stats};
+use timeseries_core::{CancelToken, Context, Error, ProgressUnit, Result, stats};
 
 use crate::{Outcome, Record};
 
@@ -87,7 +87,7 @@ impl Run {
     pub fn watch_epochs(&self, context: &Context) -> Context {
         let (progress, token) = (self.progress.clone(), CancelToken::new());
         context.clone().with_cancel(token.clone()).with_progress(move |own| {
-            if let (Unit::Epoch, Some(loss)) = (own.unit, own.loss) {
+            if let (ProgressUnit::Epoch, Some(loss)) = (own.unit, own.loss) {
                 let earlier = progress.reports().last().copied().filter(|_| own.done > 1);
                 if !progress.report(earlier.map_or(loss, |best| loss.min(best))) {
                     token.cancel();

@@ -7,7 +7,7 @@ use timeseries_core::backtest::{Backtest, Metric, Scores};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{History, Noted};
 use timeseries_core::text::rounded;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series, Unit, stats};
+use timeseries_core::{Context, Fitted, Forecaster, ProgressUnit, Result, Series, stats};
 
 use crate::{Budget, Run, Sampler, Settings, Study, Trial};
 
@@ -151,7 +151,7 @@ impl Tuned {
         while study.run_batch(remaining(&study), &*self.space, |model, run| score(&model, run)) > 0
         {
             context.check()?;
-            context.report(Unit::Trial, study.records().len(), total, None);
+            context.report(ProgressUnit::Trial, study.records().len(), total, None);
             if context.is_overdue() && study.best().is_ok() {
                 break;
             }

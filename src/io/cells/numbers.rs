@@ -2,7 +2,7 @@
 
 use super::units;
 use crate::io::{at_line, quoted};
-use crate::{Error, Result};
+use crate::{Error, Result, Setting};
 
 const MISSING: [&str; 15] = [
     "",
@@ -114,7 +114,7 @@ impl MarkSurvey {
                     "{} could have decimals or thousands, and no other number settles it",
                     quoted(&cell)
                 );
-                Err(Error::Ambiguous { line, reason, setting: "decimal mark" })
+                Err(Error::Ambiguous { line, reason, setting: Setting::DecimalMark })
             }
         }
     }

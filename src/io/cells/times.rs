@@ -9,7 +9,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use super::dates::{self, DateOrder, Day, Written, Zone};
 use crate::io::track::Tick;
 use crate::io::{at_line, quoted};
-use crate::{Error, Result, stats};
+use crate::{Error, Result, Setting, stats};
 
 /// Unix time units: the magnitude that each starts at (the year 1973), its name and nanoseconds.
 const UNIX_UNITS: [(f64, &str, i128); 4] = [
@@ -140,7 +140,7 @@ impl TimeSurvey {
                         "{} could be day, month or year first, and no other date settles it",
                         quoted(cell)
                     ),
-                    setting: "date order",
+                    setting: Setting::DateOrder,
                 })?;
                 let first = ["day", "month", "year"][order as usize];
                 notes.push(format!("dates are {first} first, as no other order gives even steps"));
@@ -228,7 +228,7 @@ impl TimeStyle {
             (Zone::Unstated, None) => return at(Offset::UTC).map(Tick::Time),
             (Zone::Unknown, None) => {
                 let reason = format!("the zone of {} does not tell its offset", quoted(cell));
-                return Err(Error::Ambiguous { line, reason, setting: "time zone" });
+                return Err(Error::Ambiguous { line, reason, setting: Setting::TimeZone });
             }
             (_, Some(zone)) => zone,
         };

@@ -4,7 +4,7 @@ use super::profile::{Profile, Profiles};
 use super::time_column::{self, Candidates};
 use crate::io::cells::{Kind, titles};
 use crate::io::quoted;
-use crate::{Error, Result, stats};
+use crate::{Error, Result, Setting, stats};
 
 /// The first of these that a table has names its series, even if it never varies.
 const ID_TITLES: [&str; 8] =
@@ -187,7 +187,11 @@ impl<'a> Roles<'a> {
     pub fn check(&self, ids: &[usize], picked: &[usize]) -> Result<()> {
         let columns = &self.profiles.columns;
         let ambiguous = |reason| {
-            Err(Error::Ambiguous { line: self.table.first_line, reason, setting: "id column" })
+            Err(Error::Ambiguous {
+                line: self.table.first_line,
+                reason,
+                setting: Setting::IdColumn,
+            })
         };
         let is_unique = |&column: &usize| {
             let profile = &columns[column];

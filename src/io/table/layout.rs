@@ -11,7 +11,7 @@ use crate::io::cells::{Kind, titles};
 use crate::io::group::ID_SEPARATOR;
 use crate::io::{Reader, at_line, in_file, quoted};
 use crate::units::Unit;
-use crate::{Error, Result};
+use crate::{Error, Result, Setting};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Layout {
@@ -245,7 +245,7 @@ fn check_times(table: &Table, roles: &Roles<'_>, time: &TimeColumns) -> Result<(
                 None => Err(Error::Ambiguous {
                     line,
                     reason: "there is no header, and no column is clearly the time".into(),
-                    setting: "time column",
+                    setting: Setting::TimeColumn,
                 }),
             }
         }

@@ -4,7 +4,7 @@ use super::profile::Profile;
 use crate::io::cells::times::{self, SERIAL_DATES};
 use crate::io::cells::{Kind, titles};
 use crate::io::quoted;
-use crate::{Error, Result, stats};
+use crate::{Error, Result, Setting, stats};
 
 /// In order of preference.
 const TIME_TITLES: [&str; 20] = [
@@ -238,7 +238,7 @@ impl Candidates<'_> {
     }
 
     fn ambiguous(&self, reason: String) -> Error {
-        Error::Ambiguous { line: self.first_line, reason, setting: "time column" }
+        Error::Ambiguous { line: self.first_line, reason, setting: Setting::TimeColumn }
     }
 }
 

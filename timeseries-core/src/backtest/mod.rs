@@ -1,14 +1,18 @@
 //! Rolling-origin backtests: how a forecaster would have done in the past.
 
+mod backtested;
+mod cutoffs;
 mod roll;
 mod scores;
 
 use rayon::prelude::*;
-pub(crate) use roll::roll;
+use roll::roll;
 pub use scores::{Fold, Metric, Scores};
+#[doc(hidden)]
+pub use {backtested::Backtested, cutoffs::Cutoffs};
 
 use crate::limits::{at_least, nonzero};
-use crate::{Context, Error, Fitted, Forecaster, Request, Result, Series, Unit};
+use crate::{Context, Error, Fitted, Forecaster, ProgressUnit, Request, Result, Series};
 
 /// When a backtest fits anew. Between fits, the model [observes](Fitted::observe) the new points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +51,7 @@ pub enum Refit {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias = "cross_validation")]
 pub struct Backtest {
     folds: usize,
     stride: Option<usize>,
@@ -130,11 +135,11 @@ impl Backtest {
             return self.run_while(forecaster, series, context, |_| Ok(()));
         }
         let (request, fits) = self.plan(series, context)?;
-        let count = context.counter(Unit::Fold, fits.iter().map(Vec::len).sum());
+        let count = context.counter(ProgressUnit::Fold, fits.iter().map(Vec::len).sum());
         let run = |cutoffs: &Vec<usize>| {
             let training = self.training(series, cutoffs[0]);
             let mut fitted = forecaster.fit(&training, context)?;
-            let folds = roll(&mut fitted, (series, &training), cutoffs, (&request, context))?;
+            let folds = roll(&mut fitted, series, &training, cutoffs, &request, context)?;
             folds.iter().for_each(|_| count());
             Ok(folds)
         };
@@ -152,7 +157,7 @@ impl Backtest {
         mut judge: impl FnMut(&Scores) -> Result<()>,
     ) -> Result<Scores> {
         let (request, fits) = self.plan(series, context)?;
-        let count = context.counter(Unit::Fold, fits.iter().map(Vec::len).sum());
+        let count = context.counter(ProgressUnit::Fold, fits.iter().map(Vec::len).sum());
         let (mut scores, mut previous) = (Scores { folds: Vec::new() }, None::<Box<dyn Fitted>>);
         for cutoffs in &fits {
             let training = self.training(series, cutoffs[0]);
@@ -161,7 +166,7 @@ impl Backtest {
                 None => forecaster.fit(&training, context)?,
             };
             let fitted = previous.insert(fitted);
-            scores.folds.extend(roll(fitted, (series, &training), cutoffs, (&request, context))?);
+            scores.folds.extend(roll(fitted, series, &training, cutoffs, &request, context)?);
             cutoffs.iter().for_each(|_| count());
             judge(&scores)?;
         }
@@ -190,8 +195,8 @@ impl Backtest {
             (alive, &trainings, models).into_par_iter().for_each(
                 |((member, series), training, fitted)| {
                     let Ok(((request, fits), scores)) = member else { return };
-                    match fitted.and_then(|mut own| {
-                        roll(&mut own, (series, training), &fits[fit], (request, context))
+                    match fitted.and_then(|mut fitted| {
+                        roll(&mut fitted, series, training, &fits[fit], request, context)
                     }) {
                         Ok(folds) => scores.folds.extend(folds),
                         Err(error) => *member = Err(error),

@@ -6,15 +6,18 @@ use crate::{Context, Fitted, Request, Result, Series, stats};
 
 /// Forecasts from each of `cutoffs` with a model that was fitted to `training`, which ends at the
 /// first. It is left standing at the last.
-pub(crate) fn roll(
+pub(super) fn roll(
     fitted: &mut Box<dyn Fitted>,
-    (series, training): (&Series, &Series),
+    series: &Series,
+    training: &Series,
     cutoffs: &[usize],
-    (request, context): (&Request, &Context),
+    request: &Request,
+    context: &Context,
 ) -> Result<Vec<Fold>> {
     let season = series.seasons().into_iter().find(|&season| season < training.len());
     let naive_error = stats::mean_change(training.values(), season.unwrap_or(1));
-    let (mut folds, mut seen) = (Vec::new(), cutoffs[0]);
+    let mut folds = Vec::new();
+    let mut seen = cutoffs.first().copied().unwrap_or(0);
     // Copies stand at each cutoff, so that a network can forecast from all at once.
     for cutoffs in cutoffs.chunks(BATCH) {
         context.check()?;

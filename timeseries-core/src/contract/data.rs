@@ -33,10 +33,10 @@ fn line(contract: &Contract) -> Outcome {
     for (intercept, slope) in [(5.0, 3.0), (1e12, 100.0)] {
         let line = |step: usize| intercept + slope * step as f64;
         let forecast = contract.forecast(&series(LEN, line))?;
-        let miss = distance(forecast.point(), |step| line(LEN + step)) / (slope * LEN as f64);
+        let error = distance(forecast.point(), |step| line(LEN + step)) / (slope * LEN as f64);
         require!(
-            !contract.trends || miss <= contract.tolerance,
-            "off by {miss} of the range at {intercept}"
+            !contract.trends || error <= contract.tolerance,
+            "off by {error} of the range at {intercept}"
         );
     }
     Ok(())
@@ -46,10 +46,10 @@ fn line_with_seasons(contract: &Contract) -> Outcome {
     for (len, seasons) in [(400, [24, 168]), (4100, [288, 2016])] {
         let line = |step: usize| 5.0 + 3.0 * step as f64;
         let forecast = contract.forecast(&series(len, line).with_seasons(seasons))?;
-        let miss = distance(forecast.point(), |step| line(len + step)) / (3.0 * len as f64);
+        let error = distance(forecast.point(), |step| line(len + step)) / (3.0 * len as f64);
         require!(
-            !contract.trends || miss <= contract.tolerance,
-            "off by {miss} of the range with {seasons:?}"
+            !contract.trends || error <= contract.tolerance,
+            "off by {error} of the range with {seasons:?}"
         );
     }
     Ok(())
@@ -61,10 +61,10 @@ fn pattern(contract: &Contract) -> Outcome {
     for base in [0.0, 1e9] {
         let pattern = |step: usize| base + DAY[step % SEASON];
         let forecast = contract.forecast(&series(LEN, pattern))?;
-        let miss = distance(forecast.point(), |step| pattern(LEN + step)) / 10.0;
+        let error = distance(forecast.point(), |step| pattern(LEN + step)) / 10.0;
         require!(
-            !contract.seasons || miss <= contract.tolerance,
-            "off by {miss} of the range at {base}"
+            !contract.seasons || error <= contract.tolerance,
+            "off by {error} of the range at {base}"
         );
     }
     Ok(())
@@ -104,8 +104,8 @@ fn gaps(contract: &Contract) -> Outcome {
             "{gap:?} moved the start"
         );
         // One step out of phase is off by 10.
-        let miss = distance(forecast.point(), |step| wave(LEN + step, SEASON));
-        require!(!contract.seasons || miss < 6.0, "{gap:?} put the season off by {miss}");
+        let error = distance(forecast.point(), |step| wave(LEN + step, SEASON));
+        require!(!contract.seasons || error < 6.0, "{gap:?} put the season off by {error}");
     }
     Ok(())
 }
@@ -118,9 +118,9 @@ fn units(contract: &Contract) -> Outcome {
         require!(fitted.summary().model == base.summary().model, "× {factor} changed the model");
         let forecast = fitted.forecast(&request(HORIZON))?.map(|value| value / factor)?;
         let (upper, expected_upper) = (forecast.quantile(0.9)?, expected.quantile(0.9)?);
-        let miss = distance(forecast.point(), |step| expected.point()[step])
+        let error = distance(forecast.point(), |step| expected.point()[step])
             .max(distance(upper, |step| expected_upper[step]));
-        require!(miss < 1e-3, "× {factor} moved a forecast near 50 by {miss}");
+        require!(error < 1e-3, "× {factor} moved a forecast near 50 by {error}");
     }
     Ok(())
 }
@@ -149,8 +149,8 @@ fn growth(contract: &Contract) -> Outcome {
             fitted => fitted?,
         };
         let (low, high) = stats::extent(series.values());
-        let miss = distance(fitted.forecast(&request(36))?.point(), |_| (low + high) / 2.0);
-        require!(miss <= 5.5 * (high - low), "data up to {high} led {miss} away");
+        let error = distance(fitted.forecast(&request(36))?.point(), |_| (low + high) / 2.0);
+        require!(error <= 5.5 * (high - low), "data up to {high} led {error} away");
     }
     Ok(())
 }
@@ -160,10 +160,10 @@ fn long_seasons(contract: &Contract) -> Outcome {
         let (len, mut noise) = (4 * period, Noise::new(3));
         let series = series(len, |step| wave(step, period) + noise.normal()).with_seasons([period]);
         let fitted = contract.forecaster.fit(&series, &Context::new(period))?;
-        let miss =
+        let error =
             distance(fitted.forecast(&request(period))?.point(), |step| wave(len + step, period));
         // A flat forecast is off by 20.
-        require!(!contract.seasons || miss < 8.0, "a season of {period} is off by {miss}");
+        require!(!contract.seasons || error < 8.0, "a season of {period} is off by {error}");
     }
     Ok(())
 }

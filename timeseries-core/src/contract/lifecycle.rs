@@ -8,7 +8,7 @@ use super::{
     Check, Contract, HORIZON, Outcome, SEASON, distance, edited, load, request, series, wave,
 };
 use crate::persist::Saved;
-use crate::{CancelToken, Context, Error, Stop};
+use crate::{CancelToken, Context, Error, Termination};
 
 pub(super) const CHECKS: &[Check] = &[
     ("observing in chunks", chunks),
@@ -123,8 +123,8 @@ fn stopping(contract: &Contract) -> Outcome {
     let overdue = Context::new(HORIZON).with_time_limit(Duration::ZERO);
     let fitted = contract.forecaster.fit(&large, &overdue)?;
     fitted.forecast(&request(HORIZON))?;
-    let stop = fitted.summary().stop;
-    require!(matches!(stop, None | Some(Stop::Deadline)), "an overdue fit says {stop:?}");
+    let stop = fitted.summary().termination;
+    require!(matches!(stop, None | Some(Termination::Deadline)), "an overdue fit says {stop:?}");
 
     let token = CancelToken::new();
     token.cancel();

@@ -1,17 +1,16 @@
 //! The shortcut for a constant series.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Future, Model, Noise, normal_quantiles};
+use crate::persist::Record;
 use crate::{Result, Series, Summary, stats};
 
 /// A random walk that has not moved yet. If the series does start to move, the level follows it
 /// and the intervals open, so that a model fitted on an idle machine does not stay at zero.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Flat {
-    level: f64,
-    squared_moves: f64,
-    steps: f64,
+    pub(super) level: f64,
+    pub(super) squared_moves: f64,
+    pub(super) steps: f64,
 }
 
 impl Flat {
@@ -35,7 +34,8 @@ impl Flat {
 }
 
 impl Model for Flat {
-    const KIND: &'static str = "constant";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(vec![self.level; future.horizon()])
@@ -74,7 +74,9 @@ impl Model for Flat {
         } else {
             "fitted on a constant history that has since moved: this repeats the last value, so refit"
         };
-        Summary::new("constant").with_parameter("level", self.level).with_notes([note])
+        Summary { is_fallback: true, ..Summary::new("constant") }
+            .with_parameter("level", self.level)
+            .with_notes([note])
     }
 
     fn is_consistent(&self) -> bool {

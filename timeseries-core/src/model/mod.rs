@@ -61,35 +61,30 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 
-mod copula;
-mod error_profile;
-mod error_sizes;
 mod flat;
 mod history;
 mod noted;
 mod placed;
+mod plausible_range;
 mod pretrained;
-mod reach;
-mod regime;
+mod records;
 mod simulate;
-mod wandering_job;
 
 use std::fmt::Debug;
 
-pub use error_profile::ErrorProfile;
-pub(crate) use flat::Flat;
+use flat::Flat;
 pub use history::History;
 pub use noted::Noted;
-pub(crate) use placed::restore;
+pub use plausible_range::PlausibleRange;
 pub use pretrained::Pretrained;
-pub use reach::Reach;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub(crate) use simulate::paths as simulated_paths;
-pub use simulate::{Noise, simulated_quantiles};
+pub use simulate::{simulated_paths, simulated_quantiles};
 
+pub use crate::conformal::ErrorProfile;
 use crate::persist::Registry;
-use crate::{Context, Fitted, Request, Result, Series, Summary, Timeline, stats};
+pub use crate::rng::Noise;
+use crate::{Context, Fitted, Forecast, Request, Result, Series, Summary, Timeline, stats};
 
 /// The mathematics of a fitted model, standing at the last value that was present.
 ///
@@ -98,6 +93,9 @@ use crate::{Context, Fitted, Request, Result, Series, Summary, Timeline, stats};
 pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 'static {
     /// Its name in saved files. It must never change.
     const KIND: &'static str;
+
+    /// The version of its saved fields. A file of another version is refused, and not misread.
+    const VERSION: u32 = 1;
 
     /// The point forecast of each future step.
     fn predict(&self, future: &Future) -> Result<Vec<f64>>;
@@ -111,6 +109,12 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
     /// Otherwise quantiles come from simulated paths.
     fn quantiles(&self, _point: &[f64], _levels: &[f64]) -> Option<Vec<Vec<f64>>> {
         None
+    }
+
+    /// The forecasts of channels that it has as further targets, each with its name: the point and the
+    /// quantiles at `levels`, over all steps of `future`.
+    fn other_targets(&self, _future: &Future, _levels: &[f64]) -> Result<Vec<(String, Forecast)>> {
+        Ok(Vec::new())
     }
 
     /// How many paths simulated quantiles come from. The default puts the standard error of a 0.9
@@ -189,6 +193,14 @@ pub fn normal_quantiles(
     let steps: Vec<(f64, f64)> = point.iter().copied().zip(deviations).collect();
     let at = |z: f64| steps.iter().map(|(centre, deviation)| centre + z * deviation).collect();
     levels.iter().map(|&level| at(stats::normal_quantile(level))).collect()
+}
+
+impl Registry {
+    /// Adds a [`Model`].
+    #[must_use]
+    pub fn with_model<M: Model>(self) -> Self {
+        self.with_fitted(M::KIND, placed::restore::<M>)
+    }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {

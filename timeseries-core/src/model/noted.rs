@@ -3,11 +3,10 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::forecaster::forecast_wrapped;
-use crate::persist::{Registry, Saved};
+use super::records::NotedRecord;
+use crate::persist::{Record, Registry, Saved};
+use crate::wrapper::{FittedWrapper, delegate_forecasts, only};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
-
-const KIND: &str = "noted";
 
 /// Forecasts as the model in it does, and adds notes to its summary. A forecaster that only chooses
 /// among others returns its choice in one of these, and needs no saved kind of its own.
@@ -41,14 +40,18 @@ impl Noted {
     }
 }
 
-impl Fitted for Noted {
-    fn forecast(&self, request: &Request) -> Result<Forecast> {
-        self.inner.forecast(request)
+impl FittedWrapper for Noted {
+    fn inner_requests(&self, request: &Request) -> Vec<(&dyn Fitted, Request)> {
+        vec![(&*self.inner, request.clone())]
     }
 
-    fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
-        forecast_wrapped(batch, |wrapper: &Self| &*wrapper.inner, |_, forecast| Ok(forecast))
+    fn finish(&self, _: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
+        only(inner)
     }
+}
+
+impl Fitted for Noted {
+    delegate_forecasts!();
 
     fn observe(&mut self, new: &Series) -> Result<()> {
         self.inner.observe(new)
@@ -70,18 +73,18 @@ impl Fitted for Noted {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Ok(Saved::new(KIND, &self.notes)?.with_child(self.inner.to_saved()?))
+        Ok(Saved::of(&NotedRecord(self.notes.clone()))?.with_child(self.inner.to_saved()?))
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
-        let own = self.part.iter().map(|part| &**part as &dyn Any);
-        own.chain(self.inner.with_parts()).collect()
+        let added = self.part.iter().map(|part| &**part as &dyn Any);
+        added.chain(self.inner.with_parts()).collect()
     }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_fitted(KIND, |saved, registry| {
-        let notes: Vec<String> = saved.state()?;
+    registry.with_fitted(NotedRecord::KIND, |saved, registry| {
+        let NotedRecord(notes) = saved.record()?;
         Ok(Box::new(Noted::new(registry.restore(saved.only_child()?)?, notes)))
     })
 }

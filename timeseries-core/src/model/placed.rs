@@ -2,14 +2,12 @@
 
 use std::any::Any;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Future, History, Model, simulate, simulated_quantiles};
+use super::{Future, History, Model, simulated_paths, simulated_quantiles};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::persist::{Registry, Saved};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Placed<M> {
     pub model: M,
     /// Starts at the step after the last value that the model took in.
@@ -45,11 +43,15 @@ impl<M: Model> Placed<M> {
             }
         }
         if request.paths() > 0 {
-            forecast = forecast.with_paths(simulate::paths(
+            forecast = forecast.with_paths(simulated_paths(
                 simulator(request.paths()),
                 point.len(),
                 request,
             ))?;
+        }
+        for (channel, other) in self.model.other_targets(future, request.other_targets_levels())? {
+            let steps = Vec::from_iter(self.unseen..future.horizon());
+            forecast = forecast.with_target(channel, other.pick(self.timeline(), &steps)?)?;
         }
         Ok(forecast)
     }
@@ -113,7 +115,7 @@ impl<M: Model> Fitted for Placed<M> {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(M::KIND, self)
+        Saved::of(self)
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
@@ -122,7 +124,7 @@ impl<M: Model> Fitted for Placed<M> {
 }
 
 pub(crate) fn restore<M: Model>(saved: &Saved, _: &Registry) -> Result<Box<dyn Fitted>> {
-    let placed: Placed<M> = saved.state()?;
+    let placed: Placed<M> = saved.record()?;
     let in_time = placed.unseen <= MAX_POINTS && placed.next.check(placed.unseen).is_ok();
     if in_time && placed.model.is_consistent() {
         Ok(Box::new(placed))

@@ -1,35 +1,12 @@
 //! Sample paths, and quantiles from them.
 
 use ndarray::{Array2, ArrayView1};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
 
+use crate::rng::Noise;
 use crate::{Request, stats};
 
-/// Random numbers that depend on a seed alone.
-#[derive(Clone, Debug)]
-pub struct Noise(Xoshiro256PlusPlus);
-
-impl Noise {
-    /// The stream for `seed`.
-    pub fn new(seed: u64) -> Self {
-        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
-    }
-
-    /// A draw from the standard normal distribution.
-    pub fn normal(&mut self) -> f64 {
-        self.0.sample(StandardNormal)
-    }
-
-    /// A draw from the uniform distribution on [0, 1).
-    pub fn uniform(&mut self) -> f64 {
-        self.0.random()
-    }
-}
-
 /// The requested paths, over the last `request.horizon()` of `steps` steps.
-pub(crate) fn paths(
+pub fn simulated_paths(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,
     request: &Request,

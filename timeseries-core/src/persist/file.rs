@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::migrations::migrate;
 use super::{OutputFile, Saved, decode, encode};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"TSFMODEL";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 impl Saved {
     /// The bytes of a model file.
@@ -19,9 +20,9 @@ impl Saved {
         Ok([MAGIC, &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &body].concat())
     }
 
-    /// Reads the bytes of a model file, and refuses any that are damaged or too new.
+    /// Reads the bytes of a model file, of this release or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let damaged = || Error::SavedModel("the file is cut short or damaged".into());
+        let damaged = || Error::DamagedFile;
         let foreign = || Error::SavedModel("this is not a model file".into());
         let rest = bytes.strip_prefix(MAGIC).ok_or_else(foreign)?;
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
@@ -30,8 +31,10 @@ impl Saved {
             found if found > FORMAT_VERSION => {
                 Err(Error::NewerFormat { found, supported: FORMAT_VERSION })
             }
-            FORMAT_VERSION if u32::from_le_bytes(*checksum) == crc32fast::hash(body) => {
-                decode(body)
+            1.. if u32::from_le_bytes(*checksum) == crc32fast::hash(body) => {
+                let mut saved = decode(body)?;
+                migrate(&mut saved)?;
+                Ok(saved)
             }
             _ => Err(damaged()),
         }

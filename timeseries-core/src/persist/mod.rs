@@ -1,18 +1,26 @@
 //! Saving and loading fitted models.
 //!
 //! A model becomes a tree of [`Saved`] nodes, one per wrapper, transform and model, and a
-//! [`Registry`] knows how to turn each kind of node back. Floats are kept exactly.
+//! [`Registry`] knows how to turn each kind of node back. Floats are kept exactly. Each kind is
+//! saved as a [`Record`] with a version of its own, and older versions are migrated as a file is read.
 
 mod file;
+mod migrations;
 mod output;
+mod record;
 mod registry;
 pub mod shared;
 
 pub use output::OutputFile;
+pub use record::Record;
 pub use registry::Registry;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+#[doc(hidden)]
+pub use crate::__enum_record as enum_record;
+#[doc(inline)]
+pub use crate::__record as record;
 use crate::{Error, Result};
 
 /// One node of a saved model: its kind, its own state, and the nodes that it wraps.
@@ -28,6 +36,9 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     kind: String,
+    /// Of the kind's record. Format 1 had only the first.
+    #[serde(default = "first_version")]
+    version: u32,
     #[serde(with = "serde_bytes")]
     state: Vec<u8>,
     children: Vec<Saved>,
@@ -36,7 +47,48 @@ pub struct Saved {
 impl Saved {
     /// A node that the loader registered under `kind` will restore.
     pub fn new(kind: &str, state: &impl Serialize) -> Result<Self> {
-        Ok(Self { kind: kind.into(), state: encode(state)?, children: Vec::new() })
+        Ok(Self {
+            kind: kind.into(),
+            version: first_version(),
+            state: encode(state)?,
+            children: Vec::new(),
+        })
+    }
+
+    /// The node of a record, with its kind and version.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
+    pub fn of<R: Record>(record: &R) -> Result<Self> {
+        Ok(Self { version: R::VERSION, ..Self::new(R::KIND, record)? })
+    }
+
+    /// The node's record.
+    ///
+    /// # Errors
+    /// [`Error::NewerFormat`] if a later release wrote it, and [`Error::SavedModel`] if it is of another
+    /// kind or cannot be decoded.
+    pub fn record<R: Record>(&self) -> Result<R> {
+        if self.kind != R::KIND {
+            Err(Error::SavedModel(format!("it holds `{}`, and not `{}`", self.kind, R::KIND)))
+        } else if self.version > R::VERSION {
+            Err(Error::NewerFormat { found: self.version, supported: R::VERSION })
+        } else if self.version < R::VERSION {
+            Err(Error::SavedModel(format!(
+                "version {} of `{}` has no migration",
+                self.version, self.kind
+            )))
+        } else {
+            self.state()
+        }
+    }
+
+    /// The node's record, if it passes a check that its fields agree.
+    ///
+    /// # Errors
+    /// As for [`record`](Self::record), and [`Error::SavedModel`] if the check fails.
+    pub fn record_if<R: Record>(&self, is_consistent: impl Fn(&R) -> bool) -> Result<R> {
+        Some(self.record()?).filter(is_consistent).ok_or_else(|| self.inconsistent())
     }
 
     /// Adds a node that this one wraps.
@@ -74,6 +126,10 @@ impl Saved {
     pub fn inconsistent(&self) -> Error {
         Error::SavedModel(format!("the state of `{}` is inconsistent", self.kind))
     }
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 fn encode(value: &impl Serialize) -> Result<Vec<u8>> {

@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::interpolate::{Point, lagrange, weighted};
 use super::{FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Result, Series, Summary, stats};
 
-const KIND: &str = "fill";
 /// Points to each side of a gap that the widest methods use.
 const NEIGHBOURS: usize = 3;
 /// A new gap waits at most so many steps for the values after it, which bounds the state.
@@ -81,23 +80,23 @@ impl Transform for Fill {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Filling {
-    method: Fill,
-    columns: Vec<Column>,
+#[derive(Clone, Debug)]
+pub(super) struct Filling {
+    pub(super) method: Fill,
+    pub(super) columns: Vec<Column>,
     /// The raw steps from the first gap that is still waiting, and the position of the first.
-    held: Series,
-    position: usize,
-    filled: usize,
+    pub(super) held: Series,
+    pub(super) position: usize,
+    pub(super) filled: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Column {
-    mean: f64,
+#[derive(Clone, Debug)]
+pub(super) struct Column {
+    pub(super) mean: f64,
     /// The last values that were present, nearest first, with their positions.
-    before: Vec<(usize, f64)>,
+    pub(super) before: Vec<(usize, f64)>,
     /// The latest value of each phase, for the seasonal method.
-    cycle: Vec<f64>,
+    pub(super) cycle: Vec<f64>,
 }
 
 impl Column {
@@ -107,7 +106,8 @@ impl Column {
         method: Fill,
         start: usize,
         values: &[f64],
-        (count, wait): (usize, usize),
+        count: usize,
+        wait: usize,
     ) -> Vec<f64> {
         let present = Vec::from_iter((0..values.len()).filter(|&step| !values[step].is_nan()));
         let (mut passed, mut filled) = (0, values[..count].to_vec());
@@ -125,7 +125,7 @@ impl Column {
                 *value = self.mean;
             } else {
                 let before =
-                    self.before.iter().map(|&(at, own)| (at as f64 - position as f64, own));
+                    self.before.iter().map(|&(at, known)| (at as f64 - position as f64, known));
                 let after = present[passed..].iter().take(method.lookahead().max(1));
                 let after = after.filter(|&at| at - step <= wait);
                 let after = after.map(|&at| ((at - step) as f64, values[at]));
@@ -144,7 +144,7 @@ impl Filling {
         let start = self.position;
         (self.held, self.position) = (raw.slice(count..), start.saturating_add(count));
         raw.map_columns(|place, values| {
-            self.columns[place].fill(self.method, start, values, (count, wait))
+            self.columns[place].fill(self.method, start, values, count, wait)
         })
     }
 
@@ -161,11 +161,11 @@ impl Filling {
 impl FittedTransform for Filling {
     fn apply(&mut self, series: &Series) -> Result<Series> {
         // The channels of the training data, in its order, with the rest of this series.
-        let mut own = series.clone().with_only_channels(|_| false);
+        let mut aligned = series.clone().with_only_channels(|_| false);
         for (name, role, _) in self.held.channels() {
-            own = own.with_channel(name, role, series.channel(name)?.to_vec())?;
+            aligned = aligned.with_channel(name, role, series.channel(name)?.to_vec())?;
         }
-        for (column, values) in self.columns.iter_mut().zip(own.columns()) {
+        for (column, values) in self.columns.iter_mut().zip(aligned.columns()) {
             column.before.clear();
             let period = column.cycle.len();
             for (phase, first) in column.cycle.iter_mut().enumerate() {
@@ -173,7 +173,9 @@ impl FittedTransform for Filling {
                 *first = later.find(|value| !value.is_nan()).unwrap_or(f64::NAN);
             }
         }
-        (self.held, self.position, self.filled) = (own, 0, 0);
+        self.held = aligned;
+        self.position = 0;
+        self.filled = 0;
         Ok(self.release(series.len(), usize::MAX))
     }
 
@@ -205,12 +207,12 @@ impl FittedTransform for Filling {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| {
-        saved.state_if(|own: &Filling| own.columns.len() == own.held.columns().count())
+    registry.with_transform(Filling::KIND, |saved| {
+        saved.record_if(|filling: &Filling| filling.columns.len() == filling.held.columns().count())
     })
 }

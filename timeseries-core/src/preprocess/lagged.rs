@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
 use crate::limits::{at_least, nonzero};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Series, Summary, WindowRatio};
-
-const KIND: &str = "lagged";
 
 /// Each value less the one so many steps before it. The first ones, and those whose partner is
 /// missing, become missing. Quantiles are undone through sample paths.
@@ -49,11 +47,11 @@ impl Transform for Relative {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Lagged {
-    ratio: Option<WindowRatio>,
+#[derive(Clone, Debug)]
+pub(super) struct Lagged {
+    pub(super) ratio: Option<WindowRatio>,
     /// For each of the coming `lag` steps, the last value of its phase and how many since are missing.
-    anchors: Vec<(f64, u32)>,
+    pub(super) anchors: Vec<(f64, u32)>,
 }
 
 impl Lagged {
@@ -126,10 +124,12 @@ impl FittedTransform for Lagged {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| saved.state_if(|own: &Lagged| !own.anchors.is_empty()))
+    registry.with_transform(Lagged::KIND, |saved| {
+        saved.record_if(|lagged: &Lagged| !lagged.anchors.is_empty())
+    })
 }

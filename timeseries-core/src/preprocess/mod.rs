@@ -29,16 +29,17 @@
 mod correlations;
 mod counter;
 mod fill;
+mod fitted_pipeline;
 mod interpolate;
 mod lagged;
 mod outliers;
 mod pipeline;
 mod power;
 mod rate;
+mod records;
 mod resample;
 mod scaler;
 mod select;
-mod steps;
 mod wall_clock;
 
 use std::fmt::Debug;
@@ -58,7 +59,7 @@ pub use select::SelectFeatures;
 pub use wall_clock::WallClock;
 
 use crate::limits::at_least;
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Series, Summary};
 
 /// A recipe for a step of preprocessing.
@@ -138,12 +139,25 @@ fn usable_values(series: &Series) -> Result<&[f64]> {
     Ok(series.values())
 }
 
+impl Registry {
+    /// Adds a step of a pipeline.
+    #[must_use]
+    pub fn with_transform<T: FittedTransform + 'static>(
+        self,
+        kind: &'static str,
+        load: fn(&Saved) -> Result<T>,
+    ) -> Self {
+        self.with_loader(kind, move |saved, _| {
+            Ok(Box::new(load(saved)?) as Box<dyn FittedTransform>)
+        })
+    }
+}
+
 pub(crate) fn register(registry: Registry) -> Registry {
     let kinds = [
         fill::register,
         lagged::register,
         outliers::register,
-        pipeline::register,
         power::register,
         rate::register,
         resample::register,
@@ -151,5 +165,6 @@ pub(crate) fn register(registry: Registry) -> Registry {
         select::register,
         wall_clock::register,
     ];
+    let registry = registry.with_fitted(records::PipelineRecord::KIND, fitted_pipeline::restore);
     kinds.into_iter().fold(registry, |registry, register| register(registry))
 }

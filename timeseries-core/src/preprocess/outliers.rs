@@ -1,13 +1,10 @@
 //! Finding outliers.
 
-use serde::{Deserialize, Serialize};
-
 use super::{FittedTransform, Transform, usable_values};
 use crate::limits::nonzero;
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Error, Result, Series, Summary, Timeline, stats};
 
-const KIND: &str = "outliers";
 /// A season's shape is told from outliers only with so many cycles.
 const FEWEST_CYCLES: usize = 4;
 
@@ -29,12 +26,12 @@ const FEWEST_CYCLES: usize = 4;
 /// assert_eq!(Outliers::box_plot().seasonal().run(&cpu)?.missing(), 1);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Outliers {
-    by_quartiles: bool,
-    width: f64,
-    seasonal: bool,
-    lasting: usize,
+    pub(super) by_quartiles: bool,
+    pub(super) width: f64,
+    pub(super) seasonal: bool,
+    pub(super) lasting: usize,
 }
 
 impl Outliers {
@@ -84,20 +81,25 @@ fn by_phase(values: &[f64], period: usize) -> (Vec<(f64, f64)>, Vec<f64>) {
         let sorted =
             stats::sorted(&Vec::from_iter(values[phase..].iter().step_by(period).copied()));
         // Against the median of the others, as a new value will be; its own would pull that close.
-        let others = |own: usize| {
-            let at = |rank: usize| sorted.get(rank + usize::from(rank >= own)).unwrap_or(&f64::NAN);
+        let others = |left_out: usize| {
+            let at =
+                |rank: usize| sorted.get(rank + usize::from(rank >= left_out)).unwrap_or(&f64::NAN);
             at(sorted.len().saturating_sub(2) / 2).midpoint(*at((sorted.len() - 1) / 2))
         };
-        let rest = Vec::from_iter((0..sorted.len()).map(|own| sorted[own] - others(own)));
-        (stats::quantile_of_sorted(&sorted, 0.5), rest)
+        let residuals = Vec::from_iter((0..sorted.len()).map(|rank| sorted[rank] - others(rank)));
+        (stats::quantile_of_sorted(&sorted, 0.5), residuals)
     };
     let phases = Vec::from_iter((0..period).map(phase));
-    let size = |rest: &[f64]| stats::median(&Vec::from_iter(rest.iter().map(|own| own.abs())));
-    let sizes = Vec::from_iter(phases.iter().map(|(_, rest)| size(rest)));
+    let size = |residuals: &[f64]| {
+        stats::median(&Vec::from_iter(residuals.iter().map(|residual| residual.abs())))
+    };
+    let sizes = Vec::from_iter(phases.iter().map(|(_, residuals)| size(residuals)));
     let usual = stats::median(&sizes).max(1e-6 * stats::mean(&sizes));
     let units = Vec::from_iter(sizes.iter().map(|size| (size / usual).max(1.0)));
-    let scaled =
-        phases.iter().zip(&units).flat_map(|((_, rest), unit)| rest.iter().map(move |r| r / unit));
+    let scaled = phases
+        .iter()
+        .zip(&units)
+        .flat_map(|((_, residuals), unit)| residuals.iter().map(move |r| r / unit));
     (
         phases.iter().zip(&units).map(|((centre, _), &unit)| (*centre, unit)).collect(),
         scaled.collect(),
@@ -130,20 +132,20 @@ impl Transform for Outliers {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Fence {
-    limits: (f64, f64),
-    centre: f64,
+#[derive(Clone, Debug)]
+pub(super) struct Fence {
+    pub(super) limits: (f64, f64),
+    pub(super) centre: f64,
     /// A second fence stands this far from the first, at the latest lasting level.
-    shift: f64,
+    pub(super) shift: f64,
     /// The centre and the unit of each phase, counted from `origin`.
-    phases: Vec<(f64, f64)>,
-    origin: Timeline,
-    lasting: usize,
+    pub(super) phases: Vec<(f64, f64)>,
+    pub(super) origin: Timeline,
+    pub(super) lasting: usize,
     /// A run of outliers that may yet prove to last, and the phase of its first step.
-    held: Series,
-    phase: usize,
-    removed: usize,
+    pub(super) held: Series,
+    pub(super) phase: usize,
+    pub(super) removed: usize,
 }
 
 impl Fence {
@@ -153,24 +155,26 @@ impl Fence {
         let (mut values, mut run) = (raw.values().to_vec(), Vec::<(usize, f64)>::new());
         for step in 0..values.len() {
             let (centre, unit) = self.phases[(self.phase + step) % self.phases.len()];
-            let own = (values[step] - centre) / unit;
-            let is_odd =
-                [0.0, self.shift].iter().all(|shift| own - shift < low || own - shift > high);
-            let side = |own: f64| own > self.centre + self.shift;
+            let residual = (values[step] - centre) / unit;
+            let is_odd = [0.0, self.shift]
+                .iter()
+                .all(|shift| residual - shift < low || residual - shift > high);
+            let side = |residual: f64| residual > self.centre + self.shift;
             // A gap does not end a run, unless it is as long as a lasting one.
             let ends = |&(last, other): &(usize, f64)| {
-                if own.is_nan() {
+                if residual.is_nan() {
                     step - last >= self.lasting
                 } else {
-                    !is_odd || side(own) != side(other)
+                    !is_odd || side(residual) != side(other)
                 }
             };
             if run.last().is_some_and(ends) {
                 run.drain(..).for_each(|(step, _)| values[step] = f64::NAN);
             }
-            run.extend(is_odd.then_some((step, own)));
+            run.extend(is_odd.then_some((step, residual)));
             if run.len() >= self.lasting {
-                let level = stats::median(&Vec::from_iter(run.drain(..).map(|(_, own)| own)));
+                let level =
+                    stats::median(&Vec::from_iter(run.drain(..).map(|(_, residual)| residual)));
                 self.shift = level - self.centre;
             }
         }
@@ -215,11 +219,12 @@ impl FittedTransform for Fence {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry
-        .with_transform(KIND, |saved| saved.state_if(|own: &Fence| own.phase < own.phases.len()))
+    registry.with_transform(Fence::KIND, |saved| {
+        saved.record_if(|fence: &Fence| fence.phase < fence.phases.len())
+    })
 }

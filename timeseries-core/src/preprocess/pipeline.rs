@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::steps::{self, FittedPipeline, Steps};
+use super::fitted_pipeline::{FittedPipeline, Steps};
 use super::{FittedTransform, Transform};
-use crate::persist::Registry;
-use crate::{Context, Error, Fitted, Forecaster, Request, Result, Series};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Context, Error, Forecaster, Request, Result, Series};
 
 /// Transforms a series, fits a model to the result, and undoes the transforms on its forecasts.
 ///
@@ -39,17 +39,6 @@ impl<F: Forecaster> Pipeline<F> {
         self.steps.push(Arc::new(transform));
         self
     }
-
-    fn prepare(&self, series: &Series, context: &Context) -> Result<(Series, Steps)> {
-        let (mut series, mut steps) = (series.clone(), Steps::new());
-        for transform in &self.steps {
-            context.check()?;
-            let mut step = transform.fit(&series)?;
-            series = step.apply(&series)?;
-            steps.push(step);
-        }
-        Ok((series, steps))
-    }
 }
 
 /// The context of the model behind the steps, whose horizon covers that of each series.
@@ -57,69 +46,57 @@ fn behind<'a>(fleet: impl IntoIterator<Item = &'a Steps>, context: &Context) -> 
     let horizon = |steps: &Steps| {
         steps
             .iter()
-            .fold(Request::new(context.horizon()), |own, step| step.inner_request(&own))
+            .fold(Request::new(context.horizon()), |request, step| step.inner_request(&request))
             .horizon()
     };
     context.clone().with_horizon(fleet.into_iter().map(horizon).max().unwrap_or(context.horizon()))
 }
 
-impl<F: Forecaster> Forecaster for Pipeline<F> {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        let (prepared, steps) = self.prepare(series, context)?;
-        let inner = self.forecaster.fit(&prepared, &behind([&steps], context))?;
-        Ok(FittedPipeline::at_end_of(series, steps, inner))
-    }
-
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        let (prepared, steps) = self.prepare(series, context)?;
-        let inner = self.forecaster.refit(previous, &prepared, &behind([&steps], context))?;
-        Ok(FittedPipeline::at_end_of(series, steps, inner))
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        let mut members: Vec<_> = fleet.iter().map(|s| Ok((s.clone(), Steps::new()))).collect();
+impl<F: Forecaster> Wrapper for Pipeline<F> {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        let unprepared =
+            |series: &Series| Ok(Prepared { series: series.clone(), steps: Steps::new() });
+        let mut members = Vec::from_iter(batch.series().iter().map(unprepared));
         for transform in &self.steps {
-            let learnt: Vec<_> =
-                with_survivors(members, |fleet| transform.fit_many(fleet)).collect();
-            let apply = |member: Result<(Series, Steps, Box<dyn FittedTransform>)>| {
-                let (series, mut steps, mut step) = member?;
+            let learnt = with_survivors(members, |fleet| transform.fit_many(fleet));
+            let apply = |member: Result<(Prepared, Box<dyn FittedTransform>)>| {
+                let (mut prepared, mut step) = member?;
                 context.check()?;
-                let series = step.apply(&series)?;
-                steps.push(step);
-                Ok((series, steps))
+                prepared.series = step.apply(&prepared.series)?;
+                prepared.steps.push(step);
+                Ok(prepared)
             };
             members = learnt.into_par_iter().map(apply).collect();
         }
-        let context = behind(members.iter().flatten().map(|(_, steps)| steps), context);
-        let fits = with_survivors(members, |fleet| self.forecaster.fit_many(fleet, &context));
-        fits.zip(fleet)
-            .map(|(member, series)| {
-                member.map(|(_, steps, inner)| FittedPipeline::at_end_of(series, steps, inner))
-            })
-            .collect()
+        let context = behind(members.iter().flatten().map(|prepared| &prepared.steps), context);
+        let fits = with_survivors(members, |fleet| {
+            batch.with_series(fleet).fit(&self.forecaster, &context)
+        });
+        let assemble = |(member, series): (Result<(Prepared, _)>, _)| {
+            member.map(|(prepared, inner)| FittedPipeline::at_end_of(series, prepared.steps, inner))
+        };
+        fits.into_iter().zip(batch.series()).map(assemble).collect()
     }
+}
+
+impl<F: Forecaster> Forecaster for Pipeline<F> {
+    delegate_fits!();
+}
+
+/// A series after the steps so far.
+struct Prepared {
+    series: Series,
+    steps: Steps,
 }
 
 /// Fits the members that have not failed yet together, and hands each its result.
 fn with_survivors<T>(
-    members: Vec<Result<(Series, Steps)>>,
+    members: Vec<Result<Prepared>>,
     fit_many: impl FnOnce(&[Series]) -> Vec<Result<T>>,
-) -> impl Iterator<Item = Result<(Series, Steps, T)>> {
-    let fleet: Vec<Series> = members.iter().flatten().map(|(series, _)| series.clone()).collect();
+) -> Vec<Result<(Prepared, T)>> {
+    let fleet = Vec::from_iter(members.iter().flatten().map(|prepared| prepared.series.clone()));
     let mut results = fit_many(&fleet).into_iter();
     let (expected, given) = (fleet.len(), results.len());
-    members.into_iter().map(move |member| {
-        let (series, steps) = member?;
-        let short = || Error::LengthMismatch { what: "`fit_many`".into(), expected, given };
-        Ok((series, steps, results.next().ok_or_else(short)??))
-    })
-}
-
-pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_fitted(steps::KIND, steps::restore)
+    let short = || Error::LengthMismatch { what: "`fit_many`".into(), expected, given };
+    members.into_iter().map(|member| Ok((member?, results.next().ok_or_else(short)??))).collect()
 }

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Error, Forecast, Request, Result, Series, Summary, stats};
-
-const KIND: &str = "box-cox";
 
 /// The natural logarithm of the target, which must be positive. For data with zeros, use
 /// `BoxCox::new(0.0).offset(1.0)`.
@@ -39,10 +37,10 @@ impl Transform for Log {
 /// assert!((roots.values()[2] - 4.0).abs() < 1e-12);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct BoxCox {
-    lambda: Option<f64>,
-    offset: f64,
+    pub(super) lambda: Option<f64>,
+    pub(super) offset: f64,
 }
 
 impl BoxCox {
@@ -98,11 +96,11 @@ fn lowest_at(function: impl Fn(f64) -> f64, mut low: f64, mut high: f64) -> f64 
     low
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Power {
-    lambda: f64,
-    offset: f64,
-    unit: f64,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Power {
+    pub(super) lambda: f64,
+    pub(super) offset: f64,
+    pub(super) unit: f64,
 }
 
 impl Power {
@@ -156,10 +154,10 @@ impl FittedTransform for Power {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| saved.state_if(Power::is_valid))
+    registry.with_transform(Power::KIND, |saved| saved.record_if(Power::is_valid))
 }

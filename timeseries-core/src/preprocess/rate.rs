@@ -6,10 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::counter::{Reading, Readings};
 use super::{FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Error, Forecast, Request, Result, Series, Summary, Timeline};
-
-const KIND: &str = "rate";
 
 /// Turns a counter into its increase per second, or per step where there are no times.
 ///
@@ -104,12 +102,11 @@ impl Transform for Rate {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Counter {
-    #[serde(flatten)]
-    readings: Readings,
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counter {
+    pub(super) readings: Readings,
     /// Starts at the last step seen.
-    clock: Option<Timeline>,
+    pub(super) clock: Option<Timeline>,
 }
 
 /// The seconds from a step to the next.
@@ -141,7 +138,7 @@ impl FittedTransform for Counter {
     }
 
     fn undo(&self, forecast: Forecast, request: &Request) -> Result<Forecast> {
-        let Reading(last, elapsed) = self.readings.last.unwrap_or(Reading(0.0, 0.0));
+        let Reading { count: last, age: elapsed } = self.readings.last.unwrap_or_default();
         let clock = self.clock.clone().unwrap_or_default();
         let mut seconds =
             Vec::from_iter((0..forecast.horizon()).map(|at| seconds_after(&clock, at)));
@@ -161,10 +158,10 @@ impl FittedTransform for Counter {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, Saved::state::<Counter>)
+    registry.with_transform(Counter::KIND, Saved::record::<Counter>)
 }

@@ -1,14 +1,10 @@
 //! Joining the steps of a series into longer ones.
 
-use serde::{Deserialize, Serialize};
-
 use super::{FittedTransform, Transform, usable_values};
 use crate::limits::MAX_POINTS;
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::series::Bucket;
 use crate::{Aggregate, Error, Forecast, Request, Result, Series, Step, Summary, Timeline};
-
-const KIND: &str = "resample";
 
 /// Joins the steps of a timed series into buckets of a longer step, which start on the clock: on
 /// the hour, or at midnight. For irregular samples and logs, see [`Bins`](crate::Bins).
@@ -30,10 +26,10 @@ const KIND: &str = "resample";
 /// assert_eq!(peaks.timeline().label(0), "2026-01-05T01:00:00Z");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Resample {
-    step: Step,
-    aggregate: Aggregate,
+    pub(super) step: Step,
+    pub(super) aggregate: Aggregate,
 }
 
 impl Resample {
@@ -44,14 +40,14 @@ impl Resample {
 
     /// The steps in a bucket, and those before the first whole one.
     fn layout(&self, timeline: &Timeline) -> Result<(usize, usize)> {
-        let (Some(own), Some(start), Some(zone)) =
+        let (Some(step), Some(start), Some(zone)) =
             (timeline.step(), timeline.time(0), timeline.zone())
         else {
             return Err(Error::Time("resampling needs a series with times".into()));
         };
-        let (fine, coarse) = (own.fixed_nanoseconds()?, self.step.fixed_nanoseconds()?);
+        let (fine, coarse) = (step.fixed_nanoseconds()?, self.step.fixed_nanoseconds()?);
         if coarse % fine != 0 || coarse / fine > MAX_POINTS as i128 {
-            let reason = format!("{} is not a whole multiple of the series' {own}", self.step);
+            let reason = format!("{} is not a whole multiple of the series' {step}", self.step);
             return Err(Error::parameter("step", reason));
         }
         let local =
@@ -82,13 +78,13 @@ impl Transform for Resample {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Buckets {
-    recipe: Resample,
-    factor: usize,
+#[derive(Clone, Debug)]
+pub(super) struct Buckets {
+    pub(super) recipe: Resample,
+    pub(super) factor: usize,
     /// The steps of the bucket that is not full yet, and the timeline that starts with it.
-    open: Series,
-    next: Timeline,
+    pub(super) open: Series,
+    pub(super) next: Timeline,
 }
 
 impl FittedTransform for Buckets {
@@ -105,8 +101,9 @@ impl FittedTransform for Buckets {
         let (full, open) = all.split_at(all.len() / factor * factor)?;
         let seasons = full.seasons().into_iter().filter(|period| period % factor == 0);
         let seasons = Vec::from_iter(seasons.map(|period| period / factor));
-        let join =
-            |_, values: &[f64]| values.chunks(factor).map(|own| self.recipe.join(own)).collect();
+        let join = |_, values: &[f64]| {
+            values.chunks(factor).map(|bucket| self.recipe.join(bucket)).collect()
+        };
         let joined = full.map_columns(join).on(self.next.clone()).with_seasons(seasons);
         (self.open, self.next) = (open, self.next.skip(joined.len()));
         Ok(joined)
@@ -117,7 +114,7 @@ impl FittedTransform for Buckets {
         request.resized(buckets, |name, future| {
             let mut values = [self.open.channel(name).unwrap_or_default(), future].concat();
             values.resize(buckets * self.factor, f64::NAN);
-            values.chunks(self.factor).map(|own| self.recipe.join(own)).collect()
+            values.chunks(self.factor).map(|bucket| self.recipe.join(bucket)).collect()
         })
     }
 
@@ -125,7 +122,9 @@ impl FittedTransform for Buckets {
         let share = if self.recipe.aggregate == Aggregate::Sum { self.factor as f64 } else { 1.0 };
         let buckets = (0..request.horizon()).map(|step| (self.open.len() + step) / self.factor);
         let timeline = self.open.timeline().skip(self.open.len());
-        forecast.pick(timeline, &Vec::from_iter(buckets))?.map(|value| value / share)
+        let forecast =
+            forecast.pick(timeline, &Vec::from_iter(buckets))?.map(|value| value / share)?;
+        forecast.map_other_targets(|_, other| other.map(|value| value / share))
     }
 
     fn describe(&self, summary: Summary) -> Summary {
@@ -135,12 +134,14 @@ impl FittedTransform for Buckets {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| {
-        saved.state_if(|own: &Buckets| own.open.len() < own.factor && own.factor <= MAX_POINTS)
+    registry.with_transform(Buckets::KIND, |saved| {
+        saved.record_if(|buckets: &Buckets| {
+            buckets.open.len() < buckets.factor && buckets.factor <= MAX_POINTS
+        })
     })
 }

@@ -1,12 +1,8 @@
 //! Shifting and scaling.
 
-use serde::{Deserialize, Serialize};
-
 use super::{FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Role, Series, Summary, stats};
-
-const KIND: &str = "scaler";
 
 /// Maps the target, and each channel known only in the past, to (value − centre) / scale. Data
 /// without spread is only shifted.
@@ -19,14 +15,14 @@ const KIND: &str = "scaler";
 /// assert_eq!(scaling.apply(&Series::from([20.0, 40.0]))?.values(), [0.5, 1.5]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Scaler {
-    method: Method,
-    pooled: bool,
+    pub(super) method: Method,
+    pub(super) pooled: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Method {
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Method {
     MinMax,
     Standard,
     Robust,
@@ -69,16 +65,16 @@ impl Scaler {
         (centre, if scale > 0.0 { scale } else { 1.0 })
     }
 
-    /// `own` names the channels, and all of `pool` that have them are measured.
-    fn learn(&self, own: &Series, pool: &[&Series]) -> Scaling {
+    /// `first` names the channels, and all of `pool` that have them are measured.
+    fn learn(&self, first: &Series, pool: &[&Series]) -> Scaling {
         let channel = |name: &str| {
             let values = Vec::from_iter(pool.iter().filter_map(|series| series.channel(name).ok()));
             Some((name.to_string(), self.measure(&values.concat())))
-                .filter(|(_, own)| !own.0.is_nan())
+                .filter(|(_, (centre, _))| !centre.is_nan())
         };
-        let past = own.channels().filter(|(_, role, _)| *role == Role::Past);
+        let past = first.channels().filter(|(_, role, _)| *role == Role::Past);
         let (centre, scale) =
-            self.measure(&Vec::from_iter(pool.iter().map(|own| own.values())).concat());
+            self.measure(&Vec::from_iter(pool.iter().map(|series| series.values())).concat());
         Scaling { centre, scale, channels: past.filter_map(|(name, ..)| channel(name)).collect() }
     }
 }
@@ -90,29 +86,37 @@ impl Transform for Scaler {
     }
 
     fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
-        let pool = Vec::from_iter(fleet.iter().filter(|own| usable_values(own).is_ok()));
+        let pool = Vec::from_iter(fleet.iter().filter(|series| usable_values(series).is_ok()));
         match pool.first().filter(|_| self.pooled).map(|first| self.learn(first, &pool)) {
-            None => fleet.iter().map(|own| self.fit(own)).collect(),
+            None => fleet.iter().map(|series| self.fit(series)).collect(),
             Some(shared) => fleet
                 .iter()
-                .map(|own| usable_values(own).map(|_| Box::new(shared.clone()) as _))
+                .map(|series| usable_values(series).map(|_| Box::new(shared.clone()) as _))
                 .collect(),
         }
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Scaling {
-    centre: f64,
-    scale: f64,
-    channels: Vec<(String, (f64, f64))>,
+#[derive(Clone, Debug)]
+pub(super) struct Scaling {
+    pub(super) centre: f64,
+    pub(super) scale: f64,
+    pub(super) channels: Vec<(String, (f64, f64))>,
+}
+
+impl Scaling {
+    /// The centre and the scale of a channel. One that was not learnt stays as it is.
+    fn of_channel(&self, name: &str) -> (f64, f64) {
+        self.channels
+            .iter()
+            .find(|(channel, _)| channel == name)
+            .map_or((0.0, 1.0), |&(_, measures)| measures)
+    }
 }
 
 impl FittedTransform for Scaling {
     fn apply(&mut self, series: &Series) -> Result<Series> {
-        let channels = series.channels().map(|(name, ..)| {
-            self.channels.iter().find(|(own, _)| own == name).map_or((0.0, 1.0), |&(_, own)| own)
-        });
+        let channels = series.channels().map(|(name, ..)| self.of_channel(name));
         let measures = Vec::from_iter([(self.centre, self.scale)].into_iter().chain(channels));
         Ok(series.clone().map_columns(|place, values| {
             let (centre, scale) = measures[place];
@@ -121,7 +125,12 @@ impl FittedTransform for Scaling {
     }
 
     fn undo(&self, forecast: Forecast, _: &Request) -> Result<Forecast> {
-        forecast.map(|value| value * self.scale + self.centre)
+        forecast.map(|value| value * self.scale + self.centre)?.map_other_targets(
+            |channel, other| {
+                let (centre, scale) = self.of_channel(channel);
+                other.map(|value| value * scale + centre)
+            },
+        )
     }
 
     fn describe(&self, summary: Summary) -> Summary {
@@ -132,10 +141,12 @@ impl FittedTransform for Scaling {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| saved.state_if(|own: &Scaling| own.scale > 0.0))
+    registry.with_transform(Scaling::KIND, |saved| {
+        saved.record_if(|scaling: &Scaling| scaling.scale > 0.0)
+    })
 }

@@ -1,12 +1,8 @@
 //! Dropping channels that tell little about the target.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Correlations, FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Error, Result, Role, Series, Summary};
-
-const KIND: &str = "selection";
 
 /// Keeps the channels that [`Correlations::select`] picks on the training data, and all that are
 /// [known ahead](Role::Ahead). A fleet gets one choice, so that it can share a network.
@@ -21,10 +17,10 @@ const KIND: &str = "selection";
 /// assert!(SelectFeatures::new().run(&cpu)?.channel("disk").is_err());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct SelectFeatures {
-    threshold: f64,
-    duplicate: f64,
+    pub(super) threshold: f64,
+    pub(super) duplicate: f64,
 }
 
 impl Default for SelectFeatures {
@@ -59,8 +55,9 @@ impl SelectFeatures {
 
     fn learn(&self, fleet: impl Iterator<Item = Series>) -> Result<Box<dyn FittedTransform>> {
         let past_only = |series: Series| {
-            let is_past =
-                |name: &str| series.channels().any(|own| (own.0, own.1) == (name, Role::Past));
+            let is_past = |name: &str| {
+                series.channels().any(|(other, role, _)| other == name && role == Role::Past)
+            };
             series.clone().with_only_channels(is_past)
         };
         let correlations = Correlations::of(&Vec::from_iter(fleet.map(past_only)))?;
@@ -76,19 +73,22 @@ impl Transform for SelectFeatures {
     }
 
     fn fit_many(&self, fleet: &[Series]) -> Vec<Result<Box<dyn FittedTransform>>> {
-        let shared = self.learn(fleet.iter().filter(|own| usable_values(own).is_ok()).cloned());
-        fleet.iter().map(|own| usable_values(own).and_then(|_| shared.clone())).collect()
+        let shared =
+            self.learn(fleet.iter().filter(|series| usable_values(series).is_ok()).cloned());
+        fleet.iter().map(|series| usable_values(series).and_then(|_| shared.clone())).collect()
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Selection {
-    dropped: Vec<String>,
+#[derive(Clone, Debug)]
+pub(super) struct Selection {
+    pub(super) dropped: Vec<String>,
 }
 
 impl FittedTransform for Selection {
     fn apply(&mut self, series: &Series) -> Result<Series> {
-        Ok(series.clone().with_only_channels(|name| !self.dropped.iter().any(|own| own == name)))
+        Ok(series
+            .clone()
+            .with_only_channels(|name| !self.dropped.iter().any(|dropped| dropped == name)))
     }
 
     fn describe(&self, summary: Summary) -> Summary {
@@ -97,10 +97,10 @@ impl FittedTransform for Selection {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, Saved::state::<Selection>)
+    registry.with_transform(Selection::KIND, Saved::record::<Selection>)
 }

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
-use crate::persist::{Registry, Saved};
+use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Series, Step, Summary, Timeline};
-
-const KIND: &str = "wall-clock";
 
 /// Puts a series on the wall clock of its time zone, where every day has 24 hours, so that a
 /// 09:00 peak stays at 09:00 when the clocks change.
@@ -47,15 +45,15 @@ impl Transform for WallClock {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Clock {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Clock {
     /// Both start at the first step. The wall's times are local ones, written as if in UTC.
-    real: Timeline,
-    wall: Timeline,
+    pub(super) real: Timeline,
+    pub(super) wall: Timeline,
     /// How many steps of each have passed.
-    seen: u32,
-    shown: u32,
-    matters: bool,
+    pub(super) seen: u32,
+    pub(super) shown: u32,
+    pub(super) matters: bool,
 }
 
 impl Clock {
@@ -126,7 +124,7 @@ impl FittedTransform for Clock {
             // A regressor must have a value in a skipped hour too, though that hour is not used.
             let mut wall = placed(future, &positions);
             wall.resize(horizon, f64::NAN);
-            wall.iter().map(|&own| if own.is_nan() { future[0] } else { own }).collect()
+            wall.iter().map(|&value| if value.is_nan() { future[0] } else { value }).collect()
         })
     }
 
@@ -142,15 +140,15 @@ impl FittedTransform for Clock {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| {
-        saved.state_if(|own: &Clock| {
-            own.seen.abs_diff(own.shown) < 200_000
-                && (!own.matters || WallClock::matters_on(&own.real))
+    registry.with_transform(Clock::KIND, |saved| {
+        saved.record_if(|clock: &Clock| {
+            clock.seen.abs_diff(clock.shown) < 200_000
+                && (!clock.matters || WallClock::matters_on(&clock.real))
         })
     })
 }

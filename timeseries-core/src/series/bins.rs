@@ -104,7 +104,8 @@ impl Bins {
         let starts = Vec::from_iter(self.buckets.keys().copied());
         let time = |start: i128| Timestamp::from_nanosecond(start).unwrap_or(Timestamp::MIN);
         let slots = Vec::from_iter(starts.iter().map(|start| (start - starts[0]) / self.width));
-        let values = Vec::from_iter(self.buckets.values().map(|own| own.value(self.aggregate)));
+        let values =
+            Vec::from_iter(self.buckets.values().map(|bucket| bucket.value(self.aggregate)));
         let timeline = Timeline::new(time(starts[0]), self.step);
         fill(timeline, &slots, &values, |place| time(starts[place]).to_string())
     }

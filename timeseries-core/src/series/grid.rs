@@ -73,8 +73,8 @@ impl Series {
             |time: Timestamp| Offset::UTC.to_timestamp(zone.to_datetime(time)).unwrap_or(time);
         let wall = Self::from_samples(samples.iter().map(|&(time, value)| (on_wall(time), value)))?;
         let step = match wall.timeline().step().unwrap_or(step) {
-            Step::Fixed(own) if own.as_nanos() % (86_400 * SECOND) == 0 => {
-                Step::Days((own.as_hours() / 24) as u32)
+            Step::Fixed(fixed) if fixed.as_nanos() % (86_400 * SECOND) == 0 => {
+                Step::Days((fixed.as_hours() / 24) as u32)
             }
             Step::Fixed(_) => return Ok(real),
             calendar => calendar,
@@ -82,7 +82,7 @@ impl Series {
         let local = wall
             .timeline()
             .time(0)
-            .and_then(|own| zone.to_timestamp(Offset::UTC.to_datetime(own)).ok());
+            .and_then(|first| zone.to_timestamp(Offset::UTC.to_datetime(first)).ok());
         Ok(wall.on(Timeline::in_zone(local.unwrap_or(start), step, zone)))
     }
 
@@ -170,9 +170,9 @@ impl Grid {
         // The grid passes through the middle of the samples' jitter. Distances wrap around, so
         // they are taken from a sample in the middle and not from a first one that may be odd.
         let anchor = ticks[ticks.len() / 2];
-        let mut misses: Vec<i128> =
+        let mut offsets: Vec<i128> =
             ticks.iter().map(|tick| tick - anchor - round(tick - anchor, step)).collect();
-        let middle = *misses.select_nth_unstable(ticks.len() / 2).1;
+        let middle = *offsets.select_nth_unstable(ticks.len() / 2).1;
         let phase = roundest(anchor + middle, jitter);
         Ok(Self { origin: phase + round(ticks[0] - phase, step), step })
     }
@@ -208,13 +208,12 @@ pub(super) fn fill(
         && (len / 100 > slots.len()
             || gap_before(widest) as f64 > if len > 1000 { 0.9 } else { 0.97 } * len as f64)
     {
-        return Err(Error::Time(format!(
-            "{} samples lie scattered over {len} steps, with none between {} and {}: \
-             correct or remove the stray time",
-            slots.len(),
-            label(widest - 1),
-            label(widest),
-        )));
+        return Err(Error::StrayTime {
+            samples: slots.len(),
+            steps: len,
+            from: label(widest - 1),
+            to: label(widest),
+        });
     }
     at_most("the number of steps from the first time to the last", len, MAX_POINTS)?;
 

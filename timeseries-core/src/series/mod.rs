@@ -1,5 +1,6 @@
 //! The series type.
 
+mod arrays;
 mod bins;
 mod columns;
 mod grid;
@@ -101,6 +102,7 @@ impl Series {
     /// Declares the seasonal periods, in steps, in place of those that the step suggests.
     /// An empty list declares that there is no season. A period of 1, or one longer than any series
     /// may be, is left out.
+    #[doc(alias = "season_length", alias = "period")]
     pub fn with_seasons(mut self, periods: impl IntoIterator<Item = usize>) -> Self {
         let mut periods: Vec<usize> =
             periods.into_iter().filter(|period| (2..=MAX_POINTS).contains(period)).collect();
@@ -110,7 +112,9 @@ impl Series {
         self
     }
 
-    /// Adds a channel as long as the series, or replaces the one of that name.
+    /// Adds a channel as long as the series, or replaces the one of that name. For ndarray's types,
+    /// see [`with_channel_array`](Self::with_channel_array).
+    #[doc(alias = "exogenous", alias = "covariate", alias = "regressor")]
     pub fn with_channel(mut self, name: &str, role: Role, values: Vec<f64>) -> Result<Self> {
         same_length(format!("the channel `{name}`"), &values, self.len())?;
         self.channels.retain(|(other, ..)| **other != *name);
@@ -171,7 +175,7 @@ impl Series {
     /// The values of one extra channel.
     pub fn channel(&self, name: &str) -> Result<&[f64]> {
         let found = self.channels().find(|(other, ..)| *other == name).map(|(.., values)| values);
-        found.ok_or_else(|| Error::parameter("series", format!("it lacks the channel `{name}`")))
+        found.ok_or_else(|| Error::MissingChannel { name: name.into() })
     }
 
     /// What was repaired on the way to this series.

@@ -1,8 +1,12 @@
-//! A series as it is saved.
+//! A series and its timeline as they are saved. These names never change.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::{Role, Series, Timeline};
+use super::timeline::Axis;
+use super::{Role, Series, Step, Timeline};
+use crate::persist::{enum_record, record};
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -18,7 +22,8 @@ pub(super) struct Record {
 
 impl From<Series> for Record {
     fn from(series: Series) -> Self {
-        let channels = series.channels().map(|(name, role, own)| (name.into(), role, own.into()));
+        let channels =
+            series.channels().map(|(name, role, values)| (name.into(), role, values.into()));
         Self {
             name: series.name().into(),
             unit: series.unit().into(),
@@ -46,3 +51,28 @@ impl TryFrom<Record> for Series {
         Ok(record.notes.into_iter().fold(series, Self::with_note))
     }
 }
+
+record! {
+    struct TimelineRecord for Timeline {
+        axis: Axis,
+        offset: i64,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Axis")]
+enum AxisRecord {
+    Unplaced,
+    Numbers {
+        origin: i64,
+        stride: u64,
+    },
+    Clock {
+        origin: Timestamp,
+        step: Step,
+        #[serde(with = "jiff::fmt::serde::tz::required")]
+        zone: TimeZone,
+    },
+}
+
+enum_record!(AxisRecord for Axis);

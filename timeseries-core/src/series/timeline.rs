@@ -3,7 +3,6 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Span, Timestamp, tz::TimeZone};
-use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::{Error, Result};
@@ -21,16 +20,16 @@ use crate::{Error, Result};
 /// assert_eq!(months.label(2), "2024-03-31T00:00:00Z");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
-    axis: Axis,
+    pub(super) axis: Axis,
     /// Steps from the axis's origin. Counting from a fixed origin keeps the 30th of the month
     /// from slipping to the 28th after a February.
-    offset: i64,
+    pub(super) offset: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-enum Axis {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Axis {
     #[default]
     Unplaced,
     Numbers {
@@ -40,7 +39,6 @@ enum Axis {
     Clock {
         origin: Timestamp,
         step: Step,
-        #[serde(with = "jiff::fmt::serde::tz::required")]
         zone: TimeZone,
     },
 }
@@ -159,7 +157,7 @@ impl Timeline {
     }
 
     fn off_grid(&self, other: &Self) -> Error {
-        Error::Time(format!("the new points ({other}) are not on the model's grid ({self})"))
+        Error::OffGrid { expected: self.to_string(), given: other.to_string() }
     }
 
     /// The position of the point nearest to `time`; negative if that is before the start.
@@ -172,8 +170,8 @@ impl Timeline {
     /// The steps to the point within a quarter step of `time`, which allows for jitter.
     fn steps_near(&self, time: Timestamp, step: i128) -> Option<i64> {
         let steps = self.nearest(time)?;
-        let miss = time.duration_since(self.time_at(self.offset.checked_add(steps)?)?);
-        (miss.as_nanos().abs() <= step / 4).then_some(steps)
+        let offset = time.duration_since(self.time_at(self.offset.checked_add(steps)?)?);
+        (offset.as_nanos().abs() <= step / 4).then_some(steps)
     }
 
     fn number(&self, position: usize) -> i128 {

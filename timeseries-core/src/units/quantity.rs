@@ -59,7 +59,7 @@ impl Quantity {
             }
         });
         converted.ok_or_else(|| Error::UnitMismatch {
-            quantity: Box::new(self),
+            quantity: self.to_string(),
             unit: series.unit().into(),
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::Array3;
 use serde::{Deserialize, Serialize};
-use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
 use timeseries_core::{Request, Result, Series, Summary, stats};
 
 use super::Neural;
@@ -44,7 +44,7 @@ pub(super) struct Trained {
 struct Column {
     window: Vec<f64>,
     floor: f64,
-    reach: Reach,
+    reach: PlausibleRange,
 }
 
 /// For each target and step, the head's outputs in the data's units.
@@ -122,7 +122,7 @@ impl Column {
         let mut column = Self {
             window: vec![f64::NAN; framing.window],
             floor: framing.normalisation.spread_floor(values),
-            reach: Reach::of(values),
+            reach: PlausibleRange::of(values),
         };
         column.slide(values);
         column
@@ -296,7 +296,7 @@ impl Model for NeuralModel {
             (*updates > 0).then(|| format!("updates since the first training: {updates}")),
         ];
         Summary::new(name)
-            .with_stop(curve.stop)
+            .with_termination(curve.stop)
             .with_parameter("epochs", curve.training.len() as f64)
             .with_parameter("best epoch", curve.best_epoch as f64)
             .with_notes(notes.into_iter().flatten())

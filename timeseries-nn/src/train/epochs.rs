@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::nonzero;
-use timeseries_core::{Context, Result, Stop, Unit};
+use timeseries_core::{Context, ProgressUnit, Result, Termination};
 
 use super::{Examples, Trainer, Training};
 use crate::kernel::SHARD;
@@ -22,7 +22,7 @@ pub struct LearningCurve {
     /// How many epochs lie behind the weights that were kept. 0 means that none helped.
     pub best_epoch: usize,
     /// Why it ended.
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 impl Trainer {
@@ -62,7 +62,7 @@ impl Trainer {
             training: Vec::with_capacity(epochs),
             validation: Vec::with_capacity(epochs),
             best_epoch: 0,
-            stop: Stop::IterationLimit,
+            stop: Termination::IterationLimit,
         };
 
         'epochs: for epoch in 1..=epochs {
@@ -70,7 +70,7 @@ impl Trainer {
             for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
                 context.check()?;
                 if context.is_overdue() {
-                    curve.stop = Stop::Deadline;
+                    curve.stop = Termination::Deadline;
                     break 'epochs;
                 }
                 total += self.step(training, batch)? * batch.len() as f64;
@@ -78,12 +78,17 @@ impl Trainer {
             let loss = validate(self)?;
             curve.training.push(total / per_epoch as f64);
             curve.validation.extend(loss);
-            context.report(Unit::Epoch, epoch, epochs, loss.or(curve.training.last().copied()));
+            context.report(
+                ProgressUnit::Epoch,
+                epoch,
+                epochs,
+                loss.or(curve.training.last().copied()),
+            );
             if loss.is_none() || loss < best_loss {
                 (best_loss, curve.best_epoch) = (loss, epoch);
                 best_weights.copy_from_slice(&self.network().padded_weights);
             } else if epoch - curve.best_epoch >= patience {
-                curve.stop = Stop::Converged;
+                curve.stop = Termination::Converged;
                 break;
             }
         }

@@ -6,7 +6,7 @@
 use std::f64::consts::TAU;
 
 use nalgebra::DMatrix;
-use timeseries_core::{Context, Error, Result, Stop};
+use timeseries_core::{Context, Error, Result, Termination};
 
 use super::Order;
 use super::arma::Arma;
@@ -26,7 +26,7 @@ pub(super) struct Fit {
     pub order: Order,
     pub x: Vec<f64>,
     pub criteria: Criteria,
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 impl Fit {

@@ -6,7 +6,7 @@ use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
-use timeseries_core::{Context, Error, Result, Series, Stop, Summary, stats};
+use timeseries_core::{Context, Error, Result, Series, Summary, Termination, stats};
 
 use super::Order;
 use super::arma::Arma;
@@ -43,7 +43,7 @@ pub struct ArimaModel {
     position: usize,
     sigma: f64,
     criteria: Criteria,
-    pub(super) stop: Stop,
+    pub(super) stop: Termination,
     pub(super) notes: Vec<String>,
     #[serde(skip)]
     in_sample: InSample,
@@ -281,8 +281,9 @@ impl Model for ArimaModel {
     }
 
     fn summary(&self) -> Summary {
-        let summary =
-            Summary::new(self.order.to_string()).with_stop(self.stop).with_notes(&self.notes);
+        let summary = Summary::new(self.order.to_string())
+            .with_termination(self.stop)
+            .with_notes(&self.notes);
         let summary = self
             .coefficients
             .iter()

@@ -1,8 +1,8 @@
 //! Choosing the orders (Hyndman and Khandakar 2008).
 
 use timeseries_core::limits::{at_least, at_most};
-use timeseries_core::model::Reach;
-use timeseries_core::{Context, Error, Result, Series, Stop, stats};
+use timeseries_core::model::PlausibleRange;
+use timeseries_core::{Context, Error, Result, Series, Termination, stats};
 
 use super::data::{Data, difference, less_regression};
 use super::estimate::{Fit, conditional_start, estimate, start_near};
@@ -133,7 +133,7 @@ fn believable(
     filled: &Series,
     context: &Context,
 ) -> Result<ArimaModel> {
-    let (reach, mut passed_over) = (Reach::of(series.values()), 0);
+    let (reach, mut passed_over) = (PlausibleRange::of(series.values()), 0);
     loop {
         let mut search = Stepwise::new(arima, order, most, filled, context)?;
         search.run()?;
@@ -148,7 +148,7 @@ fn believable(
                 continue;
             }
             let mut model = finish(fit.order, Some(&fit.x), series, context)?;
-            model.stop = if context.is_overdue() { Stop::Deadline } else { model.stop };
+            model.stop = if context.is_overdue() { Termination::Deadline } else { model.stop };
             model.notes.push(format!("the best AICc of {tried} orders"));
             model.notes.extend((passed_over > 0).then(|| seasons::ran_away(passed_over)));
             return Ok(model);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 use timeseries_core::limits::at_least;
-use timeseries_core::{Context, Error, Result, Stop, stats};
+use timeseries_core::{Context, Error, Result, Termination, stats};
 
 use super::likelihood::{Likelihood, SEASONS};
 use super::state::{Smoothing, State};
@@ -106,7 +106,7 @@ pub(super) struct Fit {
     /// The state before the first value.
     pub initial: State,
     pub criteria: Criteria,
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Context) -> Result<Fit> {
@@ -144,7 +144,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
     Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, stop })
 }
 
-fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f64, Stop)> {
+fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f64, Termination)> {
     let (form, guess) = (likelihood.form, likelihood.guess.clone());
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
     // A long season stays as guessed, since each step costs the square of the variables.
@@ -156,7 +156,7 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
         start.map(|(value, &(low, high))| value.clamp(low, high)).collect()
     };
 
-    let mut best: Option<(Vec<f64>, f64, Stop)> = None;
+    let mut best: Option<(Vec<f64>, f64, Termination)> = None;
     let (mut tried, tolerance) = (Vec::new(), tolerance_for(TOLERANCE, likelihood.values.len()));
     for (alpha, beta_share) in STARTS {
         // A start that differs from an earlier one only in what is fixed adds nothing.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
-use timeseries_core::{Context, Result, Series, Stop, Summary};
+use timeseries_core::{Context, Result, Series, Summary, Termination};
 
 use super::estimate::{Fit, Fixed, estimate};
 use super::state::{Smoothing, State};
@@ -17,7 +17,7 @@ pub struct EtsModel {
     sigma: f64,
     state: State,
     criteria: Criteria,
-    stop: Stop,
+    stop: Termination,
     pub(super) notes: Vec<String>,
     #[serde(skip)]
     in_sample: InSample,
@@ -133,7 +133,7 @@ impl Model for EtsModel {
             ("sigma", self.sigma, true),
         ];
         let summary =
-            Summary::new(self.form.to_string()).with_stop(self.stop).with_notes(&self.notes);
+            Summary::new(self.form.to_string()).with_termination(self.stop).with_notes(&self.notes);
         let used = parameters.into_iter().filter(|&(.., used)| used);
         self.criteria.add_to(
             used.fold(summary, |summary, (name, value, _)| summary.with_parameter(name, value)),

@@ -1,8 +1,8 @@
 //! Choosing the form.
 
 use timeseries_core::limits::at_least;
-use timeseries_core::model::Reach;
-use timeseries_core::{Context, Error, Result, Series, Stop, stats};
+use timeseries_core::model::PlausibleRange;
+use timeseries_core::{Context, Error, Result, Series, Termination, stats};
 
 use super::estimate::{Fit, estimate};
 use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon, spikes};
@@ -30,7 +30,7 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
             Err(error) => return Err(error),
         }
         if context.is_overdue() && !fits.is_empty() {
-            fits.iter_mut().for_each(|fit| fit.stop = Stop::Deadline);
+            fits.iter_mut().for_each(|fit| fit.stop = Termination::Deadline);
             break;
         }
     }
@@ -41,7 +41,7 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
         return Ok(EtsModel::new(&simplest, values));
     }
     fits.sort_by(|a, b| a.criteria.rank().total_cmp(&b.criteria.rank()));
-    let reach = Reach::of(values);
+    let reach = PlausibleRange::of(values);
     let is_believable =
         |fit: &Fit| reach.allows(context.horizon(), EtsModel::new(fit, values).outlook());
     let passed_over = fits.iter().take_while(|fit| !is_believable(fit)).count();

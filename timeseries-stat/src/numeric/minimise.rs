@@ -5,7 +5,7 @@
 //! reparameterised variables cannot.
 
 use nalgebra::{DMatrix, DVector};
-use timeseries_core::{Context, Result, Stop};
+use timeseries_core::{Context, Result, Termination};
 
 const MAX_ITERATIONS: usize = 200;
 const LONGEST_STRETCH: f64 = 16.0;
@@ -36,16 +36,16 @@ pub(crate) fn minimise(
     bounds: &[(f64, f64)],
     tolerance: f64,
     context: &Context,
-) -> Result<(f64, Stop)> {
+) -> Result<(f64, Termination)> {
     let (mut cost, mut damping) = (objective.cost(x), FIRST_DAMPING);
     let mut trial = x.to_vec();
     for _ in 0..MAX_ITERATIONS {
         context.check()?;
         if context.is_overdue() {
-            return Ok((cost, Stop::Deadline));
+            return Ok((cost, Termination::Deadline));
         }
         if !cost.is_finite() {
-            return Ok((cost, Stop::IterationLimit));
+            return Ok((cost, Termination::IterationLimit));
         }
         let shape = objective.approximate(x);
         let mut growth = 2.0;
@@ -80,24 +80,24 @@ pub(crate) fn minimise(
                     break (gain, promised);
                 }
                 if (0.0..tolerance / 10.0).contains(&promised) {
-                    return Ok((cost, Stop::Converged));
+                    return Ok((cost, Termination::Converged));
                 }
             }
             damping *= growth;
             growth *= 2.0;
             if damping > MOST_DAMPING {
-                return Ok((cost, Stop::Converged));
+                return Ok((cost, Termination::Converged));
             }
         };
         x.copy_from_slice(&trial);
         if gain.max(promised) < tolerance {
-            return Ok((cost, Stop::Converged));
+            return Ok((cost, Termination::Converged));
         }
         // Nielsen's rule: trust the quadratic more, the better it kept its promise.
         let change = 1.0 - (2.0 * gain / promised - 1.0).powi(3);
         damping = (damping * change.clamp(0.1, 2.0)).max(LEAST_DAMPING);
     }
-    Ok((cost, Stop::IterationLimit))
+    Ok((cost, Termination::IterationLimit))
 }
 
 impl Quadratic {
@@ -167,7 +167,7 @@ mod tests {
             let (mut x, bounds) = ([-1.2, 1.0], [(-9.0, ceiling), (-9.0, 9.0)]);
             let (_, stop) =
                 minimise(&mut Rosenbrock, &mut x, &bounds, 1e-14, &Context::new(1)).unwrap();
-            assert_eq!(stop, Stop::Converged);
+            assert_eq!(stop, Termination::Converged);
             assert_abs_diff_eq!(x[..], best[..], epsilon = 1e-6);
         }
     }

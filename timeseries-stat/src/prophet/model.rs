@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use timeseries_core::jiff::Timestamp;
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, simulated_quantiles};
-use timeseries_core::{Context, Error, Request, Result, Series, Stop, Summary, stats};
+use timeseries_core::{Context, Error, Request, Result, Series, Summary, Termination, stats};
 
 use super::design::Design;
 use super::frame::DAY;
@@ -31,7 +31,7 @@ pub struct ProphetModel {
     log_posterior: f64,
     /// The columns that a frame must have.
     columns: Vec<String>,
-    stop: Stop,
+    stop: Termination,
 }
 
 /// The parts of the fitted curve at some times.
@@ -257,7 +257,7 @@ impl Model for ProphetModel {
             Mode::Multiplicative => format!(" × {}", term.name),
         });
         Summary::new(format!("Prophet({growth}{})", String::from_iter(terms)))
-            .with_stop(self.stop)
+            .with_termination(self.stop)
             .with_parameter("significant changepoints", self.changepoints().len() as f64)
             .with_parameter("sigma", self.sigma)
             .with_parameter("log posterior", self.log_posterior)

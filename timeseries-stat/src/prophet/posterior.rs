@@ -7,7 +7,7 @@
 use std::iter::zip;
 
 use nalgebra::{DVector, DVectorView};
-use timeseries_core::{Context, Result, Stop, stats};
+use timeseries_core::{Context, Result, Termination, stats};
 
 use super::design::Design;
 use super::lasso::Lasso;
@@ -42,7 +42,7 @@ pub(super) struct Point {
     pub variance: f64,
     /// Without its constant terms.
     pub log_posterior: f64,
-    pub stop: Stop,
+    pub stop: Termination,
     squares: f64,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Posterior<'a> {
             + x.rows_range(BENDS..self.trend.width()).lp_norm(1) / self.bend_scale
             + 0.5 * variance / NOISE_PRIOR_SCALE.powi(2);
         let log_posterior = -0.5 * (count * variance.ln() + squares / variance) - of_priors;
-        Point { x, variance, log_posterior, stop: Stop::IterationLimit, squares }
+        Point { x, variance, log_posterior, stop: Termination::IterationLimit, squares }
     }
 
     /// The positive root of v² / scale² + n v − squares.
@@ -125,7 +125,11 @@ impl<'a> Posterior<'a> {
             let gain = next.as_ref().map_or(0.0, |next| next.log_posterior - point.log_posterior);
             point = next.filter(|_| gain > 0.0).unwrap_or(point);
             if gain < TOLERANCE || context.is_overdue() {
-                point.stop = if context.is_overdue() { Stop::Deadline } else { Stop::Converged };
+                point.stop = if context.is_overdue() {
+                    Termination::Deadline
+                } else {
+                    Termination::Converged
+                };
                 break;
             }
         }

@@ -2,7 +2,7 @@ use std::iter::zip;
 
 use serde::Deserialize;
 use timeseries_core::jiff::{Timestamp, civil::date, tz::TimeZone};
-use timeseries_core::{Error, Request, Role, Step, Stop, Timeline, stats};
+use timeseries_core::{Error, Request, Role, Step, Termination, Timeline, stats};
 
 use super::posterior::Posterior;
 use super::*;
@@ -86,7 +86,7 @@ fn the_posterior_is_stans_and_its_mode_is_at_least_as_high() {
             "{name}: {} against {at_stans}",
             model.log_posterior()
         );
-        assert_eq!(fitted.summary().stop, Some(Stop::Converged), "{name}");
+        assert_eq!(fitted.summary().termination, Some(Termination::Converged), "{name}");
 
         let add = |request: Request, (name, _, values): (_, _, &[f64])| {
             request.with_channel(name, values.to_vec())

@@ -1,7 +1,8 @@
 //! Backtesting the rules.
 
-use timeseries_core::combine::{Contest, Origins};
-use timeseries_core::model::{ErrorProfile, Reach};
+use timeseries_core::backtest::Cutoffs;
+use timeseries_core::conformal::Weighting;
+use timeseries_core::model::{ErrorProfile, PlausibleRange};
 use timeseries_core::ndarray::{Array2, array};
 use timeseries_core::{Context, Result, Series, stats};
 
@@ -17,7 +18,7 @@ const MOST_OTHER_SEASONS: usize = 3;
 /// The model at the last value of `series`, and the blend's forecast from each origin.
 pub(super) fn rehearse(
     series: &Series,
-    origins: &Origins,
+    origins: &Cutoffs,
     context: &Context,
 ) -> Result<(RobustModel, Array2<f64>)> {
     let (day, horizon, all) = (origins.cycle, origins.horizon, series.values());
@@ -33,7 +34,7 @@ pub(super) fn rehearse(
     let from = earlier.or(all.iter().position(|value| !value.is_nan())).unwrap_or(0);
     let (mut actual, mut filled) = (all[from..end].to_vec(), Vec::new());
     extend(&mut filled, &actual, series.main_season().unwrap_or(1));
-    let (reach, jumps) = (Reach::of(&actual), Jumps::find(&filled, day));
+    let (reach, jumps) = (PlausibleRange::of(&actual), Jumps::find(&filled, day));
     // The rules see the past at today's level.
     for &(at, size) in &jumps.breaks {
         move_by(&mut filled[..at], size);
@@ -45,7 +46,7 @@ pub(super) fn rehearse(
 
     let calendar = Calendar::of(series, day, window(filled.len()));
     let mut rules = rules::all(calendar, &others, keep.min(filled.len()));
-    let mut contest = Contest::new(rules.len(), origins, SHARPNESS);
+    let mut contest = Weighting::new(rules.len(), origins, SHARPNESS);
     let mut blended = Array2::from_elem((origins.steps.len(), horizon), f64::NAN);
     let (mut shapes, mut forecasts) = (Shapes::default(), vec![0.0; rules.len() * horizon]);
     for (origin, mut row) in
@@ -78,11 +79,11 @@ pub(super) fn rehearse(
     let mut blend = contest.blend_at(filled.len());
     if is_new_climb(&filled, day) {
         (rules, blend) =
-            (vec![Rule::latest_climb(day)], Contest::new(1, origins, SHARPNESS).blend_at(0));
+            (vec![Rule::latest_climb(day)], Weighting::new(1, origins, SHARPNESS).blend_at(0));
     }
     // With next to no backtest, errors are taken to be those of a random walk.
     let spread = 2.0 * stats::mean_change(&filled, 1);
-    let measured = ErrorProfile::rehearsed(blended.view(), origins, series).ok();
+    let measured = ErrorProfile::from_backtest(blended.view(), origins, series).ok();
     let errors = measured
         .map_or_else(|| ErrorProfile::new(array![[-spread], [0.0], [spread]].view()), Ok)?;
     let model = RobustModel {

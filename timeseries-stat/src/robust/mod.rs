@@ -10,12 +10,11 @@ mod rules;
 mod shapes;
 
 pub use model::RobustModel;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use timeseries_core::combine::{Origins, Rehearsal};
+use timeseries_core::backtest::{Backtested, Cutoffs};
 use timeseries_core::model::History;
 use timeseries_core::ndarray::Array2;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series, Unit};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
 
 use crate::diagnostics::detect_seasons;
 
@@ -58,31 +57,28 @@ impl Robust {
         Ok(series.clone().with_seasons(known.into_iter().chain(found)))
     }
 
-    fn rehearse_one(series: &Series, context: &Context) -> Result<Rehearsal> {
+    fn backtested(series: &Series, context: &Context) -> Result<Backtested> {
         context.check()?;
-        let (history, origins) = (History::new(series)?, Origins::of(series, context.horizon()));
+        let (history, origins) = (History::new(series)?, Cutoffs::of(series, context.horizon()));
         if let Some(fitted) = history.as_constant() {
             let forecasts = Array2::from_elem(
                 (origins.steps.len(), origins.horizon),
                 history.series().values()[0],
             );
-            return Ok(Rehearsal { fitted, forecasts });
+            return Ok(Backtested { series: series.clone(), fitted, forecasts });
         }
         let (model, forecasts) = estimate::rehearse(series, &origins, context)?;
-        Ok(Rehearsal { fitted: history.place(model), forecasts })
+        Ok(Backtested { series: series.clone(), fitted: history.place(model), forecasts })
     }
 }
 
 impl Forecaster for Robust {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         context.check()?;
-        Ok(Self::rehearse_one(&Self::with_seasons_found(series)?, context)?.fitted)
-    }
-
-    /// It backtests itself as it is fitted, so this costs no more than a fit. The origins follow
-    /// the series' own seasons, so no others are looked for.
-    fn rehearse(&self, fleet: &[Series], context: &Context) -> Vec<Result<Rehearsal>> {
-        let count = context.counter(Unit::Series, fleet.len());
-        fleet.par_iter().map(|series| (Self::rehearse_one(series, context), count()).0).collect()
+        if context.keeps_backtest() {
+            // The cutoffs follow the series' own seasons, so no others are looked for.
+            return Ok(Box::new(Self::backtested(series, context)?));
+        }
+        Ok(Self::backtested(&Self::with_seasons_found(series)?, context)?.fitted)
     }
 }

@@ -1,8 +1,8 @@
 //! The chosen rules at the end of one series.
 
 use serde::{Deserialize, Serialize};
-use timeseries_core::combine::Blend;
-use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
+use timeseries_core::conformal::Blend;
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
 use timeseries_core::{Result, Series, Step, Summary, stats};
 
 use super::breaks::{Jumps, Leveller, move_by};
@@ -26,7 +26,7 @@ pub struct RobustModel {
     pub(super) errors: ErrorProfile,
     /// The factor on the errors, and the roughness of the series at which it is 1.
     pub(super) scale: (f64, f64),
-    pub(super) reach: Reach,
+    pub(super) reach: PlausibleRange,
     pub(super) step: Option<Step>,
     pub(super) leveller: Leveller,
 }
@@ -184,7 +184,7 @@ impl Model for RobustModel {
             window,
             calendar,
             scale,
-            reach: Reach::of(values),
+            reach: PlausibleRange::of(values),
 
             errors: self.errors.clone().moved(0),
             ..self.clone()

@@ -8,7 +8,7 @@ use std::iter::zip;
 
 use nalgebra::{DMatrix, DVectorView};
 use serde::{Deserialize, Serialize};
-use timeseries_core::{Context, Result, Stop, stats};
+use timeseries_core::{Context, Result, Termination, stats};
 
 /// The optimum counts as reached when no pair can gain more than this per unit of weight.
 const TOLERANCE: f64 = 1e-4;
@@ -28,7 +28,7 @@ pub(super) struct Machine {
     pub weights: Vec<f64>,
     bias: f64,
     gamma: f64,
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 impl Machine {
@@ -65,7 +65,7 @@ impl Machine {
         let (mut ups, mut downs): (Vec<f64>, Vec<f64>) =
             weights.iter().map(|&weight| offsets(weight)).unzip();
 
-        let (mut stop, mut bias) = (Stop::IterationLimit, 0.0);
+        let (mut stop, mut bias) = (Termination::IterationLimit, 0.0);
         for _ in 0..STEPS_PER_EXAMPLE * count.max(100) {
             context.check()?;
             let (raised, gain) = largest(zip(&errors, &ups).map(|(error, up)| error + up));
@@ -73,7 +73,11 @@ impl Machine {
                 .fold(f64::INFINITY, |least, (error, down)| least.min(error + down));
             bias = gain.midpoint(least_loss);
             if gain - least_loss < TOLERANCE || context.is_overdue() {
-                stop = if context.is_overdue() { Stop::Deadline } else { Stop::Converged };
+                stop = if context.is_overdue() {
+                    Termination::Deadline
+                } else {
+                    Termination::Converged
+                };
                 break;
             }
             let bend = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
-use timeseries_core::model::{ErrorProfile, Future, Model, Noise, Reach};
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
 use timeseries_core::ndarray::Array2;
 use timeseries_core::{Context, Error, Result, Series, Summary, WindowRatio, Windows, stats};
 
@@ -33,7 +33,7 @@ pub struct SvrModel {
 struct Recursion {
     machine: Machine,
     scaling: Scaling,
-    reach: Reach,
+    reach: PlausibleRange,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -121,7 +121,7 @@ impl Recursion {
         Ok(Self {
             machine: Machine::train(&inputs, &targets, settings, context)?,
             scaling,
-            reach: Reach::of(values),
+            reach: PlausibleRange::of(values),
         })
     }
 
@@ -237,14 +237,15 @@ impl Model for SvrModel {
         let (values, len) = (series.values(), self.window.len());
         at_least(values.len(), len)?;
         let scaling = Scaling::of(values, len, self.recursion.scaling.anchor);
-        let recursion = Recursion { scaling, reach: Reach::of(values), ..self.recursion.clone() };
+        let recursion =
+            Recursion { scaling, reach: PlausibleRange::of(values), ..self.recursion.clone() };
         let window = seasons::filled(series)?.values()[values.len() - len..].to_vec();
         Ok(Self { recursion, window, errors: self.errors.clone(), notes: Vec::new() })
     }
 
     fn summary(&self) -> Summary {
         Summary::new(format!("SVR({})", self.window.len()))
-            .with_stop(self.recursion.machine.stop)
+            .with_termination(self.recursion.machine.stop)
             .with_parameter("support vectors", self.support_vectors() as f64)
             .with_notes(&self.notes)
     }

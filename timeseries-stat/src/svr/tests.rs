@@ -1,5 +1,5 @@
 use serde::Deserialize;
-use timeseries_core::{Stop, stats};
+use timeseries_core::{Termination, stats};
 
 use super::machine::{Machine, Settings};
 use super::*;
@@ -26,7 +26,7 @@ fn the_solver_agrees_with_scikit_learn() {
             Machine::train(&inputs, &targets, Settings { c, epsilon, gamma }, &Context::new(1))
                 .unwrap();
 
-        assert_eq!((machine.stop, machine.weights.len()), (Stop::Converged, case.vectors));
+        assert_eq!((machine.stop, machine.weights.len()), (Termination::Converged, case.vectors));
         for (window, expected) in test.iter().zip(case.predictions) {
             approx::assert_abs_diff_eq!(machine.predict(&window[..5]), expected, epsilon = 1e-3);
         }

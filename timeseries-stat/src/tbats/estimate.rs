@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::iter::zip;
 
 use nalgebra::{DMatrix, DVector};
-use timeseries_core::{Context, Result, Series, Stop, stats};
+use timeseries_core::{Context, Result, Series, Termination, stats};
 
 use super::box_cox::Scale;
 use super::structure::{LAMBDA, Structure};
@@ -38,7 +38,7 @@ pub(super) struct Fit {
     pub x: Vec<f64>,
     pub scale: Scale,
     pub criteria: Criteria,
-    pub stop: Stop,
+    pub stop: Termination,
 }
 
 /// Estimates everything. `start` holds the variables before the initial state.

@@ -5,7 +5,7 @@ use std::iter::zip;
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
-use timeseries_core::{Result, Series, Stop, Summary, stats};
+use timeseries_core::{Result, Series, Summary, Termination, stats};
 
 use super::box_cox::Scale;
 use super::estimate::{Data, Fit, seed_regression};
@@ -27,7 +27,7 @@ pub struct TbatsModel {
     /// On the model's own scale.
     sigma: f64,
     criteria: Criteria,
-    stop: Stop,
+    stop: Termination,
     pub(super) notes: Vec<String>,
     #[serde(skip)]
     in_sample: InSample,
@@ -167,7 +167,7 @@ impl Model for TbatsModel {
             ("phi", (structure.trend == Trend::Damped).then_some(system.phi)),
         ];
         let mut summary =
-            Summary::new(structure.to_string()).with_stop(self.stop).with_notes(&self.notes);
+            Summary::new(structure.to_string()).with_termination(self.stop).with_notes(&self.notes);
         summary
             .parameters
             .extend(named.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));

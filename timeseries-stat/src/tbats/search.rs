@@ -1,8 +1,8 @@
 //! Choosing the structure: each part in turn is tried on top of the best fit so far.
 
 use timeseries_core::limits::at_least;
-use timeseries_core::model::Reach;
-use timeseries_core::{Context, Error, Result, Series, Stop, stats};
+use timeseries_core::model::PlausibleRange;
+use timeseries_core::{Context, Error, Result, Series, Termination, stats};
 
 use super::estimate::{Data, Fit, estimate, seed_regression};
 use super::structure::{ALPHA, BETA, GAMMAS, LAMBDA, PHI, Structure};
@@ -50,10 +50,11 @@ pub(super) fn best(tbats: &Tbats, series: &Series, context: &Context) -> Result<
         structure.harmonics = choose_harmonics(&structure, &start, &data)?;
     }
     let best = estimate(&structure, &start, &data, context)?;
-    let mut search = Search { best, data: &data, reach: Reach::of(series.values()), context };
+    let mut search =
+        Search { best, data: &data, reach: PlausibleRange::of(series.values()), context };
     search.run(tbats)?;
 
-    let stop = if context.is_overdue() { Stop::Deadline } else { search.best.stop };
+    let stop = if context.is_overdue() { Termination::Deadline } else { search.best.stop };
     let mut model = TbatsModel::new(&Fit { stop, ..search.best }, series.values());
     model.notes.extend(
         too_long.into_iter().filter(|_| tbats.periods.is_none()).map(seasons::too_short_for),
@@ -64,7 +65,7 @@ pub(super) fn best(tbats: &Tbats, series: &Series, context: &Context) -> Result<
 struct Search<'a> {
     best: Fit,
     data: &'a Data<'a>,
-    reach: Reach,
+    reach: PlausibleRange,
     context: &'a Context,
 }
 

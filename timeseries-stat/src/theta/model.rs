@@ -5,7 +5,7 @@ use std::iter::zip;
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
-use timeseries_core::{Context, Result, Series, Stop, Summary, stats};
+use timeseries_core::{Context, Result, Series, Summary, Termination, stats};
 
 use crate::classical::{remove, seasonal_indices};
 use crate::numeric::{LeastSquares, line, minimise};
@@ -25,7 +25,7 @@ pub struct ThetaModel {
     sigma: f64,
     optimised: bool,
     state: State,
-    stop: Stop,
+    stop: Termination,
     pub(super) notes: Vec<String>,
 }
 
@@ -96,7 +96,7 @@ impl ThetaModel {
             present
         });
         let bounds = [ALPHAS, (f64::NEG_INFINITY, f64::INFINITY), (0.0, f64::from(optimised))];
-        let mut best = (f64::INFINITY, Stop::IterationLimit, [STARTING_ALPHAS[0], 0.0, 0.0]);
+        let mut best = (f64::INFINITY, Termination::IterationLimit, [STARTING_ALPHAS[0], 0.0, 0.0]);
         for alpha in STARTING_ALPHAS {
             let mut x = [alpha, 0.0, bounds[2].1 / 2.0];
             let (cost, stop) = minimise(&mut objective, &mut x, &bounds, TOLERANCE, context)?;
@@ -199,7 +199,7 @@ impl Model for ThetaModel {
             String::new()
         };
         Summary::new(format!("{name}{season}"))
-            .with_stop(self.stop)
+            .with_termination(self.stop)
             .with_parameter("alpha", self.alpha)
             .with_parameter("theta", self.theta())
             .with_parameter("drift", self.drift())

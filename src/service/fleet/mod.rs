@@ -1,0 +1,213 @@
+//! Many series: keyed series in, keyed results out, in memory that does not grow with their number.
+
+mod horizon;
+mod records;
+mod resume;
+mod store;
+
+use std::collections::BTreeMap;
+
+pub use horizon::Horizon;
+use rayon::prelude::*;
+pub(crate) use records::CounterReading;
+pub use store::{Store, StoreWriter, Stored};
+
+use crate::{Context, Error, Fitted, Forecaster, Result, Series, Timeline};
+
+/// A batch ends early once it holds so many values.
+const BATCH_VALUES: usize = 4_000_000;
+
+/// Fits a stream of series in batches on the caller's rayon pool, while the next batch is read.
+/// One that fails never stops the rest.
+///
+/// A local model's result depends only on its own series and the seed, so a fleet can be split by
+/// key in any way. A network trains once on each batch.
+///
+/// ```
+/// use timeseries_forecast::fleet::Fleet;
+/// use timeseries_forecast::{Context, Series};
+///
+/// let hosts = [("a", vec![0.0, 1.0, 2.0]), ("b", vec![]), ("c", vec![6.0, 5.0, 4.0])];
+/// let members = hosts.into_iter().map(|(name, values)| (name.to_string(), Ok(Series::from(values))));
+///
+/// let mut next = Vec::new();
+/// Fleet::new(&timeseries_forecast::stat::Drift, Context::new(1)).run(
+///     members,
+///     |member| Ok(member.fitted.forecast(&member.horizon.into())?.point()[0]),
+///     |name, result| Ok(next.push((name, result.ok()))),
+/// )?;
+/// assert_eq!(next, [("a".into(), Some(3.0)), ("b".into(), None), ("c".into(), Some(3.0))]);
+/// # Ok::<(), timeseries_forecast::Error>(())
+/// ```
+pub struct Fleet<'a> {
+    forecaster: &'a dyn Forecaster,
+    context: Context,
+    horizon: Option<HorizonOf<'a>>,
+    batch: usize,
+    store: Option<&'a Store>,
+}
+
+type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a>;
+
+/// One series of a [`Fleet`], with its model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Member {
+    /// As it was given. For an empty one with a stored model, the last steps that this saw.
+    pub series: Series,
+    /// It stands at the series' end, or later if it was resumed and had seen more.
+    pub fitted: Box<dyn Fitted>,
+    /// Its horizon.
+    pub horizon: usize,
+    /// If its model was resumed and not fitted, how many new steps that took in.
+    pub resumed: Option<usize>,
+    /// Ends where the model stands.
+    tail: Series,
+}
+
+impl Member {
+    /// The steps that lead up to the forecast: the series, or for a resumed model, the last few that
+    /// were saved with it and those that are new.
+    pub fn recent(&self) -> &Series {
+        &self.tail
+    }
+
+    /// Its model and the end of its series, for [`StoreWriter::add`].
+    pub fn to_stored(&self) -> Result<Stored> {
+        Stored::new(&*self.fitted, &self.tail)
+    }
+}
+
+impl<'a> Fleet<'a> {
+    /// Fits `forecaster` to each series, in batches of 512.
+    pub fn new(forecaster: &'a dyn Forecaster, context: Context) -> Self {
+        Self { forecaster, context, horizon: None, batch: 512, store: None }
+    }
+
+    /// Gives each series its own horizon, from the series and the times of its forecast.
+    pub fn horizon(
+        self,
+        horizon: impl Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a,
+    ) -> Self {
+        Self { horizon: Some(Box::new(horizon)), ..self }
+    }
+
+    /// Sets the most series in a batch.
+    pub fn batch(self, batch: usize) -> Self {
+        Self { batch: batch.max(1), ..self }
+    }
+
+    /// Fits only the series that `store` has no model of. The others' models take in the steps that
+    /// they have not seen, and keep their parameters. A series whose unit, zone or overlapping values
+    /// show it to be another one fails.
+    pub fn resume(self, store: &'a Store) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// Calls `work` on each member in parallel, and hands each name and result to `take` in the
+    /// order given. It stops only if `take` fails or the context is cancelled.
+    pub fn run<T: Send>(
+        &self,
+        members: impl IntoIterator<Item = (String, Result<Series>), IntoIter: Send>,
+        work: impl Fn(Member) -> Result<T> + Sync,
+        mut take: impl FnMut(String, Result<T>) -> Result<()> + Send,
+    ) -> Result<()> {
+        let mut members = members.into_iter().fuse();
+        let mut read = || {
+            let mut values = 0;
+            let batch = std::iter::from_fn(|| {
+                let member = (values < BATCH_VALUES).then(|| members.next())??;
+                values += member.1.as_ref().map_or(0, Series::len);
+                Some(member)
+            });
+            Vec::from_iter(batch.take(self.batch))
+        };
+        let (mut batch, mut done) = (read(), Vec::new());
+        while !batch.is_empty() || !done.is_empty() {
+            self.context.check()?;
+            let hand_over = || {
+                done.drain(..).try_for_each(|(name, result)| take(name, result)).map(|()| read())
+            };
+            let (next, results) = rayon::join(hand_over, || self.process(batch, &work));
+            (batch, done) = (next?, results);
+        }
+        Ok(())
+    }
+
+    fn process<T: Send>(
+        &self,
+        batch: Vec<(String, Result<Series>)>,
+        work: &(impl Fn(Member) -> Result<T> + Sync),
+    ) -> Vec<(String, Result<T>)> {
+        let (names, all): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let started: Vec<_> =
+            (&names, all).into_par_iter().map(|(name, series)| self.start(name, series?)).collect();
+        let (mut members, mut unfitted) =
+            (BTreeMap::new(), BTreeMap::<usize, (Vec<usize>, Vec<Series>)>::new());
+        for (place, start) in started.into_iter().enumerate() {
+            match start {
+                Ok((series, horizon, None)) => {
+                    unfitted.entry(horizon).or_default().extend([(place, series)])
+                }
+                Ok((series, horizon, Some((fitted, tail, new)))) => members.extend([(
+                    place,
+                    Ok(Member { series, fitted, horizon, resumed: Some(new), tail }),
+                )]),
+                Err(error) => members.extend([(place, Err(error))]),
+            }
+        }
+        for (horizon, (places, fleet)) in unfitted {
+            let fits =
+                self.forecaster.fit_many(&fleet, &self.context.clone().with_horizon(horizon));
+            let fits = fits.into_iter().chain(std::iter::repeat(Err(Error::parameter(
+                "forecaster",
+                "`fit_many` left it out",
+            ))));
+            let member = |(series, fitted): (Series, Result<_>)| {
+                Ok(Member { tail: series.clone(), series, fitted: fitted?, horizon, resumed: None })
+            };
+            members.extend(places.into_iter().zip(fleet.into_iter().zip(fits).map(member)));
+        }
+        (names, Vec::from_iter(members.into_values()))
+            .into_par_iter()
+            .map(|(name, member)| (name, member.and_then(work)))
+            .collect()
+    }
+
+    /// The series, its horizon, and any stored model with the number of steps that it has caught up.
+    fn start(&self, name: &str, series: Series) -> Result<(Series, usize, Option<Resumed>)> {
+        let (mut series, mut resumed) = (series, None);
+        if let Some((mut fitted, tail)) = self.store.map_or(Ok(None), |store| store.member(name))? {
+            let new = resume::catch_up(&mut *fitted, &tail, &series)?;
+            let mut joined = tail.followed_by(&new.clone().with_only_channels(|_| false))?;
+            let readings = [&series, &tail].map(CounterReading::of);
+            if let Some(latest) = readings.into_iter().flatten().max_by_key(|reading| reading.0) {
+                joined = joined.with_attachment(latest);
+            }
+            series = match new.notes().nth(series.notes().count()) {
+                _ if series.is_empty() => tail,
+                Some(late) => series.with_note(late),
+                None => series,
+            };
+            resumed = Some((fitted, joined, new.len()));
+        }
+        let next = resumed
+            .as_ref()
+            .map_or_else(|| series.timeline().skip(series.len()), |(fitted, ..)| fitted.timeline());
+        let horizon =
+            self.horizon.as_ref().map_or(Ok(self.context.horizon()), |own| own(&series, &next))?;
+        Ok((series, horizon, resumed))
+    }
+}
+
+/// A stored model, the end of its series, and how many steps of that are new.
+type Resumed = (Box<dyn Fitted>, Series, usize);
+
+impl std::fmt::Debug for Fleet<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Fleet")
+            .field("forecaster", &self.forecaster)
+            .field("batch", &self.batch)
+            .finish_non_exhaustive()
+    }
+}

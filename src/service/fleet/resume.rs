@@ -1,0 +1,111 @@
+//! Bringing a saved model up to date with a new export, which may overlap the last.
+
+use super::CounterReading;
+use crate::limits::{MAX_POINTS, at_most};
+use crate::units::Unit;
+use crate::{Error, Fitted, Result, Series, Timeline};
+
+/// Steps that are kept beside a model, to recognise its series by.
+const TAIL: usize = 16;
+
+/// What a [`Store`](super::Store) keeps of a series.
+pub(super) fn tail_of(series: &Series) -> Series {
+    series.slice(series.len().saturating_sub(TAIL)..).with_only_channels(|_| false)
+}
+
+/// Lets `fitted` observe what is new in `series`, and returns that. `tail` is the end of what it has
+/// seen. Each step is placed on its own, since a few points may not show the model's step.
+pub(super) fn catch_up(fitted: &mut dyn Fitted, tail: &Series, series: &Series) -> Result<Series> {
+    let (next, given) = (fitted.timeline(), series.timeline());
+    if series.is_empty() {
+        return Ok(tail.slice(tail.len()..));
+    }
+    check_same_kind(tail, series)?;
+    let places =
+        (0..series.len()).map(|step| next.place_of(given, step)).collect::<Result<Vec<_>>>()?;
+    if !places.is_sorted_by(|a, b| a < b) {
+        return Err(Error::OffGrid { expected: next.to_string(), given: given.to_string() });
+    }
+    if places[0] > next.steps_to(0).saturating_mul(9).max(1000) {
+        return Err(Error::Time(format!(
+            "its points start at {}, and its saved model ends at {}: correct the time, or fit anew",
+            given.label(0),
+            next.label(0)
+        )));
+    }
+    // Values that were sampled at other moments differ anyway.
+    let overlap =
+        places.iter().zip(series.values()).enumerate().filter_map(|(step, (&place, &value))| {
+            let at = tail
+                .len()
+                .checked_add_signed(place.try_into().ok()?)
+                .filter(|&at| at < tail.len())?;
+            let is_same_moment = tail.timeline().label(at) == given.label(step);
+            (is_same_moment && !value.is_nan()).then_some((tail.values()[at], value))
+        });
+    let (compared, late): (Vec<_>, Vec<_>) = overlap.partition(|(saved, _)| !saved.is_nan());
+    let differing = compared
+        .iter()
+        .filter(|(saved, value)| (saved - value).abs() > 0.1 * saved.abs().max(value.abs()))
+        .count();
+    if compared.len() > 2 && 2 * differing > compared.len() {
+        return Err(mismatch(format!(
+            "{differing} of the last {} values that its saved model saw differ here",
+            compared.len()
+        )));
+    }
+
+    let len = usize::try_from(places[places.len() - 1].saturating_add(1)).unwrap_or(0);
+    at_most("the number of steps since the saved model's last", len, MAX_POINTS)?;
+    let new = series.clone().regridded(next, |values| {
+        let mut placed = vec![f64::NAN; len];
+        places
+            .iter()
+            .zip(values)
+            .filter(|(place, _)| **place >= 0)
+            .for_each(|(&place, &value)| placed[place as usize] = value);
+        placed
+    })?;
+    fitted.observe(&new)?;
+    Ok(if late.is_empty() {
+        new
+    } else {
+        new.with_note(format!("values that came too late for the saved model: {}", late.len()))
+    })
+}
+
+fn check_same_kind(saved: &Series, new: &Series) -> Result<()> {
+    let zone = |series: &Series| {
+        series.timeline().zone().map(|zone| zone.iana_name().unwrap_or("another zone").to_string())
+    };
+    if *new.timeline() == Timeline::default() {
+        Err(Error::Time(
+            "without times, its new points cannot be told from those that its saved model has seen"
+                .into(),
+        ))
+    } else if CounterReading::of(saved).is_some() != CounterReading::of(new).is_some() {
+        Err(mismatch("only one of it and its saved model is a counter's rate".into()))
+    } else if units_differ(saved, new) {
+        Err(mismatch(format!("it is in {}, and its saved model in {}", new.unit(), saved.unit())))
+    } else if let (Some(then), Some(now)) = (zone(saved), zone(new))
+        && then != now
+    {
+        Err(Error::Time(format!(
+            "it was read in {now}, and its saved model is in {then}: give that time zone"
+        )))
+    } else {
+        Ok(())
+    }
+}
+
+/// Only where both say what they measure.
+fn units_differ(saved: &Series, new: &Series) -> bool {
+    let unit = |series: &Series| {
+        series.unit().parse::<Unit>().ok().filter(|unit| unit.has_measure() && unit.is_known())
+    };
+    unit(saved).zip(unit(new)).is_some_and(|(saved, new)| new.convert(1.0, saved) != Some(1.0))
+}
+
+fn mismatch(reason: String) -> Error {
+    Error::Input { line: None, reason: format!("{reason}: if it is another series, fit it anew") }
+}

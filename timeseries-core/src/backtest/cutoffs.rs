@@ -1,0 +1,62 @@
+//! Where a model's own backtest is cut.
+
+use crate::Series;
+
+/// A longer horizon is backtested this far.
+const LONGEST: usize = 20_000;
+/// Cutoffs are added until they hold about so many forecast steps, between these counts.
+const STEPS_WANTED: usize = 10_000;
+const FEWEST_CUTOFFS: usize = 36;
+const MOST_CUTOFFS: usize = 240;
+
+/// The points of a series that a model's own backtest forecasts from: four or more in each of the last two
+/// weeks of cycles, or over four horizons if that is longer, and two just before the end.
+///
+/// ```
+/// use timeseries_core::{Series, backtest::Cutoffs};
+///
+/// let cutoffs = Cutoffs::of(&Series::from(vec![0.0; 672]).with_seasons([24]), 48);
+/// assert_eq!((cutoffs.steps[0], cutoffs.steps.len(), cutoffs.horizon), (336, 58, 48));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cutoffs {
+    /// The position of each forecast's first step, ascending. The last ones see only part of their
+    /// horizon come true.
+    pub steps: Vec<usize>,
+    /// How far each forecast goes: the horizon, or less on a short series.
+    pub horizon: usize,
+    /// The [main season](Series::main_season), or without one, a number of steps that stands in for it.
+    pub cycle: usize,
+}
+
+impl Cutoffs {
+    /// For a model of `series` that will be asked `horizon` steps ahead.
+    pub fn of(series: &Series, horizon: usize) -> Self {
+        let present = series.present_range();
+        let (len, season) = (present.len(), series.main_season());
+        let cycle = season.unwrap_or((len / 8).clamp(2, 24));
+        let horizon = horizon.min(len / 2).clamp(1, LONGEST);
+        let least_training =
+            season.map_or(len / 4, |period| (2 * period).min(len / 2).max(period)).max(2);
+        // A long forecast from a few days of data says nothing about one from months.
+        let least_training = least_training.max(horizon.min(len / 3));
+        let span = (14 * cycle).max(4 * horizon).min(len.saturating_sub(least_training));
+        let most = (STEPS_WANTED / horizon).clamp(FEWEST_CUTOFFS, MOST_CUTOFFS);
+        let stride = (cycle / 4)
+            .min(horizon)
+            .max(if horizon > 4 * cycle { span / FEWEST_CUTOFFS } else { span / most / 2 })
+            .max(1);
+        let regular = (1..=most).map(|count| count * stride);
+        let ages = regular.chain([stride / 2, stride / 6]).filter(|age| (1..=span).contains(age));
+        let mut steps = Vec::from_iter(ages.map(|age| present.end - age));
+        steps.sort_unstable();
+        steps.dedup();
+        Self { steps, horizon, cycle }
+    }
+
+    /// The steps over which the past fades from view: a cycle, or more for a long horizon.
+    pub fn memory(&self) -> f64 {
+        self.cycle.max(self.horizon / 4) as f64
+    }
+}
