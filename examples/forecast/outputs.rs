@@ -19,7 +19,10 @@ impl Place {
         if path.exists() {
             return path.is_file().then(|| Handle::from_path(path).ok().map(Self::Existing))?;
         }
-        let path = std::path::absolute(path).ok()?;
+        let mut path = std::path::absolute(path).ok()?;
+        if let Ok(target) = path.read_link() {
+            path = path.parent()?.join(target);
+        }
         let resolved = path
             .parent()?
             .canonicalize()
@@ -27,6 +30,13 @@ impl Place {
             .map(|folder| folder.join(path.file_name().unwrap_or_default()));
         Some(Self::New(resolved.unwrap_or(path)))
     }
+}
+
+/// Where the shell sends standard output, if that is a file.
+fn standard_output() -> Option<Place> {
+    let is_file =
+        |handle: &Handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file());
+    Handle::stdout().ok().filter(is_file).map(Place::Existing)
 }
 
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
@@ -42,7 +52,17 @@ pub fn check(options: &Options) -> Outcome<()> {
     ];
     let mut written = Vec::new();
     for (option, path) in outputs {
-        let Some(place) = path.and_then(Place::of) else { continue };
+        let place = match path {
+            Some(path) if path.as_os_str() == "-" => {
+                return Err(
+                    format!("{option} needs a file: standard output has the forecasts").into()
+                );
+            }
+            Some(path) => Place::of(path),
+            None if option == "--output" => standard_output(),
+            None => None,
+        };
+        let Some(place) = place else { continue };
         if let Place::New(path) = &place
             && let Some(folder) = path.parent().filter(|folder| !folder.is_dir())
         {

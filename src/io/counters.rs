@@ -23,8 +23,22 @@ const SIZES: [&str; 13] = [
     "docs",
 ];
 /// The same, before `_count` only.
-const STOCKS: [&str; 8] =
-    ["documents", "rows", "keys", "objects", "files", "entries", "items", "series"];
+const STOCKS: [&str; 14] = [
+    "documents",
+    "rows",
+    "keys",
+    "objects",
+    "files",
+    "entries",
+    "items",
+    "series",
+    "threads",
+    "connections",
+    "sessions",
+    "live",
+    "active",
+    "open",
+];
 /// A size of one of these is added up.
 const FLOWS: [&str; 10] = [
     "request", "response", "read", "write", "written", "sent", "received", "cpu", "message",
@@ -48,8 +62,12 @@ pub enum Counters {
 
 /// The name before a counter's suffix, and that suffix.
 pub(super) fn split_suffix(metric: &str) -> Option<(&str, &str)> {
+    // A recording rule such as `job:requests:rate5m_sum` holds a rate already.
+    let is_rate =
+        metric.rsplit_once(':').is_some_and(|(_, operations)| operations.contains("rate"));
     metric
         .rsplit_once('_')
+        .filter(|_| !is_rate)
         .filter(|(_, suffix)| ["total", "count", "sum", "bucket"].contains(suffix))
 }
 
@@ -75,6 +93,7 @@ struct Moves {
 impl Evidence {
     /// `values` are in order of time, without gaps.
     pub fn add(&mut self, metric: &str, values: &[f64], was_counter: Option<bool>) {
+        let values = Vec::from_iter(values.iter().copied().filter(|&value| value != -1.0));
         let count = |test: fn(f64, f64) -> bool| {
             values.windows(2).filter(|pair| test(pair[0], pair[1])).count()
         };
@@ -104,7 +123,7 @@ impl Evidence {
             // Gauges are named `_count` too, and those mostly stand still.
             let rises_like_counter = !moves.has_negative
                 && moves.dips <= moves.rises / 20
-                && moves.falls <= moves.rises.div_ceil(4)
+                && moves.falls <= (3 * moves.rises).div_ceil(5)
                 && (suffix == "total" || is_histogram || moves.has_busy_series);
             let is_size = !is_histogram && moves.restarts == 0 && names_size(stem, suffix);
             if moves.was_counter.unwrap_or(rises_like_counter && !is_size) {
@@ -112,6 +131,11 @@ impl Evidence {
             } else if rises_like_counter && is_size {
                 notes.push(format!(
                     "{} is named as a size, and is not taken for a counter",
+                    quoted(metric)
+                ));
+            } else if suffix == "total" && moves.was_counter.is_none() {
+                notes.push(format!(
+                    "{} falls too often to be a counter, and is not taken for one",
                     quoted(metric)
                 ));
             }

@@ -113,7 +113,7 @@ impl Groups {
                 last_id.clone_from(&id);
             }
             if let Some(place) = place {
-                sheet.read(&row, &id, &mut self.open[place].current);
+                sheet.read(&row, &id, &mut self.open[place].current, &input.reader);
             }
             self.position.1 = row.line + 1;
             if self.first_is_whole() {

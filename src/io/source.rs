@@ -78,8 +78,7 @@ pub(super) fn whole(reader: impl Read) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Text from bytes that may be gzipped. It is UTF-8, or UTF-16 by its byte order mark; a letter of
-/// another encoding becomes U+FFFD.
+/// Text from bytes that may be gzipped, and may be UTF-16 with a byte order mark.
 pub(super) fn decoded<R: Read>(reader: R) -> Result<impl BufRead + use<R>> {
     let mut bytes = BufReader::new(reader);
     let plain = if bytes.fill_buf()?.starts_with(GZIP) {
@@ -89,10 +88,6 @@ pub(super) fn decoded<R: Read>(reader: R) -> Result<impl BufRead + use<R>> {
     };
     Ok(BufReader::with_capacity(
         1 << 16,
-        DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding_rs::UTF_8))
-            .bom_override(true)
-            .strip_bom(true)
-            .build(plain),
+        DecodeReaderBytesBuilder::new().strip_bom(true).build(plain),
     ))
 }

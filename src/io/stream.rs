@@ -56,13 +56,14 @@ impl Stream {
     fn finish(&mut self, group: Group) {
         let reader = &self.input.reader;
         let finish = |track: Track, name: &str| {
-            let is_counter = match (reader.saved.get(name), &reader.counters) {
-                (Some(reading), _) => reading.is_some(),
-                (_, Counters::Recognised) => self.counter_metrics.contains(&track.metric),
-                (_, Counters::Named(names)) => names
-                    .iter()
-                    .any(|named| [name, &track.column, &track.metric].contains(&named.as_str())),
-                (_, all_or_none) => *all_or_none == Counters::All,
+            let is_named =
+                |named: &String| [name, &track.column, &track.metric].contains(&named.as_str());
+            let is_counter = match (&reader.counters, reader.saved.get(name)) {
+                (Counters::All, _) => true,
+                (Counters::None, _) => false,
+                (Counters::Named(names), _) if names.iter().any(is_named) => true,
+                (_, Some(reading)) => reading.is_some(),
+                (_, None) => self.counter_metrics.contains(&track.metric),
             };
             let series = track.finish(name, is_counter, reader)?;
             self.counters_converted += usize::from(is_counter);

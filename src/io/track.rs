@@ -7,7 +7,7 @@ use super::cells::titles;
 use super::cells::units::CellUnits;
 use super::overlap::{self, Timed};
 use super::{Reader, in_file};
-use crate::fleet::CounterReading;
+use crate::fleet::{CounterReading, are_of_one_size};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::preprocess::{Rate, Transform};
 use crate::units::Unit;
@@ -117,6 +117,14 @@ impl Track {
             )));
         }
         let known = self.timed();
+        let values = |timed: &[Timed]| Vec::from_iter(timed.iter().map(|&(_, value)| value));
+        if let [Some(unit), None] | [None, Some(unit)] = units
+            && !are_of_one_size(&values(&known), &values(&other.timed()))
+        {
+            return self.fail(in_file(&format!(
+                "it is in {unit} in one file, and has no unit in another"
+            )));
+        }
         if let Some(error) = overlap::disagreement(&known, &other.timed()) {
             return self.fail(error);
         }
@@ -183,6 +191,11 @@ fn rate_of(
     saved: Option<CounterReading>,
     zone: TimeZone,
 ) -> Result<Series> {
+    // Pollers store −1 where they got no answer.
+    readings
+        .iter_mut()
+        .filter(|(_, count)| *count == -1.0)
+        .for_each(|(_, count)| *count = f64::NAN);
     if let Some(CounterReading(then, count)) = saved
         && readings.iter().all(|&(time, _)| then < time)
     {

@@ -106,6 +106,7 @@ fn times_stand_anywhere_under_any_name() {
         table("end,v,start", 9, |at| format!("2026-01-05 00:0{},5,2026-01-05 00:0{at}", at + 1)),
         table("date,v,epoch", 9, |at| format!("2026-01-05,5,{}", minute(at))),
         table("v,uhr,tag", 9, |at| format!("5,00:0{at}:00,20260105")),
+        table("date,time,v", 9, |at| format!("20260105,{at:04},5")),
         table("year,month,day,hour,minute,v", 9, |at| format!("2026,1,5,0,{at},5")),
     ] {
         let [series] = &with(Reader::new(), &text)[..] else { panic!("{text}") };

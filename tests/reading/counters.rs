@@ -48,6 +48,7 @@ fn a_failed_poll_or_a_step_back_is_no_reset() {
         );
     }
     assert_eq!(increases(&[9000.0, 9010.0, 0.0, 0.0, 9040.0])[0], "[10.0, NaN, NaN, 10.0]");
+    assert_eq!(increases(&[0.0, 9e6, 9e6 + 10.0, 4e9, 9e6 + 30.0])[0], "[10.0, NaN, 10.0]");
     // One of the counters in a sum restarts.
     assert_eq!(increases(&[9000.0, 9010.0, 6000.0, 6010.0]), ["[10.0, NaN, 10.0]"; 2]);
 }

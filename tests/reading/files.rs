@@ -94,6 +94,9 @@ fn refusals_name_the_line_and_the_cause() {
         ("cpu,at\n1.5,10:00:01\n2.5,10:00:02\n", "`10:00:01` is a time of day with no date"),
         ("host,2026-01-01,2026-01-02,2026-01-03\na,1,2,3\nb,4,5,6\n", "the times run along a row"),
         ("time,cpu\n2026-01-01 09:00 IST,1\n2026-01-01 10:00 IST,2\n", "give the time zone"),
+        ("t\tn\n1\t998\n2\t1.006\n", "`1.006` could have decimals or thousands"),
+        ("date,v\n03032025,1\n04032025,2\n", "in no order that can be told"),
+        ("t [Pacific Time],v\n2026-01-01 09:00,1\n2026-01-01 10:00,2\n", "give the time zone"),
         ("load free\n0.5 1200\n0.7 1100\n0.6 1000\n", "separated by spaces"),
         ("PK\x03\x04sheet", "an Excel workbook"),
         ("<?xml version=\"1.0\"?>\n<xport/>", "is XML, which is not supported"),
@@ -206,9 +209,13 @@ fn rows_around_the_data_are_not_data() {
 }
 
 #[test]
-fn a_windows_code_page_loses_accents_only() {
+fn a_windows_code_page_loses_no_number_and_merges_no_series() {
     let dataset = read_csv(&b"Zeit;Gr\xf6\xdfe\n13.01.2026;1,5\n14.01.2026;2,5\n"[..]).unwrap();
     assert_eq!(dataset.series[0].values(), [1.5, 2.5]);
+    let cyrillic =
+        read_csv(&b"t,host,v\n1,\xcc\xee,1\n2,\xcc\xee,1\n3,\xca\xe0,9\n4,\xca\xe0,9\n"[..])
+            .unwrap();
+    assert_eq!(cyrillic.series.len(), 2);
 }
 
 #[test]
@@ -218,4 +225,24 @@ fn numbers_are_written_in_few_characters() {
         .write("a", &Forecast::new(Timeline::default(), vec![2.5e-70, 1e40, 0.25]).unwrap())
         .unwrap();
     assert!(writer.finish().unwrap().ends_with(b"a,0,2.5e-70\na,1,1e40\na,2,0.25\n"));
+}
+
+#[test]
+fn a_zone_may_be_stated_beside_the_times() {
+    for text in [
+        "Time zone: UTC+01:00\ntime,v\n2026-01-13 09:00,1\n2026-01-13 10:00,2\n",
+        "time,tz,v\n2026-01-13 09:00,+0100,1\n2026-01-13 10:00,+0100,2\n",
+        "time,timezone,v\n2026-01-13 09:00,Europe/San_Marino,1\n2026-01-13 10:00,Europe/San_Marino,2\n",
+        "timestamp,v\n134127648000000000,1\n134127684000000000,2\n",
+    ] {
+        let [series] = &read(text).series[..] else { panic!("{text}") };
+        assert_eq!(series.timeline().to_string(), "every 1h from 2026-01-13T08:00:00Z", "{text}");
+    }
+}
+
+#[test]
+fn a_last_number_that_was_cut_off_is_left_out() {
+    let rows = String::from_iter((0..20).map(|at| format!("{at},50600\n")));
+    assert_eq!(read(&format!("t,v\n{rows}20,50")).series[0].len(), 20);
+    assert_eq!(read(&format!("t,v\n{rows}20,50\n")).series[0].len(), 21);
 }

@@ -4,7 +4,7 @@ use timeseries_forecast::io::Reader;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::units::{Quantity, quantity};
 
-use crate::{prometheus, with};
+use crate::{minute, prometheus, read_files, with};
 
 fn converted(text: &str, unit: &str, level: f64) -> Result<f64, Error> {
     text.parse::<Quantity>()?.on(&Series::from([level; 3]).with_unit(unit))
@@ -126,4 +126,35 @@ fn a_kilobyte_is_the_same_in_cells_and_on_charts() {
         [quantity(2500.0, "KB"), quantity(2048.0, "KiB"), quantity(0.25, "ratio")],
         ["2.5 MB", "2 MiB", "25%"]
     );
+}
+
+#[test]
+fn a_bare_prefix_is_read_by_its_column() {
+    for (title, cell, expected) in [
+        ("used (GB)", "5G", "5000000000 B"),
+        ("avail", "5K", "5120 B"),
+        ("duration", "5m", "300 s"),
+        ("requests", "5K", "5000 "),
+    ] {
+        let series = &with(Reader::new(), &format!("t,{title}\n1,{cell}\n2,{cell}\n"))[0];
+        assert_eq!(format!("{} {}", series.values()[0], series.unit()), expected, "{title}");
+    }
+    assert_eq!(
+        with(Reader::new(), "t,used,unit\n1,900,MB\n2,1.1,GB\n")[0].values(),
+        [900.0, 1100.0]
+    );
+}
+
+#[test]
+fn bare_numbers_of_another_size_are_not_joined_to_a_unit() {
+    let file = |from: usize, cell: &str| {
+        format!("host,time,v\na,{},{cell}\na,{},{cell}\n", minute(from), minute(from + 1))
+    };
+    assert!(
+        read_files(&[file(0, "5 GB"), file(2, "5")]).failed[0]
+            .1
+            .to_string()
+            .contains("no unit in another")
+    );
+    assert_eq!(read_files(&[file(0, "5 GB"), file(2, "5e9")]).series[0].len(), 4);
 }

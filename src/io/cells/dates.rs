@@ -1,7 +1,7 @@
 //! One date as people and tools spell it: numbers and a month's name in any order and with any
 //! punctuation, a time of day, and an offset.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
@@ -92,6 +92,9 @@ impl Written {
             let zone = iso.to_numeric_offset().map_or(Zone::Unstated, Zone::Offset);
             return Some(Self { day: Day::Known(iso.date()), clock: iso.time(), zone });
         }
+        if let Some(date) = week_or_quarter(cell) {
+            return Some(Self { day: Day::Known(date), clock: None, zone: Zone::Unstated });
+        }
         let parts = Parts::of(cell)?;
         Some(Self { day: parts.day()?, clock: parts.clock, zone: parts.zone })
     }
@@ -129,11 +132,24 @@ pub fn is_calendar_word(word: &str) -> bool {
 /// The offset of `CET`, `UTC+02:00` or `GMT-5`.
 pub fn offset_named(text: &str) -> Option<Offset> {
     let (name, shift) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
-    let (hours, _) = ZONES.iter().find(|(_, names)| names.contains(&name.trim()))?;
+    let name = if name.is_empty() && shift.len() > 3 { "UTC" } else { name.trim() };
+    let (hours, _) = ZONES.iter().find(|(_, names)| names.contains(&name))?;
     if shift.is_empty() {
         Offset::from_hours(*hours).ok()
     } else {
         take_offset(shift).map(|(offset, _)| offset)
+    }
+}
+
+/// The first day of `2026-W05` or `2026Q1`.
+fn week_or_quarter(cell: &str) -> Option<Date> {
+    let (year, rest) = Some(take_digits(cell)).filter(|(year, _)| year.len() == 4)?;
+    let (letter, number) = rest.trim_start_matches(['-', ' ']).split_at_checked(1)?;
+    let (year, number): (i16, i8) = (year.parse().ok()?, number.parse().ok()?);
+    match letter {
+        "W" => Some(ISOWeekDate::new(year, number, Weekday::Monday).ok()?.date()),
+        "Q" => date(year, 3 * i16::from(number) - 2, 1),
+        _ => None,
     }
 }
 

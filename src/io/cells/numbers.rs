@@ -4,7 +4,8 @@ use super::units;
 use crate::io::{at_line, quoted};
 use crate::{Error, Result, Setting};
 
-const MISSING: [&str; 15] = [
+const MISSING: [&str; 16] = [
+    "u",
     "",
     "no data",
     "--",
@@ -75,12 +76,15 @@ pub struct MarkSurvey {
     either: Option<(u64, String)>,
     /// Whether a cell has no mark. Beside `987`, the cell `1.234` may well be a thousand.
     has_plain: bool,
+    /// Whether one of those is in the hundreds.
+    has_hundreds: bool,
 }
 
 impl MarkSurvey {
     pub fn see(&mut self, line: u64, cell: &str) {
         if !cell.contains(['.', ',']) {
             self.has_plain |= !is_missing(cell);
+            self.has_hundreds |= cell.len() == 3 && cell.bytes().all(|byte| byte.is_ascii_digit());
         } else if self.only_point > 0 && !cell.contains(',') {
             self.only_point += 1;
         } else {
@@ -106,8 +110,7 @@ impl MarkSurvey {
             });
         };
         match (cell.contains(','), semicolons) {
-            (false, false) => Ok(DecimalMark::Point),
-            (false, true) if !self.has_plain => Ok(DecimalMark::Point),
+            (false, false) if !self.has_hundreds => Ok(DecimalMark::Point),
             (true, true) if !self.has_plain => Ok(DecimalMark::Comma),
             _ => {
                 let reason = format!(

@@ -8,7 +8,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::dates::{self, DateOrder, Day, Written, Zone};
 use crate::io::track::Tick;
-use crate::io::{at_line, quoted};
+use crate::io::{at_line, in_file, quoted};
 use crate::{Error, Result, Setting, stats};
 
 /// Unix time units: the magnitude that each starts at (the year 1973), its name and nanoseconds.
@@ -17,6 +17,12 @@ const UNIX_UNITS: [(f64, &str, i128); 4] = [
     (1e14, "microseconds", 1000),
     (1e11, "milliseconds", 1_000_000),
     (1e8, "seconds", 1_000_000_000),
+];
+
+/// Windows counts in 100 ns: the magnitudes of our times, the name, and the seconds before 1970.
+const WINDOWS_CLOCKS: [(std::ops::Range<f64>, &str, i128); 2] = [
+    (1.25e17..1.56e17, "Windows file times", 11_644_473_600),
+    (6.3e17..6.62e17, ".NET ticks", 62_135_596_800),
 ];
 
 /// The years 1982 to 2091 in spreadsheets' days, and the day of theirs that Unix time starts on.
@@ -123,6 +129,16 @@ impl TimeSurvey {
     ) -> Result<(TimeStyle, Option<String>)> {
         if self.numbers.len() > self.dates && !self.all_compact {
             let (style, what) = self.style_of_numbers(dates_promised);
+            // Such as `250303` or `03032025`, which are no even steps, or a Unix time after 2040.
+            let typical = stats::median(&self.numbers);
+            if dates_promised
+                && (style == TimeStyle::Numbers && typical >= 1e4
+                    || (2.2e9..1e12).contains(&typical))
+            {
+                return Err(in_file(&format!(
+                    "dates such as `{typical:.0}` are in no order that can be told: write them as 2026-01-31"
+                )));
+            }
             return Ok((style, Some(format!("times are {what}"))));
         }
         let mut notes = Vec::new();
@@ -133,7 +149,11 @@ impl TimeSurvey {
                     *line,
                     format!("{} has no year: write times as 2026-01-31 09:00:00", quoted(cell)),
                 ));
-            } else if self.orders.len() > 1 {
+            } else if self
+                .days
+                .iter()
+                .any(|day| self.orders.iter().any(|&other| day.date(other) != day.date(order)))
+            {
                 order = self.order_by_step().ok_or_else(|| Error::Ambiguous {
                     line: *line,
                     reason: format!(
@@ -157,6 +177,11 @@ impl TimeSurvey {
         let has_fractions = self.numbers.iter().any(|number| number.fract() != 0.0);
         if SERIAL_DATES.contains(&typical) && (dates_promised || has_fractions) {
             return (TimeStyle::Serial, "spreadsheet serial dates".into());
+        }
+        if let Some((_, name, start)) =
+            WINDOWS_CLOCKS.iter().find(|(range, ..)| range.contains(&typical))
+        {
+            return (TimeStyle::Windows(*start), (*name).into());
         }
         // Nothing is sampled every 3.47 days: such numbers count something finer from a start.
         let step = stats::median(&Vec::from_iter(
@@ -196,6 +221,8 @@ pub enum TimeStyle {
     Dates(DateOrder),
     /// In a unit of so many nanoseconds.
     Unix(i128),
+    /// In 100 ns, from so many seconds before 1970.
+    Windows(i128),
     /// Days since 1900, as spreadsheets count them.
     Serial,
     Numbers,
@@ -216,6 +243,11 @@ impl TimeStyle {
                 return unix(cell, unit)
                     .map(Tick::Time)
                     .ok_or_else(|| fail("a Unix time with all its digits"));
+            }
+            Self::Windows(start) => {
+                return windows(cell, start)
+                    .map(Tick::Time)
+                    .ok_or_else(|| fail("a time with all its digits"));
             }
             _ => {}
         }
@@ -267,6 +299,7 @@ impl TimeStyle {
                 })
                 .map(in_utc),
             Self::Unix(unit) => unix(cell, unit).map(in_utc),
+            Self::Windows(start) => windows(cell, start).map(in_utc),
             Self::Numbers => None,
         };
         local.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))
@@ -283,6 +316,11 @@ fn unix(cell: &str, unit: i128) -> Option<Timestamp> {
     };
     let nanoseconds = i128::from(whole.parse::<u64>().ok()?) * unit;
     Timestamp::from_nanosecond(nanoseconds + (fraction * unit as f64).round() as i128).ok()
+}
+
+fn windows(cell: &str, start: i128) -> Option<Timestamp> {
+    Timestamp::from_nanosecond(100 * i128::from(cell.parse::<u64>().ok()?) - start * 1_000_000_000)
+        .ok()
 }
 
 fn not_a_time(line: u64, cell: &str, expected: &str) -> Error {

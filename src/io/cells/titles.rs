@@ -49,12 +49,22 @@ pub fn zone(title: &str) -> Option<TimeZone> {
         let bias: i16 = bracketed(title).last()?.parse().ok()?;
         return Offset::from_seconds(-60 * i32::from(bias)).ok().map(TimeZone::fixed);
     }
-    let mut parts = bracketed(title).into_iter().chain(title.rsplit([' ', '_']).take(1));
+    let mut parts = bracketed(title)
+        .into_iter()
+        .chain(title.rsplit([' ', '_']).take(1))
+        .chain(title.rsplit(' ').take(1));
     let stated = parts.find_map(|part| {
         let fixed = dates::offset_named(&part.to_uppercase()).map(TimeZone::fixed);
         fixed.or_else(|| TimeZone::get(part).ok().filter(|_| part.contains('/')))
     });
     stated.or_else(|| words(title).contains(&"utc".into()).then_some(TimeZone::UTC))
+}
+
+/// Whether a title has a zone's name in brackets, such as `[Pacific Time (US & Canada)]`.
+pub fn names_zone(title: &str) -> bool {
+    bracketed(title)
+        .iter()
+        .any(|text| text.trim_end().ends_with(" Time") && !text.starts_with("Local"))
 }
 
 /// The unit of `used (GiB)`, `cpu %`, `node_network_receive_bytes_total` or `Disk Read Bytes/sec`.
@@ -75,7 +85,13 @@ pub fn unit(title: &str) -> Option<Unit> {
     // Anything else in brackets may scale the values, and so may any arithmetic.
     let is_plain = in_brackets.iter().all(|text| text.contains('=') || is_statistic(text))
         && !title.contains(['*', '{'])
-        && !title.contains(" / ");
+        && !title
+            .split('/')
+            .skip(1)
+            .any(|rest| rest.starts_with(|c: char| c == ' ' || c.is_ascii_digit()))
+        && !words(title)
+            .iter()
+            .any(|word| ["thousands", "millions", "billions"].contains(&word.as_str()));
     stated
         .or_else(|| name.contains('%').then(|| symbol("%"))?)
         .or_else(|| is_plain.then(|| unit_in_name(name))?)
@@ -94,6 +110,7 @@ pub fn symbol(text: &str) -> Option<Unit> {
         "kb" => "kB".parse().ok(),
         "mb" | "gb" | "tb" => text.to_uppercase().parse().ok(),
         // Bits or bytes.
+        "Kb" | "Mb" | "Gb" | "Tb" => None,
         _ if ["mb/", "gb/", "tb/"].iter().any(|start| text.starts_with(start))
             || is_statistic(text) =>
         {

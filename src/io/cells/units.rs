@@ -24,7 +24,7 @@ pub(super) fn split(cell: &str) -> (&str, &str) {
 pub(super) fn is_unit(text: &str) -> bool {
     let symbol = text.trim_start();
     let is_spaced = symbol.len() < text.len();
-    let is_word = symbol.starts_with(|c: char| c.is_alphabetic() || "%°/€\u{fffd}".contains(c))
+    let is_word = symbol.starts_with(|c: char| c.is_alphabetic() || "%°/€".contains(c))
         && !symbol.split_whitespace().any(super::dates::is_calendar_word);
     is_word
         && symbol.parse().is_ok_and(|unit: Unit| {
@@ -32,9 +32,77 @@ pub(super) fn is_unit(text: &str) -> bool {
         })
 }
 
+/// What a bare prefix, as in `506G` or `52m`, stands for in a column.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum BarePrefix {
+    /// A multiple.
+    #[default]
+    Count,
+    /// A multiple of the base of the column's unit.
+    Of(Unit),
+    /// Bytes in powers of 1,024, as `df -h` writes them.
+    Size,
+    /// `m` is a minute.
+    Duration,
+}
+
+impl BarePrefix {
+    pub fn under(title: &str, unit: Option<Unit>) -> Self {
+        let has_word = |words: &[&str]| {
+            super::titles::words(title).iter().any(|word| words.contains(&word.as_str()))
+        };
+        match unit {
+            Some(unit) if unit.base().as_str() == "s" => Self::Duration,
+            Some(unit)
+                if unit.base().as_str() == "B"
+                    && unit.convert(1.0, unit.base()).is_some_and(|size| size % 1000.0 != 0.0) =>
+            {
+                Self::Size
+            }
+            Some(unit) => Self::Of(unit),
+            None if has_word(&[
+                "size",
+                "used",
+                "avail",
+                "available",
+                "free",
+                "mem",
+                "memory",
+                "rss",
+            ]) =>
+            {
+                Self::Size
+            }
+            None if has_word(&["duration", "time", "elapsed", "age", "uptime", "latency"]) => {
+                Self::Duration
+            }
+            None => Self::Count,
+        }
+    }
+
+    fn unit_of(self, symbol: &str) -> Result<Unit> {
+        // Grafana sets its units apart from the number, and its `kb` is bits.
+        let unit: Unit = if symbol == "kb" { "kB" } else { symbol }.parse()?;
+        let prefix = unit.as_str();
+        let completed = match self {
+            _ if prefix.is_empty() || unit.has_measure() || unit.is_rate() => None,
+            Self::Duration if prefix == "m" => "min".parse().ok(),
+            Self::Size if symbol.len() == 1 && prefix != "m" => {
+                format!("{}iB", prefix.to_uppercase()).parse().ok()
+            }
+            Self::Of(column) if column.has_measure() && column.as_str() != "%" => {
+                format!("{prefix} {}", column.base()).parse().ok()
+            }
+            _ => None,
+        };
+        Ok(completed.unwrap_or(unit))
+    }
+}
+
 /// Brings all cells of a series to one unit.
 #[derive(Clone, Debug, Default)]
 pub struct CellUnits {
+    pub bare_prefix: BarePrefix,
     first: Option<Box<FirstCell>>,
     has_converted: bool,
 }
@@ -54,7 +122,7 @@ impl CellUnits {
         if symbol.is_empty() && (is_plain || number == 0.0 || !number.is_finite()) {
             return Ok(number);
         }
-        let unit: Unit = symbol.parse()?;
+        let unit = self.bare_prefix.unit_of(symbol)?;
         let base = unit.base();
         let first =
             self.first.get_or_insert_with(|| Box::new(FirstCell { base, text: cell.into(), line }));

@@ -83,7 +83,9 @@ pub(super) fn statistics(points: &[Datapoint], label: Option<&str>, place: usize
                 group.track(place, &label.map_or(name.clone(), |label| format!("{label} {name}")));
             let unit = unit.filter(|_| name != "SampleCount");
             if track.has_siblings && track.unit != unit {
-                track.fail(in_file("its points are in different units: ask for one with `--unit`"));
+                track.fail(in_file(
+                    "its points are in different units: ask CloudWatch for one of them",
+                ));
             }
             track.has_siblings = true;
             track.unit = unit;

@@ -48,7 +48,7 @@ pub(super) fn rows(source: &Source) -> Result<Option<Rows>> {
         });
         let row = |cells| {
             line += 1;
-            Ok(Row { line, cells })
+            Ok(Row { line, cells, is_ended: true })
         };
         records.map_or_else(
             |error| vec![Err(unreadable(error))],

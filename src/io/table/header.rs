@@ -3,7 +3,7 @@
 use super::{Row, most_common, time_column};
 use crate::Result;
 use crate::io::cells::{Kind, numbers, times, titles};
-use crate::io::{at_line, in_file};
+use crate::io::{DateOrder, at_line, in_file};
 use crate::limits::at_most;
 use crate::units::Unit;
 
@@ -22,6 +22,8 @@ pub struct Header {
     pub(super) marker: Marker,
     /// How many rows stand above the header, or above the data if there is none.
     rows_above: usize,
+    /// One of those that speaks of the time zone.
+    pub(super) zone_statement: Option<String>,
 }
 
 /// The column that tells a row of data from a title or a footer: the times, or else the first numbers.
@@ -126,7 +128,16 @@ impl Header {
             first_line: data[0].line,
             marker,
             rows_above: place.unwrap_or(first),
+            zone_statement: sample[..place.unwrap_or(first)]
+                .iter()
+                .map(|row| Vec::from_iter(row.cells()).join(" ").trim().to_string())
+                .find(|text| titles::key(text).starts_with("timezone")),
         })
+    }
+
+    /// Windows' Performance Monitor writes the month first in every locale.
+    pub(super) fn date_order(&self) -> Option<DateOrder> {
+        self.titles.first()?.starts_with("(PDH-").then_some(DateOrder::MonthFirst)
     }
 
     pub fn exists(&self) -> bool {

@@ -10,7 +10,8 @@ use crate::{Error, Result, Setting, stats};
 const ID_TITLES: [&str; 8] =
     ["uniqueid", "id", "series", "host", "hostname", "instance", "vm", "metric"];
 /// Things that are numbered as often as named.
-const THINGS: [&str; 26] = [
+const THINGS: [&str; 27] = [
+    "index",
     "host",
     "instance",
     "vm",
@@ -39,7 +40,8 @@ const THINGS: [&str; 26] = [
     "p",
 ];
 const ROW_NUMBERS: [&str; 9] = ["", "id", "rowid", "index", "idx", "unnamed0", "x", "row", "no"];
-const CALENDAR: [&str; 11] = [
+const CALENDAR: [&str; 12] = [
+    "yearweek",
     "year",
     "quarter",
     "month",
@@ -82,6 +84,8 @@ impl<'a> Roles<'a> {
             _ if times.contains(&column) => Role::Time,
             Kind::Missing => Role::Empty,
             _ if profiles.columns.len() == 1 => Role::Value,
+            _ if time_column::is_zone_title(&profiles.columns[column].title) => Role::Attribute,
+            Kind::Text if is_unit_column(&profiles.columns[column]) => Role::Attribute,
             Kind::Number if has_titles => this.role_of_numbers(column),
             Kind::Number => Role::Value,
             _ if is_id_title(&profiles.columns[column].title) => Role::Label,
@@ -115,8 +119,8 @@ impl<'a> Roles<'a> {
     fn role_of_numbers(&self, column: usize) -> Role {
         let profile = &self.profiles.columns[column];
         let (key, numbers) = (self.key(column), profile.numbers());
-        let is_time =
-            self.table.holds_instants(column) && time_column::has_time_word(&profile.title);
+        let is_time = time_column::has_time_word(&profile.title)
+            && (self.table.holds_instants(column) || key.starts_with("date"));
         if profile.title.is_empty() || is_time {
             return Role::Attribute;
         } else if !profile.is_whole() {
@@ -242,6 +246,18 @@ impl<'a> Roles<'a> {
                 3.0 * stats::mean_change(&values, period) < stats::mean_change(&values, 1)
             })
     }
+}
+
+/// Whether it gives each row's unit, and all of those can be converted to each other.
+fn is_unit_column(profile: &Profile) -> bool {
+    let first = titles::symbol(profile.example());
+    let converts = |cell| {
+        titles::symbol(cell)
+            .zip(first)
+            .is_some_and(|(unit, first)| unit.convert(1.0, first).is_some())
+    };
+    ["unit", "units"].contains(&titles::key(&profile.title).as_str())
+        && profile.changes().all(converts)
 }
 
 /// `unique_id`, `itemid` or `JobID`, but not `paid`.

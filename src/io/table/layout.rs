@@ -157,26 +157,8 @@ impl Layout {
         match &self.time {
             TimeColumns::None => "".into(),
             &TimeColumns::One(column) => row.cell(column).into(),
-            &TimeColumns::DateAndClock(date, clock) => {
-                // A spreadsheet may write the date with its midnight.
-                let date = row
-                    .cell(date)
-                    .split("00:00:00")
-                    .next()
-                    .unwrap_or_default()
-                    .trim_end_matches([' ', 'T']);
-                let minutes = if row.cell(clock).contains(':') { "" } else { ":00" };
-                match date.len() {
-                    8 if date.bytes().all(|byte| byte.is_ascii_digit()) => format!(
-                        "{}-{}-{} {}{minutes}",
-                        &date[..4],
-                        &date[4..6],
-                        &date[6..],
-                        row.cell(clock)
-                    ),
-                    _ => format!("{date} {}{minutes}", row.cell(clock)),
-                }
-                .into()
+            &TimeColumns::DateAndClock { date, clock, digits } => {
+                joined(row.cell(date), row.cell(clock), digits).into()
             }
             TimeColumns::Parts(columns) => {
                 let part = |place: usize, default| {
@@ -203,6 +185,23 @@ impl Layout {
                 .iter()
                 .all(|&column| first.cell(column) == second.cell(column))
     }
+}
+
+/// A date and a time of day as one text. Either may be digits alone.
+fn joined(date: &str, clock: &str, digits: usize) -> String {
+    // A spreadsheet may write the date with its midnight.
+    let date = date.split("00:00:00").next().unwrap_or_default().trim_end_matches([' ', 'T']);
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let date = if date.len() == 8 && is_digits(date) {
+        format!("{}-{}-{}", &date[..4], &date[4..6], &date[6..])
+    } else {
+        date.into()
+    };
+    if digits == 0 || !is_digits(clock) {
+        return format!("{date} {clock}");
+    }
+    let clock = format!("{:0<6}", format!("{clock:0>digits$}"));
+    format!("{date} {}:{}:{}", &clock[..2], &clock[2..4], &clock[4..])
 }
 
 /// The column that a user means by a title or by its number, from 1.

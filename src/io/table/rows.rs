@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
 use crate::Result;
 use crate::io::{at_line, in_file};
@@ -17,6 +17,8 @@ pub struct Row {
     /// Where the row ends, from 1.
     pub line: u64,
     pub cells: StringRecord,
+    /// False for a last line without a line ending.
+    pub is_ended: bool,
 }
 
 impl Row {
@@ -41,24 +43,41 @@ pub(super) fn rows(text: impl BufRead + Send + 'static, separator: u8) -> Rows {
     let mut builder = ReaderBuilder::new();
     let mut reader =
         builder.delimiter(separator).has_headers(false).flexible(true).from_reader(lines);
-    let (mut cells, mut has_failed) = (StringRecord::new(), false);
+    let mut cells = ByteRecord::new();
+    let mut has_failed = false;
     let all = std::iter::from_fn(move || {
         let first_line = reader.get_ref().line + 1;
         reader.get_mut().row_bytes = 0;
-        let read = if has_failed { Ok(false) } else { reader.read_record(&mut cells) };
-        let Lines { line, row_bytes, .. } = *reader.get_ref();
+        let read = if has_failed { Ok(false) } else { reader.read_byte_record(&mut cells) };
+        let Lines { line, row_bytes, last, .. } = *reader.get_ref();
         has_failed |= read.is_err();
-        read.map(|more| more.then(|| Row { line, cells: cells.clone() }))
-            .map_err(|error| match error.into_kind() {
-                _ if row_bytes > LONGEST_ROW => {
-                    at_line(first_line, "the row is over 16 MB long: is a quote left open?".into())
-                }
-                csv::ErrorKind::Io(error) => error.into(),
-                _ => in_file("the file is not text"),
-            })
-            .transpose()
+        read.map(|more| {
+            more.then(|| Row { line, cells: text_of(&cells), is_ended: b"\r\n".contains(&last) })
+        })
+        .map_err(|error| match error.into_kind() {
+            _ if row_bytes > LONGEST_ROW => {
+                at_line(first_line, "the row is over 16 MB long: is a quote left open?".into())
+            }
+            csv::ErrorKind::Io(error) => error.into(),
+            _ => in_file("the file is not text"),
+        })
+        .transpose()
     });
     Box::new(all.filter(|row| !row.as_ref().is_ok_and(|row| row.width() == 0)))
+}
+
+/// A byte that is not UTF-8 stands for its Latin-1 letter. Names from any code page then stay apart, where
+/// one replacement character for all would merge their series.
+fn text_of(cells: &ByteRecord) -> StringRecord {
+    let letters = |cell: &[u8]| -> String {
+        cell.utf8_chunks()
+            .flat_map(|chunk| {
+                chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| byte.into()))
+            })
+            .collect()
+    };
+    StringRecord::from_byte_record(cells.clone())
+        .unwrap_or_else(|_| cells.iter().map(letters).collect())
 }
 
 /// Hands out text a line at a time, and counts them. The CSV reader's own line numbers are off

@@ -6,16 +6,17 @@ use jiff::tz::TimeZone;
 
 use super::layout::{Layout, ValueColumn};
 use super::profile::Profiles;
-use super::time_column::TimeColumns;
+use super::time_column::{TimeColumns, is_zone_title};
 use super::{Row, Table, sample};
-use crate::Result;
 use crate::io::cells::numbers::{self, DecimalMark, MarkSurvey};
 use crate::io::cells::times::{TimeStyle, TimeSurvey};
 use crate::io::cells::titles;
+use crate::io::cells::units::BarePrefix;
 use crate::io::group::{Group, ID_SEPARATOR};
 use crate::io::track::{Tick, Track};
 use crate::io::{Reader, at_line, quoted};
 use crate::limits::{MAX_POINTS, at_most};
+use crate::{Error, Result, Setting};
 
 /// The whole file is read again if it shows the first rows' layout to be wrong, at most so often.
 const MOST_PASSES: usize = 4;
@@ -46,6 +47,9 @@ struct Survey {
     ids: HashMap<String, (u64, usize)>,
     most_rows: usize,
     short_rows: usize,
+    first_short_line: Option<u64>,
+    /// The fewest digits before the decimal mark, in the last column.
+    fewest_digits: usize,
     cut_line: Option<u64>,
 }
 
@@ -60,10 +64,12 @@ impl Survey {
         let mut survey = Self {
             profiles: Profiles::new(&table.header.titles),
             marks: MarkSurvey::default(),
-            times: TimeSurvey::new(reader.date_order),
+            times: TimeSurvey::new(reader.date_order.or(table.header.date_order())),
             ids: HashMap::new(),
             most_rows: 0,
             short_rows: 0,
+            first_short_line: None,
+            fewest_digits: usize::MAX,
             cut_line: None,
         };
         let width = table.header.titles.len();
@@ -74,11 +80,7 @@ impl Survey {
             if row.cells.len() > width && row.width() > width {
                 return Err(too_wide(table, &row));
             }
-            // A file that was cut off may end in the middle of a number.
-            let is_short = row.cells.len() < width;
-            survey.short_rows += usize::from(is_short);
-            survey.cut_line = (is_short && survey.short_rows == 1 && survey.profiles.rows > 2)
-                .then_some(row.line);
+            survey.see_length(&row, width);
             let tied = previous
                 .as_ref()
                 .filter(|previous| layout.is_some_and(|layout| layout.are_tied(previous, &row)));
@@ -93,6 +95,25 @@ impl Survey {
             previous = Some(row);
         }
         Ok(survey)
+    }
+
+    /// A file that was cut off may end in the middle of a row, or of a number.
+    fn see_length(&mut self, row: &Row, width: usize) {
+        let is_short = row.cells.len() < width;
+        self.short_rows += usize::from(is_short);
+        self.first_short_line = self.first_short_line.or(is_short.then_some(row.line));
+        let last = row.cell(width.saturating_sub(1));
+        let digits = last.bytes().take_while(u8::is_ascii_digit).count();
+        let lacks_digits = !row.is_ended
+            && self.profiles.rows > 10
+            && digits == last.len()
+            && (1..self.fewest_digits).contains(&digits);
+        self.cut_line = (is_short && self.short_rows == 1 && self.profiles.rows > 2
+            || lacks_digits)
+            .then_some(row.line);
+        if digits > 0 {
+            self.fewest_digits = self.fewest_digits.min(digits);
+        }
     }
 
     fn see(&mut self, layout: &Layout, row: &Row, id: &str) {
@@ -111,7 +132,42 @@ impl Survey {
     }
 }
 
-fn too_wide(table: &Table, row: &Row) -> crate::Error {
+/// The zone of the times, if their title, a title row or a column states one.
+fn stated_zone(
+    table: &Table,
+    time_titles: &[&String],
+    profiles: &Profiles,
+    reader: &Reader,
+) -> Result<Option<TimeZone>> {
+    let column = profiles
+        .columns
+        .iter()
+        .find(|profile| is_zone_title(&profile.title) && profile.cells() > 0);
+    let in_column = column
+        .map(|profile| if profile.varies { profile.title.as_str() } else { profile.example() });
+    let statements =
+        Vec::from_iter(table.header.zone_statement.as_deref().into_iter().chain(in_column));
+    let mut texts =
+        time_titles.iter().map(|title| title.as_str()).chain(statements.iter().copied());
+    if let Some(zone) = texts.find_map(titles::zone) {
+        return Ok(Some(zone));
+    }
+    let named_in_title =
+        time_titles.iter().map(|title| title.as_str()).find(|title| titles::names_zone(title));
+    match named_in_title
+        .or(statements.first().copied())
+        .filter(|_| reader.zone.is_none() && !time_titles.is_empty())
+    {
+        Some(text) => Err(Error::Ambiguous {
+            line: table.header.first_line,
+            reason: format!("{} does not tell one offset", quoted(text)),
+            setting: Setting::TimeZone,
+        }),
+        None => Ok(None),
+    }
+}
+
+fn too_wide(table: &Table, row: &Row) -> Error {
     let (cells, columns) = (row.width(), table.header.titles.len());
     let hint = if table.separator == b',' {
         ": if numbers or names have commas in them, put them in quotes"
@@ -181,16 +237,22 @@ impl Sheet {
         let time_titles = Vec::from_iter(
             layout.time.columns().into_iter().map(|column| &table.header.titles[column]),
         );
-        let stated_zone = time_titles.iter().find_map(|title| titles::zone(title));
+        let stated_zone = stated_zone(&table, &time_titles, &survey.profiles, reader)?;
         let zone = stated_zone.clone().or(reader.zone.clone());
         let dates_promised = time_titles.iter().any(|title| titles::key(title).starts_with("date"));
         let (style, time_note) = survey.times.conclude(dates_promised, zone.is_some())?;
 
         let findings = [
             (mark == DecimalMark::Comma).then(|| "the decimal mark is a comma".into()),
-            stated_zone.map(|_| "times are in the zone that the header states".into()),
+            stated_zone.map(|_| "times are in the zone that the file states".into()),
             time_note,
             footer,
+            survey.first_short_line.filter(|&line| Some(line) != survey.cut_line).map(|line| {
+                format!(
+                    "rows that lack their last cells, the first on line {line}: {}",
+                    survey.short_rows
+                )
+            }),
             survey
                 .cut_line
                 .map(|line| format!("the last row, on line {line}, is cut short and left out")),
@@ -238,11 +300,11 @@ impl Sheet {
     }
 
     /// Adds a row's samples to the group of its `id`. A bad cell fails its own series only.
-    pub fn read(&self, row: &Row, id: &str, group: &mut Group) {
+    pub fn read(&self, row: &Row, id: &str, group: &mut Group, reader: &Reader) {
         if self.cut_line == Some(row.line) {
             return;
         } else if group.tracks.is_empty() {
-            group.tracks = self.new_tracks(row, id);
+            group.tracks = self.new_tracks(row, id, reader);
         }
         let tick = match self.layout.time {
             TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
@@ -255,13 +317,23 @@ impl Sheet {
                 let number = self.mark.read(row.line, cell);
                 let number =
                     number.and_then(|number| track.cell_units.convert(row.line, cell, number));
+                let number = number.and_then(|number| self.in_unit_of(track, row, number));
                 track.push(tick.clone().and_then(|tick| Ok((tick, number?))));
             }
         }
     }
 
+    /// `number` in the unit of the series' first row, where a column gives each row's.
+    fn in_unit_of(&self, track: &Track, row: &Row, number: f64) -> Result<f64> {
+        let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
+        let Some((stated, first)) = stated.zip(track.unit) else { return Ok(number) };
+        let mismatch =
+            || at_line(row.line, format!("it is in {stated}, and earlier rows are in {first}"));
+        stated.convert(number, first).ok_or_else(mismatch)
+    }
+
     /// Where there is one value column, a label may name the metric or its unit.
-    fn new_tracks(&self, row: &Row, id: &str) -> Vec<Track> {
+    fn new_tracks(&self, row: &Row, id: &str, reader: &Reader) -> Vec<Track> {
         let labels = || id.rsplit(ID_SEPARATOR).filter(|_| !self.layout.has_siblings);
         let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
         // Hosts are named with hyphens, and metrics are not.
@@ -271,6 +343,8 @@ impl Sheet {
         let track = |value: &ValueColumn| {
             let mut track = Track::new(&value.name);
             track.unit = stated.or(value.unit).or(in_label);
+            track.cell_units.bare_prefix =
+                BarePrefix::under(&value.name, reader.unit.or(track.unit));
             track.metric = metric.or(titles::metric(&value.name)).unwrap_or_default().into();
             track.has_siblings = self.layout.has_siblings;
             track

@@ -53,8 +53,12 @@ pub(super) enum TimeColumns {
     /// Rows are numbered.
     None,
     One(usize),
-    /// A date, and a time of day or an hour.
-    DateAndClock(usize, usize),
+    /// A time of day without colons has so many `digits` in full: 2 for an hour, 4 or 6.
+    DateAndClock {
+        date: usize,
+        clock: usize,
+        digits: usize,
+    },
     /// The year, the month, and as many finer parts as there are.
     Parts(Vec<usize>),
 }
@@ -64,7 +68,7 @@ impl TimeColumns {
         match self {
             Self::None => Vec::new(),
             Self::One(column) => vec![*column],
-            Self::DateAndClock(date, clock) => vec![*date, *clock],
+            Self::DateAndClock { date, clock, .. } => vec![*date, *clock],
             Self::Parts(columns) => columns.clone(),
         }
     }
@@ -72,6 +76,10 @@ impl TimeColumns {
 
 pub(super) fn is_time_title(title: &str) -> bool {
     TIME_TITLES.contains(&titles::key(title).as_str())
+}
+
+pub(super) fn is_zone_title(title: &str) -> bool {
+    ["tz", "timezone", "utcoffset"].contains(&titles::key(title).as_str())
 }
 
 pub(super) fn has_time_word(title: &str) -> bool {
@@ -130,12 +138,25 @@ impl Candidates<'_> {
             || self.columns[date]
                 .changes()
                 .all(|cell| cell.len() == 8 && times::compact(cell).is_some());
-        let clock = (self.kinds.iter().position(|&kind| kind == Kind::Clock)).or_else(|| {
-            self.titled("hour").filter(|&hour| hour != date && self.columns[hour].is_whole())
-        });
-        clock
-            .filter(|_| is_day)
-            .map_or(TimeColumns::One(date), |clock| TimeColumns::DateAndClock(date, clock))
+        let in_digits = |title: &str| {
+            self.titled(title).filter(|&clock| clock != date && self.columns[clock].is_whole())
+        };
+        let longest = |clock: usize| self.columns[clock].changes().map(str::len).max().unwrap_or(0);
+        let clock =
+            (self.kinds.iter().position(|&kind| kind == Kind::Clock).map(|clock| (clock, 0)))
+                .or_else(|| Some((in_digits("hour")?, 2)))
+                .or_else(|| {
+                    in_digits("time")
+                        .filter(|&clock| (3..=6).contains(&longest(clock)) && self.repeats(date))
+                        .map(|clock| (clock, longest(clock).next_multiple_of(2)))
+                });
+        clock.filter(|_| is_day).map_or(TimeColumns::One(date), |(clock, digits)| {
+            TimeColumns::DateAndClock { date, clock, digits }
+        })
+    }
+
+    fn repeats(&self, column: usize) -> bool {
+        2 * self.columns[column].changes().len() < self.columns[column].cells()
     }
 
     pub fn holds_instants(&self, column: usize) -> bool {
@@ -181,11 +202,15 @@ impl Candidates<'_> {
             finest.iter().copied().filter(|&column| self.kinds[column] == Kind::Date),
         );
         match (chosen, if dated.is_empty() { &finest[..] } else { &dated[..] }) {
-            (None, &[first, second, ..]) => Err(self.ambiguous(format!(
-                "{} and {} both hold times",
-                self.name(first),
-                self.name(second)
-            ))),
+            (None, &[first, second, ..])
+                if !self.columns[first].changes().eq(self.columns[second].changes()) =>
+            {
+                Err(self.ambiguous(format!(
+                    "{} and {} both hold times",
+                    self.name(first),
+                    self.name(second)
+                )))
+            }
             (chosen, rest) => Ok(chosen.or(rest.first().copied())),
         }
     }

@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 pub use horizon::Horizon;
 use rayon::prelude::*;
 pub(crate) use records::CounterReading;
+#[cfg(feature = "io")]
+pub(crate) use resume::are_of_one_size;
 pub use store::{Store, StoreWriter, Stored};
 
 use crate::{Context, Error, Fitted, Forecaster, Result, Series, Timeline};

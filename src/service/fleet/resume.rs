@@ -3,7 +3,7 @@
 use super::CounterReading;
 use crate::limits::{MAX_POINTS, at_most};
 use crate::units::Unit;
-use crate::{Error, Fitted, Result, Series, Timeline};
+use crate::{Error, Fitted, Result, Series, Timeline, stats};
 
 /// Steps that are kept beside a model, to recognise its series by.
 const TAIL: usize = 16;
@@ -86,7 +86,9 @@ fn check_same_kind(saved: &Series, new: &Series) -> Result<()> {
     } else if CounterReading::of(saved).is_some() != CounterReading::of(new).is_some() {
         Err(mismatch("only one of it and its saved model is a counter's rate".into()))
     } else if units_differ(saved, new) {
-        Err(mismatch(format!("it is in {}, and its saved model in {}", new.unit(), saved.unit())))
+        let [new, saved] = [new, saved]
+            .map(|series| if series.unit().is_empty() { "no unit" } else { series.unit() });
+        Err(mismatch(format!("it is in {new}, and its saved model in {saved}")))
     } else if let (Some(then), Some(now)) = (zone(saved), zone(new))
         && then != now
     {
@@ -98,12 +100,22 @@ fn check_same_kind(saved: &Series, new: &Series) -> Result<()> {
     }
 }
 
-/// Only where both say what they measure.
+/// Where only one says what it measures, the size of the values must show that the other does too.
 fn units_differ(saved: &Series, new: &Series) -> bool {
     let unit = |series: &Series| {
         series.unit().parse::<Unit>().ok().filter(|unit| unit.has_measure() && unit.is_known())
     };
-    unit(saved).zip(unit(new)).is_some_and(|(saved, new)| new.convert(1.0, saved) != Some(1.0))
+    match (unit(saved), unit(new)) {
+        (Some(saved), Some(new)) => new.convert(1.0, saved) != Some(1.0),
+        (None, None) => false,
+        _ => !are_of_one_size(saved.values(), new.values()),
+    }
+}
+
+/// Whether two parts of a series could be in one unit. Prefixes lie 1,000 apart.
+pub(crate) fn are_of_one_size(first: &[f64], second: &[f64]) -> bool {
+    let ratio = (stats::median(first) / stats::median(second)).abs();
+    !ratio.is_normal() || (1.0 / 300.0..300.0).contains(&ratio)
 }
 
 fn mismatch(reason: String) -> Error {

@@ -51,6 +51,9 @@ impl OutputFile {
             }
             // A rename would get past a file's being read-only.
             Ok(_) => drop(append()?),
+            Err(_) if path.to_string_lossy().ends_with(std::path::is_separator) => {
+                return Err(io::Error::from(ErrorKind::IsADirectory).into());
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(error.into()),
         }

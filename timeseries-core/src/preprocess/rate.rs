@@ -1,5 +1,7 @@
 //! From a counter to its rate.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -71,16 +73,27 @@ impl Rate {
     }
 }
 
-/// With hindsight, a run of zeros after which the counter goes on where it was is no reading at all.
+/// With hindsight, a reading is a fault of the poll if the counter goes on as if it had not been: a run of
+/// zeros, or a lone reading far too high.
 fn blank_failed_polls(samples: &mut [(Timestamp, f64)]) {
-    let mut last_positive: Option<usize> = None;
-    for place in 0..samples.len() {
-        let value = samples[place].1;
-        if value > 0.0 {
-            if let Some(last) = last_positive.filter(|&last| value >= samples[last].1) {
-                samples[last + 1..place].iter_mut().for_each(|sample| sample.1 = f64::NAN);
-            }
-            last_positive = Some(place);
+    const FAR: f64 = 1000.0;
+    let positive = Vec::from_iter((0..samples.len()).filter(|&place| samples[place].1 > 0.0));
+    let counts = Vec::from_iter(positive.iter().map(|&place| samples[place].1));
+    let mut blank =
+        |places: Range<usize>| samples[places].iter_mut().for_each(|sample| sample.1 = f64::NAN);
+    if let [first, second, ..] = counts[..]
+        && second > first
+        && first > FAR * (second - first)
+    {
+        blank(0..positive[0]);
+    }
+    for at in 1..positive.len() {
+        let rise = counts[at] - counts[at - 1];
+        let is_spike = counts
+            .get(at + 1)
+            .is_some_and(|next| (0.0..rise / FAR).contains(&(next - counts[at - 1])));
+        if rise >= 0.0 {
+            blank(positive[at - 1] + 1..positive[at] + usize::from(is_spike));
         }
     }
 }
