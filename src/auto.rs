@@ -40,6 +40,7 @@ const LONGEST_FOR_THETA: usize = 52;
 /// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[must_use]
 pub struct Auto {
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty", serialize_with = "refuse")]
     extra: Vec<Arc<dyn Forecaster>>,

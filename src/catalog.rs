@@ -47,6 +47,9 @@ pub fn model_names() -> impl Iterator<Item = &'static str> {
 /// assert_eq!(by_name("naive")?.forecast([1.0, 2.0], 1)?.point(), [2.0]);
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::InvalidParameter`], which lists the names, for any other.
 pub fn by_name(name: &str) -> Result<Recipe> {
     let found = MODELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|(_, recipe)| recipe()).ok_or_else(|| {
@@ -75,6 +78,10 @@ pub fn registry() -> Registry {
 /// assert_eq!(fitted.forecast(&Request::new(1))?.point(), [4.0]);
 /// # Ok::<(), Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Io`], [`Error::DamagedFile`], [`Error::NewerFormat`] or [`Error::UnknownKind`];
+/// [`Error::SavedModel`] if it holds no model.
 pub fn load(path: impl AsRef<Path>) -> Result<Box<dyn Fitted>> {
     registry().load(path)
 }

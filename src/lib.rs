@@ -21,7 +21,7 @@
 //! // Fit once, then follow the data.
 //! let mut fitted = model.fit(&cpu, &day)?;
 //! fitted.observe(&Series::from([daily(336), daily(337)]))?;
-//! let forecast = fitted.forecast(&Request::new(24).with_quantiles([0.95]))?;
+//! let forecast = fitted.forecast(Request::new(24).with_quantiles([0.95]))?;
 //! assert!(forecast.quantile(0.95)?[0] > forecast.point()[0]);
 //!
 //! // Will it reach 95% tomorrow?
@@ -31,8 +31,9 @@
 //!
 //! | To | See |
 //! |---|---|
+//! | learn the library | the [`manual`] |
 //! | ask when it will be full, or how high it will get | [`capacity`] |
-//! | read a file; write a page | `io`, `report`, with the features of those names |
+//! | read a file; write a page | [`io`], [`report`] |
 //! | forecast a fleet, or inside a service | [`fleet`], [`Online`] |
 //! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
 //! | combine models, or calibrate one | [`combine`] |
@@ -40,7 +41,7 @@
 //! | clean or transform the data, or limit the forecast | [`preprocess`], [`Bounded`] |
 //! | measure a forecaster | [`backtest`], [`metrics`] |
 //! | save and load | `save` on a [`Fitted`] model, [`load`], [`Recipe`] |
-//! | write a model | [`model`] |
+//! | write a model, or a wrapper | [`model`], [`wrapper`] |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -109,20 +110,12 @@ pub mod prelude {
     pub use crate::{Request, Role, Series, Step, Timeline, TypedForecaster, registry};
 }
 
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../README.md")]
-    struct Readme;
-    #[doc = include_str!("../docs/getting-started.md")]
-    struct GettingStarted;
-    #[doc = include_str!("../docs/capacity.md")]
-    struct Capacity;
-    #[doc = include_str!("../docs/fleets.md")]
-    struct Fleets;
-    #[doc = include_str!("../docs/preprocessing.md")]
-    struct Preprocessing;
-    #[doc = include_str!("../docs/tuning.md")]
-    struct Tuning;
-    #[doc = include_str!("../docs/extending.md")]
-    struct Extending;
+/// The manual. Start with [`getting_started`](manual::getting_started).
+#[cfg(any(doc, doctest))]
+pub mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

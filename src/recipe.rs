@@ -94,6 +94,17 @@ one_of! {
 }
 
 impl Recipe {
+    /// The same with its seasons on the local clock, as [`Auto`] has them by itself.
+    #[must_use]
+    pub fn on_wall_clock(self) -> Self {
+        match self {
+            Self::Auto(_) => self,
+            model => {
+                Self::Pipeline { steps: vec![steps::WallClock.into()], model: Box::new(model) }
+            }
+        }
+    }
+
     fn build(&self) -> Arc<dyn Forecaster> {
         match self {
             Self::Bounded { min, max, model } => Arc::new(

@@ -26,7 +26,7 @@ fn miss(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64) -> f64 {
         .point()
         .iter()
         .zip(series.len()..)
-        .map(|(own, at)| (own - truth(at)).abs())
+        .map(|(value, at)| (value - truth(at)).abs())
         .fold(0.0, f64::max)
 }
 
@@ -44,7 +44,7 @@ fn agrees(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64, slack: 
         (series.len()..).position(|at| truth(at) >= 90.0).unwrap() + 1,
     );
     assert!(
-        crossing.median().is_some_and(|own| own.steps.abs_diff(expected) <= slack),
+        crossing.median().is_some_and(|moment| moment.steps.abs_diff(expected) <= slack),
         "{crossing}, not step {expected}: {:?}",
         crossing.median()
     );
@@ -297,7 +297,8 @@ fn answers_follow_from_the_paths() {
     let (any, held) = (cross(9.0.into()), cross(Threshold::above(9.0).sustained(2)));
     assert_eq!([1, 2, 3, 99].map(|steps| any.probability_within(steps)), [0.25, 0.5, 0.75, 0.75]);
     assert_eq!(
-        [any.median(), held.median(), held.range().1].map(|own| own.map(|own| own.steps)),
+        [any.median(), held.median(), held.range().1]
+            .map(|moment| moment.map(|moment| moment.steps)),
         [Some(2), Some(3), None]
     );
     assert_eq!((outlook.total(0.5).unwrap(), outlook.window(3..).peak(0.5).unwrap()), (16.0, 2.5));
@@ -309,7 +310,7 @@ fn answers_follow_from_the_paths() {
         ("near", cross(10.0.into())),
         ("any", any),
     ]);
-    assert!(ranked.iter().map(|own| own.0).eq(["any", "held", "near", "far"]));
+    assert!(ranked.iter().map(|member| member.0).eq(["any", "held", "near", "far"]));
     assert!(ranked[3].1.to_string().starts_with("not within the horizon"));
     assert!(
         outlook.window(4..).peak(0.5).is_err()

@@ -1,17 +1,26 @@
 //! Every forecaster of the crate family against the contract.
 
+use std::sync::Mutex;
+
 use timeseries_core::contract::Contract;
-use timeseries_forecast::combine::{Calibrated, Ensemble};
-use timeseries_forecast::nn::{Loss, Training};
+use timeseries_forecast::ProgressUnit;
+use timeseries_forecast::nn::{Loss, Normalisation};
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::preprocess::{Difference, Fill, Outliers};
-use timeseries_forecast::registry;
+use timeseries_forecast::preprocess::Difference;
 use timeseries_forecast::stat::prophet::BuiltIn;
 
 #[track_caller]
 fn holds(forecaster: impl Forecaster, claims: fn(Contract) -> Contract) {
     let violations = claims(Contract::new(&forecaster, &registry())).violations();
     assert!(violations.is_empty(), "{}", violations.join("\n"));
+}
+
+/// Whether the check of this name finds a fault.
+fn fails(forecaster: impl Forecaster, claims: fn(Contract) -> Contract, check: &str) -> bool {
+    claims(Contract::new(&forecaster, &registry()))
+        .violations()
+        .iter()
+        .any(|violation| violation.starts_with(check))
 }
 
 fn trends_and_seasons(contract: Contract) -> Contract {
@@ -97,9 +106,7 @@ fn other_networks() {
         Architecture::Seq2Seq { encoder: 4, decoder: 2 },
         Architecture::AeLstm { encoder: vec![2], bidirectional: [2, 3], hidden: 2, dropout: 0.2 },
     ] {
-        holds(Neural::new(architecture).training(brief.clone()), |contract| {
-            contract.continues_seasons().tolerance(0.01)
-        });
+        holds(Neural::new(architecture).training(brief.clone()), |contract| contract);
     }
     holds(Neural::lstm().training(brief.loss(Loss::Quantiles(vec![0.1, 0.5, 0.9]))), |contract| {
         contract
@@ -110,6 +117,11 @@ fn other_networks() {
 fn wrappers() {
     let pipeline = Pipeline::new(Ets::auto()).step(Scaler::robust()).step(Scaler::min_max());
     holds(Bounded::new(pipeline).min(-1e15), trends_and_seasons);
+    assert!(!fails(
+        Bounded::new(Drift).min(0.0).max(100.0),
+        |contract| contract.stays_within(0.0..=100.0),
+        "bounds"
+    ));
 }
 
 #[test]
@@ -131,7 +143,7 @@ fn tuned() {
 
 #[test]
 fn auto() {
-    holds(Auto::new(), trends_and_seasons);
+    holds(Auto::new(), |contract| trends_and_seasons(contract).stays_within(0.0..=f64::INFINITY));
     holds(Robust, trends_and_seasons);
 }
 
@@ -140,4 +152,64 @@ fn combinations() {
     let ensemble = Ensemble::new().member(Drift).member(SeasonalNaive::new());
     holds(&ensemble, trends_and_seasons);
     holds(Calibrated::new(SeasonalNaive::new()), |contract| contract.continues_seasons());
+}
+
+/// A forecaster that is given by its fit.
+struct Broken<F>(F);
+
+impl<F> std::fmt::Debug for Broken<F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Broken")
+    }
+}
+
+impl<F: Fn(&Series, &Context) -> Result<Box<dyn Fitted>, Error> + Send + Sync> Forecaster
+    for Broken<F>
+{
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>, Error> {
+        self.0(series, context)
+    }
+}
+
+#[test]
+fn a_recipe_that_remembers_other_fits_leaks() {
+    let last_mean = Mutex::new(0.0);
+    let remembering = Broken(|series: &Series, context: &Context| {
+        let mean = timeseries_forecast::stats::mean(series.values());
+        let earlier = std::mem::replace(&mut *last_mean.lock().unwrap(), mean);
+        Bounded::new(Naive).min(earlier.max(0.0)).fit(series, context)
+    });
+    assert!(fails(remembering, |contract| contract, "leaks"));
+}
+
+#[test]
+fn a_model_without_bounds_cannot_claim_them() {
+    assert!(fails(Drift, |contract| contract.stays_within(0.0..=100.0), "bounds"));
+}
+
+#[test]
+fn a_model_that_ignores_its_time_limit_is_found() {
+    let unlimited = Broken(|series: &Series, context: &Context| {
+        Ets::auto().fit(series, &Context::new(context.horizon()))
+    });
+    assert!(fails(unlimited, |contract| contract, "deadline"));
+    let silent = Broken(|series: &Series, context: &Context| {
+        (1..=100).for_each(|round| context.report(ProgressUnit::Trial, round, 100, None));
+        Naive.fit(series, context)
+    });
+    assert!(fails(silent, |contract| contract, "deadline"));
+}
+
+/// By default a network corrects a seasonal median, which continues a season by itself.
+#[test]
+fn an_untrained_network_alone_does_not_continue_seasons() {
+    let untrained = Training::new().epochs(1).batches_per_epoch(1).learning_rate(1e-9);
+    let bare = Neural::new(Architecture::Dense(vec![4]))
+        .training(untrained)
+        .normalisation(Normalisation::FirstValue);
+    assert!(fails(
+        bare,
+        |contract| contract.continues_seasons().tolerance(0.03),
+        "a repeated pattern"
+    ));
 }

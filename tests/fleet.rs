@@ -20,8 +20,10 @@ fn forecasts(
     fleet: &Fleet,
     members: impl IntoIterator<Item = Series>,
 ) -> Vec<(String, Option<Forecast>)> {
-    let (members, mut results) =
-        (Vec::from_iter(members.into_iter().map(|own| (own.name().into(), Ok(own)))), Vec::new());
+    let (members, mut results) = (
+        Vec::from_iter(members.into_iter().map(|series| (series.name().into(), Ok(series)))),
+        Vec::new(),
+    );
     let take = |name, result: Result<_, _>| {
         results.push((name, result.ok()));
         Ok(())
@@ -29,7 +31,7 @@ fn forecasts(
     fleet
         .run(
             members,
-            |own| own.fitted.forecast(&Request::new(own.horizon).with_quantiles([0.9])),
+            |member| member.fitted.forecast(&Request::new(member.horizon).with_quantiles([0.9])),
             take,
         )
         .unwrap();
@@ -47,7 +49,7 @@ fn a_fleet_split_by_key_gives_the_same_results() {
     };
     let mut parts = [part(1), part(0)].concat();
     parts.sort_by(|a, b| a.0.cmp(&b.0));
-    assert!(parts == whole && whole.iter().filter(|own| own.1.is_none()).count() == 1);
+    assert!(parts == whole && whole.iter().filter(|result| result.1.is_none()).count() == 1);
 }
 
 #[test]
@@ -104,8 +106,8 @@ fn a_shared_network_is_stored_once() {
         Neural::lstm().training(Training::new().epochs(1)).fit_many(&fleet, &Context::new(6));
     let fits = Vec::from_iter(fits.into_iter().map(Result::unwrap));
     let mut writer = StoreWriter::create(&path).unwrap();
-    fleet.iter().zip(&fits).for_each(|(series, own)| {
-        writer.add(series.name(), Stored::new(&**own, series).unwrap()).unwrap()
+    fleet.iter().zip(&fits).for_each(|(series, fitted)| {
+        writer.add(series.name(), Stored::new(&**fitted, series).unwrap()).unwrap()
     });
     writer.finish().unwrap();
 

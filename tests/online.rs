@@ -39,7 +39,8 @@ fn late_and_repeated_points_give_what_orderly_ones_do() {
     }
     assert_eq!(orderly.history().values(), untidy.history().values());
     assert_eq!(orderly.forecast(&12.into()).unwrap().timeline().time(0), Some(hour(460)));
-    let gap = |own: &Online<Auto>| (own.forecast(&12.into()).unwrap().point()[11] - 110.0).abs();
+    let gap =
+        |online: &Online<Auto>| (online.forecast(&12.into()).unwrap().point()[11] - 110.0).abs();
     assert!(gap(&orderly) < 1.0 && gap(&untidy) < 1.0);
 }
 

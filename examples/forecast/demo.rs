@@ -34,8 +34,8 @@ pub fn show(options: &Options, out: &mut dyn Write) -> Outcome<()> {
     for series in traces()? {
         let series = options.declare_seasons(series);
         let horizon = options.horizon(&series, &series.timeline().skip(series.len()))?;
-        let (request, context) =
-            (options.request(horizon), Context::new(horizon).with_seed(options.seed));
+        let request = options.request(horizon);
+        let context = Context::new(horizon).with_seed(options.seed);
         let fitted = model.fit(&series, &context)?;
         let forecast = fitted.forecast(&request)?;
         let backtest = Backtest::new().folds((series.len() / 2 / horizon).clamp(1, FOLDS));
@@ -58,8 +58,8 @@ pub fn show(options: &Options, out: &mut dyn Write) -> Outcome<()> {
             ours.folds().len()
         )?;
         for (name, scores) in [(options.model.as_str(), ours), ("seasonal naive", naive)] {
-            let (error, inside) =
-                (scores.overall(Metric::Mae)?, 100.0 * scores.overall(Metric::Coverage)?);
+            let error = scores.overall(Metric::Mae)?;
+            let inside = 100.0 * scores.overall(Metric::Coverage)?;
             writeln!(out, "  {name:<16}mean error {error:.3}, {inside:.0}% inside the 80% band")?;
         }
         writeln!(out)?;

@@ -6,7 +6,6 @@
 
 mod demo;
 mod options;
-mod outputs;
 mod results;
 #[cfg(test)]
 mod tests;
@@ -20,7 +19,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
 use results::{Answer, Results};
 use timeseries_forecast::fleet::{Fleet, Store};
-use timeseries_forecast::io::{Reader, Stream};
+use timeseries_forecast::io::{Stream, is_same_file};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{ProgressUnit, Setting, registry};
 
@@ -39,7 +38,7 @@ fn main() -> ExitCode {
 fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + Send)) -> bool {
     let files = [&options.load, &options.output, &options.report, &options.save];
     let is_demo = options.files.is_empty()
-        && files.iter().all(|own| own.is_none())
+        && files.iter().all(|file| file.is_none())
         && options.threshold().is_none();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into());
     let outcome = pool.build().map_err(Into::into).and_then(|pool| {
@@ -93,7 +92,7 @@ fn forecast(
     out: &mut (dyn Write + Send),
     log: &mut (dyn Write + Send),
 ) -> Outcome<bool> {
-    outputs::check(options)?;
+    options.check_outputs()?;
     let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;
     let mut stream =
         (!options.files.is_empty()).then(|| open_files(options, store.as_ref())).transpose()?;
@@ -119,13 +118,15 @@ fn forecast(
             unit => shown.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
     });
-    let (model, mut results) = (options.model()?, Results::new(options, &notes, out, log)?);
-    let fleet = store
-        .iter()
-        .fold(Fleet::new(&model, context), Fleet::resume)
-        .horizon(|series, next| options.horizon(series, next));
+    let model = options.model()?;
+    let mut results = Results::new(options, &notes, out, log)?;
+    let mut fleet =
+        Fleet::new(&model, context).horizon(|series, next| options.horizon(series, next));
+    if let Some(store) = &store {
+        fleet = fleet.resume(store);
+    }
     let members =
-        members.map(|(name, series)| (name, series.map(|own| options.declare_seasons(own))));
+        members.map(|(name, series)| (name, series.map(|series| options.declare_seasons(series))));
     fleet.run(
         members,
         |member| Answer::of(member, options),
@@ -136,7 +137,7 @@ fn forecast(
 }
 
 fn open_store(path: &Path, options: &Options) -> Result<Store, Error> {
-    let is_updated = options.save.as_ref().is_some_and(|save| outputs::is_same_file(save, path));
+    let is_updated = options.save.as_ref().is_some_and(|save| is_same_file(save, path));
     let store = if is_updated {
         Store::open_for_update(path, registry())
     } else {
@@ -146,7 +147,10 @@ fn open_store(path: &Path, options: &Options) -> Result<Store, Error> {
 }
 
 fn open_files(options: &Options, store: Option<&Store>) -> Result<Stream, Error> {
-    let reader = store.into_iter().fold(options.reader(), Reader::resume);
+    let mut reader = options.reader();
+    if let Some(store) = store {
+        reader = reader.resume(store);
+    }
     if options.files == [Path::new("-")] {
         reader.stream(io::stdin())
     } else {

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
 use timeseries_forecast::fleet::Horizon;
-use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader};
+use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, check_outputs};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::preprocess::WallClock;
 use timeseries_forecast::units::Unit;
 use timeseries_forecast::{Recipe, by_name, model_names};
 
@@ -167,12 +166,26 @@ impl Options {
     }
 
     pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
-        let mut model = by_name(&self.model)?;
-        if self.timezone.is_some() && !matches!(model, Recipe::Auto(_)) {
-            model = Recipe::Pipeline { steps: vec![WallClock.into()], model: Box::new(model) };
-        }
+        let model = by_name(&self.model)?;
+        let model = if self.timezone.is_some() { model.on_wall_clock() } else { model };
         let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
         Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
+    }
+
+    /// Fails if an output would destroy a file of this run. Only --save may replace that of --load.
+    pub fn check_outputs(&self) -> Result<(), Error> {
+        let inputs = Vec::from_iter(self.files.iter().map(PathBuf::as_path));
+        let files = [&self.answers, &self.report, &self.save].map(Option::as_deref);
+        if files.contains(&Some("-".as_ref())) {
+            return Err(Error::parameter("output", "only --output can be standard output"));
+        }
+        let forecasts = Some(self.output.as_deref().unwrap_or("-".as_ref()));
+        let outputs = Vec::from_iter([forecasts].into_iter().chain(files).flatten());
+        check_outputs(&inputs, &outputs)?;
+        check_outputs(
+            self.load.as_deref().as_slice(),
+            &outputs[..outputs.len() - usize::from(self.save.is_some())],
+        )
     }
 
     /// `None` for standard output.
@@ -223,16 +236,9 @@ impl Options {
 
     /// The steps to forecast of `series`, from the start of `next`.
     pub fn horizon(&self, series: &Series, next: &Timeline) -> Result<usize, Error> {
-        // A saved model may get few new points, or none.
-        let is_held = |&period: &usize| self.load.is_some() || period <= series.len();
-        let season =
-            series.clone().on(next.clone()).seasons().into_iter().find(is_held).unwrap_or(12);
-        let default = if self.threshold.is_some() {
-            season.max((series.len() / 2).min(10_000))
-        } else {
-            season
-        };
-        self.horizon.unwrap_or(Horizon::Steps(default)).steps_on(next)
+        let default =
+            if self.threshold.is_some() { Horizon::half_the_history } else { Horizon::one_season };
+        self.horizon.unwrap_or_else(|| default(series, next)).steps_on(next)
     }
 
     pub fn request(&self, horizon: usize) -> Request {

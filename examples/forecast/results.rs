@@ -28,40 +28,31 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn of(member: Member, options: &Options) -> Result<Self, Error> {
+    pub fn of(mut member: Member, options: &Options) -> Result<Self, Error> {
         let saved = options.save.as_ref().map(|_| member.to_stored()).transpose()?;
-        let recent = member.recent().clone();
-        let Member { series, mut fitted, horizon, resumed, .. } = member;
-        let mut repairs = Vec::from_iter(series.notes().map(String::from));
-        let mut notes = Vec::new();
-        if let Some(steps) = resumed {
+        let is_resumed = member.resumed.is_some();
+        if is_resumed {
             // A saved model keeps the bounds that it was fitted with, and gets today's on top.
-            fitted = options.model()?.on(&recent)?.apply(fitted)?;
-            notes.push(format!(
-                "the saved model, with its own settings, took in new steps: {steps}"
-            ));
-            notes.extend(repairs.clone());
-        } else if options.load.is_some() {
-            notes.push("no saved model has this name, so it was fitted anew".into());
-            repairs.extend(notes.clone());
+            member.fitted = options.model()?.on(member.recent())?.apply(member.fitted)?;
         }
+        let is_new = options.load.is_some() && !is_resumed;
+        let anew = is_new.then_some("no saved model has this name, so it was fitted anew");
+        let Member { series, fitted, horizon, .. } = &member;
         let entry = options
             .report
             .as_ref()
-            .map(|_| Entry::new(&series, &*fitted, horizon, options.threshold()))
+            .map(|_| Entry::new(series, &**fitted, *horizon, options.threshold()))
             .transpose()?;
         let crossing = match (&entry, options.threshold()) {
-            (Some(entry), _) if resumed.is_none() => entry.crossing().cloned(),
-            (_, Some(threshold)) => {
-                Some(Outlook::of(&*fitted, horizon)?.after(&recent).crossing(threshold)?)
-            }
+            (Some(entry), _) if !is_resumed => entry.crossing().cloned(),
+            (_, Some(threshold)) => Some(member.outlook()?.crossing(threshold)?),
             (_, None) => None,
         };
         Ok(Self {
-            forecast: fitted.forecast(&options.request(horizon))?,
-            summary: fitted.summary().with_notes(notes).to_string(),
-            repairs,
-            last_seen: LastSeen::of(&recent),
+            forecast: fitted.forecast(options.request(*horizon))?,
+            summary: member.summary().with_notes(anew).to_string(),
+            repairs: series.notes().chain(anew).map(String::from).collect(),
+            last_seen: LastSeen::of(member.recent()),
             crossing,
             entry,
             saved,

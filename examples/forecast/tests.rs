@@ -5,7 +5,8 @@ use super::*;
 /// Whether the run succeeded, its output, and its messages.
 fn run_with(arguments: &[&str]) -> (bool, String, String) {
     let options = Options::parse_from([&["forecast"], arguments].concat());
-    let (mut out, mut log) = (Vec::new(), Vec::new());
+    let mut out = Vec::new();
+    let mut log = Vec::new();
     let succeeded = run(&options, &mut out, &mut log);
     (succeeded, String::from_utf8(out).unwrap(), String::from_utf8(log).unwrap())
 }

@@ -118,8 +118,8 @@ impl Crossing {
 
     /// The threshold as people read it: as it was given, and in the series' unit if that reads otherwise.
     pub fn threshold_text(&self) -> String {
-        let (given, converted) =
-            (self.limit.to_string(), quantity(self.threshold.value(), &self.unit));
+        let given = self.limit.to_string();
+        let converted = quantity(self.threshold.value(), &self.unit);
         if self.limit.unit().has_measure() && given != converted {
             format!("{given} ({converted})")
         } else {
@@ -161,8 +161,8 @@ impl Crossing {
 
     /// The whole answer, to follow the series' name: `reaches 90%: around …`.
     pub fn finding(&self) -> String {
-        let (threshold, latest) =
-            (self.threshold_text(), quantity(self.last_seen.value, &self.unit));
+        let threshold = self.threshold_text();
+        let latest = quantity(self.last_seen.value, &self.unit);
         match self.status {
             Status::Past => format!(
                 "is past {threshold} now, at {latest} (chance {} that it stays or returns there)",

@@ -13,6 +13,7 @@ const MOST_VALUES: usize = 10_000_000;
 
 /// Many simulated futures of one series. See the [module](super) for an example.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Outlook {
     timeline: Timeline,
     paths: Array2<f64>,
@@ -21,6 +22,9 @@ pub struct Outlook {
 
 impl Outlook {
     /// The next `horizon` steps, on 1,000 paths; on fewer past 10,000 steps.
+    ///
+    /// # Errors
+    /// Those of the model's forecast.
     pub fn of(fitted: &dyn Fitted, horizon: usize) -> Result<Self> {
         Self::from_forecast(&fitted.forecast(&Self::request(horizon))?)
     }
@@ -31,6 +35,9 @@ impl Outlook {
     }
 
     /// From a forecast that has paths.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if it has none.
     pub fn from_forecast(forecast: &Forecast) -> Result<Self> {
         if forecast.paths().is_empty() {
             return Err(Error::parameter(
@@ -62,16 +69,27 @@ impl Outlook {
     }
 
     /// The value that the highest step stays under with probability `level`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] unless `level` is between 0 and 1, and the window has steps.
     pub fn peak(&self, level: f64) -> Result<f64> {
         self.quantile(level, |path| path.fold(f64::NEG_INFINITY, |peak, &value| peak.max(value)))
     }
 
     /// The value that the sum of all steps stays under with probability `level`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] unless `level` is between 0 and 1, and the window has steps.
     pub fn total(&self, level: f64) -> Result<f64> {
         self.quantile(level, |path| path.sum())
     }
 
     /// When the threshold is first reached. A bare number is a limit from above.
+    ///
+    /// # Errors
+    /// [`Error::UnitMismatch`] if its unit cannot be converted to that of the series this comes
+    /// [`after`](Self::after), and [`Error::InvalidParameter`] if it is not finite or is sustained for
+    /// longer than the horizon.
     pub fn crossing(&self, threshold: impl Into<Threshold>) -> Result<Crossing> {
         Crossing::new(threshold.into(), &self.history, self.timeline.clone(), self.paths.view())
     }

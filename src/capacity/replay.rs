@@ -21,8 +21,8 @@ use crate::{Context, Forecaster, ProgressUnit, Result, Series, stats};
 /// use timeseries_forecast::capacity::Replay;
 /// use timeseries_forecast::{Context, Series, model::Noise};
 ///
-/// let mut noise = Noise::new(0);
-/// let load: Series = (0..3000).map(|_| 50.0 + 5.0 * noise.normal()).collect();
+/// let mut rng = Noise::new(0);
+/// let load: Series = (0..3000).map(|_| 50.0 + 5.0 * rng.normal()).collect();
 /// let replayed = Replay::new().run(&timeseries_forecast::stat::Mean, &load, &Context::new(12), |next| next.peak(0.95))?;
 ///
 /// let (ours, rule) = (replayed.policy(), replayed.last_peak_as_safe());
@@ -30,6 +30,7 @@ use crate::{Context, Forecaster, ProgressUnit, Result, Series, stats};
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[must_use]
 pub struct Replay {
     start: Option<usize>,
     refit_every: Option<usize>,
@@ -52,6 +53,10 @@ impl Replay {
     }
 
     /// Runs the replay on the caller's rayon pool.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort) if no window fits, and the first error of a fit, a
+    /// forecast or the policy.
     pub fn run(
         &self,
         forecaster: &dyn Forecaster,
@@ -60,7 +65,9 @@ impl Replay {
         policy: impl Fn(&Outlook) -> Result<f64> + Sync,
     ) -> Result<Replayed> {
         context.check()?;
-        let (window, season, len) = (context.horizon(), series.main_season(), series.len());
+        let window = context.horizon();
+        let season = series.main_season();
+        let len = series.len();
         let start =
             self.start.unwrap_or((len / 4).max(3 * season.unwrap_or(0)).min(len / 2)).max(window);
         let refit_every = self.refit_every.unwrap_or(season.unwrap_or(96).div_ceil(4));
@@ -68,13 +75,11 @@ impl Replay {
         at_least(len, start.saturating_add(window))?;
 
         let cutoffs = Vec::from_iter((start..=len - window).step_by(window));
-        let (count, request) = (
-            context.counter(ProgressUnit::Fold, cutoffs.len()),
-            Outlook::request(window).with_seed(context.seed()),
-        );
+        let count = context.counter(ProgressUnit::Fold, cutoffs.len());
+        let request = Outlook::request(window).with_seed(context.seed());
         let stage = |cutoffs: &[usize]| -> Result<Vec<f64>> {
-            let (mut fitted, mut seen) =
-                (forecaster.fit(&series.slice(..cutoffs[0]), context)?, cutoffs[0]);
+            let mut fitted = forecaster.fit(&series.slice(..cutoffs[0]), context)?;
+            let mut seen = cutoffs[0];
             let decide = |&cutoff: &usize| {
                 fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
                 count();
@@ -91,8 +96,8 @@ impl Replay {
             let (before, demand) =
                 series.values()[cutoff - window..cutoff + window].split_at(window);
             last_peak =
-                Some(stats::extent(before).1).filter(|own| !own.is_nan()).unwrap_or(last_peak);
-            let peak = Some(stats::extent(demand).1).filter(|own| !own.is_nan())?;
+                Some(stats::extent(before).1).filter(|peak| !peak.is_nan()).unwrap_or(last_peak);
+            let peak = Some(stats::extent(demand).1).filter(|peak| !peak.is_nan())?;
             Some(Window { capacity, last_peak, peak, demand: demand.to_vec() })
         });
         let windows = Vec::from_iter(windows);
@@ -172,11 +177,14 @@ impl Replayed {
 
     fn judge(&self, capacity: impl Fn(&Window) -> f64) -> Provisioning {
         let excesses = Vec::from_iter(
-            self.windows.iter().map(|own| own.peak - capacity(own)).filter(|own| *own > 0.0),
+            self.windows
+                .iter()
+                .map(|window| window.peak - capacity(window))
+                .filter(|excess| *excess > 0.0),
         );
-        let unused = |own: &Window| {
+        let unused = |window: &Window| {
             stats::average(
-                stats::present(&own.demand).map(|value| (capacity(own) - value).max(0.0)),
+                stats::present(&window.demand).map(|value| (capacity(window) - value).max(0.0)),
             )
         };
         Provisioning {
@@ -206,13 +214,13 @@ impl fmt::Display for Replayed {
             "idle",
         ]
         .map(String::from);
-        let row = |(name, own): (String, Provisioning)| {
+        let row = |(name, result): (String, Provisioning)| {
             [
                 name,
-                format!("{:.1}%", 100.0 * own.breach_rate),
-                rounded(own.mean_excess),
-                rounded(own.worst_excess),
-                rounded(own.idle),
+                format!("{:.1}%", 100.0 * result.breach_rate),
+                rounded(result.mean_excess),
+                rounded(result.worst_excess),
+                rounded(result.idle),
             ]
         };
         f.write_str(aligned(&Vec::from_iter([header].into_iter().chain(rows.map(row)))).trim_end())

@@ -17,6 +17,7 @@ use crate::{Error, Result, Series, stats};
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
 pub struct Threshold {
     limit: Quantity,
     is_upper: bool,
@@ -63,6 +64,9 @@ impl Threshold {
     }
 
     /// Fails if it cannot be reached by any series.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if it is not finite, or is sustained for no steps.
     pub fn check(self) -> Result<()> {
         nonzero("number of sustained steps", self.steps)?;
         if self.value().is_finite() {

@@ -42,6 +42,7 @@ const CLIP_FACTOR: f64 = 2.0;
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Ensemble {
     members: Vec<Arc<dyn Forecaster>>,
 }

@@ -160,7 +160,8 @@ impl Fitted for FittedCalibrated {
 
     fn observe(&mut self, new: &Series) -> Result<()> {
         let new = new.continuing(self.timeline())?;
-        let (steps, present) = (self.state.unseen + new.len(), new.present_range().end);
+        let steps = self.state.unseen + new.len();
+        let present = new.present_range().end;
         at_most("the number of steps since the last value", steps, MAX_POINTS)?;
         self.inner.observe(&new)?;
         let taken = if present > 0 { self.state.unseen + present } else { 0 };

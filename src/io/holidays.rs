@@ -19,6 +19,11 @@ use crate::{Holiday, Result};
 /// assert_eq!(timeseries_forecast::io::read_holidays(file.as_bytes())?[0].upper_window, 3);
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Input`](crate::Error::Input) or [`Error::Ambiguous`](crate::Error::Ambiguous) if the file
+/// cannot be understood, [`Error::TooLarge`](crate::Error::TooLarge) past a limit, and
+/// [`Error::Io`](crate::Error::Io).
 pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
     let table = Table::new(Source::buffered(reader)?)?;
     let column = |name: &str| table.header.titles.iter().position(|title| key(title) == name);
@@ -27,7 +32,8 @@ pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
     };
     let numbers = ["lowerwindow", "upperwindow", "priorscale"].map(column);
 
-    let (mut marks, mut times) = (MarkSurvey::default(), TimeSurvey::new(None));
+    let mut marks = MarkSurvey::default();
+    let mut times = TimeSurvey::new(None);
     for row in table.rows()? {
         let row = row?;
         numbers.iter().flatten().for_each(|&column| marks.see(row.line, row.cell(column)));

@@ -26,6 +26,7 @@ mod groups;
 mod holidays;
 mod input;
 mod json;
+mod outputs;
 mod overlap;
 mod reader;
 mod sadf;
@@ -44,6 +45,7 @@ pub use cells::dates::DateOrder;
 pub use cells::numbers::{DecimalMark, parse_number};
 pub use counters::Counters;
 pub use holidays::read_holidays;
+pub use outputs::{check_outputs, is_same_file};
 pub use reader::Reader;
 pub use stream::Stream;
 pub use write::{ForecastWriter, write_answers};
@@ -51,6 +53,10 @@ pub use write::{ForecastWriter, write_answers};
 use crate::{Error, Result, Series};
 
 /// Reads all the series in one file, with the default settings of a [`Reader`].
+///
+/// # Errors
+/// [`Error::Input`] or [`Error::Ambiguous`] if the file cannot be understood, [`Error::TooLarge`] past
+/// a limit, and [`Error::Io`].
 pub fn read(file: impl Read) -> Result<Dataset> {
     Reader::new().read(file)
 }

@@ -43,6 +43,7 @@ use crate::units::Unit;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Reader {
     pub(super) zone: Option<TimeZone>,
     pub(super) columns: Vec<String>,
@@ -123,11 +124,21 @@ impl Reader {
     }
 
     /// All the series in one file, which is held in memory meanwhile.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) or [`Error::Ambiguous`](crate::Error::Ambiguous) if the file
+    /// cannot be understood, [`Error::TooLarge`](crate::Error::TooLarge) past a limit, and
+    /// [`Error::Io`](crate::Error::Io). A series that fails alone is listed in the result.
     pub fn read(&self, file: impl Read) -> Result<Dataset> {
         Ok(self.stream(file)?.into())
     }
 
     /// Like [`read`](Self::read), one series at a time.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) or [`Error::Ambiguous`](crate::Error::Ambiguous) if the file
+    /// cannot be understood, [`Error::TooLarge`](crate::Error::TooLarge) past a limit, and
+    /// [`Error::Io`](crate::Error::Io).
     pub fn stream(&self, file: impl Read) -> Result<Stream> {
         Stream::new(self.clone(), vec![(None, Source::buffered(file))])
     }
@@ -137,6 +148,9 @@ impl Reader {
     ///
     /// Series with the same id or the same Prometheus labels are joined across files, and may
     /// overlap. Those of a file without ids are named after it, if there are several.
+    ///
+    /// # Errors
+    /// [`Error::InFile`](crate::Error::InFile), around the error that [`read`](Self::read) would give.
     pub fn open(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Stream> {
         let source = |path: &Path| (Some(path.to_path_buf()), Source::at(path));
         Stream::new(self.clone(), paths.into_iter().map(|path| source(path.as_ref())).collect())
@@ -144,6 +158,9 @@ impl Reader {
 
     /// The series in Arrow record batches of one schema, whose columns are understood as those of
     /// a CSV file are.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
     #[cfg(feature = "arrow")]
     pub fn batches(
         &self,

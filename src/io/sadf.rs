@@ -106,7 +106,8 @@ impl Section {
             };
             return Ok((first..row.width()).map(|column| (column, name(column - first))).collect());
         } else if row.width() > first + self.names.len() {
-            let (cells, columns) = (row.width(), first + self.names.len());
+            let cells = row.width();
+            let columns = first + self.names.len();
             return Err(at_line(
                 row.line,
                 format!("{cells} cells stand under {columns} columns: export without -h"),

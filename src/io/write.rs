@@ -19,6 +19,9 @@ pub struct ForecastWriter<W: Write> {
 
 impl<W: Write> ForecastWriter<W> {
     /// Writes the header for these quantile levels.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn new(writer: W, levels: &[f64]) -> Result<Self> {
         let mut csv = csv::Writer::from_writer(writer);
         let fixed = ["unique_id", "ds", "forecast"].map(String::from);
@@ -28,6 +31,9 @@ impl<W: Write> ForecastWriter<W> {
     }
 
     /// Writes a row for each step. The forecast must have the header's quantiles.
+    ///
+    /// # Errors
+    /// [`Error::Io`], or [`Error::InvalidParameter`] if a quantile is missing.
     pub fn write(&mut self, name: &str, forecast: &Forecast) -> Result<()> {
         let quantiles = self.levels.iter().map(|&level| forecast.quantile(level));
         let columns: Vec<&[f64]> =
@@ -42,6 +48,9 @@ impl<W: Write> ForecastWriter<W> {
     }
 
     /// Flushes, and gives the writer back.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn finish(self) -> Result<W> {
         Ok(self.csv.into_inner().map_err(|error| error.into_error())?)
     }

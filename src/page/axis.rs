@@ -47,46 +47,46 @@ impl Axis {
             return Self::numbers(span, "", most);
         };
         let least = ((span.end - span.start) / most as f64) as i64;
-        let (times, format): (Vec<civil::DateTime>, _) = match STEPS
-            .into_iter()
-            .find(|&step| step >= least)
-        {
-            Some(step) => {
-                // Counted from a Monday.
-                let wall = Offset::UTC.to_timestamp(first).map_or(0, Timestamp::as_second);
-                let starts = (0..=most as i64 + 1)
-                    .map(|count| wall - (wall - 4 * DAY).rem_euclid(step) + count * step);
-                let times = starts.filter_map(|own| {
-                    Some(Offset::UTC.to_datetime(Timestamp::from_second(own).ok()?))
-                });
-                (
-                    times.collect(),
-                    if step < 60 {
-                        "%H:%M:%S"
-                    } else if step < DAY {
-                        "%H:%M"
-                    } else {
-                        "%-d %b"
-                    },
-                )
-            }
-            None => {
-                let months = [1, 3, 6]
-                    .into_iter()
-                    .find(|months| months * MONTH >= least)
-                    .unwrap_or((least / (12 * MONTH) + 1) * 12);
-                let start =
-                    (i64::from(first.year()) * 12 + i64::from(first.month()) - 1) / months * months;
-                let dates = (0..=most as i64 + 1).map(|count| start + count * months);
-                let dates = dates.filter_map(|own| {
-                    civil::Date::new(i16::try_from(own / 12).ok()?, (own % 12) as i8 + 1, 1).ok()
-                });
-                (
-                    dates.map(civil::DateTime::from).collect(),
-                    if months < 12 { "%b %Y" } else { "%Y" },
-                )
-            }
-        };
+        let (times, format): (Vec<civil::DateTime>, _) =
+            match STEPS.into_iter().find(|&step| step >= least) {
+                Some(step) => {
+                    // Counted from a Monday.
+                    let wall = Offset::UTC.to_timestamp(first).map_or(0, Timestamp::as_second);
+                    let starts = (0..=most as i64 + 1)
+                        .map(|count| wall - (wall - 4 * DAY).rem_euclid(step) + count * step);
+                    let times = starts.filter_map(|second| {
+                        Some(Offset::UTC.to_datetime(Timestamp::from_second(second).ok()?))
+                    });
+                    (
+                        times.collect(),
+                        if step < 60 {
+                            "%H:%M:%S"
+                        } else if step < DAY {
+                            "%H:%M"
+                        } else {
+                            "%-d %b"
+                        },
+                    )
+                }
+                None => {
+                    let months = [1, 3, 6]
+                        .into_iter()
+                        .find(|months| months * MONTH >= least)
+                        .unwrap_or((least / (12 * MONTH) + 1) * 12);
+                    let start = (i64::from(first.year()) * 12 + i64::from(first.month()) - 1)
+                        / months
+                        * months;
+                    let dates = (0..=most as i64 + 1).map(|count| start + count * months);
+                    let dates = dates.filter_map(|month| {
+                        civil::Date::new(i16::try_from(month / 12).ok()?, (month % 12) as i8 + 1, 1)
+                            .ok()
+                    });
+                    (
+                        dates.map(civil::DateTime::from).collect(),
+                        if months < 12 { "%b %Y" } else { "%Y" },
+                    )
+                }
+            };
         let tick = |time: civil::DateTime| {
             let format = if format == "%H:%M" && time.time() == civil::Time::midnight() {
                 "%-d %b"

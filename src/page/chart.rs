@@ -9,6 +9,7 @@ use crate::{Forecast, Series, Timeline};
 
 /// Lines, bands, dots and bars over two axes. A NaN breaks a line.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Chart {
     title: String,
     pub(super) x_label: String,

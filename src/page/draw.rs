@@ -40,7 +40,8 @@ pub(super) fn css_colour(ink: Ink, opacity: f64) -> String {
 /// `None` if the chart has no finite point.
 pub(super) fn svg(chart: &Chart) -> Option<String> {
     let (x, y) = axes(chart)?;
-    let (spans, mut text) = ((x.span.clone(), y.span.clone()), String::new());
+    let spans = (x.span.clone(), y.span.clone());
+    let mut text = String::new();
     {
         let height = if chart.is_low { HEIGHT / 2 } else { HEIGHT };
         let canvas = SVGBackend::with_string(&mut text, (WIDTH, height)).into_drawing_area();
@@ -55,7 +56,8 @@ pub(super) fn svg(chart: &Chart) -> Option<String> {
             .y_label_area_size(170)
             .build_cartesian_2d(x, y)
             .ok()?;
-        let (grey, font) = (RGBColor(231, 234, 239), ("sans-serif", 30, &RGBColor(74, 85, 101)));
+        let grey = RGBColor(231, 234, 239);
+        let font = ("sans-serif", 30, &RGBColor(74, 85, 101));
         let mut mesh = plot.configure_mesh();
         mesh.bold_line_style(grey.stroke_width(2))
             .axis_style(grey)
@@ -66,10 +68,8 @@ pub(super) fn svg(chart: &Chart) -> Option<String> {
         for Layer { mark, ink, points, .. } in &chart.layers {
             let (colour, is_finite) =
                 (colour(*ink), |(x, y): &(f64, f64)| x.is_finite() && y.is_finite());
-            let (finite, stroke) = (
-                points.iter().copied().filter(is_finite),
-                colour.stroke_width(if *ink == Ink::Observed { 2 } else { 3 }),
-            );
+            let finite = points.iter().copied().filter(is_finite);
+            let stroke = colour.stroke_width(if *ink == Ink::Observed { 2 } else { 3 });
             match mark {
                 Mark::Line => {
                     let thin = thinned(points);
@@ -122,7 +122,8 @@ pub(super) fn svg(chart: &Chart) -> Option<String> {
 }
 
 fn axes(chart: &Chart) -> Option<(Axis, Axis)> {
-    let (mut xs, mut ys) = (Vec::new(), Vec::new());
+    let mut xs = Vec::new();
+    let mut ys = Vec::new();
     for Layer { mark, points, .. } in &chart.layers {
         let half = if *mark == Mark::Bars { spacing(points) / 2.0 } else { 0.0 };
         xs.extend(points.iter().flat_map(|(x, _)| [x - half, x + half]));

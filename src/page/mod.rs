@@ -101,6 +101,9 @@ impl Page {
     }
 
     /// Writes the document to a file. After a failure, an earlier file is as it was.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         OutputFile::write(path, self.to_html().as_bytes())
     }

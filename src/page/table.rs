@@ -11,6 +11,7 @@ use maud::{Markup, html};
 /// assert_eq!(table.to_string(), "Errors\nmodel  MAE\nnaive  1.5\n");
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Table {
     title: String,
     /// The header first.

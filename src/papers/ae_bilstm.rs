@@ -33,6 +33,7 @@ use crate::{Bounded, Context, Error, Forecaster, Result, Series};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct AeBiLstm {
     pub(super) days: usize,
     pub(super) learning_rate: f64,

@@ -33,6 +33,7 @@ const MOST_FOLDS: usize = 13;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct AutoPa4Db {
     pub(super) budget: Budget,
     pub(super) weight: f64,
@@ -113,7 +114,8 @@ impl AutoPa4Db {
 
     /// The search space. Give it to [`Record::replay`](crate::tune::Record::replay) to get a trial's plan.
     pub fn space(&self) -> impl Fn(&mut Trial) -> Plan + Send + Sync + use<> {
-        let (holidays, with_arima) = (self.holidays.clone(), self.with_arima);
+        let holidays = self.holidays.clone();
+        let with_arima = self.with_arima;
         move |trial| Plan::draw(trial, &holidays, with_arima)
     }
 

@@ -25,6 +25,7 @@ use crate::{Context, Forecaster};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct CrystalLp {
     pub(super) hidden: usize,
     pub(super) window: usize,

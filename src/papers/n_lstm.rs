@@ -34,6 +34,7 @@ const STRONG: f64 = 0.5;
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct NLstm {
     pub(super) window: usize,
     pub(super) epochs: Option<usize>,

@@ -10,6 +10,7 @@ use crate::{Context, Forecaster, Holiday, Series, fit_each, stats};
 
 /// A preparation and a model, as [`AutoPa4Db::space`](super::AutoPa4Db::space) draws them.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Plan {
     days: usize,
     outliers: Option<Outliers>,

@@ -18,9 +18,12 @@ impl Entry {
     pub(super) fn detail(&self, forecaster: &dyn Forecaster) -> Markup {
         let (standing, unit) = (&self.standing, self.series.unit());
         let [likely, rare] = standing.peaks.map(|peak| quantity(peak, unit));
-        let (timeline, horizon) = (self.forecast.timeline(), self.forecast.horizon());
+        let timeline = self.forecast.timeline();
+        let horizon = self.forecast.horizon();
         let repairs = Vec::from_iter(
-            self.series.notes().filter(|note| !self.summary.notes.iter().any(|own| own == note)),
+            self.series
+                .notes()
+                .filter(|note| !self.summary.notes.iter().any(|shown| shown == note)),
         );
         html! {
             @if let Some(crossing) = &standing.crossing {
@@ -55,7 +58,7 @@ impl Entry {
             .forecasts("forecast", [&self.forecast]);
         let Some(crossing) = &self.standing.crossing else { return chart };
         let moment =
-            crossing.median().map(|own| Chart::x_of(self.forecast.timeline(), own.steps - 1));
+            crossing.median().map(|moment| Chart::x_of(self.forecast.timeline(), moment.steps - 1));
         chart.levels("threshold", [crossing.threshold().value()]).moments("likely crossing", moment)
     }
 

@@ -34,13 +34,17 @@ pub(super) struct Standing {
 
 impl Entry {
     /// Forecasts `horizon` steps with a model that stands at the end of `series`.
+    ///
+    /// # Errors
+    /// Those of the forecast, and of [`Outlook::crossing`].
     pub fn new(
         series: &Series,
         fitted: &dyn Fitted,
         horizon: usize,
         threshold: Option<Threshold>,
     ) -> Result<Self> {
-        let (outlook, summary) = (Outlook::of(fitted, horizon)?.after(series), fitted.summary());
+        let outlook = Outlook::of(fitted, horizon)?.after(series);
+        let summary = fitted.summary();
         let standing = Standing {
             name: series.name().into(),
             unit: series.unit().into(),
@@ -48,8 +52,8 @@ impl Entry {
             has_ended: false,
             peaks: [outlook.peak(0.5)?, outlook.peak(0.95)?],
             past_peak: stats::quantiles(series.values(), [0.99])[0],
-            crossing: threshold.map(|own| outlook.crossing(own)).transpose()?,
-            error_ratio: summary.parameter("error / seasonal naive"),
+            crossing: threshold.map(|threshold| outlook.crossing(threshold)).transpose()?,
+            error_ratio: summary.backtest.map(|backtest| backtest.relative_mae),
         };
         let forecast = fitted
             .forecast(&crate::Request::new(horizon).with_quantiles([0.025, 0.1, 0.9, 0.975]))?;
@@ -75,23 +79,19 @@ impl Standing {
     }
 
     pub fn cmp_risk(&self, other: &Self) -> Ordering {
-        let growth = |own: &Self| {
-            Some((own.peaks[0] - own.past_peak) / own.past_peak.abs())
-                .filter(|own| !own.is_nan())
-                .unwrap_or(-1.0)
-        };
         let by_risk = match (&self.crossing, &other.crossing) {
-            (Some(own), Some(theirs)) => own.cmp_risk(theirs),
-            (None, None) => growth(other).total_cmp(&growth(self)),
-            (own, _) => {
-                if own.is_some() {
-                    Ordering::Less
-                } else {
-                    Ordering::Greater
-                }
-            }
+            (Some(ours), Some(theirs)) => ours.cmp_risk(theirs),
+            (None, None) => other.growth().total_cmp(&self.growth()),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
         };
         self.has_ended.cmp(&other.has_ended).then(by_risk).then_with(|| self.name.cmp(&other.name))
+    }
+
+    /// The likely peak's rise over the past one, as a share of that.
+    fn growth(&self) -> f64 {
+        let growth = (self.peaks[0] - self.past_peak) / self.past_peak.abs();
+        if growth.is_nan() { -1.0 } else { growth }
     }
 
     /// Of the [`cells`](Self::cells).
@@ -116,7 +116,7 @@ impl Standing {
                 }
             }
         };
-        let ratio = self.error_ratio.map_or(String::new(), |own| format!("{own:.2}"));
+        let ratio = self.error_ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
         first
             .into_iter()
             .chain([self.last_seen.value, self.peaks[0], self.peaks[1]].map(amount))

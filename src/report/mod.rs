@@ -65,7 +65,9 @@ impl Report {
         self.detailed.iter_mut().for_each(|entry| entry.standing.check_ended(self.now));
         self.detailed.sort_by(|a, b| a.standing.cmp_risk(&b.standing));
         self.others.extend(
-            self.detailed.drain(self.detailed.len().min(MOST_DETAILED)..).map(|own| own.standing),
+            self.detailed
+                .drain(self.detailed.len().min(MOST_DETAILED)..)
+                .map(|entry| entry.standing),
         );
     }
 

@@ -18,7 +18,7 @@ pub fn readers(bytes: &[u8]) {
     drop((read_holidays(bytes), traces::spc_bytes_per_second(bytes, 0)));
     drop(
         [traces::Tasks::alibaba_2017(), traces::Tasks::google_2011()]
-            .map(|own| own.read(bytes).map(traces::Tasks::finish)),
+            .map(|tasks| tasks.read(bytes).map(traces::Tasks::finish)),
     );
 }
 
@@ -30,6 +30,10 @@ pub fn loader(body: &[u8]) {
     {
         drop((fitted.summary().to_string(), fitted.observe(&Series::from([50.0, f64::NAN, 58.0]))));
         drop(fitted.forecast(&Request::new(3).with_quantiles([0.9]).with_paths(20)));
-        drop(fitted.apply_to(&(0..40).map(f64::from).collect()).map(|own| own.forecast(&2.into())));
+        drop(
+            fitted
+                .apply_to(&(0..40).map(f64::from).collect())
+                .map(|placed| placed.forecast(&2.into())),
+        );
     }
 }

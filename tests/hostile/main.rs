@@ -17,7 +17,7 @@ fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
     let mut paths = Vec::from_iter(
         entries
             .map(|entry| entry.unwrap().path())
-            .filter(|path| path.extension().is_some_and(|own| own == extension)),
+            .filter(|path| path.extension().is_some_and(|found| found == extension)),
     );
     paths.sort();
     paths.iter().map(|path| fs::read(path).unwrap()).collect()

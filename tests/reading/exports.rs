@@ -14,7 +14,8 @@ use crate::{prometheus, refusal, shown, with};
 fn units_in_cells_come_to_one() {
     let text = "t,cpu,ram,wait,rate\n1,12%,1.5 GiB,340 ms,950 req/s\n2,0,512 MiB,1.5 s,1.2K req/s\n3,null,2 kB,1 min,undefined\n";
     let all = with(Reader::new(), text);
-    let values = Vec::from_iter(all.iter().map(|own| format!("{:?}{}", own.values(), own.unit())));
+    let values =
+        Vec::from_iter(all.iter().map(|series| format!("{:?}{}", series.values(), series.unit())));
     assert_eq!(
         values,
         [
@@ -128,7 +129,9 @@ fn queries_that_start_at_other_seconds_keep_their_step() {
 fn columns_are_told_by_what_they_hold() {
     let names = |text: &str| {
         Vec::from_iter(
-            with(Reader::new(), text).iter().map(|own| format!("{} {}", own.name(), own.len())),
+            with(Reader::new(), text)
+                .iter()
+                .map(|series| format!("{} {}", series.name(), series.len())),
         )
     };
     assert_eq!(
@@ -204,7 +207,9 @@ fn sadf_has_sections_devices_and_restarts() {
                 web;-1;2026-01-05 00:15:00 UTC;LINUX-RESTART\t(2 CPU)\nweb;600;2026-01-05 00:20:01 UTC;-1;2,5\nweb;600;2026-01-05 00:20:01 UTC;0;8\n\
                 # hostname;interval;timestamp;kbmemfree\nweb;600;2026-01-05 00:10:01 UTC;50\nweb;600;2026-01-05 00:20:01 UTC;40\n";
     let all = Vec::from_iter(
-        with(Reader::new(), text).iter().map(|own| format!("{} {:?}", own.name(), own.values())),
+        with(Reader::new(), text)
+            .iter()
+            .map(|series| format!("{} {:?}", series.name(), series.values())),
     );
     assert_eq!(
         all,

@@ -25,6 +25,7 @@ use crate::{
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Bounded<F> {
     forecaster: F,
     min: Quantity,
@@ -57,11 +58,18 @@ impl<F: Forecaster> Bounded<F> {
     }
 
     /// Holds a model that is already fitted within the same limits, which must be bare numbers.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if no value lies within them, and [`Error::UnitMismatch`] if one has a
+    /// unit.
     pub fn apply(&self, fitted: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
         Ok(self.bounds_on(&Series::default())?.around(fitted))
     }
 
     /// Fails if no value lies within the limits, whatever the series. Fitting checks this too.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] in that case.
     pub fn check(&self) -> Result<()> {
         let (min, max) = (self.min.value(), self.max.value());
         match self.min.unit().convert(min, self.max.unit()) {

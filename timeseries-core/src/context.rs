@@ -24,6 +24,7 @@ use crate::{Error, Result};
 /// assert!(context.check().is_err());
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Context {
     horizon: usize,
     seed: u64,
@@ -104,6 +105,9 @@ impl Context {
     }
 
     /// Fails if the work was cancelled or the horizon is out of range. Loops call it each round.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`]; [`Error::InvalidParameter`] or [`Error::TooLarge`] for the horizon.
     pub fn check(&self) -> Result<()> {
         if self.tokens.iter().any(|token| token.0.load(Ordering::Relaxed)) {
             return Err(Error::Cancelled);

@@ -32,6 +32,9 @@ pub struct Forecast {
 
 impl Forecast {
     /// A point forecast whose first step is the first point of `timeline`.
+    ///
+    /// # Errors
+    /// [`Error::Numerical`] if a value is not finite.
     pub fn new(timeline: Timeline, point: Vec<f64>) -> Result<Self> {
         timeline.check(point.len())?;
         all_finite(&point)?;
@@ -45,6 +48,9 @@ impl Forecast {
     }
 
     /// Adds the quantile at `level`, one value per step.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`], or [`Error::Numerical`] if a value is not finite.
     pub fn with_quantile(mut self, level: f64, values: Vec<f64>) -> Result<Self> {
         same_length(format!("the quantile {level}"), &values, self.horizon())?;
         all_finite(&values)?;
@@ -54,6 +60,9 @@ impl Forecast {
     }
 
     /// Adds sample paths, one per row.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`], or [`Error::Numerical`] if a value is not finite.
     pub fn with_paths(self, paths: Array2<f64>) -> Result<Self> {
         let (expected, given) = (self.horizon(), paths.ncols());
         if given != expected {
@@ -89,7 +98,10 @@ impl Forecast {
         &self.point
     }
 
-    /// The quantile at `level` of each step. It is an error if that level was not requested.
+    /// The quantile at `level` of each step.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if that level was not requested.
     pub fn quantile(&self, level: f64) -> Result<&[f64]> {
         // The slack lets a computed level, such as 1 − 0.9, find 0.1.
         let found = self.quantiles().find(|(other, _)| (other - level).abs() < 1e-14);
@@ -148,11 +160,17 @@ impl Forecast {
 
     /// Sends points, quantiles and paths through a function that never decreases. Other targets stay as
     /// they are.
+    ///
+    /// # Errors
+    /// [`Error::Numerical`] if a value is not finite.
     pub fn map(self, increasing: impl Fn(f64) -> f64) -> Result<Self> {
         self.map_by_step(|_, value| increasing(value))
     }
 
     /// Like [`map`](Self::map), with a function that is also told the step, from 0.
+    ///
+    /// # Errors
+    /// [`Error::Numerical`] if a value is not finite.
     pub fn map_by_step(mut self, increasing: impl Fn(usize, f64) -> f64) -> Result<Self> {
         let quantiles =
             self.quantiles.iter_mut().flat_map(|(_, values)| values.iter_mut().enumerate());
@@ -180,7 +198,8 @@ impl Forecast {
     /// Answers `request` after `change` has redone the point forecast and each path as a whole.
     /// This forecast must answer [`Request::through_paths`].
     pub(crate) fn map_paths(self, request: &Request, change: impl Fn(&mut [f64])) -> Result<Self> {
-        let (mut point, mut paths) = (self.point, self.paths.as_standard_layout().into_owned());
+        let mut point = self.point;
+        let mut paths = self.paths.as_standard_layout().into_owned();
         if paths.nrows() < request.paths().max(request.levels().len().min(1)) {
             return Err(Error::parameter(
                 "forecast",

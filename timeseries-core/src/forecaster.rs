@@ -27,6 +27,9 @@ pub trait Forecaster: Debug + Send + Sync {
 
     /// Fits again to a series that has grown or changed a little, starting from an earlier fit of
     /// this recipe where that saves time. By default it is a plain [`fit`](Self::fit).
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
     fn refit(
         &self,
         _previous: &dyn Fitted,
@@ -45,6 +48,9 @@ pub trait Forecaster: Debug + Send + Sync {
     }
 
     /// Fits and forecasts in one call. A bare horizon serves as the request.
+    ///
+    /// # Errors
+    /// Those of [`fit`](Self::fit), and of [`Fitted::forecast`].
     fn forecast(&self, series: impl Into<Series>, request: impl Into<Request>) -> Result<Forecast>
     where
         Self: Sized,
@@ -126,6 +132,10 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     fn observe(&mut self, new: &Series) -> Result<()>;
 
     /// The same parameters, placed at the end of another series.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort), [`Error::InvalidValue`](crate::Error::InvalidValue) or
+    /// [`Error::MissingChannel`](crate::Error::MissingChannel) if the model cannot read that series.
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>>;
 
     /// The times of the coming steps. It starts right after the last step seen.
@@ -135,6 +145,9 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     fn summary(&self) -> Summary;
 
     /// Everything that a [`Registry`](crate::persist::Registry) needs to restore this model.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`](crate::Error::SavedModel) if it cannot be encoded.
     fn to_saved(&self) -> Result<Saved>;
 
     /// The concrete values inside this model, outermost first, for `find` to search.
@@ -158,6 +171,9 @@ impl dyn Fitted {
     }
 
     /// Writes the model to a file. A crash leaves the old file or the new one, never a part.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.to_saved()?.write(path)
     }

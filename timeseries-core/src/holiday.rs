@@ -17,6 +17,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[must_use]
 pub struct Holiday {
     /// The event.
     pub name: String,
@@ -47,6 +48,9 @@ impl Holiday {
     }
 
     /// Fails if the window is out of range.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] in that case.
     pub fn check(&self) -> Result<()> {
         if (-366..=0).contains(&self.lower_window) && (0..=366).contains(&self.upper_window) {
             return Ok(());

@@ -28,6 +28,8 @@
 //! | save and load | [`persist`] |
 //! | write a model | [`model`], [`Windows`], and `contract` with the feature of that name |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 pub mod backtest;
 mod bounds;
 #[doc(hidden)]

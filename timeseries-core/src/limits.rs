@@ -18,17 +18,26 @@ pub const MAX_BUFFERED_BYTES: usize = 512 << 20;
 /// zeros, its largest value must also reach the inverse of this.
 pub const MAX_MAGNITUDE: f64 = 1e100;
 
-/// Fails with [`Error::TooLarge`] if `given` is over `limit`.
+/// Checks a size against its limit.
+///
+/// # Errors
+/// [`Error::TooLarge`] if `given` is over `limit`.
 pub fn at_most(what: &'static str, given: usize, limit: usize) -> Result<()> {
     if given > limit { Err(Error::TooLarge { what, limit, given }) } else { Ok(()) }
 }
 
-/// Fails with [`Error::TooShort`] if `given` is under `needed`.
+/// Checks that there are enough values.
+///
+/// # Errors
+/// [`Error::TooShort`] if `given` is under `needed`.
 pub fn at_least(given: usize, needed: usize) -> Result<()> {
     if given < needed { Err(Error::TooShort { needed, given }) } else { Ok(()) }
 }
 
-/// Fails with [`Error::InvalidParameter`] if a count is 0.
+/// Checks a setting that counts something.
+///
+/// # Errors
+/// [`Error::InvalidParameter`] if it is 0.
 pub fn nonzero(name: &'static str, count: usize) -> Result<()> {
     if count == 0 { Err(Error::parameter(name, "it must be at least 1")) } else { Ok(()) }
 }

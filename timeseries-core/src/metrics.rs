@@ -16,27 +16,47 @@ use crate::series::same_length;
 use crate::{Error, Result, stats};
 
 /// Mean squared error.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn mse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     mean_loss("MSE", actual, predicted, |a, p| (a - p).powi(2))
 }
 
 /// Root mean squared error.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn rmse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     Ok(mse(actual, predicted)?.sqrt())
 }
 
 /// RMSE divided by the range of the actual values.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn nrmse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     let (low, high) = stats::extent(actual);
     ratio("NRMSE", rmse(actual, predicted)?, high - low, "the actual values are constant")
 }
 
 /// Mean absolute error.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn mae(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     mean_loss("MAE", actual, predicted, |a, p| (a - p).abs())
 }
 
 /// Mean of |error| / |actual|.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn mape(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     if actual.contains(&0.0) {
         return Err(Error::Undefined { metric: "MAPE", reason: "an actual value is 0" });
@@ -45,6 +65,10 @@ pub fn mape(actual: &[f64], predicted: &[f64]) -> Result<f64> {
 }
 
 /// Mean of 2 |error| / (|actual| + |predicted|), from 0 to 2. Predicting a 0 exactly counts as 0.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn smape(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     let loss =
         |a: f64, p: f64| if a == p { 0.0 } else { 2.0 * (a - p).abs() / (a.abs() + p.abs()) };
@@ -52,6 +76,10 @@ pub fn smape(actual: &[f64], predicted: &[f64]) -> Result<f64> {
 }
 
 /// The coefficient of determination: 1 − MSE / variance of the actual values. Higher is better.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn r2(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     let variance = stats::deviation(actual).powi(2);
     Ok(1.0 - ratio("R²", mse(actual, predicted)?, variance, "the actual values are constant")?)
@@ -59,11 +87,19 @@ pub fn r2(actual: &[f64], predicted: &[f64]) -> Result<f64> {
 
 /// MAE divided by the MAE that seasonal naive had, one step ahead, on `history`.
 /// A `season` of 1 compares with the naive forecast.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn mase(actual: &[f64], predicted: &[f64], history: &[f64], season: usize) -> Result<f64> {
     scaled_error(mae(actual, predicted)?, stats::mean_change(history, season))
 }
 
 /// Mean quantile loss of a forecast of the quantile at `level`.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn pinball(actual: &[f64], quantile: &[f64], level: f64) -> Result<f64> {
     crate::Request::new(1).with_quantiles([level]).check()?;
     mean_loss("pinball loss", actual, quantile, |a, q| {
@@ -72,6 +108,10 @@ pub fn pinball(actual: &[f64], quantile: &[f64], level: f64) -> Result<f64> {
 }
 
 /// The share of actual values from `lower` to `upper`, both included.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn coverage(actual: &[f64], lower: &[f64], upper: &[f64]) -> Result<f64> {
     interval_width(lower, upper)?;
     let below = mean_loss("coverage", actual, lower, |a, lower| f64::from(a < lower))?;
@@ -80,6 +120,10 @@ pub fn coverage(actual: &[f64], lower: &[f64], upper: &[f64]) -> Result<f64> {
 }
 
 /// Mean distance from `lower` to `upper`.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn interval_width(lower: &[f64], upper: &[f64]) -> Result<f64> {
     if lower.iter().zip(upper).any(|(lower, upper)| lower > upper) {
         return Err(Error::parameter("interval", "its lower end is above its upper end"));
@@ -91,6 +135,10 @@ pub fn interval_width(lower: &[f64], upper: &[f64]) -> Result<f64> {
 ///
 /// Where an actual value is 0, the mean size of the actual values stands in as the divisor; where
 /// all are, any miss counts as 100%. A wider interval never scores worse, so report its width too.
+///
+/// # Errors
+/// [`Error::LengthMismatch`] if the lengths differ, and [`Error::Undefined`] where it has no value, as
+/// without any pair.
 pub fn wmc(
     actual: &[f64],
     predicted: &[f64],

@@ -15,6 +15,7 @@ use crate::{Error, Result, Role, Series};
 /// assert!(Request::new(24).with_quantiles([95.0]).check().is_err());
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Request {
     horizon: usize,
     levels: Vec<f64>,
@@ -111,6 +112,9 @@ impl Request {
     }
 
     /// The future values of a channel.
+    ///
+    /// # Errors
+    /// [`Error::MissingChannel`] if they were not given.
     pub fn channel(&self, name: &str) -> Result<&[f64]> {
         let found = self.channels.iter().find(|(other, _)| other == name);
         found
@@ -119,6 +123,9 @@ impl Request {
     }
 
     /// Fails if anything in the request is out of range.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`], [`Error::TooLarge`], or [`Error::LengthMismatch`] for a channel.
     pub fn check(&self) -> Result<()> {
         check_horizon(self.horizon)?;
         if let Some(level) = self.levels.iter().find(|&&level| !(level > 0.0 && level < 1.0)) {

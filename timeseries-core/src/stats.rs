@@ -44,13 +44,15 @@ pub fn deviation(values: &[f64]) -> f64 {
 pub fn correlation(first: &[f64], second: &[f64]) -> f64 {
     let pairs = first.iter().zip(second).filter(|(a, b)| !a.is_nan() && !b.is_nan());
     let (first, second): (Vec<f64>, Vec<f64>) = pairs.unzip();
-    let (centres, units) = ([mean(&first), mean(&second)], [deviation(&first), deviation(&second)]);
+    let centres = [mean(&first), mean(&second)];
+    let units = [deviation(&first), deviation(&second)];
     let product =
         |(a, b): (&f64, &f64)| (a - centres[0]) / units[0] * ((b - centres[1]) / units[1]);
     average(first.iter().zip(&second).map(product)).clamp(-1.0, 1.0)
 }
 
 /// The smallest and the largest value.
+#[doc(alias = "min_max")]
 pub fn extent(values: &[f64]) -> (f64, f64) {
     values.iter().fold((f64::NAN, f64::NAN), |(low, high), &v| (low.min(v), high.max(v)))
 }
@@ -67,6 +69,7 @@ pub fn median(values: &[f64]) -> f64 {
 }
 
 /// One quantile in linear time, which reorders the values.
+#[doc(hidden)]
 pub fn select_quantile(values: &mut [f64], level: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let position = level.clamp(0.0, 1.0) * last as f64;
@@ -81,6 +84,7 @@ pub fn select_quantile(values: &mut [f64], level: f64) -> f64 {
 }
 
 /// The values that are present, ascending.
+#[doc(hidden)]
 pub fn sorted(values: &[f64]) -> Vec<f64> {
     let mut sorted: Vec<f64> = present(values).collect();
     sorted.sort_unstable_by(f64::total_cmp);
@@ -126,6 +130,7 @@ pub fn normal_cdf(z: f64) -> f64 {
 }
 
 /// The part of `range` that lies in 0 to `len`.
+#[doc(hidden)]
 pub fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
     let end = match range.end_bound() {
         Bound::Included(&end) => end.saturating_add(1).min(len),

@@ -44,6 +44,10 @@ pub struct Window<'a> {
 
 impl<'a> Windows<'a> {
     /// Windows that start `stride` steps apart. A series too short for one contributes none.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`](crate::Error::InvalidParameter) for a size of 0, and
+    /// [`Error::TooShort`](crate::Error::TooShort) if no window fits.
     pub fn new(
         series: impl IntoIterator<Item = &'a [f64]>,
         length: usize,

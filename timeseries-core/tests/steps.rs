@@ -178,8 +178,8 @@ fn selection_drops_near_duplicates_and_keeps_all_that_are_weak() {
         Vec::from_iter((0..100).map(|t| r * wave(1.0, t) + (1.0 - r * r).sqrt() * wave(cycles, t)))
     };
     let of = |channels: &[(&str, f64, f64)]| {
-        let add = |own: Series, &(name, r, cycles): &(&str, f64, f64)| {
-            own.with_channel(name, Role::Past, mix(r, cycles)).unwrap()
+        let add = |series: Series, &(name, r, cycles): &(&str, f64, f64)| {
+            series.with_channel(name, Role::Past, mix(r, cycles)).unwrap()
         };
         Correlations::of(&[channels.iter().fold(mix(1.0, 2.0).into(), add)]).unwrap()
     };

@@ -34,7 +34,8 @@ pub(super) fn rows(source: &Source) -> Result<Option<Rows>> {
         ),
         Err(error) => vec![Err(error)],
     });
-    let (mut line, mut first_names) = (0, None);
+    let mut line = 0;
+    let mut first_names = None;
     Ok(Some(Box::new(slices.flat_map(move |batch| {
         let records = batch.and_then(|batch| {
             let names = csv::StringRecord::from_iter(
@@ -72,8 +73,8 @@ fn records(batch: &RecordBatch) -> Result<Vec<csv::StringRecord>, ArrowError> {
             }
             _ => column.clone(),
         };
-        let (formatter, mut text) =
-            (ArrayFormatter::try_new(&column, &FormatOptions::new())?, String::new());
+        let formatter = ArrayFormatter::try_new(&column, &FormatOptions::new())?;
+        let mut text = String::new();
         for (row, record) in records.iter_mut().enumerate() {
             text.clear();
             formatter.value(row).write(&mut text)?;

@@ -211,7 +211,8 @@ impl<'a> Roles<'a> {
                 && 2 * profile.distinct() > profile.cells()
         };
         if let Some(column) = ids.iter().copied().find(is_unique) {
-            let (name, cell) = (self.table.name(column), quoted(columns[column].example()));
+            let name = self.table.name(column);
+            let cell = quoted(columns[column].example());
             return ambiguous(format!(
                 "{name} holds neither numbers nor a few names, but cells like {cell}"
             ));
@@ -235,8 +236,8 @@ impl<'a> Roles<'a> {
 
     /// Whether `column` goes round a few whole numbers, and `other` stays level only from turn to turn.
     fn interleaves(&self, column: usize, other: usize) -> bool {
-        let (profile, values) =
-            (&self.profiles.columns[column], self.profiles.columns[other].numbers());
+        let profile = &self.profiles.columns[column];
+        let values = self.profiles.columns[other].numbers();
         let period = profile.cycle().filter(|_| profile.is_whole() && profile.cells() >= 12);
         let is_numbered = is_thing(&self.key(column))
             && profile.is_whole()

@@ -216,7 +216,8 @@ fn place_of(name: &str, columns: &[Profile]) -> Result<usize> {
 
 /// Rows are never numbered beside a column that was meant to hold their times.
 fn check_times(table: &Table, roles: &Roles<'_>, time: &TimeColumns) -> Result<()> {
-    let (columns, line) = (&roles.profiles.columns, table.header.first_line);
+    let columns = &roles.profiles.columns;
+    let line = table.header.first_line;
     let advice = "write times as 2026-01-31 09:00:00, and give each time a row";
     let not_a_time = |column: usize| {
         Err(at_line(line, format!("{} is not a time: {advice}", quoted(columns[column].example()))))
@@ -232,7 +233,8 @@ fn check_times(table: &Table, roles: &Roles<'_>, time: &TimeColumns) -> Result<(
         TimeColumns::One(column) if roles.table.kinds[column].is_words() => not_a_time(column),
         TimeColumns::None if columns.len() > 1 => {
             let is_meant_as_time = |&column: &usize| {
-                let (profile, example) = (&columns[column], columns[column].example());
+                let profile = &columns[column];
+                let example = columns[column].example();
                 let is_digits = example.starts_with(|c: char| c.is_ascii_digit())
                     && example.contains([':', '-', '/']);
                 roles.table.kinds[column].is_words()

@@ -97,7 +97,8 @@ impl<R: BufRead> Read for Lines<R> {
             ahead.iter().position(|byte| b"\r\n".contains(byte)).map_or(ahead.len(), |end| end + 1);
         let Some(&last) = ahead[..len].last() else { return Ok(0) };
         self.line += u64::from(self.last == b'\n' || self.last == b'\r' && ahead[0] != b'\n');
-        (self.last, self.row_bytes) = (last, self.row_bytes + len);
+        self.last = last;
+        self.row_bytes += len;
         into[..len].copy_from_slice(&ahead[..len]);
         self.text.consume(len);
         if self.row_bytes > LONGEST_ROW { Err(io::ErrorKind::InvalidData.into()) } else { Ok(len) }

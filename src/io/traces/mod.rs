@@ -40,7 +40,8 @@ impl Fields<'_> {
 
 /// Calls `visit` with each line that is not blank.
 fn for_each_line(file: impl Read, mut visit: impl FnMut(Fields<'_>) -> Result<()>) -> Result<()> {
-    let (mut text, mut bytes) = (decoded(file)?, Vec::new());
+    let mut text = decoded(file)?;
+    let mut bytes = Vec::new();
     // A part that failed to download must not pass for a quiet stretch.
     if text.fill_buf()?.is_empty() {
         return Err(in_file("the file is empty"));

@@ -25,6 +25,9 @@ pub struct SpcRequest {
 }
 
 /// Calls `visit` with each request of a trace: `ASU,LBA,bytes,R or W,seconds`, then any other fields.
+///
+/// # Errors
+/// [`Error::Input`](crate::Error::Input) with the number of a bad line, and those of `visit`.
 pub fn read_spc(file: impl Read, mut visit: impl FnMut(SpcRequest) -> Result<()>) -> Result<()> {
     for_each_line(file, |mut fields| {
         visit(SpcRequest {
@@ -36,8 +39,9 @@ pub fn read_spc(file: impl Read, mut visit: impl FnMut(SpcRequest) -> Result<()>
                 "W" | "w" => Some(true),
                 _ => None,
             })?,
-            seconds: fields
-                .next_as("time", |own| own.parse().ok().filter(|own| (0.0..1e11).contains(own)))?,
+            seconds: fields.next_as("time", |field| {
+                field.parse().ok().filter(|seconds| (0.0..1e11).contains(seconds))
+            })?,
         })
     })
 }
@@ -51,8 +55,12 @@ pub fn read_spc(file: impl Read, mut visit: impl FnMut(SpcRequest) -> Result<()>
 /// assert_eq!(spc_bytes_per_second(trace.as_bytes(), 0)?.values(), [8192.0, 0.0, 4096.0]);
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
+///
+/// # Errors
+/// [`Error::Input`](crate::Error::Input) for a bad line, or if the unit has no request.
 pub fn spc_bytes_per_second(file: impl Read, asu: u32) -> Result<Series> {
-    let (mut bins, mut is_used) = (Bins::new(Step::seconds(1), Aggregate::Sum)?, false);
+    let mut bins = Bins::new(Step::seconds(1), Aggregate::Sum)?;
+    let mut is_used = false;
     // Other units' requests count as nothing, but show how long the trace runs.
     read_spc(file, |request| {
         is_used |= request.asu == asu;

@@ -78,6 +78,7 @@ const GOOGLE: &[&str] = &[
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Tasks {
     measures: &'static [&'static str],
     most: usize,
@@ -103,6 +104,9 @@ impl Tasks {
     }
 
     /// Takes in one part of the trace.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) with the number of a bad line.
     pub fn read(mut self, file: impl Read) -> Result<Self> {
         for_each_line(file, |fields| self.add(fields))?;
         Ok(self)
@@ -122,15 +126,15 @@ impl Tasks {
     fn add(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let in_range = |seconds: &i64| (0..1 << 36).contains(seconds);
         let (seconds, task) = if self.measures == GOOGLE {
-            let start = fields.next_as("start time", |own| {
-                Some(own.parse::<i64>().ok()? / 1_000_000).filter(in_range)
+            let start = fields.next_as("start time", |field| {
+                Some(field.parse::<i64>().ok()? / 1_000_000).filter(in_range)
             })?;
             fields.next::<u64>("end time")?;
             let task = (fields.next("job id")?, Some(fields.next("task index")?));
             fields.next_as("machine id", |_| Some(()))?;
             (start, task)
         } else {
-            let seconds = fields.next_as("time", |own| own.parse().ok().filter(in_range))?;
+            let seconds = fields.next_as("time", |field| field.parse().ok().filter(in_range))?;
             (seconds, (fields.next("instance id")?, None))
         };
         let count = self.tasks.len();
@@ -141,11 +145,11 @@ impl Tasks {
         let buckets = periods
             .entry(seconds / PERIOD)
             .or_insert_with(|| vec![Tally::default(); self.measures.len()]);
-        let number = |own: &str| {
-            if own.is_empty() {
+        let number = |field: &str| {
+            if field.is_empty() {
                 Some(f64::NAN)
             } else {
-                own.parse().ok().filter(|own: &f64| own.is_finite())
+                field.parse().ok().filter(|value: &f64| value.is_finite())
             }
         };
         for (&name, bucket) in self.measures.iter().zip(buckets) {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::Span;
 
-use crate::{Error, Request, Result, Timeline};
+use crate::{Error, Request, Result, Series, Timeline};
 
 /// How far ahead to forecast. It parses from `48`, `48h`, `30d`, `2w`, `3mo` and the like.
 ///
@@ -24,7 +24,27 @@ pub enum Horizon {
 }
 
 impl Horizon {
+    /// The default for a forecast of `series` that starts at `next`: its shortest season, if the history
+    /// holds one, or else 12 steps.
+    pub fn one_season(series: &Series, next: &Timeline) -> Self {
+        let seasons = series.clone().on(next.clone()).seasons();
+        Self::Steps(
+            seasons.into_iter().find(|&period| period <= history(series, next)).unwrap_or(12),
+        )
+    }
+
+    /// The default for a capacity question: half the history, up to 10,000 steps, and at least
+    /// [`one_season`](Self::one_season).
+    pub fn half_the_history(series: &Series, next: &Timeline) -> Self {
+        let season = Self::one_season(series, next).steps_on(next).unwrap_or(0);
+        Self::Steps(season.max((history(series, next) / 2).min(10_000)))
+    }
+
     /// The number of steps for a forecast on `timeline`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] for a time on a series without times, and [`Error::TooLarge`] past the
+    /// limit.
     pub fn steps_on(self, timeline: &Timeline) -> Result<usize> {
         let steps = match self {
             Self::Steps(steps) => steps,
@@ -55,6 +75,11 @@ impl Horizon {
         };
         Request::new(steps).check().map(|()| steps)
     }
+}
+
+/// A resumed model has seen more steps than the series that it is given.
+fn history(series: &Series, next: &Timeline) -> usize {
+    series.len().max(next.steps_to(0).try_into().unwrap_or(0))
 }
 
 impl FromStr for Horizon {

@@ -14,7 +14,9 @@ pub(crate) use records::CounterReading;
 pub(crate) use resume::are_of_one_size;
 pub use store::{Store, StoreWriter, Stored};
 
-use crate::{Context, Error, Fitted, Forecaster, Result, Series, Timeline};
+use crate::capacity::Outlook;
+use crate::wrapper::Batch;
+use crate::{Context, Fitted, Forecaster, Result, Series, Summary, Timeline};
 
 /// A batch ends early once it holds so many values.
 const BATCH_VALUES: usize = 4_000_000;
@@ -41,6 +43,7 @@ const BATCH_VALUES: usize = 4_000_000;
 /// assert_eq!(next, [("a".into(), Some(3.0)), ("b".into(), None), ("c".into(), Some(3.0))]);
 /// # Ok::<(), timeseries_forecast::Error>(())
 /// ```
+#[must_use]
 pub struct Fleet<'a> {
     forecaster: &'a dyn Forecaster,
     context: Context,
@@ -74,7 +77,26 @@ impl Member {
         &self.tail
     }
 
+    /// Its futures over its horizon, [after](Outlook::after) its recent steps.
+    ///
+    /// # Errors
+    /// Those of the model's forecast.
+    pub fn outlook(&self) -> Result<Outlook> {
+        Ok(Outlook::of(&*self.fitted, self.horizon)?.after(&self.tail))
+    }
+
+    /// Its model's summary; for a resumed one, with what this run took in and repaired.
+    pub fn summary(&self) -> Summary {
+        let Some(steps) = self.resumed else { return self.fitted.summary() };
+        let note =
+            format!("new steps that the saved model took in: {steps}; it keeps its own settings");
+        self.fitted.summary().with_notes([note]).with_notes(self.series.notes())
+    }
+
     /// Its model and the end of its series, for [`StoreWriter::add`].
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`](crate::Error::SavedModel) if it cannot be encoded.
     pub fn to_stored(&self) -> Result<Stored> {
         Stored::new(&*self.fitted, &self.tail)
     }
@@ -108,6 +130,9 @@ impl<'a> Fleet<'a> {
 
     /// Calls `work` on each member in parallel, and hands each name and result to `take` in the
     /// order given. It stops only if `take` fails or the context is cancelled.
+    ///
+    /// # Errors
+    /// That of `take`, or [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn run<T: Send>(
         &self,
         members: impl IntoIterator<Item = (String, Result<Series>), IntoIter: Send>,
@@ -124,14 +149,16 @@ impl<'a> Fleet<'a> {
             });
             Vec::from_iter(batch.take(self.batch))
         };
-        let (mut batch, mut done) = (read(), Vec::new());
+        let mut batch = read();
+        let mut done = Vec::new();
         while !batch.is_empty() || !done.is_empty() {
             self.context.check()?;
             let hand_over = || {
                 done.drain(..).try_for_each(|(name, result)| take(name, result)).map(|()| read())
             };
             let (next, results) = rayon::join(hand_over, || self.process(batch, &work));
-            (batch, done) = (next?, results);
+            batch = next?;
+            done = results;
         }
         Ok(())
     }
@@ -144,66 +171,72 @@ impl<'a> Fleet<'a> {
         let (names, all): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
         let started: Vec<_> =
             (&names, all).into_par_iter().map(|(name, series)| self.start(name, series?)).collect();
-        let (mut members, mut unfitted) =
-            (BTreeMap::new(), BTreeMap::<usize, (Vec<usize>, Vec<Series>)>::new());
+        let mut members = BTreeMap::new();
+        // By horizon: each series' place in the batch, and the series.
+        let mut unfitted = BTreeMap::<usize, (Vec<usize>, Vec<Series>)>::new();
         for (place, start) in started.into_iter().enumerate() {
             match start {
-                Ok((series, horizon, None)) => {
+                Ok(Start::New { series, horizon }) => {
                     unfitted.entry(horizon).or_default().extend([(place, series)])
                 }
-                Ok((series, horizon, Some((fitted, tail, new)))) => members.extend([(
-                    place,
-                    Ok(Member { series, fitted, horizon, resumed: Some(new), tail }),
-                )]),
+                Ok(Start::Resumed(member)) => members.extend([(place, Ok(*member))]),
                 Err(error) => members.extend([(place, Err(error))]),
             }
         }
         for (horizon, (places, fleet)) in unfitted {
-            let fits =
-                self.forecaster.fit_many(&fleet, &self.context.clone().with_horizon(horizon));
-            let fits = fits.into_iter().chain(std::iter::repeat(Err(Error::parameter(
-                "forecaster",
-                "`fit_many` left it out",
-            ))));
+            let fits = Batch::many(&fleet)
+                .fit(self.forecaster, &self.context.clone().with_horizon(horizon));
             let member = |(series, fitted): (Series, Result<_>)| {
                 Ok(Member { tail: series.clone(), series, fitted: fitted?, horizon, resumed: None })
             };
             members.extend(places.into_iter().zip(fleet.into_iter().zip(fits).map(member)));
         }
-        (names, Vec::from_iter(members.into_values()))
+        let members = Vec::from_iter(members.into_values());
+        (names, members)
             .into_par_iter()
             .map(|(name, member)| (name, member.and_then(work)))
             .collect()
     }
 
-    /// The series, its horizon, and any stored model with the number of steps that it has caught up.
-    fn start(&self, name: &str, series: Series) -> Result<(Series, usize, Option<Resumed>)> {
-        let (mut series, mut resumed) = (series, None);
-        if let Some((mut fitted, tail)) = self.store.map_or(Ok(None), |store| store.member(name))? {
-            let new = resume::catch_up(&mut *fitted, &tail, &series)?;
-            let mut joined = tail.followed_by(&new.clone().with_only_channels(|_| false))?;
-            let readings = [&series, &tail].map(CounterReading::of);
-            if let Some(latest) = readings.into_iter().flatten().max_by_key(|reading| reading.0) {
-                joined = joined.with_attachment(latest);
-            }
-            series = match new.notes().nth(series.notes().count()) {
-                _ if series.is_empty() => tail,
-                Some(late) => series.with_note(late),
-                None => series,
-            };
-            resumed = Some((fitted, joined, new.len()));
+    /// Brings the series' stored model up to date, if it has one.
+    fn start(&self, name: &str, series: Series) -> Result<Start> {
+        let horizon_of = |series: &Series, next: Timeline| {
+            self.horizon
+                .as_ref()
+                .map_or(Ok(self.context.horizon()), |horizon| horizon(series, &next))
+        };
+        let Some((mut fitted, saved_tail)) =
+            self.store.map_or(Ok(None), |store| store.member(name))?
+        else {
+            let horizon = horizon_of(&series, series.timeline().skip(series.len()))?;
+            return Ok(Start::New { series, horizon });
+        };
+        let new = resume::catch_up(&mut *fitted, &saved_tail, &series)?;
+        let mut tail = saved_tail.followed_by(&new.clone().with_only_channels(|_| false))?;
+        let readings = [&series, &saved_tail].map(CounterReading::of);
+        if let Some(latest) = readings.into_iter().flatten().max_by_key(|reading| reading.0) {
+            tail = tail.with_attachment(latest);
         }
-        let next = resumed
-            .as_ref()
-            .map_or_else(|| series.timeline().skip(series.len()), |(fitted, ..)| fitted.timeline());
-        let horizon =
-            self.horizon.as_ref().map_or(Ok(self.context.horizon()), |own| own(&series, &next))?;
-        Ok((series, horizon, resumed))
+        let series = match new.notes().nth(series.notes().count()) {
+            _ if series.is_empty() => saved_tail,
+            Some(late) => series.with_note(late),
+            None => series,
+        };
+        let horizon = horizon_of(&series, fitted.timeline())?;
+        Ok(Start::Resumed(Box::new(Member {
+            series,
+            fitted,
+            horizon,
+            resumed: Some(new.len()),
+            tail,
+        })))
     }
 }
 
-/// A stored model, the end of its series, and how many steps of that are new.
-type Resumed = (Box<dyn Fitted>, Series, usize);
+enum Start {
+    New { series: Series, horizon: usize },
+    Resumed(Box<Member>),
+}
 
 impl std::fmt::Debug for Fleet<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

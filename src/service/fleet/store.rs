@@ -53,6 +53,10 @@ struct Entry {
 
 impl Store {
     /// Checks the whole file, and refuses one that is cut short or damaged.
+    ///
+    /// # Errors
+    /// [`Error::Io`], [`Error::DamagedFile`] or [`Error::NewerFormat`]; [`Error::SavedModel`] if it is not
+    /// a fleet's file.
     pub fn open(path: impl AsRef<Path>, registry: Registry) -> Result<Self> {
         Self::read(File::open(path)?, registry)
     }
@@ -103,6 +107,9 @@ impl Store {
     }
 
     /// The model of that name, if there is one.
+    ///
+    /// # Errors
+    /// [`Error::Io`], or [`Error::UnknownKind`] if the registry lacks its kind.
     pub fn get(&self, name: &str) -> Result<Option<Box<dyn Fitted>>> {
         Ok(self.member(name)?.map(|(fitted, _)| fitted))
     }
@@ -143,6 +150,9 @@ pub struct Stored {
 
 impl Stored {
     /// A model, and the series at whose end it stands. Only the last few steps of that are kept.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn new(fitted: &dyn Fitted, series: &Series) -> Result<Self> {
         let tail = super::resume::tail_of(series);
         // A copy, so that the whole series can be freed.
@@ -180,6 +190,9 @@ pub struct StoreWriter {
 
 impl StoreWriter {
     /// An empty store.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let mut file = OutputFile::create(&path)?;
         file.write_all(MAGIC)?;
@@ -189,6 +202,9 @@ impl StoreWriter {
     }
 
     /// Adds a model. Of several with one name, the last counts.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn add(&mut self, name: &str, Stored { mut model, tail }: Stored) -> Result<()> {
         model.take_shared(|bytes| {
             if !self.shared.contains_key(bytes) {
@@ -205,6 +221,9 @@ impl StoreWriter {
 
     /// Adds the models of `store` whose names have not been added, so that a series that was absent
     /// or failed this time is not lost.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if either file fails.
     pub fn add_the_rest(&mut self, store: &Store) -> Result<()> {
         for (name, entry) in &store.members {
             if !self.names.contains(name) {

@@ -47,6 +47,7 @@ const SHORTEST_INTERVAL: usize = 16;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Online<F> {
     forecaster: F,
     context: Context,
@@ -95,6 +96,9 @@ pub enum Intake {
 impl<F: Forecaster> Online<F> {
     /// Fits `forecaster` to a history that has times. The context serves every later fit too, so it
     /// should have no time limit.
+    ///
+    /// # Errors
+    /// [`Error::Time`] for a history without times, and those of the fit.
     pub fn new(forecaster: F, history: &Series, context: Context) -> Result<Self> {
         history.timeline().step().ok_or_else(|| {
             Error::Time("following points by time needs a history with times".into())
@@ -133,6 +137,10 @@ impl<F: Forecaster> Online<F> {
     /// Takes in one point, at the nearest step. Of several values for one step, the last to arrive
     /// stays. After an error all is as it was. A fit that fails is no error: the old model stays, and
     /// the summary says why.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a value that the model cannot take, and [`Error::TooLarge`] after too
+    /// long a gap.
     pub fn push(&mut self, time: Timestamp, value: f64) -> Result<Intake> {
         let len = self.state.values.len();
         let place = self
@@ -173,6 +181,9 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// Forecasts the steps after the newest point, with the adapted intervals.
+    ///
+    /// # Errors
+    /// Those of the model's forecast.
     pub fn forecast(&self, request: &Request) -> Result<Forecast> {
         self.state.watch.forecast(&*self.current()?, request)
     }
@@ -203,6 +214,9 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// Fits anew to the history that is kept, now.
+    ///
+    /// # Errors
+    /// Those of the fit, after which the old model stays.
     pub fn refit(&mut self) -> Result<()> {
         self.state.since_fit = 0;
         self.state.watch.restart();
@@ -216,16 +230,25 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// The whole state, except the recipe and the context.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn to_saved(&self) -> Result<Saved> {
         Ok(Saved::of(&self.state)?.with_child(self.fitted.to_saved()?))
     }
 
     /// Writes the state to a file, for [`Saved::read`]. A crash leaves the old file or the new one.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.to_saved()?.write(path)
     }
 
     /// Goes on exactly where a saved one stopped, given the same recipe and context.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it is not an `Online`'s state, and those of [`Registry::restore`].
     pub fn restore(
         forecaster: F,
         saved: &Saved,
@@ -251,7 +274,8 @@ impl<F: Forecaster> Online<F> {
     /// Adds points past the end, in order.
     fn extend(&mut self, points: &[(usize, f64)]) -> Result<Intake> {
         let state = &mut self.state;
-        let (seen, end) = (state.values.len() - state.open, points[points.len() - 1].0 + 1);
+        let seen = state.values.len() - state.open;
+        let end = points[points.len() - 1].0 + 1;
         at_most("the number of steps skipped", end - seen, MAX_POINTS)?;
         let mut tail = state.values[seen..].to_vec();
         tail.resize(end - seen, f64::NAN);

@@ -34,8 +34,8 @@ impl Watch {
         if self.expected.is_empty() {
             let forecast = fitted
                 .forecast(&Request::new(steps).with_quantiles([MISS_RATE, 1.0 - MISS_RATE]))?;
-            let (lower, upper) =
-                (forecast.quantile(MISS_RATE)?, forecast.quantile(1.0 - MISS_RATE)?);
+            let lower = forecast.quantile(MISS_RATE)?;
+            let upper = forecast.quantile(1.0 - MISS_RATE)?;
             self.expected = (0..steps)
                 .rev()
                 .map(|step| [lower[step], forecast.point()[step], upper[step]])
@@ -52,7 +52,8 @@ impl Watch {
         let beyond = [(point - value, point - lower), (value - point, upper - point)];
         let mut far = 0;
         for (side, (distance, width)) in beyond.into_iter().enumerate() {
-            let (edge, factor) = (self.widths[side] * width, &mut self.widths[side]);
+            let edge = self.widths[side] * width;
+            let factor = &mut self.widths[side];
             far += (2 * side as i32 - 1) * i32::from(distance > 2.0 * edge.min(width));
             // A side that a bound has closed teaches nothing.
             if width > 0.0 {
@@ -80,8 +81,9 @@ impl Watch {
         }
         let extremes =
             fitted.forecast(&request.point_only().with_quantiles([EXTREME, 1.0 - EXTREME]))?;
-        let (point, least, most) =
-            (extremes.point(), extremes.quantile(EXTREME)?, extremes.quantile(1.0 - EXTREME)?);
+        let point = extremes.point();
+        let least = extremes.quantile(EXTREME)?;
+        let most = extremes.quantile(1.0 - EXTREME)?;
         forecast.map_by_step(|step, value| {
             let widened =
                 point[step] + self.widths[usize::from(value > point[step])] * (value - point[step]);

@@ -52,6 +52,7 @@ pub enum Refit {
 /// ```
 #[derive(Clone, Debug)]
 #[doc(alias = "cross_validation")]
+#[must_use]
 pub struct Backtest {
     folds: usize,
     stride: Option<usize>,
@@ -125,6 +126,9 @@ impl Backtest {
 
     /// Runs the backtest at the context's horizon. If folds fail, the earliest one's error is
     /// returned.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] if the folds do not fit in the series, and those of a fit or a forecast.
     pub fn run(
         &self,
         forecaster: &dyn Forecaster,
@@ -149,6 +153,9 @@ impl Backtest {
 
     /// Like [`run`](Self::run), one fit after another. After each, `judge` sees the folds so far,
     /// and can end the backtest with an error. A tuner prunes this way.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), and those of `judge`.
     pub fn run_while(
         &self,
         forecaster: &dyn Forecaster,
@@ -158,7 +165,8 @@ impl Backtest {
     ) -> Result<Scores> {
         let (request, fits) = self.plan(series, context)?;
         let count = context.counter(ProgressUnit::Fold, fits.iter().map(Vec::len).sum());
-        let (mut scores, mut previous) = (Scores { folds: Vec::new() }, None::<Box<dyn Fitted>>);
+        let mut scores = Scores { folds: Vec::new() };
+        let mut previous = None::<Box<dyn Fitted>>;
         for cutoffs in &fits {
             let training = self.training(series, cutoffs[0]);
             let fitted = match previous.as_deref().filter(|_| self.warm_start) {

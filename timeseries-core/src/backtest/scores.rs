@@ -79,12 +79,18 @@ impl Scores {
     }
 
     /// The metric over all steps of all folds together.
+    ///
+    /// # Errors
+    /// [`Error::Undefined`] if the metric has no value on these folds.
     pub fn overall(&self, metric: Metric) -> Result<f64> {
         score(metric, &self.folds, self.steps())
     }
 
     /// [`overall`](Self::overall), turned so that lower is always better: 1 − R², and coverage's
     /// distance from the share that the band should hold.
+    ///
+    /// # Errors
+    /// [`Error::Undefined`] if the metric has no value on these folds.
     pub fn loss(&self, metric: Metric) -> Result<f64> {
         let value = self.overall(metric)?;
         let levels = Vec::from_iter(self.folds[0].forecast.quantiles().map(|(level, _)| level));
@@ -96,6 +102,9 @@ impl Scores {
     }
 
     /// The metric over the first `steps` steps of all folds, as a shorter horizon would score.
+    ///
+    /// # Errors
+    /// [`Error::Undefined`] if the metric has no value on those steps.
     pub fn within(&self, steps: usize, metric: Metric) -> Result<f64> {
         score(metric, &self.folds, 0..steps.min(self.steps().end))
     }

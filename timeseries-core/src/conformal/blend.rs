@@ -6,6 +6,7 @@ const TRIM: f64 = 0.25;
 /// Combines candidates' forecasts by a weighted mean of their middle half, so that no wild one can
 /// drag the result. A [`Weighting`](super::Weighting) makes it.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Blend {
     /// The candidates that have weight anywhere, ascending.
     pub(super) members: Vec<usize>,

@@ -52,6 +52,7 @@ const MOST_ERRORS: usize = 12_000;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct ErrorProfile {
     pub(super) sizes: Sizes,
     /// Quantiles of error / size at the knots.

@@ -117,7 +117,8 @@ fn units(contract: &Contract) -> Outcome {
         let fitted = contract.fit(&edited(&load(120), |_, value| value * factor)?)?;
         require!(fitted.summary().model == base.summary().model, "× {factor} changed the model");
         let forecast = fitted.forecast(&request(HORIZON))?.map(|value| value / factor)?;
-        let (upper, expected_upper) = (forecast.quantile(0.9)?, expected.quantile(0.9)?);
+        let upper = forecast.quantile(0.9)?;
+        let expected_upper = expected.quantile(0.9)?;
         let error = distance(forecast.point(), |step| expected.point()[step])
             .max(distance(upper, |step| expected_upper[step]));
         require!(error < 1e-3, "× {factor} moved a forecast near 50 by {error}");
@@ -140,9 +141,9 @@ fn bursts(contract: &Contract) -> Outcome {
 }
 
 fn growth(contract: &Contract) -> Outcome {
-    let mut noise = Noise::new(2);
+    let mut rng = Noise::new(2);
     let steep = series(24, |step| 300_f64.powf(step as f64 / 23.0));
-    let erratic = series(24, |_| 300_f64.powf(noise.uniform()));
+    let erratic = series(24, |_| 300_f64.powf(rng.uniform()));
     for series in [steep, erratic] {
         let fitted = match contract.forecaster.fit(&series, &Context::new(36)) {
             Err(Error::TooShort { .. }) => continue,
@@ -157,8 +158,9 @@ fn growth(contract: &Contract) -> Outcome {
 
 fn long_seasons(contract: &Contract) -> Outcome {
     for period in [288, 1440, 2016] {
-        let (len, mut noise) = (4 * period, Noise::new(3));
-        let series = series(len, |step| wave(step, period) + noise.normal()).with_seasons([period]);
+        let len = 4 * period;
+        let mut rng = Noise::new(3);
+        let series = series(len, |step| wave(step, period) + rng.normal()).with_seasons([period]);
         let fitted = contract.forecaster.fit(&series, &Context::new(period))?;
         let error =
             distance(fitted.forecast(&request(period))?.point(), |step| wave(len + step, period));

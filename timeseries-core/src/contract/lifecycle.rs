@@ -1,6 +1,8 @@
 //! Checks on a model's life after fitting, and on how a fit behaves as a guest.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use rayon::ThreadPoolBuilder;
 
@@ -8,7 +10,10 @@ use super::{
     Check, Contract, HORIZON, Outcome, SEASON, distance, edited, load, request, series, wave,
 };
 use crate::persist::Saved;
-use crate::{CancelToken, Context, Error, Termination};
+use crate::{CancelToken, Context, Error, Forecast, Result, Termination};
+
+/// A first batch of four trials of five folds always runs, so that there is a result.
+const MOST_FIRST_REPORTS: usize = 24;
 
 pub(super) const CHECKS: &[Check] = &[
     ("observing in chunks", chunks),
@@ -17,7 +22,8 @@ pub(super) const CHECKS: &[Check] = &[
     ("saving", saving),
     ("threads", threads),
     ("a failure in a fleet", fleet),
-    ("deadline and cancel", stopping),
+    ("deadline", deadline),
+    ("cancel", cancel),
 ];
 
 fn chunks(contract: &Contract) -> Outcome {
@@ -26,7 +32,7 @@ fn chunks(contract: &Contract) -> Outcome {
         |step, value| if (130..134).contains(&step) { f64::NAN } else { value },
     )?;
     let start = contract.fit(&all.slice(..120))?;
-    let (mut at_once, mut one_by_one, mut skipping) = (start.clone(), start.clone(), start);
+    let [mut at_once, mut one_by_one, mut skipping] = [start.clone(), start.clone(), start];
     at_once.observe(&all.slice(120..157))?;
     (120..157).try_for_each(|step| one_by_one.observe(&all.slice(step..=step)))?;
     skipping.observe(&all.slice(120..130))?;
@@ -36,8 +42,8 @@ fn chunks(contract: &Contract) -> Outcome {
     require!(expected.timeline().time(0) == all.timeline().time(157), "the time did not move on");
     require!(one_by_one.forecast(&request(HORIZON))? == expected, "one by one differs");
     require!(skipping.forecast(&request(HORIZON))? == expected, "absent points differ from NaN");
-    let miss = distance(expected.point(), |step| wave(157 + step, SEASON));
-    require!(!contract.seasons || miss < 6.0, "the season is off by {miss}");
+    let error = distance(expected.point(), |step| wave(157 + step, SEASON));
+    require!(!contract.seasons || error < 6.0, "the season is off by {error}");
     Ok(())
 }
 
@@ -68,8 +74,8 @@ fn apply(contract: &Contract) -> Outcome {
     let other = edited(&load(127), |_, value| value + 100.0)?;
     let forecast = contract.fit(&load(120))?.apply_to(&other)?.forecast(&request(HORIZON))?;
     require!(forecast.timeline().time(0) == other.timeline().time(127), "it starts elsewhere");
-    let miss = distance(forecast.point(), |step| 100.0 + wave(127 + step, SEASON));
-    require!(miss < if contract.seasons { 6.0 } else { 60.0 }, "the forecast is off by {miss}");
+    let error = distance(forecast.point(), |step| 100.0 + wave(127 + step, SEASON));
+    require!(error < if contract.seasons { 6.0 } else { 60.0 }, "the forecast is off by {error}");
     Ok(())
 }
 
@@ -118,17 +124,65 @@ fn fleet(contract: &Contract) -> Outcome {
     Ok(())
 }
 
-fn stopping(contract: &Contract) -> Outcome {
-    let large = load(20_000);
-    let overdue = Context::new(HORIZON).with_time_limit(Duration::ZERO);
-    let fitted = contract.forecaster.fit(&large, &overdue)?;
-    fitted.forecast(&request(HORIZON))?;
-    let stop = fitted.summary().termination;
-    require!(matches!(stop, None | Some(Termination::Deadline)), "an overdue fit says {stop:?}");
+/// A fit, and the work that it took.
+struct Effort {
+    forecast: Forecast,
+    termination: Option<Termination>,
+    /// The trials, folds and epochs that it reported.
+    reports: usize,
+    time: Duration,
+}
 
+impl Effort {
+    fn of(contract: &Contract, context: Context) -> Result<Self> {
+        let reports = Arc::new(AtomicUsize::new(0));
+        let counted = reports.clone();
+        let context = context.with_progress(move |_| _ = counted.fetch_add(1, Ordering::Relaxed));
+        let start = Instant::now();
+        let fitted = contract.forecaster.fit(&load(2000), &context)?;
+        Ok(Self {
+            time: start.elapsed(),
+            forecast: fitted.forecast(&request(HORIZON))?,
+            termination: fitted.summary().termination,
+            reports: reports.load(Ordering::Relaxed),
+        })
+    }
+}
+
+/// A fit whose time is up from the start must do less than a free one, unless that has no search.
+fn deadline(contract: &Contract) -> Outcome {
+    // No model needs this long for its first guess, even on a busy machine.
+    const FIRST_GUESS: Duration = Duration::from_secs(2);
+    let free = Effort::of(contract, Context::new(HORIZON))?;
+    let overdue = Effort::of(contract, Context::new(HORIZON).with_time_limit(Duration::ZERO))?;
+    let says_so = overdue.termination == Some(Termination::Deadline);
+    require!(
+        says_so || overdue.termination.or(free.termination).is_none(),
+        "an overdue fit says {:?}",
+        overdue.termination
+    );
+    require!(
+        !says_so || overdue.forecast != free.forecast,
+        "an overdue fit says that it stopped, and did not"
+    );
+    require!(
+        overdue.reports <= MOST_FIRST_REPORTS || overdue.reports < free.reports,
+        "an overdue fit ran all {} rounds",
+        free.reports
+    );
+    require!(
+        overdue.time < FIRST_GUESS.max(free.time / 2),
+        "an overdue fit took {:?}",
+        overdue.time
+    );
+    Ok(())
+}
+
+fn cancel(contract: &Contract) -> Outcome {
     let token = CancelToken::new();
     token.cancel();
-    let error = contract.forecaster.fit(&large, &Context::new(HORIZON).with_cancel(token)).err();
+    let error =
+        contract.forecaster.fit(&load(2000), &Context::new(HORIZON).with_cancel(token)).err();
     require!(matches!(error, Some(Error::Cancelled)), "a cancelled fit gave {error:?}");
     Ok(())
 }

@@ -28,6 +28,7 @@ mod lifecycle;
 mod outputs;
 
 use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
 
 use crate::model::Noise;
 use crate::persist::Registry;
@@ -41,18 +42,27 @@ const HORIZON: usize = 12;
 
 /// A forecaster, and what it claims beyond what all must do.
 #[derive(Debug)]
+#[must_use]
 pub struct Contract<'a> {
     forecaster: &'a dyn Forecaster,
     registry: &'a Registry,
     trends: bool,
     seasons: bool,
     tolerance: f64,
+    bounds: RangeInclusive<f64>,
 }
 
 impl<'a> Contract<'a> {
     /// The contract of `forecaster`, whose saved models `registry` can load.
     pub fn new(forecaster: &'a dyn Forecaster, registry: &'a Registry) -> Self {
-        Self { forecaster, registry, trends: false, seasons: false, tolerance: 1e-4 }
+        Self {
+            forecaster,
+            registry,
+            trends: false,
+            seasons: false,
+            tolerance: 1e-4,
+            bounds: f64::NEG_INFINITY..=f64::INFINITY,
+        }
     }
 
     /// Claims that it continues a straight line.
@@ -63,6 +73,11 @@ impl<'a> Contract<'a> {
     /// Claims that it continues a repeated pattern, however long.
     pub fn continues_seasons(self) -> Self {
         Self { seasons: true, ..self }
+    }
+
+    /// Claims that on data from 0 to 100, its points, quantiles and paths stay within `bounds`.
+    pub fn stays_within(self, bounds: RangeInclusive<f64>) -> Self {
+        Self { bounds, ..self }
     }
 
     /// How far a continued line or pattern may be off, as a share of the data's range. The
@@ -103,8 +118,8 @@ fn wave(step: usize, period: usize) -> f64 {
 
 /// A daily wave with noise.
 fn load(len: usize) -> Series {
-    let mut noise = Noise::new(1);
-    series(len, |step| wave(step, SEASON) + noise.normal())
+    let mut rng = Noise::new(1);
+    series(len, |step| wave(step, SEASON) + rng.normal())
 }
 
 fn edited(series: &Series, edit: impl Fn(usize, f64) -> f64) -> Result<Series> {

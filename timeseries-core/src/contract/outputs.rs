@@ -1,16 +1,15 @@
-//! Checks on quantiles, paths, bounds and backtests.
+//! Checks on quantiles, paths, bounds and leaks.
 
 use super::{Check, Contract, HORIZON, Outcome, edited, load, request, series};
-use crate::backtest::Backtest;
 use crate::model::Noise;
-use crate::{Bounded, Context, Error, Forecaster, Request, stats};
+use crate::{Error, Request, stats};
 
 pub(super) const CHECKS: &[Check] = &[
     ("quantiles", quantiles),
     ("paths", paths),
     ("bad requests", bad_requests),
     ("bounds", bounds),
-    ("leaks in a backtest", leaks),
+    ("leaks", leaks),
 ];
 
 fn quantiles(contract: &Contract) -> Outcome {
@@ -55,26 +54,39 @@ fn bad_requests(contract: &Contract) -> Outcome {
     Ok(())
 }
 
+/// Both the bounds that are claimed and those that its summary states.
 fn bounds(contract: &Contract) -> Outcome {
-    let mut noise = Noise::new(4);
-    let falling = series(120, |step| (60.0 - 0.5 * step as f64 + 2.0 * noise.normal()).max(0.0));
+    let mut rng = Noise::new(4);
+    let falling = series(120, |step| (60.0 - 0.5 * step as f64 + 2.0 * rng.normal()).max(0.0));
     let rising = edited(&falling, |_, value| 100.0 - value)?;
-    let bounded = Bounded::new(contract.forecaster).min(0.0).max(100.0);
     for series in [falling, rising] {
-        let forecast = bounded.forecast(series, request(HORIZON))?;
+        let fitted = contract.fit(&series)?;
+        let forecast = fitted.forecast(&request(HORIZON))?;
+        let stated = fitted.summary().bounds;
         let quantiles = forecast.quantiles().flat_map(|(_, values)| values);
-        let mut all = forecast.point().iter().chain(quantiles).chain(forecast.paths());
-        require!(all.all(|value| (0.0..=100.0).contains(value)), "a value is outside 0 to 100");
+        for value in forecast.point().iter().chain(quantiles).chain(forecast.paths()) {
+            for bounds in [&contract.bounds, &stated] {
+                require!(bounds.contains(value), "{value} is outside {bounds:?}");
+            }
+        }
     }
     Ok(())
 }
 
+/// A backtest cuts the future off, so it can reach a model only through what the recipe remembers of
+/// other fits, or what a fitted model shares with its clones.
 fn leaks(contract: &Contract) -> Outcome {
-    let honest = load(150);
-    let spoilt = edited(&honest, |step, value| if step >= 120 { 1e9 } else { value })?;
-    let backtest = Backtest::new().cutoffs([120]);
-    let [honest, spoilt] = [honest, spoilt]
-        .map(|series| backtest.run(contract.forecaster, &series, &Context::new(HORIZON)));
-    require!(honest?.folds()[0].forecast == spoilt?.folds()[0].forecast, "the future was seen");
+    let all = edited(&load(150), |step, value| if step >= 120 { 1e3 * value } else { value })?;
+    let (past, future) = all.split_at(120)?;
+    let fitted = contract.fit(&past)?;
+    let expected = fitted.forecast(&request(HORIZON))?;
+
+    fitted.clone().observe(&future)?;
+    require!(
+        fitted.forecast(&request(HORIZON))? == expected,
+        "a model saw what its clone observed"
+    );
+    contract.fit(&all)?;
+    require!(contract.forecast(&past)? == expected, "a fit saw the data of an earlier one");
     Ok(())
 }

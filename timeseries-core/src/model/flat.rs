@@ -53,8 +53,8 @@ impl Model for Flat {
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let (mut walks, sigma) = (vec![self.level; paths], self.sigma());
-        move |_, noise, values| {
-            walks.iter_mut().for_each(|walk| *walk += sigma * noise.normal());
+        move |_, rng, values| {
+            walks.iter_mut().for_each(|walk| *walk += sigma * rng.normal());
             values.copy_from_slice(&walks);
         }
     }

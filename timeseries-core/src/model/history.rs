@@ -16,6 +16,9 @@ pub struct History {
 
 impl History {
     /// Checks a series, which must have at least two values.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`], and those of [`Series::check`].
     pub fn new(series: &Series) -> Result<Self> {
         series.check()?;
         at_least(series.len() - series.missing(), 2)?;
@@ -31,7 +34,8 @@ impl History {
             });
         }
         let range = series.present_range();
-        let (missing_first, missing_last) = (range.start, series.len() - range.end);
+        let missing_first = range.start;
+        let missing_last = series.len() - range.end;
         Ok(Self { series: series.slice(range), missing_first, missing_last })
     }
 

@@ -36,7 +36,7 @@
 //!     }
 //!     fn simulator(&self, _: &Future, point: &[f64], _paths: usize)
 //!     -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-//!         |step, noise, values| values.fill_with(|| point[step] + self.sigma * noise.normal())
+//!         |step, rng, values| values.fill_with(|| point[step] + self.sigma * rng.normal())
 //!     }
 //!     fn advance(&mut self, new: &Series) -> Result<()> {
 //!         self.peak = self.peak.max(stats::extent(new.values()).1);
@@ -79,6 +79,7 @@ pub use plausible_range::PlausibleRange;
 pub use pretrained::Pretrained;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+#[doc(hidden)]
 pub use simulate::{simulated_paths, simulated_quantiles};
 
 pub use crate::conformal::ErrorProfile;
@@ -98,6 +99,9 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
     const VERSION: u32 = 1;
 
     /// The point forecast of each future step.
+    ///
+    /// # Errors
+    /// Whatever keeps it from forecasting, such as [`Error::MissingChannel`](crate::Error::MissingChannel).
     fn predict(&self, future: &Future) -> Result<Vec<f64>>;
 
     /// [`predict`](Self::predict) for each of several models. A network does them in one batch.
@@ -113,6 +117,9 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
 
     /// The forecasts of channels that it has as further targets, each with its name: the point and the
     /// quantiles at `levels`, over all steps of `future`.
+    ///
+    /// # Errors
+    /// As for [`predict`](Self::predict).
     fn other_targets(&self, _future: &Future, _levels: &[f64]) -> Result<Vec<(String, Forecast)>> {
         Ok(Vec::new())
     }
@@ -133,9 +140,16 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]);
 
     /// Moves on over the steps that directly follow. An error must leave the model unchanged.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`](crate::Error::InvalidValue) for a value that it cannot take.
     fn advance(&mut self, new: &Series) -> Result<()>;
 
     /// The same parameters at the end of another series.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort) or [`Error::InvalidValue`](crate::Error::InvalidValue)
+    /// if it cannot read that series.
     fn restart(&self, series: &Series) -> Result<Self>;
 
     /// What was chosen and why.
@@ -147,6 +161,9 @@ pub trait Model: Clone + Debug + Send + Sync + Serialize + DeserializeOwned + 's
 
 /// Fits a model that `estimate` makes from the checked series, without its missing ends.
 /// A constant series does not reach `estimate`.
+///
+/// # Errors
+/// Those of [`History::new`], of [`Context::check`] and of `estimate`.
 pub fn fit<M: Model>(
     series: &Series,
     context: &Context,
@@ -179,6 +196,9 @@ impl Future {
     }
 
     /// A channel's value at each step; NaN at steps that only bridge a gap and are then dropped.
+    ///
+    /// # Errors
+    /// [`Error::MissingChannel`](crate::Error::MissingChannel) if the request lacks it.
     pub fn channel(&self, name: &str) -> Result<&[f64]> {
         self.request.channel(name)
     }

@@ -22,6 +22,7 @@ use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Noted {
     inner: Box<dyn Fitted>,
     notes: Vec<String>,

@@ -27,7 +27,8 @@ impl PlausibleRange {
     /// Widens the range to take in later values.
     pub fn include(&mut self, values: &[f64]) {
         let (low, high) = stats::extent(values);
-        (self.low, self.high) = (self.low.min(low), self.high.max(high));
+        self.low = self.low.min(low);
+        self.high = self.high.max(high);
     }
 
     /// The lowest and the highest believable value up to `horizon` steps ahead.

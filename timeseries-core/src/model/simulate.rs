@@ -11,10 +11,10 @@ pub fn simulated_paths(
     steps: usize,
     request: &Request,
 ) -> Array2<f64> {
-    let (mut noise, mut values) = (Noise::new(request.seed()), vec![0.0; request.paths()]);
+    let (mut rng, mut values) = (Noise::new(request.seed()), vec![0.0; request.paths()]);
     let mut paths = Array2::zeros((request.paths(), request.horizon()));
     for step in 0..steps {
-        simulate(step, &mut noise, &mut values);
+        simulate(step, &mut rng, &mut values);
         if let Some(column) = (step + request.horizon()).checked_sub(steps) {
             paths.column_mut(column).assign(&ArrayView1::from(&values));
         }
@@ -30,10 +30,10 @@ pub fn simulated_quantiles(
     paths: usize,
     request: &Request,
 ) -> Vec<Vec<f64>> {
-    let (mut noise, mut values) = (Noise::new(request.seed()), vec![0.0; paths]);
+    let (mut rng, mut values) = (Noise::new(request.seed()), vec![0.0; paths]);
     let mut quantiles = vec![Vec::new(); request.levels().len()];
     for step in 0..steps {
-        simulate(step, &mut noise, &mut values);
+        simulate(step, &mut rng, &mut values);
         for (quantile, &level) in quantiles.iter_mut().zip(request.levels()) {
             quantile.push(stats::select_quantile(&mut values, level));
         }

@@ -14,6 +14,9 @@ const FORMAT_VERSION: u32 = 2;
 
 impl Saved {
     /// The bytes of a model file.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let body = encode(self)?;
         let checksum = crc32fast::hash(&body);
@@ -21,6 +24,9 @@ impl Saved {
     }
 
     /// Reads the bytes of a model file, of this release or an earlier one.
+    ///
+    /// # Errors
+    /// [`Error::DamagedFile`] or [`Error::NewerFormat`]; [`Error::SavedModel`] if they are of another file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = || Error::DamagedFile;
         let foreign = || Error::SavedModel("this is not a model file".into());
@@ -41,13 +47,20 @@ impl Saved {
     }
 
     /// Writes a file. A crash leaves the old one or the new one, never a part.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         OutputFile::write(path, &self.to_bytes()?)
     }
 
     /// Reads a file that [`write`](Self::write) made.
+    ///
+    /// # Errors
+    /// [`Error::Io`], and those of [`from_bytes`](Self::from_bytes).
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
         // A wrong file may be huge, so it is read on only if it starts right.
         (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
         if bytes == MAGIC {

@@ -34,6 +34,7 @@ use crate::{Error, Result};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct Saved {
     kind: String,
     /// Of the kind's record. Format 1 had only the first.
@@ -46,6 +47,9 @@ pub struct Saved {
 
 impl Saved {
     /// A node that the loader registered under `kind` will restore.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn new(kind: &str, state: &impl Serialize) -> Result<Self> {
         Ok(Self {
             kind: kind.into(),
@@ -98,16 +102,25 @@ impl Saved {
     }
 
     /// The node's own state.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it is not a `T`.
     pub fn state<T: DeserializeOwned>(&self) -> Result<T> {
         decode(&self.state)
     }
 
     /// The node's own state, if it passes a check that its fields agree.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it is not a `T`, or the check fails.
     pub fn state_if<T: DeserializeOwned>(&self, is_consistent: impl Fn(&T) -> bool) -> Result<T> {
         Some(self.state()?).filter(is_consistent).ok_or_else(|| self.inconsistent())
     }
 
     /// The one node that this one wraps.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it has none, or several.
     pub fn only_child(&self) -> Result<&Saved> {
         if let [child] = self.children() { Ok(child) } else { Err(self.inconsistent()) }
     }

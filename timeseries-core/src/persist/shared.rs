@@ -15,12 +15,18 @@ use crate::{Error, Result};
 const SHAREABLE: u64 = 28;
 
 /// For serde's `with`.
+///
+/// # Errors
+/// The serializer's.
 pub fn serialize<S: Serializer>(part: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
     Required::<_, SHAREABLE>(ByteBuf::from(encode(part).map_err(S::Error::custom)?))
         .serialize(serializer)
 }
 
 /// For serde's `with`.
+///
+/// # Errors
+/// The deserializer's.
 pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<T, D::Error> {

@@ -29,6 +29,10 @@ pub struct Correlations {
 
 impl Correlations {
     /// Over the rows of all series together. Each must have the channels of the first.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort) for an empty fleet, and
+    /// [`Error::MissingChannel`](crate::Error::MissingChannel) if a series lacks one of the first's.
     pub fn of(fleet: &[Series]) -> Result<Self> {
         at_least(fleet.iter().map(Series::len).sum(), 2)?;
         fleet.iter().try_for_each(Series::check)?;
@@ -37,7 +41,11 @@ impl Correlations {
         let mut columns = vec![Vec::from_iter(fleet.iter().map(Series::values)).concat()];
         for name in &channels {
             columns.push(
-                fleet.iter().map(|own| own.channel(name)).collect::<Result<Vec<_>>>()?.concat(),
+                fleet
+                    .iter()
+                    .map(|series| series.channel(name))
+                    .collect::<Result<Vec<_>>>()?
+                    .concat(),
             );
         }
         let mut matrix = Array2::zeros((columns.len(), columns.len()));
@@ -66,16 +74,16 @@ impl Correlations {
     pub fn select(&self, threshold: f64, duplicate: f64) -> Vec<&str> {
         let size = |row: usize, column: usize| self.matrix[(row, column)].abs();
         let mut varying =
-            Vec::from_iter((1..=self.channels.len()).filter(|&own| !size(0, own).is_nan()));
+            Vec::from_iter((1..=self.channels.len()).filter(|&channel| !size(0, channel).is_nan()));
         varying.sort_by(|&a, &b| size(0, b).total_cmp(&size(0, a)));
         let mut kept: Vec<usize> = Vec::new();
-        for &own in varying.iter().filter(|&&own| size(0, own) > threshold) {
-            if !kept.iter().any(|&other| size(own, other) > duplicate) {
-                kept.push(own);
+        for &channel in varying.iter().filter(|&&channel| size(0, channel) > threshold) {
+            if !kept.iter().any(|&other| size(channel, other) > duplicate) {
+                kept.push(channel);
             }
         }
         let chosen = if kept.is_empty() { varying } else { kept };
-        chosen.into_iter().map(|own| &*self.channels[own - 1]).collect()
+        chosen.into_iter().map(|channel| &*self.channels[channel - 1]).collect()
     }
 
     /// The sizes of n-LSTM's branches: `largest` for the target, then for each of `channels` that

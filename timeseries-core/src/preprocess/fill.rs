@@ -75,7 +75,8 @@ impl Transform for Fill {
         let cycle = vec![f64::NAN; period.filter(|_| *self == Self::Seasonal).unwrap_or(0)];
         let column =
             |values| Column { mean: stats::mean(values), before: vec![], cycle: cycle.clone() };
-        let (columns, held) = (training.columns().map(column).collect(), training.slice(..0));
+        let columns = training.columns().map(column).collect();
+        let held = training.slice(..0);
         Ok(Box::new(Filling { method: *self, columns, held, position: 0, filled: 0 }))
     }
 }
@@ -110,7 +111,8 @@ impl Column {
         wait: usize,
     ) -> Vec<f64> {
         let present = Vec::from_iter((0..values.len()).filter(|&step| !values[step].is_nan()));
-        let (mut passed, mut filled) = (0, values[..count].to_vec());
+        let mut passed = 0;
+        let mut filled = values[..count].to_vec();
         for (step, value) in filled.iter_mut().enumerate() {
             let position = start.saturating_add(step);
             let same_phase = position.checked_rem(self.cycle.len()).map(|at| &mut self.cycle[at]);
@@ -142,7 +144,8 @@ impl Filling {
         let raw = self.held.clone();
         self.filled = self.filled.saturating_add(raw.slice(..count).missing());
         let start = self.position;
-        (self.held, self.position) = (raw.slice(count..), start.saturating_add(count));
+        self.held = raw.slice(count..);
+        self.position = start.saturating_add(count);
         raw.map_columns(|place, values| {
             self.columns[place].fill(self.method, start, values, count, wait)
         })

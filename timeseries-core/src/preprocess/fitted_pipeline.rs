@@ -31,7 +31,8 @@ impl Chain {
         if !self.steps.iter().any(|step| step.holds_back()) {
             return Ok(None);
         }
-        let (mut chain, mut tail) = (self.clone(), Series::default());
+        let mut chain = self.clone();
+        let mut tail = Series::default();
         for step in &mut chain.steps {
             let settled = if tail.is_empty() { tail } else { step.advance(&tail)? };
             let rest = step.flush()?;
@@ -59,7 +60,8 @@ impl Chain {
 impl FittedPipeline {
     /// `series` is the one that the steps were applied to.
     pub fn at_end_of(series: &Series, steps: Steps, inner: Box<dyn Fitted>) -> Box<dyn Fitted> {
-        let (next, missing) = (series.timeline().skip(series.len()), series.missing());
+        let next = series.timeline().skip(series.len());
+        let missing = series.missing();
         Box::new(Self { settled: Chain { steps, inner }, provisional: None, next, missing })
     }
 

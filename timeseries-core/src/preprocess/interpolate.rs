@@ -12,15 +12,15 @@ pub(super) fn lagrange(before: &[Point], after: &[Point]) -> f64 {
     let middle = before[0].0.midpoint(after[0].0);
     let through = |count: usize| {
         let points = Vec::from_iter(before.iter().take(count).chain(after.iter().take(count)));
-        let basis = |own: f64, at: f64| -> f64 {
-            let others = points.iter().filter(|(other, _)| *other != own);
-            others.map(|(other, _)| (at - other) / (own - other)).product()
+        let basis = |node: f64, at: f64| -> f64 {
+            let others = points.iter().filter(|(other, _)| *other != node);
+            others.map(|(other, _)| (at - other) / (node - other)).product()
         };
         // The Lebesgue function, which grows with the gap and is highest near its middle.
-        let magnification: f64 = points.iter().map(|(own, _)| basis(*own, middle).abs()).sum();
+        let magnification: f64 = points.iter().map(|(node, _)| basis(*node, middle).abs()).sum();
         let nearest = before[0].1;
         let change: f64 =
-            points.iter().map(|(own, value)| basis(*own, 0.0) * (value - nearest)).sum();
+            points.iter().map(|(node, value)| basis(*node, 0.0) * (value - nearest)).sum();
         let value = nearest + change;
         let keeps_sign = value > 0.0 || points.iter().any(|(_, value)| *value < 0.0);
         (count == 1 || magnification <= MOST_MAGNIFICATION && keeps_sign).then_some(value)

@@ -65,6 +65,10 @@ use crate::{Forecast, Request, Result, Series, Summary};
 /// A recipe for a step of preprocessing.
 pub trait Transform: Debug + Send + Sync {
     /// Learns whatever the step needs from `training`.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`](crate::Error::TooShort), [`Error::InvalidValue`](crate::Error::InvalidValue) or
+    /// [`Error::InvalidParameter`](crate::Error::InvalidParameter).
     fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>>;
 
     /// One result per series, in order. By default each series is on its own.
@@ -73,6 +77,9 @@ pub trait Transform: Debug + Send + Sync {
     }
 
     /// Learns from `series` and transforms it. The result's notes say what changed.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
     fn run(&self, series: &Series) -> Result<Series> {
         let mut step = self.fit(series)?;
         let result = step.apply(series)?;
@@ -93,11 +100,18 @@ impl<T: Transform + ?Sized> Transform for std::sync::Arc<T> {
 /// A step of preprocessing that has been learnt.
 pub trait FittedTransform: Debug + DynClone + Send + Sync {
     /// Transforms a whole series, the training one or another, and stands at its end.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`](crate::Error::InvalidValue) for a value outside its domain, or
+    /// [`Error::MissingChannel`](crate::Error::MissingChannel).
     fn apply(&mut self, series: &Series) -> Result<Series>;
 
     /// Takes the steps that directly follow, and returns those whose result is now final. A step
     /// that looks ahead holds the others back until a later call. The default suits one that looks
     /// at one value at a time.
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
     fn advance(&mut self, new: &Series) -> Result<Series> {
         self.apply(new)
     }
@@ -108,6 +122,9 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
     }
 
     /// Gives up waiting, and returns the steps held back as if the series ended here.
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
     fn flush(&mut self) -> Result<Series> {
         Ok(Series::default())
     }
@@ -119,6 +136,9 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
 
     /// Answers `request` in the original units, given the forecast of the transformed series.
     /// The default suits a step that keeps the units.
+    ///
+    /// # Errors
+    /// [`Error::Numerical`](crate::Error::Numerical) if a value is not finite.
     fn undo(&self, forecast: Forecast, _request: &Request) -> Result<Forecast> {
         Ok(forecast)
     }
@@ -127,6 +147,9 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
     fn describe(&self, summary: Summary) -> Summary;
 
     /// Everything that a [`Registry`] needs to restore this step.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`](crate::Error::SavedModel) if it cannot be encoded.
     fn to_saved(&self) -> Result<Saved>;
 }
 

@@ -27,6 +27,7 @@ const FEWEST_CYCLES: usize = 4;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Outliers {
     pub(super) by_quartiles: bool,
     pub(super) width: f64,
@@ -183,8 +184,8 @@ impl Fence {
         let judged = raw.clone().with_values(values)?.slice(..settled);
         self.removed =
             self.removed.saturating_add(judged.missing() - raw.slice(..settled).missing());
-        (self.held, self.phase) =
-            (raw.slice(settled..), (self.phase + settled) % self.phases.len());
+        self.held = raw.slice(settled..);
+        self.phase = (self.phase + settled) % self.phases.len();
         Ok(judged)
     }
 }
@@ -193,7 +194,9 @@ impl FittedTransform for Fence {
     fn apply(&mut self, series: &Series) -> Result<Series> {
         let steps = self.origin.steps_until(series.timeline()).unwrap_or(0);
         self.phase = steps.rem_euclid(self.phases.len() as i64) as usize;
-        (self.held, self.shift, self.removed) = (series.clone(), 0.0, 0);
+        self.held = series.clone();
+        self.shift = 0.0;
+        self.removed = 0;
         self.release(true)
     }
 

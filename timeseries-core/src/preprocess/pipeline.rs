@@ -23,6 +23,7 @@ use crate::{Context, Error, Forecaster, Request, Result, Series};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Pipeline<F> {
     steps: Vec<Arc<dyn Transform>>,
     forecaster: F,

@@ -38,6 +38,7 @@ impl Transform for Log {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct BoxCox {
     pub(super) lambda: Option<f64>,
     pub(super) offset: f64,

@@ -37,6 +37,9 @@ pub struct Rate;
 impl Rate {
     /// The rate of a counter's raw samples, over the time that truly passed between them. They then
     /// go on a grid by [`Series::from_samples_in`].
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a negative reading, and those of [`Series::from_samples`].
     pub fn of_samples(
         samples: impl IntoIterator<Item = (Timestamp, f64)>,
         zone: TimeZone,

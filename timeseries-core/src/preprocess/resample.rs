@@ -45,7 +45,8 @@ impl Resample {
         else {
             return Err(Error::Time("resampling needs a series with times".into()));
         };
-        let (fine, coarse) = (step.fixed_nanoseconds()?, self.step.fixed_nanoseconds()?);
+        let fine = step.fixed_nanoseconds()?;
+        let coarse = self.step.fixed_nanoseconds()?;
         if coarse % fine != 0 || coarse / fine > MAX_POINTS as i128 {
             let reason = format!("{} is not a whole multiple of the series' {step}", self.step);
             return Err(Error::parameter("step", reason));
@@ -91,7 +92,8 @@ impl FittedTransform for Buckets {
     fn apply(&mut self, series: &Series) -> Result<Series> {
         let (factor, skipped) = self.recipe.layout(series.timeline())?;
         crate::limits::at_least(series.len(), skipped + factor)?;
-        (self.factor, self.open) = (factor, series.slice(skipped..));
+        self.factor = factor;
+        self.open = series.slice(skipped..);
         self.next = self.open.timeline().with_step(self.recipe.step);
         self.advance(&Series::default())
     }
@@ -105,7 +107,8 @@ impl FittedTransform for Buckets {
             values.chunks(factor).map(|bucket| self.recipe.join(bucket)).collect()
         };
         let joined = full.map_columns(join).on(self.next.clone()).with_seasons(seasons);
-        (self.open, self.next) = (open, self.next.skip(joined.len()));
+        self.open = open;
+        self.next = self.next.skip(joined.len());
         Ok(joined)
     }
 

@@ -16,6 +16,7 @@ use crate::{Forecast, Request, Result, Role, Series, Summary, stats};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Scaler {
     pub(super) method: Method,
     pub(super) pooled: bool,

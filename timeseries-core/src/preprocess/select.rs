@@ -18,6 +18,7 @@ use crate::{Error, Result, Role, Series, Summary};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct SelectFeatures {
     pub(super) threshold: f64,
     pub(super) duplicate: f64,
@@ -46,6 +47,9 @@ impl SelectFeatures {
     }
 
     /// The channels that it keeps, strongest first.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] unless both settings are from 0 to 1.
     pub fn choose<'a>(&self, correlations: &'a Correlations) -> Result<Vec<&'a str>> {
         if ![self.threshold, self.duplicate].iter().all(|level| (0.0..=1.0).contains(level)) {
             return Err(Error::parameter("correlation", "it must be from 0 to 1"));

@@ -63,7 +63,8 @@ impl Clock {
         let offset = |step: usize| {
             Some(f64::from(self.real.zone()?.to_offset(self.real.time(step)?).seconds()))
         };
-        let (first, seconds) = (offset(0), self.real.step().map(Step::seconds_f64));
+        let first = offset(0);
+        let seconds = self.real.step().map(Step::seconds_f64);
         let position = |step: usize| {
             let moved = self
                 .matters
@@ -89,7 +90,8 @@ fn placed(values: &[f64], positions: &[i64]) -> Vec<f64> {
 
 impl FittedTransform for Clock {
     fn apply(&mut self, series: &Series) -> Result<Series> {
-        let (real, matters) = (series.timeline().clone(), WallClock::matters_on(series.timeline()));
+        let real = series.timeline().clone();
+        let matters = WallClock::matters_on(series.timeline());
         let local = || {
             let (start, step) = (real.time(0)?, real.step()?);
             Some(Timeline::new(

@@ -67,7 +67,8 @@ impl Bucket {
             Aggregate::Last if time >= self.latest => value,
             Aggregate::Last => self.value,
         };
-        (self.count, self.latest) = (self.count + 1.0, self.latest.max(time));
+        self.count += 1.0;
+        self.latest = self.latest.max(time);
     }
 
     pub fn value(self, aggregate: Aggregate) -> f64 {
@@ -77,12 +78,18 @@ impl Bucket {
 
 impl Bins {
     /// Empty buckets of `step`, which must be a fixed duration.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] for any other step.
     pub fn new(step: Step, aggregate: Aggregate) -> Result<Self> {
         let width = step.fixed_nanoseconds()?;
         Ok(Self { step, width, aggregate, buckets: BTreeMap::new(), earliest: i128::MAX })
     }
 
     /// Takes in one value; 1 to count events. NaN is skipped.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] past the limit on steps.
     pub fn add(&mut self, time: Timestamp, value: f64) -> Result<()> {
         let time = time.as_nanosecond();
         self.earliest = self.earliest.min(time);
@@ -99,6 +106,9 @@ impl Bins {
     }
 
     /// The values as readings of a gauge: an empty bucket is missing.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] without any value, and [`Error::StrayTime`].
     pub fn samples(&self) -> Result<Series> {
         at_least(self.buckets.len(), 1)?;
         let starts = Vec::from_iter(self.buckets.keys().copied());
@@ -112,6 +122,9 @@ impl Bins {
 
     /// The values as a log of events: an empty bucket is 0, and a first or last bucket that the
     /// log covers only in part is dropped.
+    ///
+    /// # Errors
+    /// As for [`samples`](Self::samples), and [`Error::Time`] if no bucket is whole.
     pub fn events(&self) -> Result<Series> {
         let samples = self.samples()?;
         let count: f64 = self.buckets.values().map(|bucket| bucket.count).sum();

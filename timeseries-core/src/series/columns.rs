@@ -20,6 +20,9 @@ impl Series {
     /// assert_eq!(joined.values(), [1.0, 2.0, 3.0]);
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::AlreadySeen`], [`Error::OffGrid`] or [`Error::MissingChannel`].
     pub fn followed_by(&self, new: &Self) -> Result<Self> {
         let new = new.continuing(self.timeline.skip(self.len()))?;
         let mut joined = self.clone();
@@ -34,6 +37,9 @@ impl Series {
 
     /// These points, checked and put on the `timeline` that they continue, with skipped steps
     /// missing. A wrapper's [`observe`](crate::Fitted::observe) starts with this.
+    ///
+    /// # Errors
+    /// [`Error::AlreadySeen`] or [`Error::OffGrid`], and those of [`check`](Self::check).
     pub fn continuing(&self, timeline: Timeline) -> Result<Self> {
         self.check()?;
         let skipped = if self.is_empty() { 0 } else { timeline.steps_until(&self.timeline)? };

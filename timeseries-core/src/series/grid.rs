@@ -33,6 +33,10 @@ impl Series {
     /// assert!(series.values()[3].is_nan());
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] under two times, [`Error::RepeatedTimes`], [`Error::StrayTime`], or
+    /// [`Error::TooLarge`] for a grid past the limit.
     pub fn from_samples(samples: impl IntoIterator<Item = (Timestamp, f64)>) -> Result<Self> {
         let (times, values) = in_order(samples);
         if let Some((timeline, slots)) = monthly_slots(&times) {
@@ -48,6 +52,9 @@ impl Series {
     /// Like [`from_samples`](Self::from_samples), in a time zone. Samples at one local time of day,
     /// days or months apart, get calendar steps that keep that time across clock changes. A lone
     /// sample, which a saved model can still take in, gets a step of one second.
+    ///
+    /// # Errors
+    /// As for [`from_samples`](Self::from_samples).
     pub fn from_samples_in(
         samples: impl IntoIterator<Item = (Timestamp, f64)>,
         zone: TimeZone,
@@ -87,6 +94,9 @@ impl Series {
     }
 
     /// Like [`from_samples`](Self::from_samples), for samples that are numbered and not timed.
+    ///
+    /// # Errors
+    /// As for [`from_samples`](Self::from_samples).
     pub fn from_numbered(samples: impl IntoIterator<Item = (i64, f64)>) -> Result<Self> {
         let (numbers, values) = in_order(samples);
         let ticks: Vec<i128> = numbers.iter().map(|&number| number.into()).collect();
@@ -218,7 +228,10 @@ pub(super) fn fill(
     at_most("the number of steps from the first time to the last", len, MAX_POINTS)?;
 
     let mut grid = vec![f64::NAN; len];
-    let (mut start, mut points, mut repeats, mut clashes) = (0, 0, 0, Vec::new());
+    let mut start = 0;
+    let mut points = 0;
+    let mut repeats = 0;
+    let mut clashes = Vec::new();
     for run in slots.chunk_by(|a, b| a == b) {
         let together = &values[start..start + run.len()];
         let (low, high) = stats::extent(together);

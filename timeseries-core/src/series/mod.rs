@@ -51,6 +51,7 @@ pub enum Role {
 /// ```
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "record::Record", try_from = "record::Record")]
+#[must_use]
 pub struct Series {
     name: Arc<str>,
     unit: Arc<str>,
@@ -114,6 +115,9 @@ impl Series {
 
     /// Adds a channel as long as the series, or replaces the one of that name. For ndarray's types,
     /// see [`with_channel_array`](Self::with_channel_array).
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless it is as long as the series.
     #[doc(alias = "exogenous", alias = "covariate", alias = "regressor")]
     pub fn with_channel(mut self, name: &str, role: Role, values: Vec<f64>) -> Result<Self> {
         same_length(format!("the channel `{name}`"), &values, self.len())?;
@@ -123,6 +127,9 @@ impl Series {
     }
 
     /// Replaces the values with as many others, and keeps everything else.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if there are more or fewer.
     pub fn with_values(mut self, values: Vec<f64>) -> Result<Self> {
         same_length("the new target".into(), &values, self.len())?;
         self.target = Column::new(values);
@@ -173,6 +180,9 @@ impl Series {
     }
 
     /// The values of one extra channel.
+    ///
+    /// # Errors
+    /// [`Error::MissingChannel`] if there is none of that name.
     pub fn channel(&self, name: &str) -> Result<&[f64]> {
         let found = self.channels().find(|(other, ..)| *other == name).map(|(.., values)| values);
         found.ok_or_else(|| Error::MissingChannel { name: name.into() })
@@ -229,6 +239,9 @@ impl Series {
     }
 
     /// The first `position` steps, and the rest.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] if it has fewer steps.
     pub fn split_at(&self, position: usize) -> Result<(Self, Self)> {
         at_least(self.len(), position)?;
         Ok((self.slice(..position), self.slice(position..)))
@@ -242,12 +255,17 @@ impl Series {
     /// assert_eq!([train.len(), validation.len(), test.len()], [40, 5, 5]);
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] unless the weights are positive, and [`Error::TooShort`] if a part would
+    /// be empty.
     pub fn split<const N: usize>(&self, weights: [f64; N]) -> Result<[Self; N]> {
         let total: f64 = weights.iter().sum();
         if !total.is_finite() || weights.iter().any(|&weight| weight <= 0.0) {
             return Err(Error::parameter("weights", "each must be positive and finite"));
         }
-        let (mut start, mut share) = (0, 0.0);
+        let mut start = 0;
+        let mut share = 0.0;
         let parts = weights.map(|weight| {
             share += weight / total;
             let end = (share * self.len() as f64).round() as usize;
@@ -261,6 +279,9 @@ impl Series {
     }
 
     /// Fails if the series is past the [`limits`](crate::limits) or its step is not positive.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`], [`Error::InvalidValue`] or [`Error::InvalidParameter`].
     pub fn check(&self) -> Result<()> {
         at_most("the length of the series", self.len(), MAX_POINTS)?;
         self.timeline.check(self.len())?;

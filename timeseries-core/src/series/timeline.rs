@@ -21,6 +21,7 @@ use crate::{Error, Result};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
 pub struct Timeline {
     pub(super) axis: Axis,
     /// Steps from the axis's origin. Counting from a fixed origin keeps the 30th of the month
@@ -123,11 +124,15 @@ impl Timeline {
 
     /// How many steps after this timeline's start `other` starts; negative if before. It is an
     /// error if the two are not the same grid.
+    ///
+    /// # Errors
+    /// [`Error::OffGrid`] in that case.
     pub fn steps_until(&self, other: &Self) -> Result<i64> {
         let steps = match (&self.axis, &other.axis) {
             (_, Axis::Unplaced) => Some(0),
             (Axis::Numbers { stride, .. }, Axis::Numbers { stride: theirs, .. }) => {
-                let (distance, step) = (other.number(0) - self.number(0), i128::from(*stride));
+                let distance = other.number(0) - self.number(0);
+                let step = i128::from(*stride);
                 let on_grid = stride == theirs && distance.checked_rem(step) == Some(0);
                 on_grid.then(|| i64::try_from(distance / step).ok()).flatten()
             }
@@ -142,6 +147,9 @@ impl Timeline {
     }
 
     /// The position here that is nearest to a point of `other`, whatever the step of that is.
+    ///
+    /// # Errors
+    /// [`Error::OffGrid`] if only one has times, or the numbers do not meet.
     pub fn place_of(&self, other: &Self, position: usize) -> Result<i64> {
         let place = match (&self.axis, other.time(position)) {
             (Axis::Clock { .. }, Some(time)) => self.nearest(time),
@@ -162,8 +170,8 @@ impl Timeline {
 
     /// The position of the point nearest to `time`; negative if that is before the start.
     pub fn nearest(&self, time: Timestamp) -> Option<i64> {
-        let (distance, step) =
-            (time.duration_since(self.time(0)?).as_nanos(), self.step()?.nanoseconds());
+        let distance = time.duration_since(self.time(0)?).as_nanos();
+        let step = self.step()?.nanoseconds();
         i64::try_from((distance + step / 2).checked_div_euclid(step)?).ok()
     }
 

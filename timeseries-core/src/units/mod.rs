@@ -41,6 +41,7 @@ type Symbol = ArrayString<28>;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[must_use]
 pub struct Unit {
     symbol: Symbol,
     measure: Measure,
@@ -133,7 +134,8 @@ impl Unit {
             }
             (first, second) => first == second,
         };
-        let (times, over) = (from.scale.times * to.scale.over, from.scale.over * to.scale.times);
+        let times = from.scale.times * to.scale.over;
+        let over = from.scale.over * to.scale.times;
         (is_same_measure && from.is_rate == to.is_rate)
             .then(|| if times == over { value } else { value * times / over })
     }

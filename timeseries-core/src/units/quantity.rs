@@ -77,7 +77,8 @@ impl Quantity {
     }
 
     fn on_plain_values(self, values: &[f64]) -> Option<f64> {
-        let (amount, peak) = (self.in_base_unit(), stats::extent(values).1);
+        let amount = self.in_base_unit();
+        let peak = stats::extent(values).1;
         let fits = match self.unit.measure {
             _ if self.unit.is_rate => false,
             _ if amount == 0.0 => true,
