@@ -155,7 +155,7 @@ fn a_report_ranks_by_risk_and_keeps_names_as_text() {
     let html = report.page(&Drift).to_html();
     assert!(!html.contains("<script") && !html.contains("<b><") && !html.contains("https:"));
     assert!(
-        html.contains("7 of 30 series will probably reach") && html.matches("<h2").count() == 20
+        html.contains("7 of 30 series are past the threshold") && html.matches("<h2").count() == 20
     );
     let places = [29, 28, 10, 1].map(|slope| html.find(&format!("/script&gt; {slope}<")).unwrap());
     assert!(places.is_sorted());

@@ -142,5 +142,5 @@ fn only_channels_known_ahead_are_revealed() {
         Backtest::new().run(&Echo, &series, &Context::new(2))?.overall(Metric::Mae)
     };
     assert_eq!(run(Role::Ahead).unwrap(), 0.0);
-    assert!(run(Role::Past).unwrap_err().to_string().contains("lacks the future values of `x`"));
+    assert!(matches!(run(Role::Past), Err(Error::MissingChannel { name }) if name == "x"));
 }

@@ -86,7 +86,7 @@ fn repeated_times_are_dropped_or_averaged_and_counted() {
 fn two_hosts_pasted_together_are_refused() {
     let error = Series::from_samples((0..40).map(|row| (seconds(60 * (row % 20)), row as f64)))
         .unwrap_err();
-    assert!(error.to_string().contains("a column named `id`"), "{error}");
+    assert!(error.to_string().contains("give the id column"), "{error}");
 }
 
 #[test]

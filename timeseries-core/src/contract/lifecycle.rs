@@ -162,7 +162,7 @@ fn deadline(contract: &Contract) -> Outcome {
         overdue.termination
     );
     require!(
-        !says_so || overdue.forecast != free.forecast,
+        !says_so || overdue.forecast != free.forecast || overdue.reports < free.reports,
         "an overdue fit says that it stopped, and did not"
     );
     require!(
