@@ -19,6 +19,7 @@ use crate::layer::{Activation, Layer, Shape};
 /// let your_own = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Architecture {
     /// Dense layers of these sizes with ReLU, on the whole window: the "BP" network.
@@ -76,7 +77,7 @@ pub enum Architecture {
 }
 
 /// One channel's LSTM in [`Architecture::NLstm`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
     /// Its size.
     pub units: usize,

@@ -1,7 +1,6 @@
 //! A network that learns to pass rows of values through a narrow layer.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_least, nonzero};
 use timeseries_core::{Context, Error, Result, Series};
 
@@ -34,14 +33,19 @@ pub struct Autoencoder {
     training: Training,
 }
 
-/// A trained [`Autoencoder`]. It can be saved with serde.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A trained [`Autoencoder`]. Save it with [`Saved::of`](timeseries_core::persist::Saved::of), or with serde.
+#[derive(Clone, Debug)]
 pub struct FittedAutoencoder {
-    network: Network,
-    encoder: Network,
-    /// Each column's mean and deviation.
-    scaling: Vec<(f64, f64)>,
-    curve: LearningCurve,
+    pub(super) network: Network,
+    pub(super) encoder: Network,
+    pub(super) scaling: Vec<ColumnScale>,
+    pub(super) curve: LearningCurve,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ColumnScale {
+    pub mean: f64,
+    pub deviation: f64,
 }
 
 impl Default for Autoencoder {
@@ -70,15 +74,15 @@ impl Autoencoder {
         nonzero("number of widths", self.widths.len())?;
         let measure = |column: ndarray::ArrayView1<'_, f64>| {
             Series::from_iter(column.iter().copied()).check()?;
-            Ok((
-                column.mean().unwrap_or(0.0),
-                Some(column.std(0.0)).filter(|&deviation| deviation > 0.0).unwrap_or(1.0),
-            ))
+            let deviation = column.std(0.0);
+            Ok(ColumnScale {
+                mean: column.mean().unwrap_or(0.0),
+                deviation: if deviation > 0.0 { deviation } else { 1.0 },
+            })
         };
-        let scaling: Vec<(f64, f64)> =
-            rows.columns().into_iter().map(measure).collect::<Result<_>>()?;
-        let (scaled, input) =
-            (standardised(rows, &scaling)?, Shape { steps: 1, features: rows.ncols() });
+        let scaling = rows.columns().into_iter().map(measure).collect::<Result<Vec<_>>>()?;
+        let scaled = standardised(rows, &scaling)?;
+        let input = Shape { steps: 1, features: rows.ncols() };
         let examples = Arrays::new(scaled.view().insert_axis(Axis(1)), scaled.view())?;
 
         let network = Network::new(input, layers(input.features, &self.widths), context.seed())?;
@@ -103,9 +107,8 @@ impl FittedAutoencoder {
     /// Each row as it comes out again, in the data's units.
     pub fn reconstruct(&self, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         let mut outputs = self.run(&self.network, rows)?;
-        for (mut column, (mean, deviation)) in outputs.columns_mut().into_iter().zip(&self.scaling)
-        {
-            column.mapv_inplace(|value| mean + deviation * value);
+        for (mut column, scale) in outputs.columns_mut().into_iter().zip(&self.scaling) {
+            column.mapv_inplace(|value| scale.mean + scale.deviation * value);
         }
         Ok(outputs)
     }
@@ -138,7 +141,7 @@ impl FittedAutoencoder {
     }
 }
 
-fn standardised(rows: ArrayView2<'_, f64>, scaling: &[(f64, f64)]) -> Result<Array2<f32>> {
+fn standardised(rows: ArrayView2<'_, f64>, scaling: &[ColumnScale]) -> Result<Array2<f32>> {
     if rows.ncols() != scaling.len() {
         return Err(Error::LengthMismatch {
             what: "each row".into(),
@@ -147,7 +150,7 @@ fn standardised(rows: ArrayView2<'_, f64>, scaling: &[(f64, f64)]) -> Result<Arr
         });
     }
     Ok(Array2::from_shape_fn(rows.dim(), |at @ (_, column)| {
-        ((rows[at] - scaling[column].0) / scaling[column].1) as f32
+        ((rows[at] - scaling[column].mean) / scaling[column].deviation) as f32
     }))
 }
 

@@ -23,6 +23,7 @@ mod kernel;
 mod layer;
 mod network;
 mod neural;
+mod records;
 mod train;
 
 pub use architecture::{Architecture, Branch};

@@ -4,7 +4,6 @@ use fearless_simd::Level;
 use ndarray::{Array2, ArrayView3, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use serde::{Deserialize, Serialize};
 use timeseries_core::{Error, Result};
 
 use crate::kernel::{Buffer, SHARD};
@@ -25,8 +24,7 @@ const FEWEST_IN_A_SHARD: usize = 5;
 /// assert_eq!(network.predict(Array3::zeros((100, 5, 2)).view())?.dim(), (100, 3));
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Debug)]
 pub struct Network {
     input: Shape,
     layers: Vec<Layer>,
@@ -166,34 +164,13 @@ impl Network {
         Ok(padded)
     }
 
-    fn blank(input: Shape, layers: Vec<Layer>) -> Result<Self> {
+    /// A network that has no weights yet.
+    pub(crate) fn blank(input: Shape, layers: Vec<Layer>) -> Result<Self> {
         Ok(Self {
             plan: Plan::new(input, &layers)?,
             input,
             layers,
             padded_weights: Buffer::zeros(0),
         })
-    }
-}
-
-/// A network as it is saved, without the padding that the kernels happen to want.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    input: Shape,
-    layers: Vec<Layer>,
-    weights: Vec<f32>,
-}
-
-impl From<Network> for Stored {
-    fn from(network: Network) -> Self {
-        Self { weights: network.weights(), input: network.input, layers: network.layers }
-    }
-}
-
-impl TryFrom<Stored> for Network {
-    type Error = Error;
-
-    fn try_from(stored: Stored) -> Result<Self> {
-        Self::blank(stored.input, stored.layers)?.with_weights(&stored.weights)
     }
 }

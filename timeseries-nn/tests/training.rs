@@ -31,7 +31,7 @@ fn early_stopping_restores_the_best_weights() {
     let curve = trainer.fit(&training, Some(&validation), &Context::new(1)).unwrap();
 
     assert_eq!(
-        (curve.stop, curve.validation.len()),
+        (curve.termination, curve.validation.len()),
         (Termination::Converged, curve.best_epoch + 20)
     );
     let kept = (trainer.network().predict(held_inputs.view()).unwrap() - &held_targets)

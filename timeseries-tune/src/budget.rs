@@ -1,6 +1,5 @@
 //! When a search ends.
 
-use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// How much more a search may do. A bare count or a duration serves as one.
@@ -11,7 +10,7 @@ use std::time::Duration;
 ///
 /// let whichever_comes_first = Budget::from(200).or_time(Duration::from_secs(60));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     pub(crate) trials: usize,
     pub(crate) time: Option<Duration>,

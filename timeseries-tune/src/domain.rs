@@ -1,16 +1,14 @@
 //! The values that a parameter can take. Inside the tuner each is a number; a choice's is its index.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Value;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Domain {
     Numbers(Range),
     Choices(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Range {
     pub low: f64,
     pub high: f64,

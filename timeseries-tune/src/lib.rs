@@ -27,7 +27,8 @@
 mod budget;
 mod domain;
 mod effects;
-mod record;
+mod history;
+mod records;
 mod run;
 mod sampler;
 mod study;
@@ -40,7 +41,7 @@ mod value;
 
 pub use budget::Budget;
 pub use effects::Effect;
-pub use record::{Outcome, Record};
+pub use history::{Outcome, Record};
 pub use run::Run;
 pub use sampler::Sampler;
 pub use study::Study;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Domain, Range};
-use crate::record::Record;
+use crate::history::Record;
 
 /// How a [`Study`](crate::Study) picks values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub enum Sampler {
 }
 
 /// The part of the space that a grid covers.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Focus {
     /// How many grids came before this one.
     pub round: u16,

@@ -5,17 +5,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use timeseries_core::model::Noise;
 use timeseries_core::persist::Saved;
 use timeseries_core::{Error, Result};
 
-use crate::record::Parameter;
+use crate::history::Parameter;
 use crate::sampler::Focus;
 use crate::tree::Node;
 use crate::{Budget, Outcome, Record, Run, Sampler, Settings, Trial};
 
-const KIND: &str = "study";
 /// A study ends at this many trials, whatever its budget.
 const MOST_TRIALS: usize = 100_000;
 
@@ -34,20 +32,18 @@ const MOST_TRIALS: usize = 100_000;
 /// assert!(best.score() < Some(0.1));
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Study {
     pub(crate) sampler: Sampler,
-    seed: u64,
-    batch: usize,
-    queue: VecDeque<Settings>,
+    pub(crate) seed: u64,
+    pub(crate) batch: usize,
+    pub(crate) queue: VecDeque<Settings>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) records: Vec<Record>,
-    focus: Focus,
-    #[serde(skip)]
+    pub(crate) focus: Focus,
     pub(crate) tree: Node,
     /// Trials that were still running when the study was saved.
-    #[serde(skip)]
-    orphans: VecDeque<usize>,
+    pub(crate) orphans: VecDeque<usize>,
 }
 
 impl Default for Study {
@@ -193,29 +189,28 @@ impl Study {
 
     /// Writes the study to a file. A crash leaves the old file or the new one.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Saved::new(KIND, self)?.write(path)
+        Saved::of(self)?.write(path)
     }
 
     /// Reads a saved study, which goes on as if it had never stopped. Trials that were running
     /// are handed out again first.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let saved = Saved::read(path)?;
-        if saved.kind() != KIND {
-            return Err(Error::SavedModel("this file holds a model, not a study".into()));
-        }
-        let mut study: Self = saved.state_if(|own: &Self| {
-            let is_sound = |(place, record): (usize, &Record)| {
-                record.number == place
-                    && record.draws.iter().all(|draw| draw.parameter < own.parameters.len())
-            };
-            own.parameters.iter().all(|parameter| parameter.domain.fault().is_none())
-                && own.records.iter().enumerate().all(is_sound)
-        })?;
+        let mut study = Saved::read(path)?.record_if(Self::is_consistent)?;
         for record in &study.records {
             study.tree.insert(&record.draws);
             study.orphans.extend((record.outcome == Outcome::Running).then_some(record.number));
         }
         Ok(study)
+    }
+
+    /// Whether the fields of a loaded study agree, so that no method can panic.
+    fn is_consistent(&self) -> bool {
+        let is_sound = |(place, record): (usize, &Record)| {
+            record.number == place
+                && record.draws.iter().all(|draw| draw.parameter < self.parameters.len())
+        };
+        self.parameters.iter().all(|parameter| parameter.domain.fault().is_none())
+            && self.records.iter().enumerate().all(is_sound)
     }
 
     /// Runs at most `most` trials side by side, and returns how many.

@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 use timeseries_core::model::Noise;
 
 use crate::domain::Domain;
-use crate::record::Draw;
+use crate::history::Draw;
 use crate::{Outcome, Record, Study};
 
 /// Random trials before the first estimate: in all, and of a parameter that only some trials have.

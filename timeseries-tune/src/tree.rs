@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::record::Draw;
+use crate::history::Draw;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use timeseries_core::model::Noise;
 
 use crate::domain::{Domain, Range};
-use crate::record::{Draw, Parameter};
+use crate::history::{Draw, Parameter};
 use crate::{Run, Sampler, Settings, Study, Value, tpe};
 
 /// Draws past this many in one trial are an error.

@@ -42,8 +42,8 @@ impl fmt::Display for Value {
 /// assert_eq!(settings.choice("log", [false, true]), Some(true));
 /// assert_eq!(settings.to_string(), "rate 0.01, units 32, log true");
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings(Vec<(String, Value)>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings(pub(crate) Vec<(String, Value)>);
 
 impl Settings {
     /// No values.

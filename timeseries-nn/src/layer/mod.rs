@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use stack::Stack;
 
 /// The size of one example as it enters or leaves a layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     /// Time steps.
     pub steps: usize,
@@ -61,6 +61,7 @@ impl Shape {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Layer {
     /// Long short-term memory with so many units. Its matrix has the input, forget, candidate and

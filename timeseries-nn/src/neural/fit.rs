@@ -59,7 +59,7 @@ pub(super) fn together(
         framing: framing.clone(),
         levels: levels(neural).to_vec(),
         curve,
-        fleet: histories.len(),
+        series_count: histories.len(),
         updates: 0,
     });
     let place = |(history, member): (&History, &Member)| {

@@ -1,6 +1,5 @@
 //! The sizes of a network's window, input and output.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::{Error, Result, Series};
 
@@ -16,7 +15,7 @@ const MOST_FEATURES: usize = 24;
 /// Values beyond the first window, to train and validate on.
 const FEWEST_TARGETS: usize = 12;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Framing {
     pub window: usize,
     pub layout: Layout,
@@ -32,7 +31,7 @@ pub(super) struct Framing {
 }
 
 /// Which values of a channel make up one step of the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Layout {
     /// So many consecutive ones.
     Patches(usize),

@@ -4,10 +4,10 @@ mod encoding;
 mod fit;
 mod framing;
 mod model;
+mod records;
 mod samples;
 mod uncertainty;
 
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub use encoding::Normalisation;
@@ -60,7 +60,7 @@ use crate::{Architecture, Training};
 /// assert!(curve.validation.last() < curve.validation.first());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Neural {
     architecture: Architecture,
     inputs: Option<Vec<String>>,

@@ -4,8 +4,8 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use ndarray::Array3;
-use serde::{Deserialize, Serialize};
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
+use timeseries_core::persist::Record;
 use timeseries_core::{Request, Result, Series, Summary, stats};
 
 use super::Neural;
@@ -17,17 +17,16 @@ use super::uncertainty::{held_out_errors, quantile};
 use crate::{Checkpoint, LearningCurve, Network};
 
 /// What [`Neural`] fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct NeuralModel {
-    #[serde(with = "timeseries_core::persist::shared")]
-    trained: Arc<Trained>,
-    errors: ErrorProfile,
+    pub(super) trained: Arc<Trained>,
+    pub(super) errors: ErrorProfile,
     /// The series' own values, and then each channel that the network reads.
-    columns: Vec<Column>,
+    pub(super) columns: Vec<Column>,
 }
 
 /// What all series of a fleet share.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Trained {
     pub name: String,
     pub checkpoint: Checkpoint,
@@ -36,15 +35,15 @@ pub(super) struct Trained {
     pub levels: Vec<f64>,
     pub curve: LearningCurve,
     /// How many series it was trained on, and how often it has been updated since.
-    pub fleet: usize,
+    pub series_count: usize,
     pub updates: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Column {
-    window: Vec<f64>,
-    floor: f64,
-    reach: PlausibleRange,
+#[derive(Clone, Debug)]
+pub(super) struct Column {
+    pub(super) window: Vec<f64>,
+    pub(super) floor: f64,
+    pub(super) plausible_range: PlausibleRange,
 }
 
 /// For each target and step, the head's outputs in the data's units.
@@ -96,8 +95,10 @@ impl Trained {
                         next.iter_mut().enumerate().filter(|_| channel < framing.targets)
                     {
                         // Feeding on its own forecasts, a network can compound growth without end.
-                        let (place, (low, high)) =
-                            (step * framing.targets + channel, column.reach.within(done + step));
+                        let (place, (low, high)) = (
+                            step * framing.targets + channel,
+                            column.plausible_range.within(done + step),
+                        );
                         let undo = |change: f64| {
                             scaling.map_or(f64::NAN, |s| {
                                 s.undo(baselines[place] + change as f32).max(low).min(high)
@@ -122,7 +123,7 @@ impl Column {
         let mut column = Self {
             window: vec![f64::NAN; framing.window],
             floor: framing.normalisation.spread_floor(values),
-            reach: PlausibleRange::of(values),
+            plausible_range: PlausibleRange::of(values),
         };
         column.slide(values);
         column
@@ -216,7 +217,8 @@ impl NeuralModel {
 }
 
 impl Model for NeuralModel {
-    const KIND: &'static str = "neural";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(self.points(&self.outlook(future.horizon())?[0], future.horizon()))
@@ -267,7 +269,7 @@ impl Model for NeuralModel {
     fn advance(&mut self, new: &Series) -> Result<()> {
         for (column, values) in zip(&mut self.columns, self.trained.framing.columns(new)?) {
             column.slide(values);
-            column.reach.include(values);
+            column.plausible_range.include(values);
         }
         Ok(())
     }
@@ -277,7 +279,7 @@ impl Model for NeuralModel {
     }
 
     fn summary(&self) -> Summary {
-        let Trained { name, framing, curve, fleet, updates, .. } = &*self.trained;
+        let Trained { name, framing, curve, series_count, updates, .. } = &*self.trained;
         let Framing { window, period, horizon, channels, .. } = framing;
         let task = match (framing.normalisation, period) {
             (Normalisation::Window, 1) => "corrects their median (it holds no season) for".into(),
@@ -292,11 +294,12 @@ impl Model for NeuralModel {
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
             (curve.best_epoch + updates == 0)
                 .then(|| "no epoch helped on held-out data, so the network is untrained".into()),
-            (*fleet > 1).then(|| format!("one network was trained on {fleet} series")),
+            (*series_count > 1)
+                .then(|| format!("one network was trained on {series_count} series")),
             (*updates > 0).then(|| format!("updates since the first training: {updates}")),
         ];
         Summary::new(name)
-            .with_termination(curve.stop)
+            .with_termination(curve.termination)
             .with_parameter("epochs", curve.training.len() as f64)
             .with_parameter("best epoch", curve.best_epoch as f64)
             .with_notes(notes.into_iter().flatten())

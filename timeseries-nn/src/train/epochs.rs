@@ -3,7 +3,6 @@
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::nonzero;
 use timeseries_core::{Context, ProgressUnit, Result, Termination};
 
@@ -12,7 +11,7 @@ use crate::kernel::SHARD;
 use crate::layer::Mode;
 
 /// How a training run went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LearningCurve {
     /// The mean loss of each epoch's batches, without the L2 penalty.
@@ -22,7 +21,7 @@ pub struct LearningCurve {
     /// How many epochs lie behind the weights that were kept. 0 means that none helped.
     pub best_epoch: usize,
     /// Why it ended.
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 impl Trainer {
@@ -62,7 +61,7 @@ impl Trainer {
             training: Vec::with_capacity(epochs),
             validation: Vec::with_capacity(epochs),
             best_epoch: 0,
-            stop: Termination::IterationLimit,
+            termination: Termination::IterationLimit,
         };
 
         'epochs: for epoch in 1..=epochs {
@@ -70,7 +69,7 @@ impl Trainer {
             for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
                 context.check()?;
                 if context.is_overdue() {
-                    curve.stop = Termination::Deadline;
+                    curve.termination = Termination::Deadline;
                     break 'epochs;
                 }
                 total += self.step(training, batch)? * batch.len() as f64;
@@ -88,7 +87,7 @@ impl Trainer {
                 (best_loss, curve.best_epoch) = (loss, epoch);
                 best_weights.copy_from_slice(&self.network().padded_weights);
             } else if epoch - curve.best_epoch >= patience {
-                curve.stop = Termination::Converged;
+                curve.termination = Termination::Converged;
                 break;
             }
         }

@@ -5,6 +5,7 @@ mod epochs;
 mod examples;
 mod loss;
 mod optimiser;
+mod records;
 mod settings;
 mod shard;
 

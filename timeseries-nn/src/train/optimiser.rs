@@ -6,6 +6,7 @@ use crate::kernel::Update;
 
 /// How a gradient becomes a step. Each is as in PyTorch, with its default constants.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Optimiser {
     /// Kingma and Ba (2015): the recent mean gradient, over its recent size.

@@ -1,6 +1,5 @@
 //! The settings of a training run.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::{Error, Request, Result};
 
@@ -25,7 +24,7 @@ use super::{Loss, Optimiser};
 ///
 /// let lstm = Neural::lstm().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Training {
     pub(crate) loss: Loss,
     pub(crate) optimiser: Optimiser,

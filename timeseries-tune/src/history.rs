@@ -1,12 +1,10 @@
 //! What a study keeps of each trial.
 
-use serde::{Deserialize, Serialize};
-
 use crate::domain::Domain;
 use crate::{Settings, Trial};
 
 /// One trial of a [`Study`](crate::Study).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub(crate) number: usize,
     pub(crate) settings: Settings,
@@ -16,7 +14,7 @@ pub struct Record {
     pub(crate) outcome: Outcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Draw {
     /// Its place among the study's parameters.
     pub parameter: usize,
@@ -24,14 +22,14 @@ pub(crate) struct Draw {
 }
 
 /// A name with its domain. One name may have another domain under another choice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Parameter {
     pub name: String,
     pub domain: Domain,
 }
 
 /// How a trial ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// It has been asked for and not told yet.
     Running,
