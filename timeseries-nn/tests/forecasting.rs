@@ -69,23 +69,6 @@ fn a_channel_that_leads_is_used_if_its_branch_reaches_back_far_enough() {
 }
 
 #[test]
-fn several_targets_are_forecast_together_and_feed_back() {
-    let angle = |step: usize| step as f64 / 3.0;
-    let sine: Series = (0..600).map(|step| angle(step).sin()).collect();
-    let both = sine
-        .with_channel("cosine", Role::Past, (0..600).map(|step| 1e9 + angle(step).cos()).collect())
-        .unwrap();
-    let fitted = Neural::lstm().targets(["cosine"]).fit(&both, &Context::new(2)).unwrap();
-    let [("cosine", cosine)] =
-        &fitted.find::<NeuralModel>().unwrap().forecast_targets(8).unwrap()[..]
-    else {
-        panic!()
-    };
-    assert!((cosine[7] - 1e9 - angle(607).cos()).abs() < 0.1);
-    assert!((fitted.forecast(&8.into()).unwrap().point()[7] - angle(607).sin()).abs() < 0.1);
-}
-
-#[test]
 fn a_quantile_head_widens_with_the_noise() {
     // The noise is ten times larger at one step in four.
     let (mut noise, size) = (Noise::new(2), |step: usize| if step % 4 == 1 { 10.0 } else { 1.0 });

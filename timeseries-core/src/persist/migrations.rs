@@ -11,7 +11,8 @@ use crate::Result;
 type Migration = fn(Value) -> Option<Value>;
 
 /// By kind, and by the version that each starts from.
-const MIGRATIONS: [(&str, u32, Migration); 2] = [("member", 1, member_1), ("rate", 1, rate_1)];
+const MIGRATIONS: &[(&str, u32, Migration)] =
+    &[("member", 1, member_1), ("neural", 1, neural_1), ("rate", 1, rate_1)];
 
 /// Brings a node and all below it to today's versions.
 pub(super) fn migrate(node: &mut Saved) -> Result<()> {
@@ -36,6 +37,14 @@ fn member_1(record: Value) -> Option<Value> {
     let [name, mut tail] = record.into_array().ok()?.try_into().ok()?;
     let reading = take(&mut tail, "counter_reading")?;
     cbor!({ "name" => name, "tail" => tail, "counter_reading" => reading }).ok()
+}
+
+/// A network also keeps the held-out errors of its other targets. Version 1 measured none.
+fn neural_1(mut record: Value) -> Option<Value> {
+    let (_, model) =
+        record.as_map_mut()?.iter_mut().find(|(key, _)| key.as_text() == Some("model"))?;
+    model.as_map_mut()?.push(("other_errors".into(), Value::Map(Vec::new())));
+    Some(record)
 }
 
 /// A counter also keeps its usual rate, and the reading before a doubtful fall.

@@ -60,9 +60,11 @@ impl Normalisation {
 /// the channel is a target, also writes its baseline of each coming step into `baselines`, laid
 /// out as the targets are. Both are scaled. `None` if the window has no values.
 pub(super) fn encode(
-    (framing, placement): (&Framing, &Placement),
+    framing: &Framing,
+    placement: &Placement,
     channel: usize,
-    (window, floor): (&[f64], f64),
+    window: &[f64],
+    floor: f64,
     input: &mut [f32],
     baselines: &mut [f32],
 ) -> Option<Scaling> {

@@ -10,8 +10,8 @@ use timeseries_core::model::History;
 use timeseries_core::{Context, Fitted, Result, Series, stats};
 
 use super::framing::Framing;
-use super::model::Trained;
 use super::samples::{Member, Samples};
+use super::trained::Trained;
 use super::{Neural, NeuralModel, Normalisation};
 use crate::autoencoder::{self, Reproduced};
 use crate::{Architecture, Examples, Loss, Network, Shape, Trainer};
@@ -77,8 +77,8 @@ pub(super) fn update(
     series: &Series,
     context: &Context,
 ) -> Result<NeuralModel> {
-    let (mut trained, settings) = (previous.trained().clone(), &neural.training);
-    let framing = &previous.trained().framing;
+    let (mut trained, settings) = (Trained::clone(&previous.trained), &neural.training);
+    let framing = &previous.trained.framing;
     at_least(series.len(), framing.window + 1)?;
     let members = [Member::new(series, framing, 0.0)?];
     let samples = Samples::training(&members, framing, 1)?;

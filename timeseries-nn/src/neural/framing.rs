@@ -123,6 +123,17 @@ impl Framing {
             .collect()
     }
 
+    /// The channels that are forecast along with the series' own values.
+    pub fn other_targets(&self) -> &[String] {
+        &self.channels[..self.targets - 1]
+    }
+
+    /// The period, if the baseline or the layout uses it.
+    pub fn season(&self) -> Option<usize> {
+        let is_used = self.normalisation == Normalisation::Window || self.layout == Layout::ByPhase;
+        is_used.then_some(self.period)
+    }
+
     pub fn input(&self) -> Shape {
         let Shape { steps, features } = self.per_channel();
         Shape { steps, features: features.saturating_mul(1 + self.channels.len()) }

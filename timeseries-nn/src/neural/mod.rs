@@ -6,6 +6,7 @@ mod framing;
 mod model;
 mod records;
 mod samples;
+mod trained;
 mod uncertainty;
 
 use std::collections::BTreeMap;
@@ -104,7 +105,8 @@ impl Neural {
         Self { inputs: Some(channels.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Names channels to read and to forecast too. [`NeuralModel::forecast_targets`] gives them.
+    /// Names channels to read and to forecast too. [`Forecast::target`](timeseries_core::Forecast::target)
+    /// gives each in its own unit, with quantiles. One without a value in the window is left out.
     pub fn targets(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { targets: channels.into_iter().map(Into::into).collect(), ..self }
     }

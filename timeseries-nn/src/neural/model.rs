@@ -1,146 +1,43 @@
 //! A trained network at the end of one series.
 
+use std::collections::BTreeMap;
 use std::iter::zip;
 use std::sync::Arc;
 
-use ndarray::Array3;
-use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
+use timeseries_core::model::{ErrorProfile, Future, Model, Noise};
 use timeseries_core::persist::Record;
-use timeseries_core::{Request, Result, Series, Summary, stats};
+use timeseries_core::{Error, Forecast, Request, Result, Series, Summary, stats};
 
 use super::Neural;
-use super::encoding::{Normalisation, encode};
+use super::encoding::Normalisation;
 use super::fit::{levels, untrained};
 use super::framing::Framing;
 use super::samples::Member;
-use super::uncertainty::{held_out_errors, quantile};
-use crate::{Checkpoint, LearningCurve, Network};
+use super::trained::{Column, Outputs, Trained};
+use super::uncertainty::{HeldOutErrors, held_out_errors, quantile};
+use crate::{LearningCurve, Network};
 
-/// What [`Neural`] fits. Get it from a fitted model with `find`.
+/// What [`Neural`] fits. [`fit_typed`](timeseries_core::TypedForecaster::fit_typed) gives it.
 #[derive(Clone, Debug)]
 pub struct NeuralModel {
     pub(super) trained: Arc<Trained>,
+    /// Of the series' own values, in units of their spread floor.
     pub(super) errors: ErrorProfile,
     /// The series' own values, and then each channel that the network reads.
     pub(super) columns: Vec<Column>,
-}
-
-/// What all series of a fleet share.
-#[derive(Clone, Debug)]
-pub(super) struct Trained {
-    pub name: String,
-    pub checkpoint: Checkpoint,
-    pub framing: Framing,
-    /// Those of a quantile head; none for a plain one.
-    pub levels: Vec<f64>,
-    pub curve: LearningCurve,
-    /// How many series it was trained on, and how often it has been updated since.
-    pub series_count: usize,
-    pub updates: usize,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Column {
-    pub(super) window: Vec<f64>,
-    pub(super) floor: f64,
-    pub(super) plausible_range: PlausibleRange,
-}
-
-/// For each target and step, the head's outputs in the data's units.
-type Outlook = Vec<Vec<Vec<f64>>>;
-
-impl Trained {
-    /// The outputs for the target value at `place`, ascending: quantiles may have crossed.
-    pub fn outputs_at(&self, outputs: &[f32], place: usize) -> Vec<f64> {
-        let count = self.levels.len().max(1);
-        let mut values: Vec<f64> =
-            outputs[place * count..][..count].iter().map(|&value| value.into()).collect();
-        values.sort_by(f64::total_cmp);
-        values
-    }
-
-    fn median(&self, outputs: &[f64]) -> f64 {
-        quantile(&self.levels, outputs, 0.0)
-    }
-
-    /// At least `horizon` steps after each of `fleet`, with all their windows in one batch.
-    fn forecast(&self, mut fleet: Vec<Vec<Column>>, horizon: usize) -> Result<Vec<Outlook>> {
-        let (framing, shape, placement) =
-            (&self.framing, self.framing.input(), self.framing.placement());
-        let mut outlooks = vec![vec![Vec::new(); framing.targets]; fleet.len()];
-        for done in (0..horizon).step_by(framing.horizon) {
-            let mut inputs = Array3::zeros((fleet.len(), shape.steps, shape.features));
-            let prepare = |(input, columns): (ndarray::ArrayViewMut2<'_, f32>, &Vec<Column>)| {
-                let (input, mut baselines) =
-                    (input.into_slice().unwrap_or_default(), vec![0.0; framing.output().len()]);
-                let scale = |(channel, column): (usize, &Column)| {
-                    encode(
-                        (framing, &placement),
-                        channel,
-                        (&column.window, column.floor),
-                        input,
-                        &mut baselines,
-                    )
-                };
-                (Vec::from_iter(columns.iter().enumerate().map(scale)), baselines)
-            };
-            let prepared: Vec<_> = zip(inputs.outer_iter_mut(), &fleet).map(prepare).collect();
-            let outputs = self.checkpoint.network().predict(inputs.view())?;
-
-            for (member, (scalings, baselines)) in prepared.into_iter().enumerate() {
-                let outputs = outputs.row(member).to_vec();
-                for (channel, (column, scaling)) in zip(&mut fleet[member], scalings).enumerate() {
-                    let mut next = vec![f64::NAN; framing.horizon];
-                    for (step, next) in
-                        next.iter_mut().enumerate().filter(|_| channel < framing.targets)
-                    {
-                        // Feeding on its own forecasts, a network can compound growth without end.
-                        let (place, (low, high)) = (
-                            step * framing.targets + channel,
-                            column.plausible_range.within(done + step),
-                        );
-                        let undo = |change: f64| {
-                            scaling.map_or(f64::NAN, |s| {
-                                s.undo(baselines[place] + change as f32).max(low).min(high)
-                            })
-                        };
-                        let values: Vec<f64> =
-                            self.outputs_at(&outputs, place).into_iter().map(undo).collect();
-                        *next = self.median(&values);
-                        outlooks[member][channel].push(values);
-                    }
-                    column.slide(&next);
-                }
-            }
-        }
-        Ok(outlooks)
-    }
-}
-
-impl Column {
-    /// A series shorter than the window is taken to start with a gap.
-    fn of(values: &[f64], framing: &Framing) -> Self {
-        let mut column = Self {
-            window: vec![f64::NAN; framing.window],
-            floor: framing.normalisation.spread_floor(values),
-            plausible_range: PlausibleRange::of(values),
-        };
-        column.slide(values);
-        column
-    }
-
-    fn slide(&mut self, values: &[f64]) {
-        let latest = &values[values.len().saturating_sub(self.window.len())..];
-        self.window.drain(..latest.len());
-        self.window.extend(latest);
-    }
+    /// The same as `errors` for the other targets, by channel. One that is not here uses `errors`.
+    pub(super) other_errors: BTreeMap<String, ErrorProfile>,
 }
 
 impl NeuralModel {
     pub(super) fn new(trained: Arc<Trained>, member: &Member) -> Result<Self> {
-        let columns =
-            member.columns.iter().map(|(values, _)| Column::of(values, &trained.framing)).collect();
-        Ok(Self { errors: held_out_errors(&trained, member)?, trained, columns })
+        let columns = member
+            .channels
+            .iter()
+            .map(|channel| Column::of(channel.values, &trained.framing))
+            .collect();
+        let HeldOutErrors { main, others } = held_out_errors(&trained, member)?;
+        Ok(Self { trained, errors: main, columns, other_errors: others })
     }
 
     /// The trained network, which works on scaled windows.
@@ -153,25 +50,12 @@ impl NeuralModel {
         &self.trained.curve
     }
 
-    /// The point forecast of each channel in [`Neural::targets`], from the step after the series'
-    /// last value. It is NaN for a channel without any value in the window.
-    pub fn forecast_targets(&self, horizon: usize) -> Result<Vec<(&str, Vec<f64>)>> {
-        Request::new(horizon).check()?;
-        let outlook = self.outlook(horizon)?;
-        Ok(zip(&self.trained.framing.channels, &outlook[1..])
-            .map(|(name, steps)| (&**name, self.points(steps, horizon)))
-            .collect())
-    }
-
-    pub(super) fn trained(&self) -> &Trained {
-        &self.trained
-    }
-
     /// Whether `neural` would have built this network for this framing.
     pub(super) fn is_made_by(&self, neural: &Neural) -> bool {
         let framing = &self.trained.framing;
         neural.window.is_none_or(|window| window == framing.window)
             && neural.normalisation == framing.normalisation
+            && neural.targets == framing.other_targets()
             && levels(neural) == self.trained.levels
             && untrained(neural, framing, 0)
                 .is_ok_and(|network| network.layers() == self.network().layers())
@@ -184,35 +68,53 @@ impl NeuralModel {
             .columns(series)?
             .into_iter()
             .map(|values| Column::of(values, &trained.framing));
-        Ok(Self { columns: columns.collect(), errors: self.errors.clone(), trained })
+        Ok(Self {
+            columns: columns.collect(),
+            errors: self.errors.clone(),
+            other_errors: self.other_errors.clone(),
+            trained,
+        })
     }
 
-    fn outlook(&self, horizon: usize) -> Result<Outlook> {
+    /// Of each target, for at least `horizon` steps.
+    fn outputs(&self, horizon: usize) -> Result<Vec<Outputs>> {
         Ok(self.trained.forecast(vec![self.columns.clone()], horizon)?.swap_remove(0))
     }
 
-    fn points(&self, steps: &[Vec<f64>], horizon: usize) -> Vec<f64> {
-        steps[..horizon].iter().map(|outputs| self.trained.median(outputs)).collect()
+    /// Of the target with this place among the columns.
+    fn errors_of(&self, target: usize) -> &ErrorProfile {
+        let channel = target.checked_sub(1).map(|other| &self.trained.framing.channels[other]);
+        channel.and_then(|name| self.other_errors.get(name)).unwrap_or(&self.errors)
     }
 
-    /// A function from a step and a normal score to the value there. A quantile head gives the
+    /// A function from a step and a normal score to a target's value there. A quantile head gives the
     /// spread of the steps that it was trained for, and later ones widen as a random walk's do.
-    fn distribution(&self, point: &[f64]) -> impl Fn(usize, f64) -> f64 {
-        let (trained, floor) = (&*self.trained, self.columns[0].floor);
-        let head = (trained.levels.len() > 1)
-            .then(|| self.outlook(1).ok())
-            .flatten()
-            .map(|mut outlook| outlook.swap_remove(0));
+    fn distribution(&self, target: usize, point: &[f64]) -> impl Fn(usize, f64) -> f64 {
+        let trained = &*self.trained;
+        let errors = self.errors_of(target);
+        let floor = self.columns[target].floor;
+        let head = trained.has_quantile_head().then(|| self.outputs(1).ok()).flatten();
+        let head = head.map(|mut targets| targets.swap_remove(target));
         move |step, score| match &head {
-            None => self.errors.around(step, point[step], floor)(score),
+            None => errors.around(step, point[step], floor)(score),
             Some(steps) => {
-                let (outputs, growth) =
-                    (&steps[step.min(steps.len() - 1)], (step + 1) as f64 / steps.len() as f64);
+                let outputs = &steps[step.min(steps.len() - 1)];
+                let growth = (step + 1) as f64 / steps.len() as f64;
                 point[step]
                     + (quantile(&trained.levels, outputs, score) - trained.median(outputs))
                         * growth.max(1.0).sqrt()
             }
         }
+    }
+
+    /// For each level, a target's quantile of each step.
+    fn quantiles_of(&self, target: usize, point: &[f64], levels: &[f64]) -> Vec<Vec<f64>> {
+        if levels.is_empty() {
+            return Vec::new();
+        }
+        let value = self.distribution(target, point);
+        let at = |score: f64| (0..point.len()).map(|step| value(step, score)).collect();
+        levels.iter().map(|&level| at(stats::normal_quantile(level))).collect()
     }
 }
 
@@ -221,36 +123,53 @@ impl Model for NeuralModel {
     const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
-        Ok(self.points(&self.outlook(future.horizon())?[0], future.horizon()))
+        Ok(self.trained.points(&self.outputs(future.horizon())?[0], future.horizon()))
     }
 
     /// Neighbours that share a network go through it together.
     fn predict_many(batch: &[(&Self, &Future)]) -> Vec<Result<Vec<f64>>> {
         let predict_run = |run: &[(&Self, &Future)]| {
             let longest = run.iter().map(|(_, future)| future.horizon()).max().unwrap_or(0);
-            match run[0]
-                .0
-                .trained
-                .forecast(run.iter().map(|(model, _)| model.columns.clone()).collect(), longest)
-            {
-                Ok(outlooks) => zip(run, outlooks)
-                    .map(|((model, future), outlook)| {
-                        Ok(model.points(&outlook[0], future.horizon()))
+            let (first, _) = run[0];
+            let fleet = run.iter().map(|(model, _)| model.columns.clone()).collect();
+            match first.trained.forecast(fleet, longest) {
+                Ok(forecasts) => zip(run, forecasts)
+                    .map(|((_, future), targets)| {
+                        Ok(first.trained.points(&targets[0], future.horizon()))
                     })
                     .collect(),
                 Err(error) => vec![Err(error); run.len()],
             }
         };
         batch
-            .chunk_by(|a, b| Arc::ptr_eq(&a.0.trained, &b.0.trained))
+            .chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.trained, &b.trained))
             .flat_map(predict_run)
             .collect()
     }
 
     fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
-        let value = self.distribution(point);
-        let at = |score: f64| (0..point.len()).map(|step| value(step, score)).collect();
-        Some(levels.iter().map(|&level| at(stats::normal_quantile(level))).collect())
+        Some(self.quantiles_of(0, point, levels))
+    }
+
+    fn other_targets(&self, future: &Future, levels: &[f64]) -> Result<Vec<(String, Forecast)>> {
+        let channels = self.trained.framing.other_targets();
+        if channels.is_empty() {
+            return Ok(Vec::new());
+        }
+        let outputs = self.outputs(future.horizon())?;
+        let forecast = |target: usize| {
+            let point = self.trained.points(&outputs[target], future.horizon());
+            let quantiles = self.quantiles_of(target, &point, levels);
+            let mut forecast = Forecast::new(future.timeline().clone(), point)?;
+            for (&level, values) in zip(levels, quantiles) {
+                forecast = forecast.with_quantile(level, values)?;
+            }
+            Ok::<_, Error>(forecast)
+        };
+        // A channel that has stopped reporting has no finite forecast, which must not fail the others.
+        Ok(zip(channels, 1..)
+            .filter_map(|(name, target)| Some((name.clone(), forecast(target).ok()?)))
+            .collect())
     }
 
     fn simulator(
@@ -259,7 +178,7 @@ impl Model for NeuralModel {
         point: &[f64],
         _: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (value, mut draw_scores) = (self.distribution(point), self.errors.scores());
+        let (value, mut draw_scores) = (self.distribution(0, point), self.errors.scores());
         move |step, noise, values| {
             draw_scores(noise, values);
             values.iter_mut().for_each(|score| *score = value(step, *score));
@@ -289,10 +208,23 @@ impl Model for NeuralModel {
             (Normalisation::FirstValue, _) => "forecasts as multiples of the first one".into(),
             (Normalisation::Off, _) => "forecasts".to_string(),
         };
+        let unmeasured = Vec::from_iter(
+            framing
+                .other_targets()
+                .iter()
+                .filter(|name| !self.other_errors.contains_key(*name))
+                .cloned(),
+        );
         let notes = [
             Some(format!("reads {window} values, and {task} {horizon} steps at once")),
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
-            (curve.best_epoch + updates == 0)
+            (!unmeasured.is_empty() && !self.trained.has_quantile_head()).then(|| {
+                format!(
+                    "no held-out errors for {}: the main target's are rescaled for the intervals",
+                    unmeasured.join(", ")
+                )
+            }),
+            (curve.best_epoch == 0 && *updates == 0)
                 .then(|| "no epoch helped on held-out data, so the network is untrained".into()),
             (*series_count > 1)
                 .then(|| format!("one network was trained on {series_count} series")),
@@ -300,6 +232,7 @@ impl Model for NeuralModel {
         ];
         Summary::new(name)
             .with_termination(curve.termination)
+            .with_seasons(framing.season())
             .with_parameter("epochs", curve.training.len() as f64)
             .with_parameter("best epoch", curve.best_epoch as f64)
             .with_notes(notes.into_iter().flatten())
@@ -316,5 +249,6 @@ impl Model for NeuralModel {
                 .is_ok()
             && Request::new(1).with_quantiles(levels.clone()).check().is_ok()
             && self.errors.is_consistent()
+            && self.other_errors.values().all(ErrorProfile::is_consistent)
     }
 }

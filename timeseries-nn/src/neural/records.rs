@@ -1,5 +1,6 @@
 //! What saved files hold of a neural forecaster and its settings. These names never change; see [`record!`].
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use timeseries_core::model::{ErrorProfile, PlausibleRange};
 use timeseries_core::persist::{enum_record, record};
 
 use super::framing::{Framing, Layout};
-use super::model::{Column, Trained};
+use super::trained::{Column, Trained};
 use super::{Neural, NeuralModel, Normalisation};
 use crate::{Architecture, Checkpoint, LearningCurve, Training};
 
@@ -26,11 +27,12 @@ record! {
         update_batches: usize,
     }
 
-    struct NeuralModelRecord for NeuralModel, kind "neural", version 1 {
+    struct NeuralModelRecord for NeuralModel, kind "neural", version 2 {
         #[serde(with = "timeseries_core::persist::shared")]
         trained: Arc<Trained>,
         errors: ErrorProfile,
         columns: Vec<Column>,
+        other_errors: BTreeMap<String, ErrorProfile>,
     }
 
     struct TrainedRecord for Trained {

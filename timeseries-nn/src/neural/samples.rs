@@ -11,10 +11,16 @@ use crate::{Examples, Shape};
 
 /// One series of a fleet.
 pub(super) struct Member<'a> {
-    /// Each channel that the network reads, with its spread floor.
-    pub columns: Vec<(&'a [f64], f64)>,
+    /// The series' own values, and then each channel that the network reads.
+    pub channels: Vec<Channel<'a>>,
     /// The position of the first value that is held out.
     split: usize,
+}
+
+pub(super) struct Channel<'a> {
+    pub values: &'a [f64],
+    /// The least spread of a window.
+    floor: f64,
 }
 
 impl<'a> Member<'a> {
@@ -24,20 +30,20 @@ impl<'a> Member<'a> {
         let targets = (framing.window..values.len()).filter(|&step| !values[step].is_nan());
         let count = (held_out * targets.clone().count() as f64).ceil() as usize;
         let split = targets.rev().nth(count).map_or(values.len(), |last_trained| last_trained + 1);
-        let columns = framing
+        let channels = framing
             .columns(series)?
             .into_iter()
-            .map(|column| (column, framing.normalisation.spread_floor(column)));
-        Ok(Self { columns: columns.collect(), split })
+            .map(|values| Channel { values, floor: framing.normalisation.spread_floor(values) });
+        Ok(Self { channels: channels.collect(), split })
     }
 
     fn len(&self) -> usize {
-        self.columns[0].0.len()
+        self.channels[0].values.len()
     }
 }
 
 /// A window needs only one step after it. Targets past the end of its part are left out of the
-/// loss, so no held-out value is ever a training target and no origin goes to waste.
+/// loss, so no held-out value is ever a training target and no cutoff goes to waste.
 pub(super) struct Samples<'a> {
     parts: Vec<(&'a Member<'a>, Range<usize>)>,
     windows: Windows<'a>,
@@ -56,11 +62,11 @@ impl<'a> Samples<'a> {
 
     /// About `most` of the held-out windows at most, evenly spaced.
     pub fn held_out(members: &'a [Member<'a>], framing: &'a Framing, most: usize) -> Result<Self> {
-        let origins: usize = members.iter().map(|member| member.len() - member.split).sum();
+        let cutoffs: usize = members.iter().map(|member| member.len() - member.split).sum();
         let parts =
             members.iter().map(|member| (member, member.split - framing.window..member.len()));
         // An odd stride visits more phases of a season.
-        Self::new(parts.collect(), framing, origins.div_ceil(most) | 1)
+        Self::new(parts.collect(), framing, cutoffs.div_ceil(most) | 1)
     }
 
     fn new(
@@ -68,24 +74,25 @@ impl<'a> Samples<'a> {
         framing: &'a Framing,
         stride: usize,
     ) -> Result<Self> {
-        let values = parts.iter().map(|(member, part)| &member.columns[0].0[part.clone()]);
+        let values = parts.iter().map(|(member, part)| &member.channels[0].values[part.clone()]);
         let windows = Windows::new(values, framing.window, 1, stride)?;
         Ok(Self { windows, parts, framing, placement: framing.placement() })
     }
 
-    /// Writes an example, whose targets are what the baselines miss. Returns the unit of the
-    /// series' own values as a multiple of their spread floor, or NaN if their window is empty.
-    pub fn cut(&self, index: usize, input: &mut [f32], targets: &mut [f32]) -> f64 {
+    /// Writes an example, whose targets are the residuals of the baselines. `scales` may be empty;
+    /// otherwise it gets each target's spread as a multiple of its floor, or NaN if its window is empty.
+    pub fn cut(&self, index: usize, input: &mut [f32], targets: &mut [f32], scales: &mut [f64]) {
         input.fill(0.0);
-        let Some(window) = self.windows.get(index) else { return f64::NAN };
-        let ((member, part), framing, mut unit) =
-            (&self.parts[window.series], self.framing, f64::NAN);
-        for (channel, &(values, floor)) in member.columns.iter().enumerate() {
+        let Some(window) = self.windows.get(index) else { return };
+        let (member, part) = &self.parts[window.series];
+        let framing = self.framing;
+        for (channel, &Channel { values, floor }) in member.channels.iter().enumerate() {
             let (past, future) =
                 values[part.start + window.start..part.end].split_at(framing.window);
-            let scaling =
-                encode((framing, &self.placement), channel, (past, floor), input, targets);
-            unit = scaling.filter(|_| channel == 0).map_or(unit, |scaling| scaling.spread / floor);
+            let scaling = encode(framing, &self.placement, channel, past, floor, input, targets);
+            if let Some(scale) = scales.get_mut(channel) {
+                *scale = scaling.map_or(f64::NAN, |scaling| scaling.spread / floor);
+            }
             if channel < framing.targets {
                 let future = future.iter().chain(std::iter::repeat(&f64::NAN));
                 for (target, &value) in
@@ -95,7 +102,6 @@ impl<'a> Samples<'a> {
                 }
             }
         }
-        unit
     }
 }
 
@@ -113,6 +119,6 @@ impl Examples for Samples<'_> {
     }
 
     fn write(&self, index: usize, input: &mut [f32], target: &mut [f32]) {
-        self.cut(index, input, target);
+        self.cut(index, input, target, &mut []);
     }
 }

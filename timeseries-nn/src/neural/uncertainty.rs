@@ -1,51 +1,61 @@
 //! From a network's outputs to distributions.
 
+use std::collections::BTreeMap;
+use std::iter::zip;
+
 use ndarray::{Array2, Array3, s};
 use timeseries_core::model::ErrorProfile;
 use timeseries_core::{Result, stats};
 
-use super::model::Trained;
 use super::samples::{Member, Samples};
+use super::trained::Trained;
 use crate::Examples;
 
 /// The intervals come from about this many held-out forecasts at most.
-const MOST_ORIGINS: usize = 256;
+const MAX_CUTOFFS: usize = 256;
 
-/// The errors of the series' own values, in units of their spread floor, which lets them carry over
-/// to a series of another size.
-pub(super) fn held_out_errors(trained: &Trained, member: &Member) -> Result<ErrorProfile> {
+/// Each target's errors in units of its spread floor, which lets them carry over to a series of
+/// another size.
+pub(super) struct HeldOutErrors {
+    pub main: ErrorProfile,
+    /// By channel. One without values in the held-out part is left out.
+    pub others: BTreeMap<String, ErrorProfile>,
+}
+
+pub(super) fn held_out_errors(trained: &Trained, member: &Member) -> Result<HeldOutErrors> {
     let framing = &trained.framing;
-    let held_out = Samples::held_out(std::slice::from_ref(member), framing, MOST_ORIGINS)?;
-    let (count, shape) = (held_out.count(), held_out.input());
-    let (mut inputs, mut targets) = (
-        Array3::zeros((count, shape.steps, shape.features)),
-        Array2::zeros((count, held_out.outputs())),
-    );
-    let rows = inputs.outer_iter_mut().zip(targets.rows_mut()).enumerate();
-    let units: Vec<f64> = rows
-        .map(|(index, (input, target))| {
-            held_out.cut(
-                index,
-                input.into_slice().unwrap_or_default(),
-                target.into_slice().unwrap_or_default(),
-            )
-        })
-        .collect();
+    let held_out = Samples::held_out(std::slice::from_ref(member), framing, MAX_CUTOFFS)?;
+    let count = held_out.count();
+    let shape = held_out.input();
+    let mut inputs = Array3::zeros((count, shape.steps, shape.features));
+    let mut actual = Array2::zeros((count, held_out.outputs()));
+    let mut scales = vec![vec![f64::NAN; framing.targets]; count];
+    for (cutoff, (input, actual)) in zip(inputs.outer_iter_mut(), actual.rows_mut()).enumerate() {
+        held_out.cut(
+            cutoff,
+            input.into_slice().unwrap_or_default(),
+            actual.into_slice().unwrap_or_default(),
+            &mut scales[cutoff],
+        );
+    }
 
     let outputs = trained.checkpoint.network().predict(inputs.view())?;
-    let errors = Array2::from_shape_fn((count, framing.horizon), |(origin, step)| {
-        let (place, outputs) = (step * framing.targets, outputs.row(origin));
-        let median = quantile(
-            &trained.levels,
-            &trained.outputs_at(outputs.as_slice().unwrap_or_default(), place),
-            0.0,
-        );
-        units[origin] * (f64::from(targets[(origin, place)]) - median)
+    let profile = |target: usize| {
+        let errors = Array2::from_shape_fn((count, framing.horizon), |(cutoff, step)| {
+            let place = step * framing.targets + target;
+            let outputs = outputs.row(cutoff);
+            let median =
+                trained.median(&trained.outputs_at(outputs.as_slice().unwrap_or_default(), place));
+            scales[cutoff][target] * (f64::from(actual[(cutoff, place)]) - median)
+        });
+        let is_measured = |&step: &usize| errors.column(step).iter().any(|error| !error.is_nan());
+        let measured = (0..framing.horizon).rfind(is_measured).map_or(0, |last| last + 1);
+        ErrorProfile::new(errors.slice(s![.., ..measured]))
+    };
+    let others = zip(framing.other_targets(), 1..).filter_map(|(name, target)| {
+        Some((name.clone(), profile(target).ok().filter(ErrorProfile::is_consistent)?))
     });
-    let is_measured = |&step: &usize| errors.column(step).iter().any(|error| !error.is_nan());
-    ErrorProfile::new(
-        errors.slice(s![.., ..(0..framing.horizon).rfind(is_measured).map_or(0, |last| last + 1)]),
-    )
+    Ok(HeldOutErrors { main: profile(0)?, others: others.collect() })
 }
 
 /// The quantile at a normal `score`, given ascending `values` at `levels`. Between and beyond them
