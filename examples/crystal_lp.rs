@@ -172,10 +172,10 @@ fn search(
     let (sizes, step) = if full { (210..=290, 5) } else { (8..=72, 4) };
     let (mut study, mut dots) = (Study::new().sampler(Sampler::CoarseToFine(5)), Vec::new());
     let best = study.minimise(12, |trial| {
-        let hidden = trial.stepped_int("hidden", sizes.clone(), step);
+        let hidden = trial.stepped_size("hidden", sizes.clone(), step);
         let run = |seed| {
             let fitted = recipe
-                .hidden(hidden as usize)
+                .hidden(hidden)
                 .fit(known, &results.context(&format!("{hidden} units"), 1, seed))?;
             rolling(known, validation)
                 .run(&Pretrained(fitted), known, &Context::new(1))?
@@ -185,12 +185,12 @@ fn search(
         dots.extend(runs.iter().map(|&error| (hidden as f64, error)));
         Ok(stats::mean(&runs))
     })?;
-    let hidden = best.settings().int("hidden").ok_or("no size was drawn")?;
+    let hidden = best.settings().size("hidden").ok_or("no size was drawn")?;
     let mut means = Vec::from_iter(
         study
             .records()
             .iter()
-            .filter_map(|own| Some((own.settings().int("hidden")? as f64, own.score()?))),
+            .filter_map(|own| Some((own.settings().size("hidden")? as f64, own.score()?))),
     );
     let order = Vec::from_iter(means.iter().map(|(size, _)| size.to_string())).join(", ");
     means.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -201,7 +201,7 @@ fn search(
             .dots("each seed", dots),
     );
     results.say(&format!("Sizes tried: {order}. The best on validation data is {hidden}."));
-    Ok(recipe.hidden(hidden as usize))
+    Ok(recipe.hidden(hidden))
 }
 
 fn compare(

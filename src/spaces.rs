@@ -54,7 +54,8 @@ pub fn prophet_defaults() -> Settings {
 
 /// An LSTM's size, depth, learning rate and L2 penalty.
 pub fn lstm(trial: &mut Trial) -> Neural {
-    let layers = vec![trial.log_int("units", 8..=64) as usize; trial.int("layers", 1..=2) as usize];
+    let units = trial.log_size("units", 8..=64);
+    let layers = vec![units; trial.size("layers", 1..=2)];
     let training = Training::new()
         .learning_rate(trial.log_float("learning rate", 3e-4..=2e-2))
         .l2(trial.choice("l2", [0.0, 1e-5, 1e-3]));

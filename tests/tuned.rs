@@ -19,7 +19,7 @@ fn space(trial: &mut Trial) -> Pipeline<Box<dyn Forecaster>> {
     let pipeline = Pipeline::new(match trial.choice("model", ["drift", "mean", "snaive"]) {
         "drift" => Box::new(Drift) as Box<dyn Forecaster>,
         "mean" => Box::new(Mean),
-        _ => Box::new(SeasonalNaive::new().period(trial.int("period", 1..=8) as usize)),
+        _ => Box::new(SeasonalNaive::new().period(trial.size("period", 1..=8))),
     });
     if trial.flag("log") { pipeline.step(Log) } else { pipeline }
 }
@@ -53,6 +53,23 @@ fn a_pooled_search_serves_a_fleet_with_a_failure_in_it() {
     let [Ok(first), Err(Error::TooShort { .. }), Ok(last)] = &fits[..] else { panic!("{fits:?}") };
     assert_eq!(first.summary().notes[0], last.summary().notes[0]);
     assert!(first.summary().notes[0].ends_with("model drift, log true"));
+}
+
+#[test]
+fn a_refit_and_a_pooled_fleet_reach_the_winner_as_such() {
+    let tuned = Tuned::new(|trial: &mut Trial| {
+        let layers = vec![trial.size("units", 2..=3)];
+        Neural::new(Architecture::Dense(layers)).training(Training::new().epochs(2))
+    });
+    let has_note = |fitted: &dyn Fitted, note: &str| fitted.summary().notes.contains(&note.into());
+    let context = Context::new(6);
+    let first = tuned.fit_typed(&growing(1), &context).unwrap();
+    let updated = tuned.refit(&*first, &growing(2), &context).unwrap();
+    assert!(has_note(&*updated, "updates since the first training: 1"));
+    assert_eq!(updated.find::<Study>().unwrap().records(), first.model().records());
+
+    let fits = tuned.pooled().fit_many(&[growing(1), growing(2)], &context);
+    assert!(has_note(&**fits[0].as_ref().unwrap(), "one network was trained on 2 series"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use timeseries_core::model::Noise;
 
 use crate::domain::{Domain, Range};
 use crate::history::{Draw, Parameter};
+use crate::value::signed;
 use crate::{Run, Sampler, Settings, Study, Value, tpe};
 
 /// Draws past this many in one trial are an error.
@@ -23,7 +24,7 @@ const REDRAWS: usize = 32;
 /// use timeseries_tune::{Study, Trial};
 ///
 /// let space = |trial: &mut Trial| {
-///     let layers = trial.int("layers", 1..=3);
+///     let layers = trial.size("layers", 1..=3);
 ///     let dropout = if layers > 1 { trial.stepped("dropout", 0.0..=0.5, 0.1) } else { 0.0 };
 ///     (layers, dropout, trial.log_float("rate", 1e-4..=0.1))
 /// };
@@ -87,6 +88,24 @@ impl<'a> Trial<'a> {
         self.draw(name, Domain::Numbers(integers(range, step))) as i64
     }
 
+    /// A count or a size in `range`: [`int`](Self::int) as a `usize`.
+    #[doc(alias = "usize", alias = "count")]
+    pub fn size(&mut self, name: &str, range: RangeInclusive<usize>) -> usize {
+        self.stepped_size(name, range, 1)
+    }
+
+    /// [`log_int`](Self::log_int) as a `usize`.
+    pub fn log_size(&mut self, name: &str, range: RangeInclusive<usize>) -> usize {
+        let drawn = self.log_int(name, signed_range(range));
+        self.unsigned(name, drawn)
+    }
+
+    /// [`stepped_int`](Self::stepped_int) as a `usize`.
+    pub fn stepped_size(&mut self, name: &str, range: RangeInclusive<usize>, step: usize) -> usize {
+        let drawn = self.stepped_int(name, signed_range(range), signed(step));
+        self.unsigned(name, drawn)
+    }
+
     /// One of `options`, which are told apart by how `Debug` writes them. There must be at least
     /// one, which the compiler checks.
     pub fn choice<T: Debug + Clone, const N: usize>(&mut self, name: &str, options: [T; N]) -> T {
@@ -114,6 +133,14 @@ impl<'a> Trial<'a> {
     pub(crate) fn unused_name(&self) -> Option<&str> {
         let mut names = self.named.iter().flat_map(Settings::iter).map(|(name, _)| name);
         names.find(|name| self.settings.get(name).is_none())
+    }
+
+    /// Named settings may lie outside their range, and so be negative.
+    fn unsigned(&mut self, name: &str, drawn: i64) -> usize {
+        usize::try_from(drawn).unwrap_or_else(|_| {
+            self.run.fault.get_or_insert(format!("the parameter `{name}` cannot be {drawn}"));
+            0
+        })
     }
 
     fn draw(&mut self, name: &str, domain: Domain) -> f64 {
@@ -176,4 +203,8 @@ fn floats(range: RangeInclusive<f64>) -> Range {
 fn integers(range: RangeInclusive<i64>, step: i64) -> Range {
     let step = if step > 0 { step as f64 } else { f64::NAN };
     Range { step, integer: true, ..floats(*range.start() as f64..=*range.end() as f64) }
+}
+
+fn signed_range(range: RangeInclusive<usize>) -> RangeInclusive<i64> {
+    signed(*range.start())..=signed(*range.end())
 }

@@ -7,12 +7,31 @@ use timeseries_core::backtest::{Backtest, Metric, Scores};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{History, Noted};
 use timeseries_core::text::rounded;
-use timeseries_core::{Context, Fitted, Forecaster, ProgressUnit, Result, Series, stats};
+use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use timeseries_core::{
+    Context, Fitted, Forecaster, ProgressUnit, Result, Series, TypedForecaster, fit_each, stats,
+};
 
 use crate::{Budget, Run, Sampler, Settings, Study, Trial};
 
 type Space = Arc<dyn Fn(&mut Trial) -> Box<dyn Forecaster> + Send + Sync>;
 type Loss = Arc<dyn Fn(&Scores) -> Result<f64> + Send + Sync>;
+
+/// Values that a search needs, to fit on some and score on the rest.
+const MIN_VALUES: usize = 8;
+
+/// What a search minimises.
+#[derive(Clone)]
+struct Objective {
+    name: String,
+    loss: Loss,
+}
+
+impl From<Metric> for Objective {
+    fn from(metric: Metric) -> Self {
+        Self { name: metric.to_string(), loss: Arc::new(move |scores| scores.loss(metric)) }
+    }
+}
 
 /// When [`Tuned`] gives up on a trial that is behind: see [`Run`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +48,9 @@ pub enum Pruning {
 /// Searches a space of forecasters by backtest, and fits the best to the whole series.
 ///
 /// Every trial is scored on the same cutoffs. The fitted model forecasts as the winner does, and
-/// saved, it holds nothing else. Until then, `find::<Study>()` gives the whole search.
+/// saved, it holds nothing else. Until then it keeps the whole [`Study`], which
+/// [`fit_typed`](TypedForecaster::fit_typed) gives, and a [`refit`](Forecaster::refit) refits the
+/// winner without a new search.
 ///
 /// | Setting | Default |
 /// |---|---|
@@ -41,16 +62,14 @@ pub enum Pruning {
 /// | [`pooled`](Self::pooled) | off: each series of a fleet has its own search and model |
 ///
 /// ```
-/// use timeseries_core::{Context, Forecaster, Series};
+/// use timeseries_core::{Context, Series, TypedForecaster};
 /// use timeseries_stat::SeasonalNaive;
-/// use timeseries_tune::{Study, Trial, Tuned};
+/// use timeseries_tune::{Trial, Tuned};
 ///
-/// let space = |trial: &mut Trial| SeasonalNaive::new().period(trial.int("period", 2..=12) as usize);
+/// let space = |trial: &mut Trial| SeasonalNaive::new().period(trial.size("period", 2..=12));
 /// let load: Series = (0..100).map(|step| f64::from(step % 7)).collect();
-/// let fitted = Tuned::new(space).fit(&load, &Context::new(7))?;
-///
-/// let study = fitted.find::<Study>().expect("it was just fitted");
-/// assert_eq!(study.best()?.settings().int("period"), Some(7));
+/// let fitted = Tuned::new(space).fit_typed(&load, &Context::new(7))?;
+/// assert_eq!(fitted.model().best()?.settings().size("period"), Some(7));
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone)]
@@ -58,7 +77,7 @@ pub struct Tuned {
     space: Space,
     study: Study,
     budget: Budget,
-    loss: (String, Loss),
+    objective: Objective,
     backtest: Option<Backtest>,
     horizon: Option<usize>,
     pruning: Pruning,
@@ -74,7 +93,7 @@ impl Tuned {
             space: Arc::new(move |trial| Box::new(space(trial))),
             study: Study::new(),
             budget: 40.into(),
-            loss: loss_of(Metric::Mae),
+            objective: Metric::Mae.into(),
             backtest: None,
             horizon: None,
             pruning: Pruning::ByFold,
@@ -99,12 +118,12 @@ impl Tuned {
 
     /// Sets what is minimised, as [`Scores::loss`] turns it.
     pub fn metric(self, metric: Metric) -> Self {
-        Self { loss: loss_of(metric), ..self }
+        Self { objective: metric.into(), ..self }
     }
 
     /// Minimises a measure of your own.
     pub fn loss(self, loss: impl Fn(&Scores) -> Result<f64> + Send + Sync + 'static) -> Self {
-        Self { loss: ("loss".into(), Arc::new(loss)), ..self }
+        Self { objective: Objective { name: "loss".into(), loss: Arc::new(loss) }, ..self }
     }
 
     /// Sets the horizon that trials are scored at, in place of the context's.
@@ -166,7 +185,7 @@ impl Tuned {
         series: &Series,
         context: &Context,
     ) -> Result<f64> {
-        let ((backtest, context), loss) = (self.plan(series.len(), context), &self.loss.1);
+        let ((backtest, context), loss) = (self.plan(series.len(), context), &self.objective.loss);
         loss(&match self.pruning {
             Pruning::Off => backtest.run(model, series, &context)?,
             Pruning::ByEpoch => {
@@ -179,74 +198,69 @@ impl Tuned {
         })
     }
 
-    fn account(&self, study: &Arc<Study>, winner: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
-        let (best, trials) = (study.best()?, study.records().len());
-        let score = rounded(best.score().unwrap_or(f64::NAN));
-        let note = format!(
-            "the best of {trials} trials, with {} {score}: {}",
-            self.loss.0,
-            best.settings()
-        );
-        Ok(Box::new(Noted::new(winner, [note]).with_part(study.clone())))
-    }
-}
-
-fn loss_of(metric: Metric) -> (String, Loss) {
-    (metric.to_string(), Arc::new(move |scores: &Scores| scores.loss(metric)))
-}
-
-/// Values that a search needs, to fit on some and score on the rest.
-const FEWEST_VALUES: usize = 8;
-
-impl Forecaster for Tuned {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+    /// The winner is fitted afresh: an earlier fit without its study may have had other settings.
+    fn search_and_fit(&self, series: &Series, context: &Context) -> Result<Fits> {
         context.check()?;
         if let Some(constant) = History::new(series)?.as_constant() {
-            return Ok(constant);
+            return Ok(vec![Ok(constant)]);
         }
-        at_least(series.len() - series.missing(), FEWEST_VALUES)?;
-        let study =
-            Arc::new(self.search(context, |model, run| self.score(model, run, series, context))?);
-        self.account(&study, study.best()?.replay(&*self.space).fit(series, context)?)
+        at_least(series.len() - series.missing(), MIN_VALUES)?;
+        let study = self.search(context, |model, run| self.score(model, run, series, context))?;
+        self.fit_winner(study, Batch::one(series, None), context)
     }
 
-    /// Refits the winner without a new search, if `previous` still has its study.
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        let Some(study) = previous.find::<Study>() else { return self.fit(series, context) };
-        let winner = study.best()?.replay(&*self.space).refit(previous, series, context)?;
-        self.account(&Arc::new(study.clone()), winner)
-    }
-
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        if !self.pooled {
-            return timeseries_core::fit_each(self, fleet, context);
-        }
-        let (backtest, trial_context) =
-            self.plan(fleet.iter().map(Series::len).max().unwrap_or(0), context);
+    fn search_pooled(&self, fleet: &[Series], context: &Context) -> Result<Study> {
+        let longest = fleet.iter().map(Series::len).max().unwrap_or(0);
+        let (backtest, trial_context) = self.plan(longest, context);
+        let loss = |scores: Result<Scores>| (self.objective.loss)(&scores?);
         // Only the series that the plainest model can be scored on count, so that a trial cannot
         // win by failing on the hard ones.
-        let is_usable = |series: &&Series| {
-            let plain = backtest.run(&LastValue, series, &trial_context);
-            plain.and_then(|scores| (self.loss.1)(&scores)).is_ok()
-        };
+        let is_usable =
+            |series: &&Series| loss(backtest.run(&LastValue, series, &trial_context)).is_ok();
         let usable = Vec::from_iter(fleet.iter().filter(is_usable).cloned());
-        let study = self.search(context, |model, _| {
-            let losses = backtest.run_many(model, &usable, &trial_context).into_iter();
-            Ok(stats::mean(
-                &losses.map(|scores| (self.loss.1)(&scores?)).collect::<Result<Vec<_>>>()?,
-            ))
-        });
-        let fits = study.map(Arc::new).and_then(|study| {
-            let fits = study.best()?.replay(&*self.space).fit_many(fleet, context);
-            Ok(fits.into_iter().map(|winner| self.account(&study, winner?)).collect())
-        });
-        fits.unwrap_or_else(|error| vec![Err(error); fleet.len()])
+        self.search(context, |model, _| {
+            let losses = backtest.run_many(model, &usable, &trial_context).into_iter().map(loss);
+            Ok(stats::mean(&losses.collect::<Result<Vec<_>>>()?))
+        })
     }
+
+    /// Passes the call on to the study's best forecaster, and attaches the study to each fit.
+    fn fit_winner(&self, study: Study, batch: Batch<'_>, context: &Context) -> Result<Fits> {
+        let best = study.best()?;
+        let note = format!(
+            "the best of {} trials, with {} {}: {}",
+            study.records().len(),
+            self.objective.name,
+            rounded(best.score().unwrap_or(f64::NAN)),
+            best.settings()
+        );
+        let fits = batch.forward(&best.replay(&*self.space), context);
+        let study = Arc::new(study);
+        let noted = |winner| Box::new(Noted::new(winner, [&note]).with_part(study.clone())) as _;
+        Ok(fits.into_iter().map(|winner| winner.map(noted)).collect())
+    }
+}
+
+impl Wrapper for Tuned {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        let fits = match (batch.previous().and_then(<dyn Fitted>::find::<Study>), batch.series()) {
+            (Some(study), _) => self.fit_winner(study.clone(), batch, context),
+            (None, [series]) if !batch.is_fleet() => self.search_and_fit(series, context),
+            (None, fleet) if self.pooled => self
+                .search_pooled(fleet, context)
+                .and_then(|study| self.fit_winner(study, batch, context)),
+            (None, fleet) => Ok(fit_each(self, fleet, context)),
+        };
+        fits.unwrap_or_else(|error| batch.fail(&error))
+    }
+}
+
+impl Forecaster for Tuned {
+    delegate_fits!();
+}
+
+impl TypedForecaster for Tuned {
+    type Model = Study;
 }
 
 /// Forecasts the last value.
@@ -263,7 +277,7 @@ impl fmt::Debug for Tuned {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Tuned")
             .field("budget", &self.budget)
-            .field("loss", &self.loss.0)
+            .field("loss", &self.objective.name)
             .finish_non_exhaustive()
     }
 }

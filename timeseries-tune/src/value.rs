@@ -8,9 +8,9 @@ use timeseries_core::text::rounded;
 /// The value of one parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
-    /// From [`Trial::float`](crate::Trial::float) and its kin.
+    /// From [`Trial::float`](crate::Trial::float) and its variants.
     Float(f64),
-    /// From [`Trial::int`](crate::Trial::int) and its kin.
+    /// From [`Trial::int`](crate::Trial::int), [`Trial::size`](crate::Trial::size) and their variants.
     Int(i64),
     /// From [`Trial::choice`](crate::Trial::choice): the option as `Debug` writes it, without quotes.
     Choice(String),
@@ -20,6 +20,11 @@ impl Value {
     pub(crate) fn label(option: &impl fmt::Debug) -> String {
         format!("{option:?}").trim_matches('"').into()
     }
+}
+
+/// A size as a [`Value::Int`] holds it.
+pub(crate) fn signed(size: usize) -> i64 {
+    size.try_into().unwrap_or(i64::MAX)
 }
 
 impl fmt::Display for Value {
@@ -37,8 +42,8 @@ impl fmt::Display for Value {
 /// ```
 /// use timeseries_tune::Settings;
 ///
-/// let settings = Settings::new().with_float("rate", 0.01).with_int("units", 32).with_choice("log", true);
-/// assert_eq!(settings.int("units"), Some(32));
+/// let settings = Settings::new().with_float("rate", 0.01).with_size("units", 32).with_choice("log", true);
+/// assert_eq!(settings.size("units"), Some(32));
 /// assert_eq!(settings.choice("log", [false, true]), Some(true));
 /// assert_eq!(settings.to_string(), "rate 0.01, units 32, log true");
 /// ```
@@ -59,6 +64,11 @@ impl Settings {
     /// Sets an integer.
     pub fn with_int(self, name: &str, value: i64) -> Self {
         self.with(name, Value::Int(value))
+    }
+
+    /// Sets a count or a size.
+    pub fn with_size(self, name: &str, value: usize) -> Self {
+        self.with_int(name, signed(value))
     }
 
     /// Sets a choice or a flag.
@@ -85,6 +95,11 @@ impl Settings {
     /// The integer of that name.
     pub fn int(&self, name: &str) -> Option<i64> {
         if let Value::Int(value) = self.get(name)? { Some(*value) } else { None }
+    }
+
+    /// The integer of that name, unless it is negative.
+    pub fn size(&self, name: &str) -> Option<usize> {
+        self.int(name)?.try_into().ok()
     }
 
     /// Which of `options` the choice of that name is.

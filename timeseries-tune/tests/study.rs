@@ -107,6 +107,26 @@ fn values_keep_to_their_ranges_and_scales() {
 }
 
 #[test]
+fn sizes_are_drawn_as_integers_are_and_are_never_negative() {
+    let mut sizes = Study::new();
+    let size = |trial: &mut Trial| {
+        trial.size("a", 0..=9) + trial.log_size("b", 1..=99) + trial.stepped_size("c", 5..=25, 2)
+    };
+    let int = |trial: &mut Trial| {
+        trial.int("a", 0..=9) + trial.log_int("b", 1..=99) + trial.stepped_int("c", 5..=25, 2)
+    };
+    let mut ints = Study::new();
+    sizes.minimise(20, |trial| Ok(size(trial) as f64)).unwrap();
+    ints.minimise(20, |trial| Ok(int(trial) as f64)).unwrap();
+    assert_eq!(sizes.records(), ints.records());
+
+    let mut negative = Study::new().also(Settings::new().with_int("a", -1));
+    let error = negative.minimise(0, |trial| Ok(size(trial) as f64)).unwrap_err();
+    assert!(error.to_string().contains("`a` cannot be -1"), "{error}");
+    assert!(Study::new().minimise(1, |trial| Ok(trial.size("n", 0..=usize::MAX) as f64)).is_err());
+}
+
+#[test]
 fn coarse_to_fine_closes_in() {
     let mut study = Study::new().sampler(Sampler::CoarseToFine(5));
     let best = study

@@ -16,7 +16,7 @@ use framing::Framing;
 pub use model::NeuralModel;
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::model::History;
-use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::{Architecture, Training};
 
@@ -50,14 +50,14 @@ use crate::{Architecture, Training};
 /// | [`update_batches`](Self::update_batches) | 16 | 1 to 1,000,000 |
 ///
 /// ```
-/// use timeseries_core::{Context, Forecaster, Series};
-/// use timeseries_nn::{Architecture, Neural, NeuralModel, Training};
+/// use timeseries_core::{Context, Series, TypedForecaster};
+/// use timeseries_nn::{Architecture, Neural, Training};
 ///
 /// let load: Series = (0..300).map(|step| f64::from(step % 7)).collect();
 /// let gru = Neural::new(Architecture::Gru(vec![8, 14])).window(5).training(Training::new().epochs(20));
-/// let fitted = gru.fit(&load, &Context::new(1))?;
+/// let fitted = gru.fit_typed(&load, &Context::new(1))?;
 ///
-/// let curve = fitted.find::<NeuralModel>().expect("the series is not constant").curve();
+/// let curve = fitted.model().curve();
 /// assert!(curve.validation.last() < curve.validation.first());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
@@ -218,4 +218,8 @@ impl Forecaster for Neural {
         }
         results.into_values().collect()
     }
+}
+
+impl TypedForecaster for Neural {
+    type Model = NeuralModel;
 }
