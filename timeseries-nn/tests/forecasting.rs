@@ -3,7 +3,7 @@
 use timeseries_core::backtest::{Backtest, Metric, Refit};
 use timeseries_core::model::Noise;
 use timeseries_core::{Context, Fitted, Forecaster, Request, Role, Series, forecast_many, stats};
-use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Training};
+use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Normalisation, Training};
 
 /// A season of 8, and deviations of which 0.9 carries over: the baseline cannot know those.
 fn load(len: usize, size: f64, seed: u64) -> Series {
@@ -25,13 +25,15 @@ fn quick() -> Training {
     Training::new().learning_rate(0.01).epochs(25)
 }
 
-#[test]
-fn every_architecture_learns_what_its_baseline_misses() {
-    let series = load(1500, 1.0, 0);
-    let baseline =
-        error(&Neural::lstm().training(Training::new().learning_rate(1e-12).epochs(1)), &series);
-    for architecture in [
-        Architecture::Dense(vec![6, 12]),
+/// Too small a step to change any forecast.
+fn no_training() -> Training {
+    Training::new().learning_rate(1e-12).epochs(1)
+}
+
+/// Each ready-made one, at a small size.
+fn architectures() -> [Architecture; 10] {
+    [
+        Architecture::Dense(vec![16, 12]),
         Architecture::Wavelet(vec![16, 16]),
         Architecture::Lstm(vec![8, 14]),
         Architecture::Gru(vec![8]),
@@ -46,9 +48,39 @@ fn every_architecture_learns_what_its_baseline_misses() {
             hidden: 8,
             dropout: 0.1,
         },
-    ] {
+    ]
+}
+
+#[test]
+fn every_architecture_improves_on_the_seasonal_baseline() {
+    let series = load(1500, 1.0, 0);
+    let baseline = error(&Neural::lstm().training(no_training()), &series);
+    for architecture in architectures() {
         let share = error(&Neural::new(architecture.clone()).training(quick()), &series) / baseline;
         assert!(share < 0.85, "{architecture}: {share}");
+    }
+}
+
+/// Each value is the sine of the one before, times a factor that makes the sequence chaotic. It has
+/// no season and no lasting level, so only a network that has learnt the rule can forecast it.
+fn chaos(len: usize) -> Series {
+    let next = |value: &f64| Some(0.99 * (std::f64::consts::PI * value).sin());
+    std::iter::successors(Some(0.3), next).take(len).collect()
+}
+
+#[test]
+fn every_architecture_learns_a_rule_that_it_fails_at_untrained() {
+    let series = chaos(1500);
+    // No constant forecast does better than the median.
+    let scored = &series.values()[1300..];
+    let median = stats::median(scored);
+    let constant = stats::average(scored.iter().map(|value| (value - median).abs()));
+    for architecture in architectures() {
+        let neural = Neural::new(architecture.clone()).period(1).window(8);
+        let [untrained, trained] = [no_training(), quick()]
+            .map(|training| error(&neural.clone().training(training), &series) / constant);
+        assert!(untrained > 0.99, "{architecture} needs no training: {untrained}");
+        assert!(trained < 0.5, "{architecture} has not learnt: {trained}");
     }
 }
 
@@ -116,6 +148,16 @@ fn one_network_serves_a_fleet_and_series_that_it_never_saw() {
         timeseries_core::metrics::coverage(&series.values()[600..], lower, upper).unwrap()
     }));
     assert!((0.7..0.9).contains(&coverage), "{coverage}");
+}
+
+#[test]
+fn the_summary_has_the_season_only_if_the_network_uses_it() {
+    let seasons = |normalisation| {
+        let neural = Neural::lstm().normalisation(normalisation).training(quick().epochs(1));
+        neural.fit(&load(200, 1.0, 0), &Context::new(1)).unwrap().summary().seasons
+    };
+    assert_eq!(seasons(Normalisation::Window), [8]);
+    assert!(seasons(Normalisation::FirstValue).is_empty());
 }
 
 #[test]
