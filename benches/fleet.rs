@@ -24,8 +24,8 @@ fn main() -> Outcome<()> {
     for (count, threads) in [(1000, 1), (1000, 2), (10_000, 2)] {
         let path = folder.path().join("fleet.csv");
         write_fleet(&path, count)?;
-        let (pool, start) =
-            (rayon::ThreadPoolBuilder::new().num_threads(threads).build()?, Instant::now());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        let start = Instant::now();
         pool.install(|| forecast_fleet(&path))?;
         println!(
             "{count} series, threads {threads}: {:.1} s, peak memory {}",
@@ -45,16 +45,17 @@ fn host(seed: u64, len: usize) -> Outcome<Series> {
             .map(stats::mean)
             .collect()
     });
-    let mut noise = Noise::new(seed);
-    let (size, spread) = (1e-5 * (0.2 + noise.uniform()), 0.1 * noise.uniform());
+    let mut rng = Noise::new(seed);
+    let size = 1e-5 * (0.2 + rng.uniform());
+    let spread = 0.1 * rng.uniform();
     let values = HOURLY[..HOURS].iter().cycle().skip(seed as usize % 24).take(len);
-    let series: Series =
-        values.map(|value| size * value * (1.0 + spread * noise.normal())).collect();
+    let series: Series = values.map(|value| size * value * (1.0 + spread * rng.normal())).collect();
     Ok(series.on(Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1))))
 }
 
 fn write_fleet(path: &Path, count: u64) -> Outcome<()> {
-    let (mut file, hours) = (BufWriter::new(File::create(path)?), host(0, HOURS)?);
+    let mut file = BufWriter::new(File::create(path)?);
+    let hours = host(0, HOURS)?;
     let labels = Vec::from_iter((0..HOURS).map(|hour| hours.timeline().label(hour)));
     writeln!(file, "unique_id,ds,y")?;
     for seed in 0..count {
@@ -72,23 +73,24 @@ fn forecast_fleet(path: &Path) -> Result<(), Error> {
     let stream = Reader::new().open([path])?;
     Fleet::new(&Auto::new(), Context::new(HORIZON)).run(
         stream,
-        |own| own.fitted.forecast(&request),
-        |name, own| csv.write(&name, &own?),
+        |member| member.fitted.forecast(&request),
+        |name, forecast| csv.write(&name, &forecast?),
     )
 }
 
 fn online() -> Outcome<()> {
     let all = host(1, 6 * HOURS)?;
-    let (mut online, mut times) =
-        (Online::new(Auto::new(), &all.slice(..HOURS), Context::new(24))?, Vec::new());
+    let mut online = Online::new(Auto::new(), &all.slice(..HOURS), Context::new(24))?;
+    let mut times = Vec::new();
     for step in HOURS..all.len() {
-        let (time, start) = (all.timeline().time(step).ok_or("no time")?, Instant::now());
+        let time = all.timeline().time(step).ok_or("no time")?;
+        let start = Instant::now();
         if online.push(time, all.values()[step])? != Intake::Refitted {
             times.push(1e6 * start.elapsed().as_secs_f64());
         }
     }
-    let ([median, high], size) =
-        (stats::quantiles(&times, [0.5, 0.99]), online.to_saved()?.to_bytes()?.len());
+    let [median, high] = stats::quantiles(&times, [0.5, 0.99]);
+    let size = online.to_saved()?.to_bytes()?.len();
     println!(
         "a point between refits: mean {:.1} µs, median {median:.1}, 99% {high:.0}; state {} KB",
         stats::mean(&times),
@@ -98,13 +100,14 @@ fn online() -> Outcome<()> {
 }
 
 fn spc(path: &Path) -> Outcome<()> {
-    let (mut file, mut noise) = (BufWriter::new(File::create(path)?), Noise::new(0));
+    let mut file = BufWriter::new(File::create(path)?);
+    let mut rng = Noise::new(0);
     for request in 0..5_000_000_u64 {
         writeln!(
             file,
             "{},{},8192,R,{:.6}",
             request % 3,
-            (3e7 * noise.uniform()) as u64,
+            (3e7 * rng.uniform()) as u64,
             request as f64 / 400.0
         )?;
     }
@@ -125,5 +128,5 @@ fn peak_memory() -> String {
     let kilobytes = status.lines().find_map(|line| {
         line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
     });
-    kilobytes.map_or("unknown".into(), |own| format!("{} MB", own / 1000))
+    kilobytes.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes / 1000))
 }

@@ -6,8 +6,19 @@ use timeseries_forecast::nn::{Arrays, Layer, Loss, Network, Shape, Trainer, Trai
 
 const BATCH: usize = 64;
 
-/// Steps, inputs and hidden units.
-const SIZES: [(usize, usize, usize); 4] = [(5, 1, 20), (48, 4, 64), (48, 4, 120), (50, 1, 250)];
+#[derive(Clone, Copy, Debug)]
+struct Size {
+    steps: usize,
+    features: usize,
+    units: usize,
+}
+
+const SIZES: [Size; 4] = [
+    Size { steps: 5, features: 1, units: 20 },
+    Size { steps: 48, features: 4, units: 64 },
+    Size { steps: 48, features: 4, units: 120 },
+    Size { steps: 50, features: 1, units: 250 },
+];
 
 fn main() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
@@ -15,7 +26,7 @@ fn main() {
     divan::main();
 }
 
-fn setup((steps, features, units): (usize, usize, usize), count: usize) -> (Network, Array3<f32>) {
+fn setup(Size { steps, features, units }: Size, count: usize) -> (Network, Array3<f32>) {
     let layers = [Layer::Lstm(units), Layer::Last(1), Layer::Dense(1)];
     let network = Network::new(Shape { steps, features }, layers, 0).expect("the sizes are valid");
     let value = |(example, step, feature)| ((example * 7 + step * 3 + feature) as f32).sin();
@@ -23,7 +34,7 @@ fn setup((steps, features, units): (usize, usize, usize), count: usize) -> (Netw
 }
 
 #[divan::bench(args = SIZES)]
-fn training_step(bencher: Bencher, size: (usize, usize, usize)) {
+fn training_step(bencher: Bencher, size: Size) {
     let (network, inputs) = setup(size, BATCH);
     let targets = Array2::from_shape_fn((BATCH, 1), |(example, _)| (example as f32).cos());
     let examples = Arrays::new(inputs.view(), targets.view()).expect("the lengths agree");
@@ -34,7 +45,7 @@ fn training_step(bencher: Bencher, size: (usize, usize, usize)) {
 }
 
 #[divan::bench(args = SIZES)]
-fn one_window(bencher: Bencher, size: (usize, usize, usize)) {
+fn one_window(bencher: Bencher, size: Size) {
     let (network, inputs) = setup(size, 1);
     bencher.bench_local(|| network.predict(inputs.view()));
 }

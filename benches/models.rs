@@ -26,18 +26,21 @@ fn fitted(name: &str) -> Box<dyn Fitted> {
 
 #[divan::bench(args = model_names(), max_time = 3)]
 fn fit(bencher: Bencher, name: &str) {
-    let (model, series) = (by_name(name).expect("a known name"), trace());
+    let model = by_name(name).expect("a known name");
+    let series = trace();
     bencher.bench_local(|| model.fit(&series, &Context::new(HORIZON)));
 }
 
 #[divan::bench(args = model_names())]
 fn forecast_with_quantiles(bencher: Bencher, name: &str) {
-    let (fitted, request) = (fitted(name), Request::new(HORIZON).with_quantiles([0.1, 0.9]));
+    let fitted = fitted(name);
+    let request = Request::new(HORIZON).with_quantiles([0.1, 0.9]);
     bencher.bench_local(|| fitted.forecast(&request));
 }
 
 #[divan::bench(args = model_names())]
 fn observe_one_point(bencher: Bencher, name: &str) {
-    let (mut fitted, point) = (fitted(name), Series::from([6e6]));
+    let mut fitted = fitted(name);
+    let point = Series::from([6e6]);
     bencher.bench_local(|| fitted.observe(&point));
 }

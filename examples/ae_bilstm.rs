@@ -44,8 +44,10 @@ struct Options {
 fn main() -> ExitCode {
     let options = Options::parse();
     support::run("An autoencoder with a BiLSTM: link traffic", &options.common, |results| {
-        let (series, full) = (load(&options, results)?, options.common.full);
-        let (day, test) = (series.seasons()[0], series.len() * 4 / 5);
+        let series = load(&options, results)?;
+        let full = options.common.full;
+        let day = series.seasons()[0];
+        let test = series.len() * 4 / 5;
         let epochs = options.epochs.unwrap_or(if full { 300 } else { 30 });
         // An odd stride starts windows at more times of day.
         let stride = options.stride.unwrap_or(if full { 1 } else { (test / 500) | 1 });
@@ -53,8 +55,8 @@ fn main() -> ExitCode {
         let sizes = if full { "the paper's sizes" } else { "a quarter of the paper's sizes" };
         results.say(&format!("{} steps, {day} a day, {} channels; {sizes}, {epochs} epochs, a stride of {stride}, {SEEDS} seeds.", series.len(), 1 + series.channels().count()));
 
-        let recipe =
-            AeBiLstm::new().epochs(epochs).stride(stride).architecture(networks[0].1.clone());
+        let [(_, hybrid), ..] = &networks;
+        let recipe = AeBiLstm::new().epochs(epochs).stride(stride).architecture(hybrid.clone());
         let known = series.slice(..test);
         let days = [2, 3, 4, 6, 8, 10]
             .into_iter()
@@ -100,8 +102,9 @@ fn load(options: &Options, results: &mut Results) -> Outcome<Series> {
 
 /// The hybrid and its baselines, with sizes divided by `shrink`.
 fn networks(day: usize, shrink: usize) -> [(&'static str, Architecture); 4] {
-    let (small, large, wavelet) =
-        (96 / shrink, 120 / shrink, Layer::Activation(Activation::Morlet));
+    let small = 96 / shrink;
+    let large = 120 / shrink;
+    let wavelet = Layer::Activation(Activation::Morlet);
     [
         (
             "hybrid",
@@ -160,8 +163,9 @@ fn sweep(
     let error = |model: &dyn Forecaster| {
         days_from(known.len() - known.len() / 6, model, known)?.overall(Metric::Rmse)
     };
-    let (mut table, mut means, mut dots) =
-        (Table::new(format!("Validation error by {name}"), [name, "RMSE"]), vec![], vec![]);
+    let mut table = Table::new(format!("Validation error by {name}"), [name, "RMSE"]);
+    let mut means = vec![];
+    let mut dots = vec![];
     for value in values {
         let context = |seed| results.context(&format!("{name}: {value}"), known.seasons()[0], seed);
         let runs = (0..SEEDS)
@@ -175,7 +179,8 @@ fn sweep(
         table = table.row(row(name, &[vec![error(&model)?]]));
     }
     results.table(&table);
-    let best = means.iter().min_by(|a, b| a.1.total_cmp(&b.1)).ok_or("the series is too short")?.0;
+    let &(best, _) =
+        means.iter().min_by(|(_, a), (_, b)| a.total_cmp(b)).ok_or("the series is too short")?;
     results.page.chart(
         &Chart::new(format!("Validation RMSE by {name}"))
             .x_label(name)
@@ -193,12 +198,13 @@ fn compare(
     test: usize,
     results: &mut Results,
 ) -> Outcome<Vec<Box<dyn Fitted>>> {
-    let (day, mut hybrids) = (series.seasons()[0], Vec::new());
+    let day = series.seasons()[0];
+    let mut hybrids = Vec::new();
     let measure =
         |scores: &Scores| METRICS.map(|metric| scores.overall(metric).unwrap_or(f64::NAN)).to_vec();
     let mut table = Table::new(
         "A day ahead on the last fifth",
-        ["model".to_string()].into_iter().chain(METRICS.map(|own| own.to_string())),
+        ["model".to_string()].into_iter().chain(METRICS.map(|metric| metric.to_string())),
     );
     let mut curves = ["Training", "Validation"].map(|part| {
         Chart::new(format!("{part} loss of the first seed, as log10")).x_label("epoch")
@@ -241,14 +247,15 @@ fn update(
     test: usize,
     results: &mut Results,
 ) -> Outcome<()> {
-    let (middle, day) = (test.midpoint(series.len()), series.seasons()[0]);
-    let (known, mut table) = (
-        series.slice(..middle),
-        Table::new("After half of the test part has arrived", ["hybrid", "RMSE", "seconds"]),
-    );
+    let middle = test.midpoint(series.len());
+    let day = series.seasons()[0];
+    let known = series.slice(..middle);
+    let mut table =
+        Table::new("After half of the test part has arrived", ["hybrid", "RMSE", "seconds"]);
     for way in ["as it was", "updated", "trained anew"] {
         let run = |(seed, old): (u64, Box<dyn Fitted>)| {
-            let (context, start) = (results.context(way, day, seed), Instant::now());
+            let context = results.context(way, day, seed);
+            let start = Instant::now();
             let fitted = match way {
                 "as it was" => old,
                 "updated" => recipe.refit(&*old, &known, &context)?,

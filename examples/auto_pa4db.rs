@@ -21,7 +21,7 @@ use timeseries_forecast::stats;
 use timeseries_forecast::tune::Study;
 
 const BAND: [f64; 2] = [0.025, 0.975];
-const MOST_DAYS_SEARCHED: usize = 150;
+const MAX_DAYS_SEARCHED: usize = 150;
 
 /// Searches on the start of each series, and scores the winner and the baselines on the rest.
 ///
@@ -60,7 +60,7 @@ fn main() -> ExitCode {
             let minutes = azure::cpu(5)?;
             return [azure::cpu(60)?, minutes.slice(minutes.len() - 2016..)]
                 .into_iter()
-                .try_for_each(|own| run(&recipe, &[own], results));
+                .try_for_each(|series| run(&recipe, &[series], results));
         };
         let fleet = support::read(
             &Reader::new().target(options.column.as_deref().unwrap_or_default()),
@@ -69,7 +69,7 @@ fn main() -> ExitCode {
         results.say(&format!("Data: {} series from {}.", fleet.len(), support::name_of(path)));
         run(
             &recipe,
-            &Vec::from_iter(fleet.into_iter().map(|own| own.with_only_channels(|_| false))),
+            &Vec::from_iter(fleet.into_iter().map(|series| series.with_only_channels(|_| false))),
             results,
         )
     })
@@ -79,14 +79,14 @@ fn run(recipe: &AutoPa4Db, fleet: &[Series], results: &mut Results) -> Outcome<(
     let step = fleet[0]
         .timeline()
         .step()
-        .filter(|step| fleet.iter().all(|own| own.timeline().step() == Some(*step)));
+        .filter(|step| fleet.iter().all(|series| series.timeline().step() == Some(*step)));
     let day = (86_400.0 / step.ok_or("the series need times, and one step")?.seconds_f64())
         .round()
         .max(1.0) as usize;
     let days = fleet.iter().map(Series::len).min().unwrap_or(0) / day;
     // A horizon must leave room for folds to search on, and for others to test on.
     let mut horizons = Vec::from_iter(
-        [7, 14, 21, 30].into_iter().filter(|own| 3 * own < days).map(|own| own * day),
+        [7, 14, 21, 30].into_iter().filter(|ahead| 3 * ahead < days).map(|ahead| ahead * day),
     );
     if day > 24 || horizons.is_empty() {
         horizons = vec![if day > 24 { day / 24 } else { day }];
@@ -96,7 +96,7 @@ fn run(recipe: &AutoPa4Db, fleet: &[Series], results: &mut Results) -> Outcome<(
 
     let mut all = Vec::new();
     for (place, series) in fleet.iter().enumerate() {
-        match examine(recipe, series, (day, &horizons), place == 0, results) {
+        match examine(recipe, series, day, &horizons, place == 0, results) {
             Ok(scores) => all.push(scores),
             Err(error) => results.say(&format!("{} is left out: {error}", series.name())),
         }
@@ -110,31 +110,39 @@ fn run(recipe: &AutoPa4Db, fleet: &[Series], results: &mut Results) -> Outcome<(
         Table::new(title, ["model", "WMC", "MAPE", "coverage", "band / mean", "WMC / untuned"]);
     let mut by_horizon = Chart::new("WMC by horizon").x_label("days");
     for (model, name) in names.iter().enumerate() {
-        let cells = (0..4).map(|metric| median(&|own| own.scores[model][metric]));
+        let cells = (0..4).map(|metric| median(&|scored| scored.scores[model][metric]));
         table = table.row(row(
             name,
-            &[cells.chain([median(&|own| own.scores[model][0] / own.scores[0][0])]).collect()],
+            &[cells
+                .chain([median(&|scored| scored.scores[model][0] / scored.scores[0][0])])
+                .collect()],
         ));
-        let points = horizons
-            .iter()
-            .enumerate()
-            .map(|(at, steps)| ((steps / day) as f64, median(&|own| own.by_horizon[model][at])));
+        let points = horizons.iter().enumerate().map(|(at, steps)| {
+            ((steps / day) as f64, median(&|scored| scored.by_horizon[model][at]))
+        });
         if ["untuned", "AutoPA4DB", "ARIMA", "TBATS", "seasonal naive"].contains(name) {
             by_horizon = by_horizon.line(name, points);
         }
     }
     results.table(&table);
-    let gain =
-        |model: usize| 100.0 * (1.0 - median(&|own| own.scores[model][0] / own.scores[0][0]));
-    let (both, prepared) = (gain(2), gain(1));
+    let gain = |model: usize| {
+        100.0 * (1.0 - median(&|scored| scored.scores[model][0] / scored.scores[0][0]))
+    };
+    let both = gain(2);
+    let prepared = gain(1);
     results.say(&format!("Gain over untuned Prophet: {both:.1}%, of which {prepared:.1} from preparation and {:.1} from the model.", both - prepared));
-    results.page.chart(&Chart::new("WMC by model").labelled_bars(
-        names.iter().enumerate().map(|(model, name)| (*name, median(&|own| own.scores[model][0]))),
-    ));
+    results.page.chart(
+        &Chart::new("WMC by model").labelled_bars(
+            names
+                .iter()
+                .enumerate()
+                .map(|(model, name)| (*name, median(&|scored| scored.scores[model][0]))),
+        ),
+    );
     if horizons.len() > 1 {
         let table = Table::new("WMC of AutoPA4DB by horizon", ["days", "WMC"]);
         let cells = |(at, steps): (usize, &usize)| {
-            row(&(steps / day).to_string(), &[vec![median(&|own| own.by_horizon[2][at])]])
+            row(&(steps / day).to_string(), &[vec![median(&|scored| scored.by_horizon[2][at])]])
         };
         results.table(&horizons.iter().enumerate().map(cells).fold(table, Table::row));
         results.page.chart(&by_horizon);
@@ -145,26 +153,30 @@ fn run(recipe: &AutoPa4Db, fleet: &[Series], results: &mut Results) -> Outcome<(
 fn examine(
     recipe: &AutoPa4Db,
     series: &Series,
-    (day, horizons): (usize, &[usize]),
+    day: usize,
+    horizons: &[usize],
     in_detail: bool,
     results: &mut Results,
 ) -> Outcome<Scored> {
     let horizon = horizons[horizons.len() - 1];
-    let known = series.slice(..(series.len() * 2 / 3).min(MOST_DAYS_SEARCHED * day));
-    let (context, start) = (results.context(series.name(), horizon, 0), Instant::now());
+    let known = series.slice(..(series.len() * 2 / 3).min(MAX_DAYS_SEARCHED * day));
+    let context = results.context(series.name(), horizon, 0);
+    let start = Instant::now();
     let fitted = recipe.fit(&known, &context)?;
     let search_time = start.elapsed();
     let study = fitted.find::<Study>().ok_or("it is constant")?;
     let best_of = |named: bool| {
-        let scored =
-            study.records().iter().filter(|own| own.is_named() == named && own.score().is_some());
+        let scored = study
+            .records()
+            .iter()
+            .filter(|record| record.is_named() == named && record.score().is_some());
         scored
             .min_by(|a, b| a.score().unwrap_or(0.0).total_cmp(&b.score().unwrap_or(0.0)))
             .ok_or("every trial of a mode failed")
     };
     let winner = study.best()?.replay(recipe.space());
-    let (prophet, arima) =
-        (study.records()[0].replay(recipe.space()), study.records()[2].replay(recipe.space()));
+    let prophet = study.records()[0].replay(recipe.space());
+    let arima = study.records()[2].replay(recipe.space());
     let models: [(&str, &dyn Forecaster); 10] = [
         ("untuned", &prophet),
         ("prepared", &winner.clone().with_untuned_prophet()),
@@ -191,7 +203,8 @@ fn examine(
         .collect::<Result<Vec<_>, _>>()?;
 
     if in_detail {
-        let (folds, name) = (recipe.backtest(&known, horizon), series.name());
+        let folds = recipe.backtest(&known, horizon);
+        let name = series.name();
         let time = |work: &dyn Fn() -> Result<(), Error>| -> Outcome<String> {
             let start = Instant::now();
             work()?;
@@ -217,7 +230,8 @@ fn examine(
         results.table(&stages);
         let shown = series.slice(known.len().saturating_sub(horizon)..known.len() + horizon);
         for model in [2, 0] {
-            let chart = Chart::new(format!("{name}: the first test fold, {}", models[model].0))
+            let (model_name, _) = models[model];
+            let chart = Chart::new(format!("{name}: the first test fold, {model_name}"))
                 .observed("observed", &shown);
             results.page.chart(&chart.forecasts("forecast", [&runs[model].folds()[0].forecast]));
         }
@@ -228,7 +242,7 @@ fn examine(
         // At a weight of 1, WMC is MAPE with its stand-in for zeros.
         let [wmc, mape, coverage, width] =
             [recipe.metric(), Metric::Wmc(1.0), Metric::Coverage, Metric::IntervalWidth]
-                .map(|own| scores.overall(own));
+                .map(|metric| scores.overall(metric));
         Ok(vec![wmc?, mape?, coverage?, width? / mean])
     };
     let up_to = |scores: &Scores| {
@@ -248,19 +262,20 @@ fn outliers_and_changepoints(series: &Series) -> Outcome<Chart> {
     let chart = Chart::new("Outliers, and the trend's five largest changepoints")
         .observed("observed", series);
     let mut chart = chart.dots("outliers by box plot", dots.filter(|(_, value)| !value.is_nan()));
-    for (name, data, nudge) in
-        [("changepoints with outliers", series, -1.0), ("without", &cleaned, 1.0)]
-    {
+    let variants = [("changepoints with outliers", series), ("without", &cleaned)];
+    for ((name, data), direction) in variants.into_iter().zip([-1.0, 1.0]) {
         let fitted = Prophet::new().fit(data, &Context::new(1))?;
-        let mut bends =
+        let mut changepoints =
             fitted.find::<ProphetModel>().map(ProphetModel::changepoints).unwrap_or_default();
-        bends.sort_by(|a, b| b.change_per_day.abs().total_cmp(&a.change_per_day.abs()));
-        // A hair apart, so that two at one time both show.
-        let hair = nudge
+        changepoints.sort_by(|a, b| b.change_per_day.abs().total_cmp(&a.change_per_day.abs()));
+        // Slightly apart, so that two at one time both show.
+        let offset = direction
             * (Chart::x_of(series.timeline(), series.len()) - Chart::x_of(series.timeline(), 0))
             / 800.0;
-        let largest = bends.iter().take(5).filter(|bend| bend.change_per_day != 0.0);
-        chart = chart.moments(name, largest.map(|bend| bend.time.as_second() as f64 + hair));
+        let largest =
+            changepoints.iter().take(5).filter(|changepoint| changepoint.change_per_day != 0.0);
+        chart = chart
+            .moments(name, largest.map(|changepoint| changepoint.time.as_second() as f64 + offset));
     }
     Ok(chart)
 }

@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if step % hour == 0 {
             let capacity =
                 Outlook::from_forecast(&online.forecast(&Outlook::request(hour))?)?.peak(0.95)?;
-            let peak = stats::extent(live.slice(step..step + hour).values()).1;
+            let (_, peak) = stats::extent(live.slice(step..step + hour).values());
             println!(
                 "{}  provision {}, peak {}",
                 online.timeline().label(0),

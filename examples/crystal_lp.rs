@@ -46,13 +46,13 @@ fn main() -> ExitCode {
         let series = load(&options, results)?;
         let [training, validation, _] = series.split(SPLIT)?;
         let known = series.slice(..training.len() + validation.len());
-        let (mean, deviation) =
-            (rounded(stats::mean(series.values())), rounded(stats::deviation(series.values())));
+        let mean = rounded(stats::mean(series.values()));
+        let deviation = rounded(stats::deviation(series.values()));
         results
             .say(&format!("{} points, with mean {mean} and deviation {deviation}.", series.len()));
         let arima = identify(&training, results)?;
         let recipe = search(&known, training.len(), options.common.full, results)?;
-        compare(&series, known.len(), (recipe, arima), results)
+        compare(&series, known.len(), recipe, arima, results)
     })
 }
 
@@ -68,21 +68,26 @@ fn load(options: &Options, results: &mut Results) -> Outcome<Series> {
     if support::name_of(path).to_lowercase().trim_end_matches(".gz").ends_with(".spc") {
         return survey(|| std::fs::File::open(path), options.asu, results);
     }
-    Ok(support::read(&options.column.iter().fold(Reader::new(), Reader::column), path)?.remove(0))
+    let mut reader = Reader::new();
+    if let Some(column) = &options.column {
+        reader = reader.column(column);
+    }
+    Ok(support::read(&reader, path)?.remove(0))
 }
 
 /// Requests of a few sizes, at a rate that wanders.
 fn generate() -> String {
-    let (mut noise, mut trace, mut now, mut busy) =
-        (Noise::new(0), String::new(), 0.0_f64, 0.0_f64);
+    let mut rng = Noise::new(0);
+    let mut trace = String::new();
+    let mut now = 0.0_f64;
+    let mut busy = 0.0_f64;
     while now < 3151.5 {
-        let later = now - (1.0 - noise.uniform()).ln() / (100.0 * busy.exp());
+        let later = now - (1.0 - rng.uniform()).ln() / (100.0 * busy.exp());
         if later.floor() > now.floor() {
-            busy = 0.85 * busy + 0.1 * noise.normal();
+            busy = 0.85 * busy + 0.1 * rng.normal();
         }
         now = later;
-        trace +=
-            &format!("0,0,{},R,{now:.6}\n", 8192 * (1 + (4.0 * noise.uniform().powi(2)) as u32));
+        trace += &format!("0,0,{},R,{now:.6}\n", 8192 * (1 + (4.0 * rng.uniform().powi(2)) as u32));
     }
     trace
 }
@@ -94,8 +99,10 @@ fn survey<R: Read>(
     results: &mut Results,
 ) -> Outcome<Series> {
     let series = traces::spc_bytes_per_second(open()?, asu)?;
-    let (start, width) = (Chart::x_of(series.timeline(), 0), series.len() as f64 / 1000.0);
-    let (mut sizes, mut arrivals) = (BTreeMap::new(), [0.0; 1000]);
+    let start = Chart::x_of(series.timeline(), 0);
+    let width = series.len() as f64 / 1000.0;
+    let mut sizes = BTreeMap::new();
+    let mut arrivals = [0.0; 1000];
     traces::read_spc(open()?, |request| {
         if let Some(count) = arrivals
             .get_mut(((request.seconds - start) / width) as usize)
@@ -107,7 +114,7 @@ fn survey<R: Read>(
         Ok(())
     })?;
     let mut sizes = Vec::from_iter(sizes);
-    sizes.sort_by(|a, b| f64::total_cmp(&b.1, &a.1));
+    sizes.sort_by(|(_, a), (_, b)| f64::total_cmp(b, a));
     sizes.truncate(12);
     sizes.sort_by_key(|&(size, _)| size);
     results.page.chart(
@@ -116,7 +123,7 @@ fn survey<R: Read>(
     );
     let arrivals = arrivals.into_iter().enumerate().map(|(bin, count)| (bin as f64 * width, count));
     results.page.chart(
-        &Chart::new("Requests in each of 1,000 equal stretches")
+        &Chart::new("Requests in each of 1,000 equal intervals")
             .x_label("seconds")
             .line("", arrivals),
     );
@@ -129,12 +136,17 @@ fn identify(training: &Series, results: &mut Results) -> Outcome<Arima> {
     let differences = usize::from(test.p_value > 0.05);
     let changes = Vec::from_iter(training.values().windows(2).map(|pair| pair[1] - pair[0]));
     let values = if differences == 0 { training.values() } else { &changes };
-    let (lags, band) = ((values.len() / 4).min(40), 1.96 / (values.len() as f64).sqrt());
-    let mut reach = Vec::new();
+    let lags = (values.len() / 4).min(40);
+    let band = 1.96 / (values.len() as f64).sqrt();
+    let mut max_orders = Vec::new();
     for (name, correlogram) in [("PACF", pacf(values, lags)?), ("ACF", acf(values, lags)?)] {
-        let bars =
-            correlogram.values().iter().enumerate().skip(1).map(|(lag, &own)| (lag as f64, own));
-        reach.push(bars.clone().take(4).take_while(|(_, own)| own.abs() > band).count());
+        let bars = correlogram
+            .values()
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(lag, &value)| (lag as f64, value));
+        max_orders.push(bars.clone().take(4).take_while(|(_, value)| value.abs() > band).count());
         results.page.chart(
             &Chart::new(name)
                 .x_label("lag")
@@ -142,14 +154,15 @@ fn identify(training: &Series, results: &mut Results) -> Outcome<Arima> {
                 .levels("95% band of noise", [-band, band]),
         );
     }
-    let orders =
-        (0..=reach[0]).flat_map(|p| (0..=reach[1]).map(move |q| Arima::new(p, differences, q)));
+    let orders = (0..=max_orders[0])
+        .flat_map(|p| (0..=max_orders[1]).map(move |q| Arima::new(p, differences, q)));
     let fits = orders
         .filter_map(|arima| Some((arima.fit(training, &Context::new(1)).ok()?.summary(), arima)));
     let aicc =
         |summary: &timeseries_forecast::Summary| summary.parameter("AICc").unwrap_or(f64::INFINITY);
-    let (summary, arima) =
-        fits.min_by(|a, b| aicc(&a.0).total_cmp(&aicc(&b.0))).ok_or("no ARIMA could be fitted")?;
+    let (summary, arima) = fits
+        .min_by(|(a, _), (b, _)| aicc(a).total_cmp(&aicc(b)))
+        .ok_or("no ARIMA could be fitted")?;
     results.say(&format!(
         "ADF statistic {:.2}, p = {:.3}. The baseline is {}.",
         test.statistic, test.p_value, summary.model
@@ -170,7 +183,8 @@ fn search(
 ) -> Outcome<CrystalLp> {
     let recipe = CrystalLp::new().window(WINDOW);
     let (sizes, step) = if full { (210..=290, 5) } else { (8..=72, 4) };
-    let (mut study, mut dots) = (Study::new().sampler(Sampler::CoarseToFine(5)), Vec::new());
+    let mut study = Study::new().sampler(Sampler::CoarseToFine(5));
+    let mut dots = Vec::new();
     let best = study.minimise(12, |trial| {
         let hidden = trial.stepped_size("hidden", sizes.clone(), step);
         let run = |seed| {
@@ -186,14 +200,12 @@ fn search(
         Ok(stats::mean(&runs))
     })?;
     let hidden = best.settings().size("hidden").ok_or("no size was drawn")?;
-    let mut means = Vec::from_iter(
-        study
-            .records()
-            .iter()
-            .filter_map(|own| Some((own.settings().size("hidden")? as f64, own.score()?))),
-    );
+    let mut means =
+        Vec::from_iter(study.records().iter().filter_map(|record| {
+            Some((record.settings().size("hidden")? as f64, record.score()?))
+        }));
     let order = Vec::from_iter(means.iter().map(|(size, _)| size.to_string())).join(", ");
-    means.sort_by(|a, b| a.0.total_cmp(&b.0));
+    means.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     results.page.chart(
         &Chart::new("Validation RMSE by hidden size")
             .x_label("units")
@@ -207,25 +219,19 @@ fn search(
 fn compare(
     series: &Series,
     test: usize,
-    (recipe, arima): (CrystalLp, Arima),
+    recipe: CrystalLp,
+    arima: Arima,
     results: &mut Results,
 ) -> Outcome<()> {
-    let (once, refitting) =
-        (rolling(series, test), rolling(series, test).refit(Refit::Always).warm_start(true));
     let season =
         series.seasons().into_iter().chain([60, 10]).find(|&season| season < test).unwrap_or(1);
-    let models: [(&str, &dyn Forecaster, &Backtest, u64); 6] = [
-        ("CrystalLP", &recipe, &once, SEEDS),
-        ("simple RNN", &recipe.simple_cell(), &once, SEEDS),
-        ("ARIMA", &arima, &refitting, 1),
-        ("SVR", &Svr::new().window(WINDOW).relative(), &once, 1),
-        ("naive", &Naive, &once, 1),
-        (
-            &format!("seasonal naive ({season} steps)"),
-            &SeasonalNaive::new().period(season),
-            &once,
-            1,
-        ),
+    let networks: [(&str, &dyn Forecaster); 2] =
+        [("CrystalLP", &recipe), ("simple RNN", &recipe.simple_cell())];
+    let baselines: [(&str, &dyn Forecaster); 4] = [
+        ("ARIMA", &arima),
+        ("SVR", &Svr::new().window(WINDOW).relative()),
+        ("naive", &Naive),
+        (&format!("seasonal naive ({season} steps)"), &SeasonalNaive::new().period(season)),
     ];
     let shown = series.slice(test..test + 150);
     let mut chart = Chart::new("The first test points").observed("observed", &shown);
@@ -233,7 +239,12 @@ fn compare(
         format!("One step ahead on {} test points", series.len() - test),
         ["model", "RMSE", "MAE", "MAPE"],
     );
-    for (name, model, backtest, seeds) in models {
+    for (place, (name, model)) in networks.into_iter().chain(baselines).enumerate() {
+        let seeds = if place < networks.len() { SEEDS } else { 1 };
+        let mut backtest = rolling(series, test);
+        if name == "ARIMA" {
+            backtest = backtest.refit(Refit::Always).warm_start(true);
+        }
         let runs =
             (0..seeds).map(|seed| backtest.run(model, series, &results.context(name, 1, seed)));
         let runs = runs.collect::<Result<Vec<Scores>, _>>()?;

@@ -23,20 +23,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let series = dataset.series.into_iter().next().ok_or("the file has no readable series")?;
     // A bare column is taken to have five-minute steps, as the embedded one does.
     let day = series.seasons().first().copied().unwrap_or(288);
-    let (series, context) = (series.with_seasons([day]), Context::new(day));
+    let series = series.with_seasons([day]);
+    let context = Context::new(day);
 
-    let (lstm, first) = (Neural::lstm(), series.len().saturating_sub((DAYS + 1) * day));
+    let lstm = Neural::lstm();
+    let first = series.len().saturating_sub((DAYS + 1) * day);
     let mut updated = lstm.fit(&series.slice(..first), &context)?;
-    let (mut anew_total, mut updated_total) = (Total::default(), Total::default());
+    let mut anew_total = Total::default();
+    let mut updated_total = Total::default();
     for today in (1..=DAYS).map(|days| first + days * day) {
-        let (history, tomorrow) = (series.slice(..today), series.slice(today..today + day));
+        let history = series.slice(..today);
+        let tomorrow = series.slice(today..today + day);
         anew_total.add(|| lstm.fit(&history, &context), &tomorrow)?;
         updated = updated_total.add(|| lstm.refit(&*updated, &history, &context), &tomorrow)?;
     }
 
     println!("The next day's forecast, on each of the last {DAYS} days:");
     for (way, total) in [("trained anew", anew_total), ("updated", updated_total)] {
-        let (error, time) = (total.error / DAYS as f64, total.time / DAYS as u32);
+        let error = total.error / DAYS as f64;
+        let time = total.time / DAYS as u32;
         println!("{way:>14}: mean error {error:.4e}, {time:.0?} a day");
     }
     Ok(())

@@ -11,10 +11,11 @@ use timeseries_forecast::prelude::*;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (disk, limit) = match &Vec::from_iter(std::env::args().skip(1))[..] {
         [] => (made_up()?, 90.0),
-        [file, column, limit] => (
-            Reader::new().column(column).open([file])?.next().ok_or("no series")?.1?,
-            limit.parse()?,
-        ),
+        [file, column, limit] => {
+            let (_, series) =
+                Reader::new().column(column).open([file])?.next().ok_or("no series")?;
+            (series?, limit.parse()?)
+        }
         _ => return Err("give a file, a column and a limit, or nothing".into()),
     };
 
@@ -31,11 +32,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 /// 60 days by the hour: growth, logs that are rotated every night, and one clean-up.
 fn made_up() -> Result<Series, Box<dyn std::error::Error>> {
-    let mut noise = Noise::new(0);
+    let mut rng = Noise::new(0);
     let used = |hour: u32| {
         50.0 + f64::from(hour) / 48.0 + f64::from(hour % 24) / 8.0 - f64::from(hour > 1000) * 15.0
     };
-    let disk: Series = (0..1440).map(|hour| used(hour) + 0.1 * noise.normal()).collect();
+    let disk: Series = (0..1440).map(|hour| used(hour) + 0.1 * rng.normal()).collect();
     Ok(disk
         .named("A made-up disk")
         .on(Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1))))

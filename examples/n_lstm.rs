@@ -47,6 +47,14 @@ enum Format {
     Google,
 }
 
+/// Every `stride`-th task from `first` on.
+#[derive(Clone, Copy)]
+struct TaskGroup {
+    name: &'static str,
+    first: usize,
+    stride: usize,
+}
+
 fn main() -> ExitCode {
     let options = Options::parse();
     support::run("n-LSTM: the CPU load of cloud tasks", &options.common, |results| {
@@ -54,7 +62,7 @@ fn main() -> ExitCode {
         let seen = Vec::from_iter(tasks.iter().step_by(2).map(|task| task.slice(..split(task))));
         let are_weak = show_features(&seen, results)?;
         let window = sweep_windows(&seen[0], results)?;
-        compare(&tasks, &seen, (window, are_weak, options.common.full), results)
+        compare(&tasks, &seen, window, are_weak, options.common.full, results)
     })
 }
 
@@ -72,7 +80,7 @@ fn load(options: &Options, results: &mut Results) -> Outcome<Vec<Series>> {
         for file in support::files(path)? {
             tasks = File::open(&file)
                 .map_err(Error::from)
-                .and_then(|own| tasks.read(own))
+                .and_then(|opened| tasks.read(opened))
                 .map_err(|error| format!("{}: {error}", file.display()))?;
         }
         support::usable(tasks.finish())
@@ -104,14 +112,15 @@ fn load(options: &Options, results: &mut Results) -> Outcome<Vec<Series>> {
 
 /// CPU that follows a queue, whose length shows one step earlier.
 fn generate(seed: u64) -> Result<Series, Error> {
-    let (mut noise, mut demand) = (Noise::new(seed), 0.0);
-    let level = 20.0 + 40.0 * noise.uniform();
+    let mut rng = Noise::new(seed);
+    let mut demand = 0.0;
+    let level = 20.0 + 40.0 * rng.uniform();
     let queue = Vec::from_iter((0..=DAY).map(|_| {
-        demand = 0.8 * demand + 4.0 * noise.normal();
+        demand = 0.8 * demand + 4.0 * rng.normal();
         level + demand
     }));
     let mut around = |values: &[f64], spread: f64| {
-        Vec::from_iter(values.iter().map(|own| own + spread * noise.normal()))
+        Vec::from_iter(values.iter().map(|value| value + spread * rng.normal()))
     };
     let series = Series::from(around(&queue[..DAY], 2.0));
     let series = series.with_channel("queue", Role::Past, around(&queue[1..], 3.0))?;
@@ -130,8 +139,12 @@ fn show_features(seen: &[Series], results: &mut Results) -> Outcome<bool> {
     );
     results.page.heat_map("Correlations on the training rows", &labels, correlations.matrix());
     let kept = SelectFeatures::new().choose(&correlations)?;
-    let are_weak =
-        correlations.matrix().row(0).iter().skip(1).all(|own| own.is_nan() || own.abs() <= 0.5);
+    let are_weak = correlations
+        .matrix()
+        .row(0)
+        .iter()
+        .skip(1)
+        .all(|correlation| correlation.is_nan() || correlation.abs() <= 0.5);
     let reason = if are_weak { "Every feature is weak, so all are kept" } else { "Features kept" };
     results.say(&format!("{reason}: {}.", kept.join(", ")));
     Ok(are_weak)
@@ -139,8 +152,9 @@ fn show_features(seen: &[Series], results: &mut Results) -> Outcome<bool> {
 
 /// Picks the window with a plain LSTM, on the last fifth of one task's training part.
 fn sweep_windows(task: &Series, results: &mut Results) -> Outcome<usize> {
-    let (mut table, mut best) =
-        (Table::new("Window sweep on validation data", ["window", "RMSE"]), (f64::INFINITY, 5));
+    let mut table = Table::new("Window sweep on validation data", ["window", "RMSE"]);
+    let mut best_error = f64::INFINITY;
+    let mut best_window = 5;
     for (name, model) in
         [("naive", &Naive as &dyn Forecaster), ("seasonal naive", &seasonal_naive(task))]
     {
@@ -153,13 +167,15 @@ fn sweep_windows(task: &Series, results: &mut Results) -> Outcome<usize> {
             Ok(vec![errors(&model, task, 1.0, &results.context("window sweep", 1, seed))?[1]])
         };
         let runs = (0..SEEDS).map(run).collect::<Outcome<Vec<_>>>()?;
-        best = std::cmp::min_by(best, (stats::mean(&runs.concat()), window), |a, b| {
-            a.0.total_cmp(&b.0)
-        });
+        let error = stats::mean(&runs.concat());
+        if error < best_error {
+            best_error = error;
+            best_window = window;
+        }
         table = table.row(row(&window.to_string(), &runs));
     }
     results.table(&table);
-    Ok(best.1)
+    Ok(best_window)
 }
 
 /// By the day, or by the hour where the training part holds no day.
@@ -181,14 +197,16 @@ fn errors(
     Ok(METRICS
         .iter()
         .zip(units)
-        .map(|(&metric, unit)| scores.overall(metric).map_or(f64::NAN, |own| own / unit))
+        .map(|(&metric, unit)| scores.overall(metric).map_or(f64::NAN, |error| error / unit))
         .collect())
 }
 
 fn compare(
     tasks: &[Series],
     seen: &[Series],
-    (window, are_weak, full): (usize, bool, bool),
+    window: usize,
+    are_weak: bool,
+    full: bool,
     results: &mut Results,
 ) -> Outcome<()> {
     let (low, high) = stats::extent(&Vec::from_iter(seen.iter().map(Series::values)).concat());
@@ -197,7 +215,7 @@ fn compare(
     } else {
         ([130, 160, 150, 120], vec![8, 14])
     };
-    let epochs = epochs.map(|own| if full { own } else { own / 2 });
+    let epochs = epochs.map(|count| if full { count } else { count / 2 });
     let recipe = NLstm::new().window(window);
     let networks = [
         ("n-LSTM", recipe.clone()),
@@ -238,12 +256,21 @@ fn compare(
     scores.push(("naive", vec![on_all(&|_| Box::new(Naive))?]));
     scores.push(("seasonal naive", vec![on_all(&|task| Box::new(seasonal_naive(task)))?]));
 
-    let largest = |values: &[f64]| stats::extent(values).1;
-    let groups = [("all", 0, 1), ("seen", 0, 2), ("unseen", 1, 2)];
+    let largest = |values: &[f64]| {
+        let (_, max) = stats::extent(values);
+        max
+    };
+    let groups = [
+        TaskGroup { name: "all", first: 0, stride: 1 },
+        TaskGroup { name: "seen", first: 0, stride: 2 },
+        TaskGroup { name: "unseen", first: 1, stride: 2 },
+    ];
     for (statistic, reduce) in
         [("Mean", &stats::mean as &dyn Fn(&[f64]) -> f64), ("Maximum", &largest)]
     {
-        for (group, first, stride) in groups.into_iter().skip(usize::from(statistic == "Maximum")) {
+        for TaskGroup { name: group, first, stride } in
+            groups.into_iter().skip(usize::from(statistic == "Maximum"))
+        {
             let title = format!(
                 "{statistic} over {group} tasks, in scaled units, with a window of {window}"
             );
@@ -256,7 +283,7 @@ fn compare(
             };
             let table = Table::new(
                 title,
-                ["model".to_string()].into_iter().chain(METRICS.map(|own| own.to_string())),
+                ["model".to_string()].into_iter().chain(METRICS.map(|metric| metric.to_string())),
             );
             results.table(&scores.iter().fold(table, |table, (name, runs)| {
                 table.row(row(name, &Vec::from_iter(runs.iter().map(of_run))))
@@ -269,13 +296,13 @@ fn compare(
             .unit("%");
         results.page.chart(&scores.iter().fold(chart, |chart, (name, runs)| {
             let mut values = Vec::from_iter(
-                runs.iter().flatten().map(|task| task[place]).filter(|own| *own > 0.0),
+                runs.iter().flatten().map(|task| task[place]).filter(|error| *error > 0.0),
             );
             values.sort_by(f64::total_cmp);
             chart.line(
                 name,
-                values.iter().enumerate().map(|(rank, own)| {
-                    (own.log10(), 100.0 * (rank + 1) as f64 / values.len() as f64)
+                values.iter().enumerate().map(|(rank, error)| {
+                    (error.log10(), 100.0 * (rank + 1) as f64 / values.len() as f64)
                 }),
             )
         }));

@@ -17,20 +17,21 @@ fn relative_error(model: &dyn Forecaster, series: &Series, horizon: usize) -> f6
 }
 
 fn daily(len: usize, period: usize, slope: f64) -> Series {
-    let mut noise = Noise::new(0);
+    let mut rng = Noise::new(0);
     let wave = |step: usize| (std::f64::consts::TAU * step as f64 / period as f64).sin();
-    (0..len).map(|step| 50.0 + slope * step as f64 + 20.0 * wave(step) + noise.normal()).collect()
+    (0..len).map(|step| 50.0 + slope * step as f64 + 20.0 * wave(step) + rng.normal()).collect()
 }
 
 #[test]
 fn n_lstm_reads_a_leading_feature_on_a_task_that_it_never_saw() {
     let task = |seed| {
-        let (mut noise, mut demand) = (Noise::new(seed), 0.0);
+        let mut rng = Noise::new(seed);
+        let mut demand = 0.0;
         let queue = Vec::from_iter((0..301).map(|_| {
-            demand = 0.7 * demand + noise.normal();
+            demand = 0.7 * demand + rng.normal();
             demand
         }));
-        let idle = Vec::from_iter((0..300).map(|_| noise.normal()));
+        let idle = Vec::from_iter((0..300).map(|_| rng.normal()));
         let cpu = Series::from(&queue[..300]).with_channel("disk", Role::Past, idle).unwrap();
         cpu.with_channel("queue", Role::Past, queue[1..].to_vec()).unwrap()
     };
@@ -55,7 +56,8 @@ fn crystal_lp_learns_ratios_even_where_windows_start_at_zero() {
 #[test]
 fn auto_pa4db_follows_a_trend_and_never_loses_to_its_defaults() {
     let hours = Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), Step::hours(3));
-    let (recipe, disk) = (AutoPa4Db::new().budget(6), daily(480, 8, 0.2).on(hours));
+    let recipe = AutoPa4Db::new().budget(6);
+    let disk = daily(480, 8, 0.2).on(hours);
     assert!(relative_error(&recipe, &disk, 48) < 0.2);
 
     let fitted = recipe.fit(&disk, &Context::new(48)).unwrap();
@@ -83,11 +85,12 @@ fn ae_bilstm_learns_the_day_and_trains_on() {
         hidden: 10,
         dropout: 0.2,
     };
-    let (recipe, traffic) =
-        (AeBiLstm::new().architecture(small).epochs(40), daily(600, 12, 0.0).with_seasons([12]));
+    let recipe = AeBiLstm::new().architecture(small).epochs(40);
+    let traffic = daily(600, 12, 0.0).with_seasons([12]);
     assert!(relative_error(&recipe, &traffic, 12) < 0.4);
 
-    let (brief, day) = (recipe.epochs(1), Context::new(12));
+    let brief = recipe.epochs(1);
+    let day = Context::new(12);
     let updated =
         brief.refit(&*brief.fit(&traffic.slice(..500), &day).unwrap(), &traffic, &day).unwrap();
     assert!(updated.summary().notes.contains(&"updates since the first training: 1".into()));

@@ -11,8 +11,8 @@ use timeseries_forecast::tune::{Outcome, Pruning, Sampler, Study};
 use timeseries_forecast::{ProgressUnit, registry};
 
 fn growing(seed: u64) -> Series {
-    let mut noise = Noise::new(seed);
-    (0..120).map(|step| 1.03_f64.powi(step) * (1.0 + 0.002 * noise.normal())).collect()
+    let mut rng = Noise::new(seed);
+    (0..120).map(|step| 1.03_f64.powi(step) * (1.0 + 0.002 * rng.normal())).collect()
 }
 
 fn space(trial: &mut Trial) -> Pipeline<Box<dyn Forecaster>> {
@@ -30,7 +30,7 @@ fn pruned(fitted: &dyn Fitted) -> usize {
         .unwrap()
         .records()
         .iter()
-        .filter(|own| *own.outcome() == Outcome::Pruned)
+        .filter(|record| *record.outcome() == Outcome::Pruned)
         .count()
 }
 
@@ -83,14 +83,15 @@ fn pruning_by_epoch_stops_networks_that_lag() {
     let run = |pruning| {
         let epochs = Arc::new(AtomicUsize::new(0));
         let counted = epochs.clone();
-        let context = Context::new(2).with_progress(move |own| {
-            counted.fetch_add(usize::from(own.unit == ProgressUnit::Epoch), Ordering::Relaxed);
+        let context = Context::new(2).with_progress(move |progress| {
+            counted.fetch_add(usize::from(progress.unit == ProgressUnit::Epoch), Ordering::Relaxed);
         });
         let tuned = Tuned::new(space).sampler(Sampler::Random).budget(24).pruning(pruning);
         let fitted =
             tuned.backtest(Backtest::new().refit(Refit::Never)).fit(&wave, &context).unwrap();
         (pruned(&*fitted), epochs.load(Ordering::Relaxed))
     };
-    let (off, on) = (run(Pruning::Off), run(Pruning::ByEpoch));
-    assert!(off == (0, 25 * 8) && on.0 > 3 && on.1 < off.1, "{off:?} {on:?}");
+    assert_eq!(run(Pruning::Off), (0, 25 * 8));
+    let (pruned_trials, epochs) = run(Pruning::ByEpoch);
+    assert!(pruned_trials > 3 && epochs < 25 * 8, "{pruned_trials} pruned, {epochs} epochs");
 }

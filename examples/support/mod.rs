@@ -68,7 +68,7 @@ pub fn run(
         common.output.clone().unwrap_or(Path::new(env!("CARGO_CRATE_NAME")).with_extension("html"));
     let mut results = Results { page: Page::new(title), bar: ProgressBar::no_length() };
     let outcome = (|| -> Outcome<()> {
-        if path.exists() && path.extension().is_none_or(|own| own != "html") {
+        if path.exists() && path.extension().is_none_or(|extension| extension != "html") {
             return Err(format!(
                 "{} exists and is not a page: choose another --output",
                 path.display()
@@ -110,7 +110,9 @@ pub fn read(reader: &Reader, path: &Path) -> Outcome<Vec<Series>> {
 
 /// The series that could be read. The others are named.
 pub fn usable(dataset: Dataset) -> Outcome<Vec<Series>> {
-    dataset.failed.iter().for_each(|(name, error)| eprintln!("left out: {name}: {error}"));
+    for (name, error) in &dataset.failed {
+        eprintln!("left out: {name}: {error}");
+    }
     if dataset.series.is_empty() {
         Err("no series could be read".into())
     } else {
@@ -127,7 +129,8 @@ pub fn name_of(path: &Path) -> String {
 pub fn row(name: &str, runs: &[Vec<f64>]) -> Vec<String> {
     let cell = |column: usize| {
         let values = Vec::from_iter(runs.iter().map(|run| run[column]));
-        let (mean, count) = (stats::mean(&values), values.len() as f64);
+        let mean = stats::mean(&values);
+        let count = values.len() as f64;
         let spread = stats::deviation(&values) * (count / (count - 1.0)).sqrt();
         match values.len() {
             _ if mean.is_nan() => "undefined".into(),

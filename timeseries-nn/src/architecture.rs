@@ -16,7 +16,7 @@ use crate::layer::{Activation, Layer, Shape};
 /// use timeseries_nn::{Architecture, Layer, Neural};
 ///
 /// let from_a_paper = Neural::new(Architecture::cnn_lstm()).window(5);
-/// let your_own = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
+/// let custom = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -146,7 +146,8 @@ impl Architecture {
                 [front, stacked(Lstm, hidden)].concat()
             }
             Self::NLstm(ref branches) if branches.len() != channels || channels == 0 => {
-                let (expected, given) = (channels, branches.len());
+                let expected = channels;
+                let given = branches.len();
                 return Err(Error::LengthMismatch {
                     what: "the list of branches".into(),
                     expected,

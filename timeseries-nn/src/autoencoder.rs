@@ -87,7 +87,8 @@ impl Autoencoder {
 
         let network = Network::new(input, layers(input.features, &self.widths), context.seed())?;
         let mut trainer = Trainer::new(network, self.training.clone())?;
-        let (curve, network) = (trainer.fit(&examples, None, context)?, trainer.network().clone());
+        let curve = trainer.fit(&examples, None, context)?;
+        let network = trainer.network().clone();
         let encoding = &network.layers()[..LAYERS_PER_BLOCK * (self.widths.len() + 1)];
         Ok(FittedAutoencoder {
             encoder: Network::new(input, encoding, 0)?.with_front_of(&network),
@@ -116,8 +117,8 @@ impl FittedAutoencoder {
     /// Each row's mean squared difference from its reconstruction, in standard deviations. A row
     /// unlike the training rows has a large one.
     pub fn reconstruction_error(&self, rows: ArrayView2<'_, f64>) -> Result<Array1<f64>> {
-        let (outputs, inputs) =
-            (self.run(&self.network, rows)?, standardised(rows, &self.scaling)?);
+        let outputs = self.run(&self.network, rows)?;
+        let inputs = standardised(rows, &self.scaling)?;
         let error = |row: usize| {
             outputs
                 .row(row)

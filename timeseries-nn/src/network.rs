@@ -7,10 +7,10 @@ use rand::{RngExt, SeedableRng};
 use timeseries_core::{Error, Result};
 
 use crate::kernel::{Buffer, SHARD};
-use crate::layer::{Batch, Layer, Mode, Plan, Shape, Stack};
+use crate::layer::{Batch, Block, InitialRange, Layer, Mode, Plan, Shape, Stack};
 
 /// Fewer examples than this run faster one by one than in a mostly empty shard.
-const FEWEST_IN_A_SHARD: usize = 5;
+const MIN_SHARD_EXAMPLES: usize = 5;
 
 /// A stack of layers and their weights, in f32. It knows nothing of series or scaling, and can be
 /// saved with serde.
@@ -37,11 +37,12 @@ impl Network {
     /// A network with random first weights, for examples of the shape `input`.
     pub fn new(input: Shape, layers: impl Into<Vec<Layer>>, seed: u64) -> Result<Self> {
         let network = Self::blank(input, layers.into())?;
-        let (mut random, mut weights) = (Xoshiro256PlusPlus::seed_from_u64(seed), Vec::new());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut weights = Vec::new();
         for &(matrix, role) in &network.plan.matrices {
             for (row, column) in ndarray::indices((matrix.outputs, matrix.inputs + 1)) {
-                let (middle, reach) = role.start(matrix, row, column);
-                weights.push(middle + reach * random.random_range(-1.0..1.0));
+                let InitialRange { centre, half_width } = role.initial_range(matrix, row, column);
+                weights.push(centre + half_width * rng.random_range(-1.0..1.0));
             }
         }
         network.with_weights(&weights)
@@ -81,10 +82,10 @@ impl Network {
         if inputs.iter().any(|value| !value.is_finite()) {
             return Err(Error::parameter("inputs", "they must be finite"));
         }
-        let width = if count < FEWEST_IN_A_SHARD { 1 } else { SHARD };
+        let width = if count < MIN_SHARD_EXAMPLES { 1 } else { SHARD };
         let mut stack = Stack::new(self.input, &self.layers, Batch { level: Level::new(), width })?;
-        let (mut input, mut outputs) =
-            (Buffer::zeros(self.input.len() * width), Array2::zeros((count, self.output().len())));
+        let mut input = Buffer::zeros(self.input.len() * width);
+        let mut outputs = Array2::zeros((count, self.output().len()));
         for (examples, mut results) in inputs
             .axis_chunks_iter(Axis(0), width)
             .zip(outputs.axis_chunks_iter_mut(Axis(0), width))
@@ -106,24 +107,25 @@ impl Network {
 
     /// Fails unless the network takes and gives examples of these sizes.
     pub(crate) fn expect(&self, input: Shape, outputs: usize) -> Result<()> {
-        let own = (self.input, self.output().len());
-        if (input, outputs) == own {
+        if input == self.input && outputs == self.output().len() {
             return Ok(());
         }
-        let show = |(input, outputs): (Shape, usize)| {
+        let show = |input: Shape, outputs: usize| {
             format!("{} steps of {} features to {outputs} outputs", input.steps, input.features)
         };
+        let given = show(input, outputs);
+        let expected = show(self.input, self.output().len());
         Err(Error::parameter(
             "examples",
-            format!("they map {}, and the network {}", show((input, outputs)), show(own)),
+            format!("they map {given}, but the network maps {expected}"),
         ))
     }
 
     /// Makes the last matrix give `biases`, over and over, whatever comes in.
     pub(crate) fn with_constant_head(mut self, biases: &[f32]) -> Self {
-        if let Some((matrix, _, place)) = self.plan.places().last() {
+        if let Some(Block { matrix, range, .. }) = self.plan.blocks().last() {
             for (row, &bias) in
-                self.padded_weights[place].chunks_mut(matrix.stride()).zip(biases.iter().cycle())
+                self.padded_weights[range].chunks_mut(matrix.stride()).zip(biases.iter().cycle())
             {
                 row.fill(0.0);
                 row[matrix.inputs] = bias;
@@ -148,7 +150,8 @@ impl Network {
 
     /// The reverse of [`unpadded`](Self::unpadded).
     pub(crate) fn padded(&self, values: &[f32]) -> Result<Buffer<f32>> {
-        let (expected, given) = (self.plan.rows().map(|row| row.len()).sum(), values.len());
+        let expected = self.plan.rows().map(|row| row.len()).sum();
+        let given = values.len();
         if expected != given {
             return Err(Error::LengthMismatch {
                 what: "the list of weights".into(),

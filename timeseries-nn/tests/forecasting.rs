@@ -7,9 +7,10 @@ use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Normalisati
 
 /// A season of 8, and deviations of which 0.9 carries over: the baseline cannot know those.
 fn load(len: usize, size: f64, seed: u64) -> Series {
-    let (mut noise, mut deviation) = (Noise::new(seed), 0.0);
+    let mut rng = Noise::new(seed);
+    let mut deviation = 0.0;
     let next = |step: usize| {
-        deviation = 0.9 * deviation + noise.normal();
+        deviation = 0.9 * deviation + rng.normal();
         size * (2.0 * (step % 8) as f64 + deviation)
     };
     (0..len).map(next).collect::<Series>().with_seasons([8])
@@ -85,9 +86,9 @@ fn every_architecture_learns_a_rule_that_it_fails_at_untrained() {
 }
 
 /// Noise, beside a channel that shows it two steps early.
-fn foretold() -> Series {
-    let mut noise = Noise::new(1);
-    let values: Vec<f64> = (0..1502).map(|_| noise.normal()).collect();
+fn with_leading_channel() -> Series {
+    let mut rng = Noise::new(1);
+    let values: Vec<f64> = (0..1502).map(|_| rng.normal()).collect();
     Series::from(&values[..1500]).with_channel("early", Role::Past, values[2..].to_vec()).unwrap()
 }
 
@@ -95,7 +96,10 @@ fn foretold() -> Series {
 fn a_channel_that_leads_is_used_if_its_branch_reaches_back_far_enough() {
     let with_window = |window| {
         let branches = vec![Branch { units: 2, window: 16 }, Branch { units: 8, window }];
-        error(&Neural::new(Architecture::NLstm(branches)).window(16).training(quick()), &foretold())
+        error(
+            &Neural::new(Architecture::NLstm(branches)).window(16).training(quick()),
+            &with_leading_channel(),
+        )
     };
     assert!(with_window(2) < 0.5 * with_window(1));
 }
@@ -103,8 +107,9 @@ fn a_channel_that_leads_is_used_if_its_branch_reaches_back_far_enough() {
 #[test]
 fn a_quantile_head_widens_with_the_noise() {
     // The noise is ten times larger at one step in four.
-    let (mut noise, size) = (Noise::new(2), |step: usize| if step % 4 == 1 { 10.0 } else { 1.0 });
-    let series: Series = (0..2000).map(|step| size(step) * noise.normal()).collect();
+    let mut rng = Noise::new(2);
+    let size = |step: usize| if step % 4 == 1 { 10.0 } else { 1.0 };
+    let series: Series = (0..2000).map(|step| size(step) * rng.normal()).collect();
     let neural = Neural::lstm().training(quick().loss(Loss::Quantiles(vec![0.1, 0.5, 0.9])));
     let forecast = neural.forecast(&series, Request::new(2).with_quantiles([0.1, 0.9])).unwrap();
     let width =
@@ -144,7 +149,8 @@ fn one_network_serves_a_fleet_and_series_that_it_never_saw() {
     );
 
     let coverage = stats::average(forecasts.iter().zip(&unseen).map(|(forecast, series)| {
-        let (lower, upper) = (forecast.quantile(0.1).unwrap(), forecast.quantile(0.9).unwrap());
+        let lower = forecast.quantile(0.1).unwrap();
+        let upper = forecast.quantile(0.9).unwrap();
         timeseries_core::metrics::coverage(&series.values()[600..], lower, upper).unwrap()
     }));
     assert!((0.7..0.9).contains(&coverage), "{coverage}");
@@ -162,18 +168,19 @@ fn the_summary_has_the_season_only_if_the_network_uses_it() {
 
 #[test]
 fn a_refit_goes_on_learning() {
-    let (series, context) = (load(1500, 1.0, 0), Context::new(1));
+    let series = load(1500, 1.0, 0);
+    let context = Context::new(1);
     let neural =
         Neural::lstm().training(quick().epochs(1).batches_per_epoch(1)).update_batches(300);
     let started = neural.fit(&series.slice(..1000), &context).unwrap();
     let updated = neural.refit(&*started, &series.slice(..1300), &context).unwrap();
     let error = |fitted: &dyn Fitted| {
-        let miss = |step: usize| {
+        let residual = |step: usize| {
             let forecast =
                 fitted.apply_to(&series.slice(..step)).unwrap().forecast(&1.into()).unwrap();
             (forecast.point()[0] - series.values()[step]).abs()
         };
-        stats::average((1300..1500).map(miss))
+        stats::average((1300..1500).map(residual))
     };
     assert!(error(&*updated) < 0.8 * error(&*started));
 }

@@ -3,14 +3,17 @@
 use rayon::ThreadPoolBuilder;
 use timeseries_core::model::Noise;
 use timeseries_core::ndarray::{Array2, Array3};
+use timeseries_core::persist::Saved;
 use timeseries_core::{CancelToken, Context, Error, Termination, stats};
-use timeseries_nn::{Arrays, Autoencoder, Layer, Loss, Network, Shape, Trainer, Training};
+use timeseries_nn::{
+    Arrays, Autoencoder, FittedAutoencoder, Layer, Loss, Network, Shape, Trainer, Training,
+};
 
 /// Inputs and targets that have nothing to do with each other.
-fn noise(count: usize, seed: u64) -> (Array3<f32>, Array2<f32>) {
-    let mut noise = Noise::new(seed);
-    let inputs = Array3::from_shape_simple_fn((count, 12, 2), || noise.normal() as f32);
-    (inputs, Array2::from_shape_simple_fn((count, 1), || noise.normal() as f32))
+fn unrelated(count: usize, seed: u64) -> (Array3<f32>, Array2<f32>) {
+    let mut rng = Noise::new(seed);
+    let inputs = Array3::from_shape_simple_fn((count, 12, 2), || rng.normal() as f32);
+    (inputs, Array2::from_shape_simple_fn((count, 1), || rng.normal() as f32))
 }
 
 fn trainer(settings: Training) -> Trainer {
@@ -24,7 +27,8 @@ fn trainer(settings: Training) -> Trainer {
 
 #[test]
 fn early_stopping_restores_the_best_weights() {
-    let ((inputs, targets), (held_inputs, held_targets)) = (noise(100, 1), noise(100, 2));
+    let (inputs, targets) = unrelated(100, 1);
+    let (held_inputs, held_targets) = unrelated(100, 2);
     let training = Arrays::new(inputs.view(), targets.view()).unwrap();
     let validation = Arrays::new(held_inputs.view(), held_targets.view()).unwrap();
     let mut trainer = trainer(Training::new().loss(Loss::Mse).learning_rate(0.01).patience(20));
@@ -38,13 +42,14 @@ fn early_stopping_restores_the_best_weights() {
         .pow2()
         .mean()
         .unwrap();
-    assert!(f64::from(kept) <= stats::extent(&curve.validation).0 + 1e-5);
+    let (lowest, _) = stats::extent(&curve.validation);
+    assert!(f64::from(kept) <= lowest + 1e-5);
     assert!(f64::from(kept) < 0.9 * curve.validation.last().unwrap());
 }
 
 #[test]
 fn any_number_of_threads_gives_the_same_weights() {
-    let (inputs, targets) = noise(500, 1);
+    let (inputs, targets) = unrelated(500, 1);
     let examples = Arrays::new(inputs.view(), targets.view()).unwrap();
     let weights_on = |threads| {
         let mut trainer = trainer(Training::new().batch_size(150).epochs(3));
@@ -57,7 +62,7 @@ fn any_number_of_threads_gives_the_same_weights() {
 
 #[test]
 fn a_progress_hook_can_cancel_training() {
-    let (inputs, targets) = noise(64, 1);
+    let (inputs, targets) = unrelated(64, 1);
     let token = CancelToken::new();
     let context = Context::new(1).with_cancel(token.clone()).with_progress(move |progress| {
         assert!(progress.done <= 2);
@@ -75,8 +80,9 @@ fn a_progress_hook_can_cancel_training() {
 
 #[test]
 fn a_loss_that_is_not_finite_is_an_error_that_spares_the_weights() {
-    let (inputs, targets) = noise(8, 1);
-    let (huge, mut trainer) = (targets * 1e30, trainer(Training::new().loss(Loss::Mse)));
+    let (inputs, targets) = unrelated(8, 1);
+    let huge = targets * 1e30;
+    let mut trainer = trainer(Training::new().loss(Loss::Mse));
     let before = trainer.network().weights();
     let result = trainer.step(&Arrays::new(inputs.view(), huge.view()).unwrap(), &[0, 1]);
     assert!(matches!(result, Err(Error::Numerical(_))));
@@ -85,27 +91,31 @@ fn a_loss_that_is_not_finite_is_an_error_that_spares_the_weights() {
 
 #[test]
 fn training_resumes_exactly_from_a_saved_checkpoint() {
-    let (inputs, targets) = noise(64, 1);
-    let (examples, batch) =
-        (Arrays::new(inputs.view(), targets.view()).unwrap(), Vec::from_iter(0..64));
+    let (inputs, targets) = unrelated(64, 1);
+    let examples = Arrays::new(inputs.view(), targets.view()).unwrap();
+    let batch = Vec::from_iter(0..64);
     let train = |trainer: &mut Trainer| {
         (0..3).try_for_each(|_| trainer.step(&examples, &batch).map(drop)).unwrap()
     };
-    let (mut unbroken, mut first) = (trainer(Training::new()), trainer(Training::new()));
-    [&mut unbroken, &mut first].into_iter().for_each(train);
+    let mut unbroken = trainer(Training::new());
+    let mut first = trainer(Training::new());
+    train(&mut unbroken);
+    train(&mut first);
     let saved = serde_json::to_string(&first.into_checkpoint()).unwrap();
     let mut resumed =
         Trainer::resume(serde_json::from_str(&saved).unwrap(), Training::new()).unwrap();
-    [&mut unbroken, &mut resumed].into_iter().for_each(train);
+    train(&mut unbroken);
+    train(&mut resumed);
     assert_eq!(resumed.network().weights(), unbroken.network().weights());
 }
 
 #[test]
 fn an_autoencoder_finds_a_short_code_for_what_has_one() {
-    let mut noise = Noise::new(0);
-    let causes = Array2::from_shape_simple_fn((600, 2), || noise.normal());
-    let rows = causes.dot(&Array2::from_shape_simple_fn((2, 16), || noise.normal())) + 1e6;
+    let mut rng = Noise::new(0);
+    let causes = Array2::from_shape_simple_fn((600, 2), || rng.normal());
+    let rows = causes.dot(&Array2::from_shape_simple_fn((2, 16), || rng.normal())) + 1e6;
     let fitted = Autoencoder::default().fit(rows.view(), &Context::new(1)).unwrap();
+    let fitted: FittedAutoencoder = Saved::of(&fitted).unwrap().record().unwrap();
     assert_eq!(fitted.encode(rows.view()).unwrap().dim(), (600, 4));
     assert!(fitted.reconstruction_error(rows.view()).unwrap().mean() < Some(0.1));
     assert!((fitted.reconstruct(rows.view()).unwrap() - &rows).abs().mean() < Some(0.4));

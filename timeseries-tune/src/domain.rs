@@ -46,7 +46,8 @@ impl Range {
 
     /// The value at a share of the way from the lowest to the highest.
     pub fn between(self, share: f64) -> f64 {
-        let (low, high) = (self.low, self.high);
+        let low = self.low;
+        let high = self.high;
         self.snap(if self.log {
             low.powf(1.0 - share) * high.powf(share)
         } else {
@@ -66,19 +67,19 @@ impl Domain {
         match self {
             Self::Choices(labels) if labels.is_empty() => Some("has no options"),
             Self::Choices(labels) => (0..labels.len())
-                .any(|own| labels[..own].contains(&labels[own]))
+                .any(|index| labels[..index].contains(&labels[index]))
                 .then_some("has two options that `Debug` writes alike"),
             Self::Numbers(Range { low, high, .. })
                 if !(low <= high && (high - low).is_finite()) =>
             {
                 Some("needs a finite range, lowest first")
             }
-            Self::Numbers(own) if own.log && own.low <= 0.0 => Some("needs a positive range"),
-            Self::Numbers(own) if own.integer && own.high.max(-own.low) > 1e15 => {
+            Self::Numbers(range) if range.log && range.low <= 0.0 => Some("needs a positive range"),
+            Self::Numbers(range) if range.integer && range.high.max(-range.low) > 1e15 => {
                 Some("must lie within ±1e15")
             }
-            Self::Numbers(own) => {
-                (!(0.0..f64::INFINITY).contains(&own.step)).then_some("needs a positive step")
+            Self::Numbers(range) => {
+                (!(0.0..f64::INFINITY).contains(&range.step)).then_some("needs a positive step")
             }
         }
     }
@@ -87,8 +88,8 @@ impl Domain {
     pub fn count(&self) -> Option<usize> {
         match self {
             Self::Choices(labels) => Some(labels.len()),
-            Self::Numbers(own) if own.low == own.high => Some(1),
-            Self::Numbers(own) => (own.step > 0.0).then(|| (own.last_step() + 1.0) as usize),
+            Self::Numbers(range) if range.low == range.high => Some(1),
+            Self::Numbers(range) => (range.step > 0.0).then(|| (range.last_step() + 1.0) as usize),
         }
     }
 
@@ -96,7 +97,7 @@ impl Domain {
     pub fn nth(&self, index: usize) -> f64 {
         match self {
             Self::Choices(_) => index as f64,
-            Self::Numbers(own) => own.snap(own.low + index as f64 * own.step),
+            Self::Numbers(range) => range.snap(range.low + index as f64 * range.step),
         }
     }
 
@@ -106,10 +107,10 @@ impl Domain {
             Self::Choices(labels) => {
                 (place * labels.len() as f64).floor().min(labels.len() as f64 - 1.0)
             }
-            Self::Numbers(own) => {
-                let (low, high) = own.ends();
+            Self::Numbers(range) => {
+                let (low, high) = range.ends();
                 let warped = low + (high - low) * place;
-                own.snap(if own.log { warped.exp() } else { warped })
+                range.snap(if range.log { warped.exp() } else { warped })
             }
         }
     }
@@ -118,9 +119,9 @@ impl Domain {
     pub fn place_of(&self, number: f64) -> f64 {
         match self {
             Self::Choices(labels) => (number + 0.5) / labels.len() as f64,
-            Self::Numbers(own) => {
-                let (low, high) = own.ends();
-                let place = (own.warp(number) - low) / (high - low);
+            Self::Numbers(range) => {
+                let (low, high) = range.ends();
+                let place = (range.warp(number) - low) / (high - low);
                 if place > 0.0 { place.min(1.0) } else { 0.0 }
             }
         }
@@ -131,7 +132,7 @@ impl Domain {
             Self::Choices(labels) => {
                 Value::Choice(labels.get(number as usize).cloned().unwrap_or_default())
             }
-            Self::Numbers(own) if own.integer => Value::Int(number as i64),
+            Self::Numbers(range) if range.integer => Value::Int(number as i64),
             Self::Numbers(_) => Value::Float(number),
         }
     }
@@ -143,7 +144,7 @@ impl Domain {
                 labels.iter().position(|other| other == label).map(|index| index as f64)
             }
             (Self::Numbers(_), Value::Int(value)) => Some(*value as f64),
-            (Self::Numbers(own), Value::Float(value)) if !own.integer && value.is_finite() => {
+            (Self::Numbers(range), Value::Float(value)) if !range.integer && value.is_finite() => {
                 Some(*value)
             }
             _ => None,

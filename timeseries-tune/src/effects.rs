@@ -40,27 +40,29 @@ impl Study {
     }
 
     fn effect(&self, name: &str) -> Effect {
-        let scored = self.records.iter().filter_map(|own| own.settings.get(name).zip(own.score()));
+        let scored =
+            self.records.iter().filter_map(|record| record.settings.get(name).zip(record.score()));
         let mut trials = Vec::from_iter(scored);
         let mut scores = Vec::from_iter(trials.iter().map(|&(_, score)| score));
         scores.sort_by(f64::total_cmp);
         let rank = |score: f64| {
-            (scores.partition_point(|&own| own < score)
-                + scores.partition_point(|&own| own <= score)) as f64
+            (scores.partition_point(|&other| other < score)
+                + scores.partition_point(|&other| other <= score)) as f64
                 / 2.0
         };
         let order = |value: &Value| match value {
-            Value::Float(own) => (*own, String::new()),
-            Value::Int(own) => (*own as f64, String::new()),
+            Value::Float(number) => (*number, String::new()),
+            Value::Int(number) => (*number as f64, String::new()),
             Value::Choice(label) => (0.0, label.clone()),
         };
-        trials.sort_by(|a, b| {
-            order(a.0).partial_cmp(&order(b.0)).unwrap_or(std::cmp::Ordering::Equal)
+        trials.sort_by(|(a, _), (b, _)| {
+            order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal)
         });
 
         let mut groups: Vec<Vec<(&Value, f64)>> = Vec::new();
-        for equals in trials.chunk_by(|a, b| a.0 == b.0) {
-            let is_number = !matches!(equals[0].0, Value::Choice(_));
+        for equals in trials.chunk_by(|(a, _), (b, _)| a == b) {
+            let (value, _) = equals[0];
+            let is_number = !matches!(value, Value::Choice(_));
             match groups.last_mut().filter(|last| {
                 is_number && last.len() + equals.len() <= trials.len().div_ceil(GROUPS)
             }) {
@@ -77,10 +79,9 @@ impl Study {
             / (trials.len() - groups.len()) as f64;
         let share = 1.0 - within / (squares(&trials) / (trials.len() as f64 - 1.0));
         let median = |group: &Vec<(&Value, f64)>| {
-            (
-                group[group.len() / 2].0.clone(),
-                stats::median(&Vec::from_iter(group.iter().map(|own| own.1))),
-            )
+            let (middle, _) = group[group.len() / 2];
+            let scores = Vec::from_iter(group.iter().map(|&(_, score)| score));
+            (middle.clone(), stats::median(&scores))
         };
         Effect {
             name: name.into(),

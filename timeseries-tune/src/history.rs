@@ -83,14 +83,16 @@ impl Record {
 
     /// Lower is better: scores, then pruned trials by how far they came, then the rest.
     pub(crate) fn cmp_merit(&self, other: &Self) -> std::cmp::Ordering {
-        let key = |own: &Self| match own.outcome {
-            Outcome::Scored(score) => (0, score),
-            Outcome::Pruned => {
-                (usize::MAX - 1 - own.reports.len(), own.reports.last().copied().unwrap_or(0.0))
-            }
-            _ => (usize::MAX, 0.0),
+        let rank = |record: &Self| match record.outcome {
+            Outcome::Scored(_) => 0,
+            Outcome::Pruned => usize::MAX - 1 - record.reports.len(),
+            _ => usize::MAX,
         };
-        let (own, other) = (key(self), key(other));
-        own.0.cmp(&other.0).then(own.1.total_cmp(&other.1))
+        let last_score = |record: &Self| match record.outcome {
+            Outcome::Scored(score) => score,
+            Outcome::Pruned => record.reports.last().copied().unwrap_or(0.0),
+            _ => 0.0,
+        };
+        rank(self).cmp(&rank(other)).then(last_score(self).total_cmp(&last_score(other)))
     }
 }

@@ -7,7 +7,7 @@ use timeseries_core::{CancelToken, Context, Error, ProgressUnit, Result, stats};
 use crate::{Outcome, Record};
 
 /// Trials that must have got as far before one is pruned there.
-const FEWEST_RIVALS: usize = 5;
+const WARM_UP_TRIALS: usize = 5;
 
 /// A trial that has been asked for. Hand it back to [`Study::tell`](crate::Study::tell).
 ///
@@ -37,7 +37,7 @@ pub struct Run {
 #[derive(Debug)]
 struct Progress {
     /// The score to match at each report.
-    bars: Vec<f64>,
+    thresholds: Vec<f64>,
     reports: Mutex<Vec<f64>>,
 }
 
@@ -47,7 +47,7 @@ impl Progress {
     }
 
     fn is_behind(&self, reports: &[f64]) -> bool {
-        reports.iter().zip(&self.bars).any(|(score, bar)| score > bar)
+        reports.iter().zip(&self.thresholds).any(|(score, threshold)| score > threshold)
     }
 
     /// Returns whether to go on.
@@ -61,13 +61,17 @@ impl Progress {
 impl Run {
     /// The trial after `records`.
     pub(crate) fn after(records: &[Record]) -> Self {
-        // Pruned trials count too. Among the survivors alone, the bar would rise without end.
-        let bar = |step: usize| {
-            let scores =
-                Vec::from_iter(records.iter().filter_map(|own| own.reports.get(step).copied()));
-            (scores.len() >= FEWEST_RIVALS).then(|| stats::median(&scores))
+        // Pruned trials count too. Among the survivors alone, the threshold would rise without end.
+        let threshold = |step: usize| {
+            let scores = Vec::from_iter(
+                records.iter().filter_map(|record| record.reports.get(step).copied()),
+            );
+            (scores.len() >= WARM_UP_TRIALS).then(|| stats::median(&scores))
         };
-        let progress = Progress { bars: (0..).map_while(bar).collect(), reports: Mutex::default() };
+        let progress = Progress {
+            thresholds: (0..).map_while(threshold).collect(),
+            reports: Mutex::default(),
+        };
         Self { number: records.len(), fault: None, progress: Arc::new(progress) }
     }
 
@@ -85,10 +89,11 @@ impl Run {
     /// A context under which a network reports its best loss after each epoch, and is cancelled
     /// once it is behind. Use it for one fit at a time.
     pub fn watch_epochs(&self, context: &Context) -> Context {
-        let (progress, token) = (self.progress.clone(), CancelToken::new());
-        context.clone().with_cancel(token.clone()).with_progress(move |own| {
-            if let (ProgressUnit::Epoch, Some(loss)) = (own.unit, own.loss) {
-                let earlier = progress.reports().last().copied().filter(|_| own.done > 1);
+        let progress = self.progress.clone();
+        let token = CancelToken::new();
+        context.clone().with_cancel(token.clone()).with_progress(move |event| {
+            if let (ProgressUnit::Epoch, Some(loss)) = (event.unit, event.loss) {
+                let earlier = progress.reports().last().copied().filter(|_| event.done > 1);
                 if !progress.report(earlier.map_or(loss, |best| loss.min(best))) {
                     token.cancel();
                 }
@@ -96,9 +101,8 @@ impl Run {
         })
     }
 
-    /// Exempts it from pruning.
-    pub(crate) fn spare(&mut self) {
-        self.progress = Arc::new(Progress { bars: Vec::new(), reports: Mutex::default() });
+    pub(crate) fn exempt_from_pruning(&mut self) {
+        self.progress = Arc::new(Progress { thresholds: Vec::new(), reports: Mutex::default() });
     }
 
     /// What it reported, and how it ended.

@@ -38,7 +38,8 @@ impl Sampler {
     /// The values of a parameter on the current grid; `None` for a sampler that has no grid.
     pub(crate) fn grid(
         self,
-        (parameter, domain): (usize, &Domain),
+        parameter: usize,
+        domain: &Domain,
         focus: Focus,
         records: &[Record],
     ) -> Option<Vec<f64>> {
@@ -49,27 +50,32 @@ impl Sampler {
         };
         let centre = records.get(focus.centre).filter(|_| focus.round > 0);
         let all = |count: usize| (0..count).map(|index| domain.nth(index)).collect();
-        Some(match (domain, domain.count(), centre.and_then(|own| own.number_of(parameter))) {
-            (Domain::Choices(_), _, Some(best)) | (_, Some(1), Some(best)) => vec![best],
-            (Domain::Choices(labels), ..) => all(labels.len()),
-            (_, Some(count), None) if count <= points => all(count),
-            (Domain::Numbers(range), _, None) => spaced(*range, (0.0, 1.0), points),
-            (Domain::Numbers(range), _, Some(best)) => {
-                // Each grid spans two spacings of the one before.
-                let reach = 0.5 * (2.0 / (points - 1) as f64).powi(focus.round.into());
-                let middle = range.share_of(best.max(range.low).min(range.high));
-                let span = ((middle - reach).max(0.0), (middle + reach).min(1.0));
-                // A point that only rounding sets apart from an earlier one is that one.
-                let tried = || records.iter().filter_map(|record| record.number_of(parameter));
-                let is_same = |a: f64, b: f64| (range.share_of(a) - range.share_of(b)).abs() < 1e-9;
-                let known = |own: f64| tried().find(|&other| is_same(own, other)).unwrap_or(own);
-                spaced(*range, span, points).into_iter().map(known).collect()
-            }
-        })
+        Some(
+            match (domain, domain.count(), centre.and_then(|record| record.number_of(parameter))) {
+                (Domain::Choices(_), _, Some(best)) | (_, Some(1), Some(best)) => vec![best],
+                (Domain::Choices(labels), ..) => all(labels.len()),
+                (_, Some(count), None) if count <= points => all(count),
+                (Domain::Numbers(range), _, None) => spaced(*range, 0.0, 1.0, points),
+                (Domain::Numbers(range), _, Some(best)) => {
+                    // Each grid spans two spacings of the one before.
+                    let half_width = 0.5 * (2.0 / (points - 1) as f64).powi(focus.round.into());
+                    let middle = range.share_of(best.max(range.low).min(range.high));
+                    let from = (middle - half_width).max(0.0);
+                    let to = (middle + half_width).min(1.0);
+                    // A point that only rounding sets apart from an earlier one is that one.
+                    let tried = || records.iter().filter_map(|record| record.number_of(parameter));
+                    let is_same =
+                        |a: f64, b: f64| (range.share_of(a) - range.share_of(b)).abs() < 1e-9;
+                    let known =
+                        |value: f64| tried().find(|&other| is_same(value, other)).unwrap_or(value);
+                    spaced(*range, from, to, points).into_iter().map(known).collect()
+                }
+            },
+        )
     }
 }
 
-fn spaced(range: Range, (from, to): (f64, f64), points: usize) -> Vec<f64> {
+fn spaced(range: Range, from: f64, to: f64, points: usize) -> Vec<f64> {
     let share = |point: usize| from + (to - from) * point as f64 / (points - 1) as f64;
     let mut values = Vec::from_iter((0..points).map(|point| range.between(share(point))));
     values.dedup();

@@ -15,7 +15,7 @@ use crate::tree::Node;
 use crate::{Budget, Outcome, Record, Run, Sampler, Settings, Trial};
 
 /// A study ends at this many trials, whatever its budget.
-const MOST_TRIALS: usize = 100_000;
+const MAX_TRIALS: usize = 100_000;
 
 /// Looks for the values that give the lowest score. No trial is run twice, and one that fails
 /// counts as bad. `Display` gives the history as a table.
@@ -25,7 +25,8 @@ const MOST_TRIALS: usize = 100_000;
 ///
 /// let mut study = Study::new().seed(7);
 /// let best = study.minimise(80, |trial| {
-///     let (x, n) = (trial.float("x", -5.0..=5.0), trial.int("n", 0..=9));
+///     let x = trial.float("x", -5.0..=5.0);
+///     let n = trial.int("n", 0..=9);
 ///     Ok((x - 2.0).powi(2) + (n - 3).abs() as f64)
 /// })?;
 /// assert_eq!(best.settings().int("n"), Some(3));
@@ -43,7 +44,7 @@ pub struct Study {
     pub(crate) focus: Focus,
     pub(crate) tree: Node,
     /// Trials that were still running when the study was saved.
-    pub(crate) orphans: VecDeque<usize>,
+    pub(crate) unfinished: VecDeque<usize>,
 }
 
 impl Default for Study {
@@ -57,7 +58,7 @@ impl Default for Study {
             records: Vec::new(),
             focus: Focus::default(),
             tree: Node::default(),
-            orphans: VecDeque::new(),
+            unfinished: VecDeque::new(),
         }
     }
 }
@@ -94,7 +95,7 @@ impl Study {
     /// Starts a trial, with what `space` makes of its values. `None` once all have been tried.
     /// Several may be running at once.
     pub fn ask<T>(&mut self, mut space: impl FnMut(&mut Trial) -> T) -> Option<(Run, T)> {
-        if let Some(number) = self.orphans.pop_front() {
+        if let Some(number) = self.unfinished.pop_front() {
             let mut run = self.next_run();
             run.number = number;
             return Some((run, self.records[number].replay(space)));
@@ -104,17 +105,18 @@ impl Study {
             let is_named = named.is_some();
             let mut trial = Trial::new(self, named);
             if is_named {
-                trial.run.spare();
+                trial.run.exempt_from_pruning();
             }
             let drawn = space(&mut trial);
             let unused = trial.unused_name().map(|name| format!("the space never draws `{name}`"));
             let Trial { draws, settings, mut run, .. } = trial;
             run.fault = run.fault.or(unused);
-            // A failed draw says nothing of the space, so it cannot spend a part of it.
+            // A failed draw says nothing of the space, so it cannot exhaust a part of it.
             let is_new =
                 if run.fault.is_some() && is_named { true } else { self.tree.insert(&draws) };
             if is_new || self.records.is_empty() {
-                let (number, outcome) = (run.number, Outcome::Running);
+                let number = run.number;
+                let outcome = Outcome::Running;
                 self.records.push(Record {
                     number,
                     settings,
@@ -134,7 +136,9 @@ impl Study {
     /// Ends a trial with its score or its error.
     pub fn tell(&mut self, run: Run, result: Result<f64>) {
         if let Some(record) = self.records.get_mut(run.number) {
-            (record.reports, record.outcome) = run.finish(result);
+            let (reports, outcome) = run.finish(result);
+            record.reports = reports;
+            record.outcome = outcome;
         }
     }
 
@@ -144,7 +148,7 @@ impl Study {
         budget: impl Into<Budget>,
         mut objective: impl FnMut(&mut Trial) -> Result<f64>,
     ) -> Result<&Record> {
-        let mut remaining = self.spending(budget.into());
+        let mut remaining = self.remaining_trials(budget.into());
         while remaining(self) > 0
             && let Some((run, result)) = self.ask(&mut objective)
         {
@@ -161,17 +165,20 @@ impl Study {
         mut space: impl FnMut(&mut Trial) -> T,
         objective: impl Fn(T, &Run) -> Result<f64> + Sync,
     ) -> Result<&Record> {
-        let mut remaining = self.spending(budget.into());
+        let mut remaining = self.remaining_trials(budget.into());
         while self.run_batch(remaining(self), &mut space, &objective) > 0 {}
         self.best()
     }
 
     /// The trial with the lowest score; of equals, the first. It is an error if none has a score.
     pub fn best(&self) -> Result<&Record> {
-        let best =
-            self.records.iter().filter(|own| own.score().is_some()).min_by(|a, b| a.cmp_merit(b));
+        let best = self
+            .records
+            .iter()
+            .filter(|record| record.score().is_some())
+            .min_by(|a, b| a.cmp_merit(b));
         best.ok_or_else(|| {
-            let failure = self.records.iter().find_map(|own| match &own.outcome {
+            let failure = self.records.iter().find_map(|record| match &record.outcome {
                 Outcome::Failed(reason) => Some(reason.clone()),
                 _ => None,
             });
@@ -198,7 +205,9 @@ impl Study {
         let mut study = Saved::read(path)?.record_if(Self::is_consistent)?;
         for record in &study.records {
             study.tree.insert(&record.draws);
-            study.orphans.extend((record.outcome == Outcome::Running).then_some(record.number));
+            if record.outcome == Outcome::Running {
+                study.unfinished.push_back(record.number);
+            }
         }
         Ok(study)
     }
@@ -226,34 +235,38 @@ impl Study {
         };
         let results: Vec<_> = batch.into_par_iter().map(score).collect();
         let count = results.len();
-        results.into_iter().for_each(|(result, run)| self.tell(run, result));
+        for (result, run) in results {
+            self.tell(run, result);
+        }
         count
     }
 
     /// A function that says how many more trials the budget allows.
-    pub(crate) fn spending(&self, budget: Budget) -> impl FnMut(&Self) -> usize + use<> {
-        let (start, first) = (Instant::now(), self.records.len());
+    pub(crate) fn remaining_trials(&self, budget: Budget) -> impl FnMut(&Self) -> usize + use<> {
+        let start = Instant::now();
+        let first = self.records.len();
         move |study| {
             let new = &study.records[first..];
             let is_late =
                 !new.is_empty() && budget.time.is_some_and(|time| start.elapsed() >= time);
             let sampled = new.iter().filter(|record| !record.named).count();
-            let owed = study.queue.len() + study.orphans.len();
+            let pending = study.queue.len() + study.unfinished.len();
             if is_late {
                 0
             } else {
-                (budget.trials - sampled.min(budget.trials)).saturating_add(owed)
+                (budget.trials - sampled.min(budget.trials)).saturating_add(pending)
             }
         }
     }
 
     /// Whether a trial is left, on a finer grid if need be.
     fn has_more(&mut self) -> bool {
-        let is_spent =
-            |own: &Self| own.tree.is_spent(&|parameter, tried| own.options(parameter, tried));
-        if self.records.len() >= MOST_TRIALS {
+        let is_exhausted = |study: &Self| {
+            study.tree.is_exhausted(&|parameter, tried| study.options(parameter, tried))
+        };
+        if self.records.len() >= MAX_TRIALS {
             return false;
-        } else if !self.queue.is_empty() || self.tree.tried() == 0 || !is_spent(self) {
+        } else if !self.queue.is_empty() || self.tree.tried() == 0 || !is_exhausted(self) {
             return true;
         }
         // The next grid depends on this one's best, so it waits for all of its trials.
@@ -261,15 +274,11 @@ impl Study {
         if let (Sampler::CoarseToFine(_), true, Ok(best)) = (self.sampler, is_done, self.best()) {
             self.focus = Focus { round: self.focus.round.saturating_add(1), centre: best.number };
         }
-        !is_spent(self)
+        !is_exhausted(self)
     }
 
     pub(crate) fn grid(&self, parameter: usize) -> Option<Vec<f64>> {
-        self.sampler.grid(
-            (parameter, &self.parameters[parameter].domain),
-            self.focus,
-            &self.records,
-        )
+        self.sampler.grid(parameter, &self.parameters[parameter].domain, self.focus, &self.records)
     }
 
     /// See [`Options`](crate::tree::Options).
@@ -279,15 +288,15 @@ impl Study {
         self.grid(parameter).or_else(|| domain.count().filter(|&count| count <= tried).map(all))
     }
 
-    pub(crate) fn enrol(&mut self, parameter: Parameter) -> usize {
+    pub(crate) fn register(&mut self, parameter: Parameter) -> usize {
         self.parameters.iter().position(|known| *known == parameter).unwrap_or_else(|| {
             self.parameters.push(parameter);
             self.parameters.len() - 1
         })
     }
 
-    /// Each trial has its own stream, so a resumed study needs no saved generator.
-    pub(crate) fn noise(&self) -> Noise {
+    /// Each trial has its study stream, so a resumed study needs no saved generator.
+    pub(crate) fn rng(&self) -> Noise {
         Noise::new(
             self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.records.len() as u64),
         )

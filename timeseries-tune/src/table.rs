@@ -11,7 +11,9 @@ impl Study {
     pub(crate) fn names(&self) -> Vec<&str> {
         let mut names: Vec<&str> = Vec::new();
         for parameter in &self.parameters {
-            names.extend(Some(&*parameter.name).filter(|name| !names.contains(name)));
+            if !names.contains(&&*parameter.name) {
+                names.push(&parameter.name);
+            }
         }
         names
     }
@@ -19,7 +21,8 @@ impl Study {
 
 impl fmt::Display for Study {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (names, best) = (self.names(), self.best().ok().map(Record::number));
+        let names = self.names();
+        let best = self.best().ok().map(Record::number);
         let row = |record: &Record| {
             let (score, remark) = match &record.outcome {
                 Outcome::Scored(score) if best == Some(record.number) => {

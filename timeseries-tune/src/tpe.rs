@@ -17,20 +17,20 @@ const RANDOM_TRIALS: usize = 10;
 const RANDOM_PER_GROUP: usize = 4;
 const CANDIDATES: usize = 24;
 const GOOD_SHARE: f64 = 0.15;
-const MOST_GOOD: usize = 25;
+const MAX_GOOD: usize = 25;
 /// Only the latest of the other trials make up g, which bounds the cost of a trial.
-const MOST_OTHERS: usize = 1000;
+const MAX_OTHERS: usize = 1000;
 /// A kernel's width as a share of Scott's rule, and at least this over the number of trials.
 const WIDTH: f64 = 0.7;
-const LEAST_WIDTH: f64 = 2.0;
+const MIN_WIDTH: f64 = 2.0;
 
 /// Values for `parameter` and for all that always occur with it; none while trials are random.
-pub(crate) fn propose(study: &Study, parameter: usize, noise: &mut Noise) -> Vec<Draw> {
+pub(crate) fn propose(study: &Study, parameter: usize, rng: &mut Noise) -> Vec<Draw> {
     let mut trials =
-        Vec::from_iter(study.records.iter().filter(|own| own.number_of(parameter).is_some()));
+        Vec::from_iter(study.records.iter().filter(|record| record.number_of(parameter).is_some()));
     let finished = trials
         .iter()
-        .filter(|own| matches!(own.outcome, Outcome::Scored(_) | Outcome::Pruned))
+        .filter(|record| matches!(record.outcome, Outcome::Scored(_) | Outcome::Pruned))
         .count();
     if study.records.len() < RANDOM_TRIALS || trials.len() < RANDOM_PER_GROUP || finished == 0 {
         return Vec::new();
@@ -38,14 +38,15 @@ pub(crate) fn propose(study: &Study, parameter: usize, noise: &mut Noise) -> Vec
     let group = group_of(study, &trials);
     // Running trials sort last, which keeps a batch from crowding into one place.
     let good =
-        ((GOOD_SHARE * trials.len() as f64).ceil() as usize).clamp(2, MOST_GOOD).min(finished);
+        ((GOOD_SHARE * trials.len() as f64).ceil() as usize).clamp(2, MAX_GOOD).min(finished);
     let by_merit = |a: &&Record, b: &&Record| a.cmp_merit(b).then(a.number.cmp(&b.number));
     trials.select_nth_unstable_by(good - 1, by_merit);
     trials[..good].sort_by(by_merit);
     let count = trials.len();
-    if count - good > MOST_OTHERS {
-        trials[good..].select_nth_unstable_by_key(MOST_OTHERS, |own| std::cmp::Reverse(own.number));
-        trials.truncate(good + MOST_OTHERS);
+    if count - good > MAX_OTHERS {
+        trials[good..]
+            .select_nth_unstable_by_key(MAX_OTHERS, |record| std::cmp::Reverse(record.number));
+        trials.truncate(good + MAX_OTHERS);
     }
 
     // By rank, so that the scale of the scores does not matter. They average 1.
@@ -55,20 +56,20 @@ pub(crate) fn propose(study: &Study, parameter: usize, noise: &mut Noise) -> Vec
     let axis = |&parameter: &usize| {
         let domain = &study.parameters[parameter].domain;
         let places =
-            trials.iter().map(|own| domain.place_of(own.number_of(parameter).unwrap_or(0.0)));
-        Axis::new(domain, places.collect(), &weights, (count, group.len()))
+            trials.iter().map(|record| domain.place_of(record.number_of(parameter).unwrap_or(0.0)));
+        Axis::new(domain, places.collect(), &weights, count, group.len())
     };
     let axes = Vec::from_iter(group.iter().map(axis));
 
     let mut logs = vec![0.0; trials.len()];
     let candidates = (0..CANDIDATES).map(|_| {
         // Each density also has one flat kernel, so no place is ever ruled out.
-        let mut pick = noise.uniform() * (good + 1) as f64;
+        let mut pick = rng.uniform() * (good + 1) as f64;
         let source = weights.iter().position(|weight| {
             pick -= weight;
             pick < 0.0
         });
-        let numbers = Vec::from_iter(axes.iter().map(|axis| axis.draw(source, noise)));
+        let numbers = Vec::from_iter(axes.iter().map(|axis| axis.draw(source, rng)));
         logs.fill(0.0);
         axes.iter()
             .zip(&numbers)
@@ -78,7 +79,7 @@ pub(crate) fn propose(study: &Study, parameter: usize, noise: &mut Noise) -> Vec
         let g: f64 = logs[good..].iter().map(density).sum();
         ((l + 1.0) / (g + 1.0), numbers)
     });
-    let best = candidates.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
+    let (_, best) = candidates.max_by(|(a, _), (b, _)| a.total_cmp(b)).unwrap_or_default();
     group.into_iter().zip(best).map(|(parameter, number)| Draw { parameter, number }).collect()
 }
 
@@ -86,12 +87,13 @@ pub(crate) fn propose(study: &Study, parameter: usize, noise: &mut Noise) -> Vec
 fn group_of(study: &Study, trials: &[&Record]) -> Vec<usize> {
     let counts = |records: &mut dyn Iterator<Item = &Record>| {
         let mut counts = vec![0; study.parameters.len()];
-        records.flat_map(|own| &own.draws).for_each(|draw| counts[draw.parameter] += 1);
+        records.flat_map(|record| &record.draws).for_each(|draw| counts[draw.parameter] += 1);
         counts
     };
-    let (here, anywhere) = (counts(&mut trials.iter().copied()), counts(&mut study.records.iter()));
+    let here = counts(&mut trials.iter().copied());
+    let anywhere = counts(&mut study.records.iter());
     (0..here.len())
-        .filter(|&own| here[own] == trials.len() && anywhere[own] == trials.len())
+        .filter(|&parameter| here[parameter] == trials.len() && anywhere[parameter] == trials.len())
         .collect()
 }
 
@@ -111,10 +113,11 @@ impl<'a> Axis<'a> {
         domain: &'a Domain,
         places: Vec<f64>,
         weights: &[f64],
-        (trials, dimensions): (usize, usize),
+        trials: usize,
+        dimensions: usize,
     ) -> Self {
-        let (good, values) =
-            (weights.len() as f64, domain.count().map_or(f64::INFINITY, |own| own as f64));
+        let good = weights.len() as f64;
+        let values = domain.count().map_or(f64::INFINITY, |count| count as f64);
         if let Domain::Choices(_) = domain {
             return Self { domain, places, width: values / (values + good), good: weights.len() };
         }
@@ -124,26 +127,25 @@ impl<'a> Axis<'a> {
         let centre = mean_of(&|place| place);
         let scott = mean_of(&|place| (place - centre).powi(2)).sqrt()
             * good.powf(-1.0 / (dimensions + 4) as f64);
-        let width = (WIDTH * scott).max(LEAST_WIDTH / trials as f64).max(0.5 / values).min(0.5);
+        let width = (WIDTH * scott).max(MIN_WIDTH / trials as f64).max(0.5 / values).min(0.5);
         Self { domain, places, width, good: weights.len() }
     }
 
     /// A value from the kernel of a good trial, or from the flat one.
-    fn draw(&self, source: Option<usize>, noise: &mut Noise) -> f64 {
+    fn draw(&self, source: Option<usize>, rng: &mut Noise) -> f64 {
         self.domain.at(match (self.domain, source) {
             (Domain::Numbers(_), Some(trial)) => {
-                reflect(self.places[trial] + self.width * noise.normal())
+                reflect(self.places[trial] + self.width * rng.normal())
             }
-            (Domain::Choices(_), Some(trial)) if noise.uniform() >= self.width => {
-                self.places[trial]
-            }
-            _ => noise.uniform(),
+            (Domain::Choices(_), Some(trial)) if rng.uniform() >= self.width => self.places[trial],
+            _ => rng.uniform(),
         })
     }
 
     /// Adds the logarithm of each trial's kernel at `number`, as a multiple of the flat one.
     fn add_log_kernels(&self, number: f64, logs: &mut [f64]) {
-        let (place, pairs) = (self.domain.place_of(number), logs.iter_mut().zip(&self.places));
+        let place = self.domain.place_of(number);
+        let pairs = logs.iter_mut().zip(&self.places);
         if let Domain::Choices(labels) = self.domain {
             // The many other trials are spread less than the few good ones, so an option that has
             // hardly been tried stays promising.
@@ -151,12 +153,15 @@ impl<'a> Axis<'a> {
             let others = options / (options + (self.places.len() - self.good) as f64);
             let [good, others] = [self.width, others]
                 .map(|width| [width.ln(), (width + (1.0 - width) * options).ln()]);
-            for (trial, (log, &own)) in pairs.enumerate() {
-                *log += if trial < self.good { good } else { others }[usize::from(own == place)];
+            for (trial, (log, &centre)) in pairs.enumerate() {
+                *log += if trial < self.good { good } else { others }[usize::from(centre == place)];
             }
         } else {
-            let (peak, fall) = (-(self.width * TAU.sqrt()).ln(), 0.5 / self.width.powi(2));
-            pairs.for_each(|(log, own)| *log += peak - fall * (own - place) * (own - place));
+            let peak = -(self.width * TAU.sqrt()).ln();
+            let fall = 0.5 / self.width.powi(2);
+            pairs.for_each(|(log, centre)| {
+                *log += peak - fall * (centre - place) * (centre - place)
+            });
         }
     }
 }

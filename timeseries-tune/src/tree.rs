@@ -33,15 +33,15 @@ impl Node {
     }
 
     /// Whether every trial that passes through here has been run.
-    pub fn is_spent(&self, options: Options<'_>) -> bool {
+    pub fn is_exhausted(&self, options: Options<'_>) -> bool {
         let Some(parameter) = self.parameter else { return true };
         options(parameter, self.tried())
-            .is_some_and(|all| all.into_iter().all(|own| !self.is_open(own, options)))
+            .is_some_and(|all| all.into_iter().all(|number| !self.is_open(number, options)))
     }
 
     /// Whether drawing `number` here can still lead to a new trial.
     pub fn is_open(&self, number: f64, options: Options<'_>) -> bool {
-        !self.child(number).is_some_and(|child| child.is_spent(options))
+        !self.child(number).is_some_and(|child| child.is_exhausted(options))
     }
 }
 

@@ -11,8 +11,8 @@ use crate::value::signed;
 use crate::{Run, Sampler, Settings, Study, Value, tpe};
 
 /// Draws past this many in one trial are an error.
-const MOST_DRAWS: usize = 1000;
-/// Random tries for a value that is not spent, before the others are gone through in turn.
+const MAX_DRAWS: usize = 1000;
+/// Random tries for a value that is not exhausted, before the others are gone through in turn.
 const REDRAWS: usize = 32;
 
 /// Where a search space draws its values from.
@@ -26,16 +26,16 @@ const REDRAWS: usize = 32;
 /// let space = |trial: &mut Trial| {
 ///     let layers = trial.size("layers", 1..=3);
 ///     let dropout = if layers > 1 { trial.stepped("dropout", 0.0..=0.5, 0.1) } else { 0.0 };
-///     (layers, dropout, trial.log_float("rate", 1e-4..=0.1))
+///     (layers, dropout)
 /// };
-/// let (_run, (layers, _, rate)) = Study::new().ask(space).expect("the space is not spent");
-/// assert!(layers <= 3 && rate <= 0.1);
+/// let (_run, (layers, dropout)) = Study::new().ask(space).expect("the space is not exhausted");
+/// assert!(layers <= 3 && dropout <= 0.5);
 /// ```
 #[derive(Debug)]
 pub struct Trial<'a> {
     study: &'a mut Study,
     named: Option<Settings>,
-    noise: Noise,
+    rng: Noise,
     /// Values that were chosen along with one already drawn.
     proposed: Vec<Draw>,
     pub(crate) draws: Vec<Draw>,
@@ -45,11 +45,12 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub(crate) fn new(study: &'a mut Study, named: Option<Settings>) -> Self {
-        let (noise, run) = (study.noise(), study.next_run());
+        let rng = study.rng();
+        let run = study.next_run();
         Self {
             study,
             named,
-            noise,
+            rng,
             proposed: Vec::new(),
             draws: Vec::new(),
             settings: Settings::new(),
@@ -145,15 +146,16 @@ impl<'a> Trial<'a> {
 
     fn draw(&mut self, name: &str, domain: Domain) -> f64 {
         let too_many =
-            (self.draws.len() >= MOST_DRAWS).then_some("is past the limit of 1,000 parameters");
+            (self.draws.len() >= MAX_DRAWS).then_some("is past the limit of 1,000 parameters");
         if let Some(fault) = domain.fault().or(too_many) {
             self.run.fault.get_or_insert(format!("the parameter `{name}` {fault}"));
             return if let Domain::Numbers(range) = domain { range.low } else { 0.0 };
         }
-        if let Some(number) = self.settings.get(name).and_then(|own| domain.number_of(own)) {
+        if let Some(number) = self.settings.get(name).and_then(|value| domain.number_of(value)) {
             return number;
         }
-        let parameter = self.study.enrol(Parameter { name: name.into(), domain: domain.clone() });
+        let parameter =
+            self.study.register(Parameter { name: name.into(), domain: domain.clone() });
         let named = self.named.as_ref().and_then(|named| named.get(name));
         let number = named.and_then(|value| domain.number_of(value));
         if let (Some(value), None) = (named, number) {
@@ -175,20 +177,20 @@ impl<'a> Trial<'a> {
             return grid.iter().copied().find(is_open).unwrap_or(grid[0]);
         }
         let proposal = |proposed: &[Draw]| {
-            proposed.iter().find(|own| own.parameter == parameter).map(|own| own.number)
+            proposed.iter().find(|draw| draw.parameter == parameter).map(|draw| draw.number)
         };
         if study.sampler == Sampler::Tpe && proposal(&self.proposed).is_none() {
-            self.proposed.extend(tpe::propose(study, parameter, &mut self.noise));
+            self.proposed.extend(tpe::propose(study, parameter, &mut self.rng));
         }
-        let first = proposal(&self.proposed).unwrap_or_else(|| domain.at(self.noise.uniform()));
+        let first = proposal(&self.proposed).unwrap_or_else(|| domain.at(self.rng.uniform()));
         // Ever further from the first value, so that a good region is not left for one repeat.
         let nearby = (1..=REDRAWS).map(|attempt| {
-            let reach = (attempt as f64 / REDRAWS as f64).powi(2);
-            let place = domain.place_of(first) + reach * self.noise.normal();
+            let deviation = (attempt as f64 / REDRAWS as f64).powi(2);
+            let place = domain.place_of(first) + deviation * self.rng.normal();
             domain.at(if let Domain::Numbers(_) = domain {
                 tpe::reflect(place)
             } else {
-                self.noise.uniform()
+                self.rng.uniform()
             })
         });
         let in_turn = (0..domain.count().unwrap_or(0)).map(|index| domain.nth(index));

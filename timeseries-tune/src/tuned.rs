@@ -165,7 +165,7 @@ impl Tuned {
         score: impl Fn(&dyn Forecaster, &Run) -> Result<f64> + Sync,
     ) -> Result<Study> {
         let mut study = self.study.clone().seed(context.seed());
-        let mut remaining = study.spending(self.budget);
+        let mut remaining = study.remaining_trials(self.budget);
         let total = remaining(&study);
         while study.run_batch(remaining(&study), &*self.space, |model, run| score(&model, run)) > 0
         {
@@ -185,7 +185,8 @@ impl Tuned {
         series: &Series,
         context: &Context,
     ) -> Result<f64> {
-        let ((backtest, context), loss) = (self.plan(series.len(), context), &self.objective.loss);
+        let (backtest, context) = self.plan(series.len(), context);
+        let loss = &self.objective.loss;
         loss(&match self.pruning {
             Pruning::Off => backtest.run(model, series, &context)?,
             Pruning::ByEpoch => {

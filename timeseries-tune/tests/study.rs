@@ -9,7 +9,8 @@ use timeseries_tune::{Outcome, Sampler, Settings, Study, Trial, Value};
 
 /// Less its minimum, 5 / 4π.
 fn branin(trial: &mut Trial) -> Result<f64> {
-    let (x, y) = (trial.float("x", -5.0..=10.0), trial.float("y", 0.0..=15.0));
+    let x = trial.float("x", -5.0..=10.0);
+    let y = trial.float("y", 0.0..=15.0);
     let valley = y - 5.1 / (4.0 * PI * PI) * x * x + 5.0 / PI * x - 6.0;
     Ok(valley.powi(2) + 10.0 * (1.0 - 1.0 / (8.0 * PI)) * x.cos() + 10.0 - 5.0 / (4.0 * PI))
 }
@@ -23,7 +24,8 @@ fn branching(trial: &mut Trial) -> Result<f64> {
 }
 
 fn distinct(study: &Study) -> usize {
-    BTreeSet::from_iter(study.records().iter().map(|own| format!("{:?}", own.settings()))).len()
+    BTreeSet::from_iter(study.records().iter().map(|record| format!("{:?}", record.settings())))
+        .len()
 }
 
 #[test]
@@ -48,8 +50,8 @@ fn a_choice_that_starts_badly_is_not_given_up() {
                 "easy" => 0.3 + 0.03 * (trial.int("depth", 1..=16) - 6).pow(2) as f64,
                 "poor" => 0.6 + 0.1 * trial.float("penalty", -3.0..=3.0).powi(2),
                 _ => {
-                    let (rate, units) =
-                        (trial.float("rate", -2.5..=2.5), trial.int("units", 4..=256) as f64);
+                    let rate = trial.float("rate", -2.5..=2.5);
+                    let units = trial.int("units", 4..=256) as f64;
                     trial.choice("gate", [0.1, 0.0, 0.3])
                         + 0.2 * rate.powi(2)
                         + 0.1 * (units.log2() - 6.0).powi(2)
@@ -62,7 +64,7 @@ fn a_choice_that_starts_badly_is_not_given_up() {
 }
 
 #[test]
-fn a_small_space_is_spent_without_repeats() {
+fn a_small_space_is_exhausted_without_repeats() {
     for sampler in [Sampler::Tpe, Sampler::Random, Sampler::Grid(3), Sampler::CoarseToFine(5)] {
         let mut grid =
             Study::new().sampler(sampler).also(Settings::new().with_int("a", 1).with_int("b", 2));
@@ -73,10 +75,9 @@ fn a_small_space_is_spent_without_repeats() {
         let mut tree = Study::new().sampler(sampler);
         let best = tree.minimise(50, branching).unwrap().settings().clone();
         assert_eq!((tree.records().len(), distinct(&tree)), (8, 8), "{sampler:?}");
-        assert_eq!(
-            (best.choice("kind", ["deep"]), best.int("layers"), best.float("dropout")),
-            (Some("deep"), Some(1), Some(0.1))
-        );
+        assert_eq!(best.choice("kind", ["deep"]), Some("deep"));
+        assert_eq!(best.int("layers"), Some(1));
+        assert_eq!(best.float("dropout"), Some(0.1));
     }
     let mut large = Study::new();
     large
@@ -88,22 +89,22 @@ fn a_small_space_is_spent_without_repeats() {
 #[test]
 fn values_keep_to_their_ranges_and_scales() {
     let mut study = Study::new().sampler(Sampler::Random);
-    let space = |trial: &mut Trial| {
-        (
-            trial.log_float("rate", 1e-6..=1.0),
-            trial.stepped("prior", 0.1..=20.0, 0.5),
-            trial.stepped_int("n", 5..=25, 2),
-        )
-    };
-    let drawn = Vec::from_iter((0..1000).map(|_| study.ask(space).unwrap().1));
-    let small = drawn.iter().filter(|own| own.0 < 1e-3).count();
-    assert!((450..550).contains(&small));
-    let priors = BTreeSet::from_iter(drawn.iter().map(|own| own.1.to_string()));
+    let mut small_rates = 0;
+    let mut priors = BTreeSet::new();
+    let mut counts = BTreeSet::new();
+    for _ in 0..1000 {
+        study.ask(|trial| {
+            small_rates += usize::from(trial.log_float("rate", 1e-6..=1.0) < 1e-3);
+            priors.insert(trial.stepped("prior", 0.1..=20.0, 0.5).to_string());
+            counts.insert(trial.stepped_int("n", 5..=25, 2));
+        });
+    }
+    assert!((450..550).contains(&small_rates));
     assert_eq!(
         priors,
         BTreeSet::from_iter((0..40).map(|step| format!("{:.1}", 0.1 + 0.5 * f64::from(step))))
     );
-    assert!(BTreeSet::from_iter(drawn.iter().map(|own| own.2)).into_iter().eq((5..=25).step_by(2)));
+    assert!(counts.into_iter().eq((5..=25).step_by(2)));
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn coarse_to_fine_closes_in() {
         .unwrap();
     assert_eq!(best.settings().int("units"), Some(257));
     let tried =
-        Vec::from_iter(study.records().iter().filter_map(|own| own.settings().int("units")));
+        Vec::from_iter(study.records().iter().filter_map(|record| record.settings().int("units")));
     assert_eq!(tried[..7], [210, 230, 250, 270, 290, 240, 260]);
     assert!(tried.len() < 20);
 }
@@ -148,7 +149,7 @@ fn failures_count_as_bad_and_keep_their_error() {
         x => Ok((x - 0.5).abs()),
     };
     assert!(study.minimise(80, half).unwrap().score() < Some(0.01));
-    let failed = |own: &&timeseries_tune::Record| matches!(own.outcome(), Outcome::Failed(_));
+    let failed = |record: &&timeseries_tune::Record| matches!(record.outcome(), Outcome::Failed(_));
     assert!(study.records()[20..].iter().filter(failed).count() < 15);
     assert!(study.to_string().contains("failed: negative"));
 
@@ -190,7 +191,8 @@ fn a_seed_gives_one_search_on_any_number_of_threads() {
 fn a_saved_study_goes_on_as_if_it_had_not_stopped() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("study");
-    let (mut whole, mut first) = (Study::new().seed(5), Study::new().seed(5));
+    let mut whole = Study::new().seed(5);
+    let mut first = Study::new().seed(5);
     whole.minimise(40, branin).unwrap();
     first.minimise(20, branin).unwrap();
     let interrupted = first.ask(branin);

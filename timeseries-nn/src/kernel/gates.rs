@@ -41,14 +41,19 @@ pub(crate) fn lstm_forward<F: Real>(
 pub(crate) fn lstm_backward<F: Real>(
     level: Level,
     gates: &mut [F],
-    (old_cell, cell): (&[F], &[F]),
+    old_cell: &[F],
+    cell: &[F],
     d_hidden: &[F],
     d_cell: &mut [F],
 ) {
     let [input, forget, candidate, output] = blocks(gates, cell.len());
     dispatch!(level, simd => Span::each::<F>(simd, cell.len(), #[inline(always)] |span| {
-        let (i, f, g, o) = (span.load(input), span.load(forget), span.load(candidate), span.load(output));
-        let (one, squashed) = (F::splat(simd, 1.0), F::tanh(simd, span.load(cell)));
+        let i = span.load(input);
+        let f = span.load(forget);
+        let g = span.load(candidate);
+        let o = span.load(output);
+        let one = F::splat(simd, 1.0);
+        let squashed = F::tanh(simd, span.load(cell));
         let d_squashed = F::flush(simd, span.load(d_hidden)) * o;
         let d_c = F::flush(simd, d_squashed.mul_add(one - squashed * squashed, span.load(d_cell)));
         // sigmoid′ = s (1 − s), and tanh′ = 1 − t².
@@ -65,12 +70,13 @@ pub(crate) fn lstm_backward<F: Real>(
 /// The input's blocks are left holding r, z and n.
 pub(crate) fn gru_forward<F: Real>(
     level: Level,
-    (from_input, from_hidden): (&mut [F], &mut [F]),
+    from_input: &mut [F],
+    from_hidden: &mut [F],
     old: &[F],
     hidden: &mut [F],
 ) {
-    let ([reset, update, candidate], shares) =
-        (blocks(from_input, hidden.len()), blocks::<F, 3>(from_hidden, hidden.len()));
+    let [reset, update, candidate] = blocks(from_input, hidden.len());
+    let shares = blocks::<F, 3>(from_hidden, hidden.len());
     dispatch!(level, simd => Span::each::<F>(simd, hidden.len(), #[inline(always)] |span| {
         let r = F::sigmoid(simd, span.load(reset) + span.load(shares[0]));
         let z = F::sigmoid(simd, span.load(update) + span.load(shares[1]));
@@ -85,14 +91,18 @@ pub(crate) fn gru_forward<F: Real>(
 /// Also leaves in `d_hidden` the part that reaches the old state directly.
 pub(crate) fn gru_backward<F: Real>(
     level: Level,
-    (from_input, from_hidden): (&mut [F], &mut [F]),
+    from_input: &mut [F],
+    from_hidden: &mut [F],
     old: &[F],
     d_hidden: &mut [F],
 ) {
-    let ([reset, update, candidate], shares) =
-        (blocks(from_input, d_hidden.len()), blocks::<F, 3>(from_hidden, d_hidden.len()));
+    let [reset, update, candidate] = blocks(from_input, d_hidden.len());
+    let shares = blocks::<F, 3>(from_hidden, d_hidden.len());
     dispatch!(level, simd => Span::each::<F>(simd, d_hidden.len(), #[inline(always)] |span| {
-        let (r, z, n, one) = (span.load(reset), span.load(update), span.load(candidate), F::splat(simd, 1.0));
+        let r = span.load(reset);
+        let z = span.load(update);
+        let n = span.load(candidate);
+        let one = F::splat(simd, 1.0);
         let d_h = F::flush(simd, span.load(d_hidden));
         let d_n = d_h * (one - z) * (one - n * n);
         let d_r = d_n * span.load(shares[2]) * r * (one - r);
@@ -125,8 +135,8 @@ pub(crate) fn rnn_backward<F: Real>(level: Level, sums: &mut [F], d_hidden: &[F]
 
 fn blocks<F, const N: usize>(mut gates: &mut [F], len: usize) -> [&mut [F]; N] {
     std::array::from_fn(|_| {
-        let block;
-        (block, gates) = std::mem::take(&mut gates).split_at_mut(len);
+        let (block, rest) = std::mem::take(&mut gates).split_at_mut(len);
+        gates = rest;
         block
     })
 }

@@ -48,7 +48,8 @@ impl Update {
         level: Level,
         weights: &mut [f32],
         gradient: &[f32],
-        [means, squares]: [&mut [f32]; 2],
+        means: &mut [f32],
+        squares: &mut [f32],
     ) {
         let Self { scale, l2, mean_shares, square_shares, rate, epsilon } = self;
         dispatch!(level, simd => Span::each::<f32>(simd, weights.len(), #[inline(always)] |span| {

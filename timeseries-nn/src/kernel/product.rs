@@ -41,7 +41,8 @@ impl Product {
         let lanes = F::Vector::<S>::LEN;
         let mut column = 0;
         while column < self.columns {
-            let (b, c) = (&b[column..], &mut c[column..]);
+            let b = &b[column..];
+            let c = &mut c[column..];
             // With 32 registers a tile has 24 sums, and with 16 it has 12.
             let vectors = match ((self.columns - column) / lanes, size_of::<F::Vector<S>>() == 64) {
                 (_, false) => self.panel::<F, S, 6, 2>(simd, a, b, c),
@@ -65,7 +66,8 @@ impl Product {
     ) -> usize {
         let mut row = 0;
         while row < self.rows {
-            let (a, c) = (&a[row * self.strides.row..], &mut c[row * self.columns..]);
+            let a = &a[row * self.strides.row..];
+            let c = &mut c[row * self.columns..];
             row += match self.rows - row {
                 left if left >= ROWS => self.tile::<F, S, ROWS, VECTORS>(simd, a, b, c),
                 4.. => self.tile::<F, S, 4, VECTORS>(simd, a, b, c),
@@ -86,7 +88,8 @@ impl Product {
         b: &[F],
         c: &mut [F],
     ) -> usize {
-        let (lanes, strides) = (F::Vector::<S>::LEN, self.strides);
+        let lanes = F::Vector::<S>::LEN;
+        let strides = self.strides;
         let mut sums = [[F::splat(simd, 0.0); VECTORS]; ROWS];
         for segment in 0..self.segments {
             let a = &a[segment * strides.segment..]
@@ -170,14 +173,15 @@ mod tests {
 
     #[test]
     fn every_tile_shape_agrees_with_the_plain_loop() {
-        let (segments, depth) = (3, 5);
+        let segments = 3;
+        let depth = 5;
         for (level, rows) in
             levels().into_iter().flat_map(|level| (1..=27).map(move |rows| (level, rows)))
         {
             for columns in [16, 32, 48, 64, 80, 144] {
                 let strides = Strides { row: 1, segment: rows * depth, depth: rows };
-                let (a, b) =
-                    (numbers(segments * depth * rows, 1), numbers(segments * depth * columns, 2));
+                let a = numbers(segments * depth * rows, 1);
+                let b = numbers(segments * depth * columns, 2);
                 let mut c = numbers(rows * columns, 3);
                 let term = |at: usize, k: usize| {
                     a[k * rows + at / columns] * b[k * columns + at % columns]
@@ -194,7 +198,8 @@ mod tests {
 
     #[test]
     fn one_example_agrees_with_the_plain_loop() {
-        let (a, x) = (numbers(19 * 48, 1), numbers(48, 2));
+        let a = numbers(19 * 48, 1);
+        let x = numbers(48, 2);
         let expected: Vec<f32> =
             a.chunks(48).map(|row| row.iter().zip(&x).map(|(a, x)| a * x).sum()).collect();
         for level in levels() {

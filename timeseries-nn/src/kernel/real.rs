@@ -58,8 +58,8 @@ impl Real for f32 {
             [66.0, 45_045.0, 7_567_560.0, 4.135_131e8, 6.547_290_6e9, 1.374_931e10];
         let x = x.max(-7.4).min(7.4);
         let square = x * x;
-        let (mut above, mut below) =
-            (S::f32s::splat(simd, ABOVE[0]), S::f32s::splat(simd, BELOW[0]));
+        let mut above = S::f32s::splat(simd, ABOVE[0]);
+        let mut below = S::f32s::splat(simd, BELOW[0]);
         for term in 1..6 {
             above = above.mul_add(square, ABOVE[term]);
             below = below.mul_add(square, BELOW[term]);

@@ -13,7 +13,8 @@ pub(crate) fn transpose<F: Real>(level: Level, from: &[F], columns: usize, to: &
 
 #[inline(always)]
 fn in_squares<F: Real, S: Simd>(simd: S, from: &[F], columns: usize, to: &mut [F]) {
-    let (lanes, rows) = (F::Vector::<S>::LEN, from.len() / columns);
+    let lanes = F::Vector::<S>::LEN;
+    let rows = from.len() / columns;
     for top in (0..rows).step_by(lanes) {
         for left in (0..columns).step_by(lanes) {
             let mut square = [F::splat(simd, 0.0); WIDEST];
@@ -26,8 +27,9 @@ fn in_squares<F: Real, S: Simd>(simd: S, from: &[F], columns: usize, to: &mut [F
             for _ in 0..lanes.ilog2() {
                 let old = square;
                 for row in 0..lanes / 2 {
-                    (square[2 * row], square[2 * row + 1]) =
-                        old[row].interleave(old[row + lanes / 2]);
+                    let (low, high) = old[row].interleave(old[row + lanes / 2]);
+                    square[2 * row] = low;
+                    square[2 * row + 1] = high;
                 }
             }
             for (column, vector) in square[..lanes].iter().enumerate() {

@@ -16,8 +16,14 @@ pub(super) struct BatchNormPass<F> {
     shape: Shape,
     batch: Batch,
     standardised: Buffer<F>,
-    /// Each feature's mean and variance on the last way forward.
-    moments: Vec<(f64, f64)>,
+    /// Of each feature, on the last way forward.
+    moments: Vec<Moments>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Moments {
+    mean: f64,
+    variance: f64,
 }
 
 impl<F: Real> BatchNormPass<F> {
@@ -26,48 +32,52 @@ impl<F: Real> BatchNormPass<F> {
             shape,
             batch,
             standardised: Buffer::zeros(shape.len() * batch.width),
-            moments: vec![(0.0, 1.0); shape.features],
+            moments: vec![Moments { mean: 0.0, variance: 1.0 }; shape.features],
         }
     }
 
     /// Where a feature's values start, at each step.
     fn starts(&self, feature: usize) -> impl Iterator<Item = usize> + use<F> {
-        let (Shape { steps, features }, width) = (self.shape, self.batch.width);
+        let Shape { steps, features } = self.shape;
+        let width = self.batch.width;
         (0..steps).map(move |step| (step * features + feature) * width)
     }
 
     /// The means of a − centre and of (a − centre) (b − centre), over one feature.
-    fn means(&self, feature: usize, a: &[F], b: &[F], centre: f64) -> (f64, f64) {
-        let (width, count) = (self.batch.width, (self.shape.steps * self.batch.width) as f64);
+    fn means(&self, feature: usize, a: &[F], b: &[F], centre: f64) -> [f64; 2] {
+        let width = self.batch.width;
+        let count = (self.shape.steps * self.batch.width) as f64;
         dispatch!(self.batch.level, simd => {
-            let (centre, mut sums, mut products) = (F::splat(simd, centre), F::splat(simd, 0.0), F::splat(simd, 0.0));
+            let centre = F::splat(simd, centre);
+            let mut sums = F::splat(simd, 0.0);
+            let mut products = F::splat(simd, 0.0);
             for start in self.starts(feature) {
                 Span::each::<F>(simd, width, #[inline(always)] |span| {
                     let a = span.load(&a[start..]) - centre;
-                    (sums, products) = (sums + a, a.mul_add(span.load(&b[start..]) - centre, products));
+                    sums += a;
+                    products = a.mul_add(span.load(&b[start..]) - centre, products);
                 });
             }
-            (sums.reduce_sum().wide() / count, products.reduce_sum().wide() / count)
+            [sums.reduce_sum().wide() / count, products.reduce_sum().wide() / count]
         })
     }
 }
 
 impl<F: Real> Pass<F> for BatchNormPass<F> {
     fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], mode: Mode) {
-        let (stride, width) = (padded(self.shape.features), self.batch.width);
+        let stride = padded(self.shape.features);
+        let width = self.batch.width;
         for feature in 0..self.shape.features {
             let [scale, shift, mut mean, mut variance] =
                 [0, 1, 2, 3].map(|row| weights[row * stride + feature].wide());
             if mode != Mode::Predict {
-                mean = self.means(feature, input, input, 0.0).0;
-                variance = self.means(feature, input, input, mean).1;
+                [mean, _] = self.means(feature, input, input, 0.0);
+                [_, variance] = self.means(feature, input, input, mean);
             }
-            self.moments[feature] = (mean, variance);
-            let (starts, unit, standardised) = (
-                self.starts(feature),
-                (variance + EPSILON).sqrt().recip(),
-                &mut *self.standardised,
-            );
+            self.moments[feature] = Moments { mean, variance };
+            let starts = self.starts(feature);
+            let unit = (variance + EPSILON).sqrt().recip();
+            let standardised = &mut *self.standardised;
             dispatch!(self.batch.level, simd => for start in starts {
                 Span::each::<F>(simd, width, #[inline(always)] |span| {
                     let z = (span.load(&input[start..]) - F::splat(simd, mean)) * F::splat(simd, unit);
@@ -85,21 +95,20 @@ impl<F: Real> Pass<F> for BatchNormPass<F> {
         d_weights: &mut [F],
         mut d_input: Option<&mut [F]>,
     ) {
-        let (stride, width) = (padded(self.shape.features), self.batch.width);
-        let (count, standardised) = ((self.shape.steps * width) as f64, &*self.standardised);
-        for (feature, &(mean, variance)) in self.moments.iter().enumerate() {
-            let (d_mean, d_along) = self.means(feature, d_output, standardised, 0.0);
+        let stride = padded(self.shape.features);
+        let width = self.batch.width;
+        let count = (self.shape.steps * width) as f64;
+        let standardised = &*self.standardised;
+        for (feature, &Moments { mean, variance }) in self.moments.iter().enumerate() {
+            let [d_mean, d_along] = self.means(feature, d_output, standardised, 0.0);
             let rows = [count * d_along, count * d_mean, mean, variance * count / (count - 1.0)];
             rows.into_iter()
                 .enumerate()
                 .for_each(|(row, value)| d_weights[row * stride + feature] = F::of(value));
 
             // Standardising takes out whatever would move the mean or the variance.
-            let (Some(d_input), factor) =
-                (&mut d_input, weights[feature].wide() / (variance + EPSILON).sqrt())
-            else {
-                continue;
-            };
+            let Some(d_input) = &mut d_input else { continue };
+            let factor = weights[feature].wide() / (variance + EPSILON).sqrt();
             dispatch!(self.batch.level, simd => for start in self.starts(feature) {
                 Span::each::<F>(simd, width, #[inline(always)] |span| {
                     let taken = span.load(&standardised[start..]).mul_add(F::splat(simd, d_along), F::splat(simd, d_mean));

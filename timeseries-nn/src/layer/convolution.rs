@@ -31,7 +31,9 @@ impl<F: Real> ConvolutionPass<F> {
 
 impl<F: Real> Pass<F> for ConvolutionPass<F> {
     fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
-        let (linear, width, window) = (self.linear, self.batch.width, self.d_window.len());
+        let linear = self.linear;
+        let width = self.batch.width;
+        let window = self.d_window.len();
         let operands = self.operands.chunks_exact_mut(linear.stride() * width);
         for (step, (x, output)) in
             operands.zip(output.chunks_exact_mut(linear.outputs * width)).enumerate()
@@ -48,13 +50,18 @@ impl<F: Real> Pass<F> for ConvolutionPass<F> {
         d_weights: &mut [F],
         mut d_input: Option<&mut [F]>,
     ) {
-        let (linear, batch, window) = (self.linear, self.batch, self.d_window.len());
-        d_input.iter_mut().for_each(|d_input| d_input.fill(F::of(0.0)));
+        let linear = self.linear;
+        let batch = self.batch;
+        let window = self.d_window.len();
+        if let Some(d_input) = &mut d_input {
+            d_input.fill(F::of(0.0));
+        }
         for (step, d_y) in d_output.chunks_exact(linear.outputs * batch.width).enumerate().rev() {
             linear.weight_gradient(
                 batch,
                 step,
-                (&self.operands, d_output),
+                &self.operands,
+                d_output,
                 &mut self.scratch,
                 d_weights,
             );

@@ -41,21 +41,21 @@ impl<F: Real> GruPass<F> {
 
 impl<F: Real> Pass<F> for GruPass<F> {
     fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
-        let ([of_input, of_hidden], batch) = (self.linears, self.batch);
-        let ([inputs, state], [x_len, h_len]) = (
-            self.linears.map(|linear| linear.inputs * batch.width),
-            self.linears.map(|linear| linear.stride() * batch.width),
-        );
-        let (weights, [xs, hs]) = (weights.split_at(of_input.len()), &mut self.operands);
+        let [of_input, of_hidden] = self.linears;
+        let batch = self.batch;
+        let [inputs, state] = self.linears.map(|linear| linear.inputs * batch.width);
+        let [x_len, h_len] = self.linears.map(|linear| linear.stride() * batch.width);
+        let (input_weights, hidden_weights) = weights.split_at(of_input.len());
+        let [xs, hs] = &mut self.operands;
         for step in 0..self.steps {
-            let (x, (h, next_h)) =
-                (&mut xs[step * x_len..], hs[step * h_len..].split_at_mut(h_len));
+            let x = &mut xs[step * x_len..];
+            let (h, next_h) = hs[step * h_len..].split_at_mut(h_len);
             let [from_input, from_hidden] =
                 self.sums.each_mut().map(|sums| &mut sums[step * 3 * state..][..3 * state]);
             x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
-            of_input.forward(batch, weights.0, x, from_input);
-            of_hidden.forward(batch, weights.1, h, from_hidden);
-            gates::gru_forward(batch.level, (from_input, from_hidden), h, &mut next_h[..state]);
+            of_input.forward(batch, input_weights, x, from_input);
+            of_hidden.forward(batch, hidden_weights, h, from_hidden);
+            gates::gru_forward(batch.level, from_input, from_hidden, h, &mut next_h[..state]);
             if let Some(place) = (step + self.kept).checked_sub(self.steps) {
                 output[place * state..][..state].copy_from_slice(&next_h[..state]);
             }
@@ -69,13 +69,12 @@ impl<F: Real> Pass<F> for GruPass<F> {
         d_weights: &mut [F],
         mut d_input: Option<&mut [F]>,
     ) {
-        let ([of_input, of_hidden], batch) = (self.linears, self.batch);
-        let ([inputs, state], h_len) = (
-            self.linears.map(|linear| linear.inputs * batch.width),
-            of_hidden.stride() * batch.width,
-        );
-        let (weights, d_weights) =
-            (weights.split_at(of_input.len()), d_weights.split_at_mut(of_input.len()));
+        let [of_input, of_hidden] = self.linears;
+        let batch = self.batch;
+        let [inputs, state] = self.linears.map(|linear| linear.inputs * batch.width);
+        let h_len = of_hidden.stride() * batch.width;
+        let (input_weights, hidden_weights) = weights.split_at(of_input.len());
+        let (d_input_weights, d_hidden_weights) = d_weights.split_at_mut(of_input.len());
         self.d_hidden.fill(F::of(0.0));
         for step in (0..self.steps).rev() {
             if let Some(place) = (step + self.kept).checked_sub(self.steps) {
@@ -85,13 +84,14 @@ impl<F: Real> Pass<F> for GruPass<F> {
                 self.sums.each_mut().map(|sums| &mut sums[step * 3 * state..][..3 * state]);
             gates::gru_backward(
                 batch.level,
-                (from_input, from_hidden),
+                from_input,
+                from_hidden,
                 &self.operands[1][step * h_len..],
                 &mut self.d_hidden,
             );
             of_hidden.input_gradient(
                 batch,
-                weights.1,
+                hidden_weights,
                 from_hidden,
                 0..of_hidden.inputs,
                 &mut self.d_through_gates,
@@ -100,19 +100,20 @@ impl<F: Real> Pass<F> for GruPass<F> {
             if let Some(d_input) = &mut d_input {
                 of_input.input_gradient(
                     batch,
-                    weights.0,
+                    input_weights,
                     from_input,
                     0..of_input.inputs,
                     &mut d_input[step * inputs..],
                 );
             }
-            for (side, d_weights) in [&mut *d_weights.0, &mut *d_weights.1].into_iter().enumerate()
+            for (side, d_weights) in
+                [&mut *d_input_weights, &mut *d_hidden_weights].into_iter().enumerate()
             {
-                let factors = (&*self.operands[side], &*self.sums[side]);
                 self.linears[side].weight_gradient(
                     batch,
                     step,
-                    factors,
+                    &self.operands[side],
+                    &self.sums[side],
                     &mut self.scratch[side],
                     d_weights,
                 );

@@ -53,7 +53,8 @@ impl Linear {
         }
         dispatch!(batch.level, simd => {
             let strides = Strides { row: self.stride(), segment: 0, depth: 1 };
-            let (rows, depth) = (self.outputs, self.inputs + 1);
+            let rows = self.outputs;
+            let depth = self.inputs + 1;
             Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }
                 .run(simd, weights, x, y);
         });
@@ -71,7 +72,8 @@ impl Linear {
         dispatch!(batch.level, simd => {
             let strides = Strides { row: 1, segment: 0, depth: self.stride() };
             for first in (0..self.outputs).step_by(OUTPUTS_AT_ONCE) {
-                let (rows, depth) = (inputs.len(), OUTPUTS_AT_ONCE.min(self.outputs - first));
+                let rows = inputs.len();
+                let depth = OUTPUTS_AT_ONCE.min(self.outputs - first);
                 let weights = &weights[first * self.stride() + inputs.start..];
                 Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: first > 0 }
                     .run(simd, weights, &d_y[first * SHARD..], d_x);
@@ -85,24 +87,30 @@ impl Linear {
         self,
         batch: Batch,
         step: usize,
-        (x, d_y): (&[F], &[F]),
+        x: &[F],
+        d_y: &[F],
         scratch: &mut [F],
         d_weights: &mut [F],
     ) {
         if !step.is_multiple_of(STEPS_AT_ONCE) {
             return;
         }
-        let (x_len, y_len) = (self.stride() * SHARD, self.outputs * SHARD);
-        let (x, d_y) = (&x[step * x_len..], &d_y[step * y_len..]);
+        let x_len = self.stride() * SHARD;
+        let y_len = self.outputs * SHARD;
+        let x = &x[step * x_len..];
+        let d_y = &d_y[step * y_len..];
         let steps_left = d_y.len() / y_len;
-        let (segments, accumulate) = (steps_left.min(STEPS_AT_ONCE), steps_left > STEPS_AT_ONCE);
-        for (x, turned) in x.chunks_exact(x_len).zip(scratch.chunks_exact_mut(x_len)).take(segments)
+        let segments = steps_left.min(STEPS_AT_ONCE);
+        let accumulate = steps_left > STEPS_AT_ONCE;
+        for (x, transposed) in
+            x.chunks_exact(x_len).zip(scratch.chunks_exact_mut(x_len)).take(segments)
         {
-            transpose(batch.level, x, SHARD, turned);
+            transpose(batch.level, x, SHARD, transposed);
         }
         dispatch!(batch.level, simd => {
             let strides = Strides { row: SHARD, segment: y_len, depth: 1 };
-            let (rows, columns) = (self.outputs, self.stride());
+            let rows = self.outputs;
+            let columns = self.stride();
             Product { rows, columns, segments, depth: SHARD, strides, accumulate }
                 .run(simd, d_y, scratch, d_weights);
         });

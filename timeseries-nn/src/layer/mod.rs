@@ -22,7 +22,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 pub(crate) use linear::Linear;
-pub(crate) use plan::{Plan, Role};
+pub(crate) use plan::{Block, InitialRange, Plan, Role};
 use serde::{Deserialize, Serialize};
 pub(crate) use stack::Stack;
 

@@ -26,10 +26,11 @@ impl<F: Real> ParallelPass<F> {
 
 impl<F: Real> Pass<F> for ParallelPass<F> {
     fn forward(&mut self, mut weights: &[F], input: &[F], output: &mut [F], mode: Mode) {
-        let (joined, mut start) = (output.len() / self.steps, 0);
+        let joined = output.len() / self.steps;
+        let mut start = 0;
         for (place, branch) in self.branches.iter_mut().enumerate() {
-            let own = weights.split_off(..branch.len()).unwrap_or_default();
-            let part = branch.forward(own, input, mode.at(place));
+            let branch_weights = weights.split_off(..branch.len()).unwrap_or_default();
+            let part = branch.forward(branch_weights, input, mode.at(place));
             let len = part.len() / self.steps;
             for (output, part) in output.chunks_exact_mut(joined).zip(part.chunks_exact(len)) {
                 output[start..][..len].copy_from_slice(part);
@@ -45,8 +46,11 @@ impl<F: Real> Pass<F> for ParallelPass<F> {
         mut d_weights: &mut [F],
         mut d_input: Option<&mut [F]>,
     ) {
-        let (joined, mut start) = (d_output.len() / self.steps, 0);
-        d_input.iter_mut().for_each(|d_input| d_input.fill(F::of(0.0)));
+        let joined = d_output.len() / self.steps;
+        let mut start = 0;
+        if let Some(d_input) = &mut d_input {
+            d_input.fill(F::of(0.0));
+        }
         for branch in &mut self.branches {
             let len = branch.output().len() / self.steps;
             for (d_output, part) in
@@ -55,10 +59,16 @@ impl<F: Real> Pass<F> for ParallelPass<F> {
                 part.copy_from_slice(&d_output[start..][..len]);
             }
             start += len;
-            let own = weights.split_off(..branch.len()).unwrap_or_default();
-            let d_own = d_weights.split_off_mut(..branch.len()).unwrap_or_default();
-            branch.backward(own, d_own, d_input.is_some().then_some(&mut self.d_part));
-            d_input.iter_mut().for_each(|d_input| add(self.batch.level, d_input, &self.d_part));
+            let branch_weights = weights.split_off(..branch.len()).unwrap_or_default();
+            let d_branch_weights = d_weights.split_off_mut(..branch.len()).unwrap_or_default();
+            branch.backward(
+                branch_weights,
+                d_branch_weights,
+                d_input.is_some().then_some(&mut self.d_part),
+            );
+            if let Some(d_input) = &mut d_input {
+                add(self.batch.level, d_input, &self.d_part);
+            }
         }
     }
 }

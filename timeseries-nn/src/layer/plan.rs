@@ -39,6 +39,19 @@ pub(crate) enum Role {
     Statistics,
 }
 
+/// A matrix, and where it lies in the flat buffer.
+pub(crate) struct Block {
+    pub matrix: Linear,
+    pub role: Role,
+    pub range: Range<usize>,
+}
+
+/// The range that a first weight is drawn from.
+pub(crate) struct InitialRange {
+    pub centre: f32,
+    pub half_width: f32,
+}
+
 impl Plan {
     /// Fails if a layer does not fit its input, or the network is too large.
     pub fn new(input: Shape, layers: &[Layer]) -> Result<Self> {
@@ -79,18 +92,17 @@ impl Plan {
         self.matrices.iter().map(|(matrix, _)| matrix.len()).sum()
     }
 
-    /// Each matrix's role, and where it lies in the flat buffer.
-    pub fn places(&self) -> impl Iterator<Item = (Linear, Role, Range<usize>)> {
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
         self.matrices.iter().scan(0, |next, &(matrix, role)| {
             *next += matrix.len();
-            Some((matrix, role, *next - matrix.len()..*next))
+            Some(Block { matrix, role, range: *next - matrix.len()..*next })
         })
     }
 
     /// Where each row lies, without its padding.
     pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
-        self.places().flat_map(|(matrix, _, place)| {
-            place.step_by(matrix.stride()).map(move |start| start..start + matrix.inputs + 1)
+        self.blocks().flat_map(|Block { matrix, range, .. }| {
+            range.step_by(matrix.stride()).map(move |start| start..start + matrix.inputs + 1)
         })
     }
 
@@ -111,15 +123,23 @@ impl Plan {
         };
         Ok(match *layer {
             Layer::Lstm(units) | Layer::Rnn(units) | Layer::Gru(units) => {
-                let (fan_in, both) = (units.max(features), features.saturating_add(units));
+                let fan_in = units.max(features);
+                let both = features.saturating_add(units);
                 match layer {
                     Layer::Lstm(_) => {
                         matrix(units.saturating_mul(4), both, Role::LstmGates { fan_in }, steps)
                     }
                     Layer::Rnn(_) => matrix(units, both, Role::Weights { fan_in }, steps),
-                    _ => [features, units].into_iter().for_each(|inputs| {
-                        matrix(units.saturating_mul(3), inputs, Role::Weights { fan_in }, steps)
-                    }),
+                    _ => {
+                        for inputs in [features, units] {
+                            matrix(
+                                units.saturating_mul(3),
+                                inputs,
+                                Role::Weights { fan_in },
+                                steps,
+                            );
+                        }
+                    }
                 }
                 Some(Shape { steps, features: units })
             }
@@ -140,9 +160,8 @@ impl Plan {
                 windows(size, stride).map(|steps| Shape { steps, features })
             }
             Layer::BatchNorm => {
-                [Role::Affine, Role::Statistics]
-                    .into_iter()
-                    .for_each(|role| matrix(2, features - 1, role, steps));
+                matrix(2, features - 1, Role::Affine, steps);
+                matrix(2, features - 1, Role::Statistics, steps);
                 Some(input)
             }
             Layer::Dropout(share) => (0.0..1.0).contains(&share).then_some(input),
@@ -174,17 +193,18 @@ impl Plan {
 }
 
 impl Role {
-    /// The middle of the range that a first weight is drawn from, and its half-width. ±1/√n keeps
-    /// the signal's size, and forget gates start open so that gradients reach early steps.
-    pub fn start(self, matrix: Linear, row: usize, column: usize) -> (f32, f32) {
-        match self {
-            Self::Weights { fan_in } => (0.0, (fan_in as f32).sqrt().recip()),
-            Self::LstmGates { fan_in } => {
-                let is_forget_bias = column == matrix.inputs && 4 * row / matrix.outputs == 1;
-                (f32::from(is_forget_bias), (fan_in as f32).sqrt().recip())
-            }
-            Self::Affine => (f32::from(row == 0), 0.0),
-            Self::Statistics => (f32::from(row == 1), 0.0),
-        }
+    /// ±1/√n keeps the signal's size, and forget gates start open so that gradients reach early steps.
+    pub fn initial_range(self, matrix: Linear, row: usize, column: usize) -> InitialRange {
+        let centre = f32::from(match self {
+            Self::Weights { .. } => false,
+            Self::LstmGates { .. } => column == matrix.inputs && 4 * row / matrix.outputs == 1,
+            Self::Affine => row == 0,
+            Self::Statistics => row == 1,
+        });
+        let half_width = match self {
+            Self::Weights { fan_in } | Self::LstmGates { fan_in } => (fan_in as f32).sqrt().recip(),
+            Self::Affine | Self::Statistics => 0.0,
+        };
+        InitialRange { centre, half_width }
     }
 }

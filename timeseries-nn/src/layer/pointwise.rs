@@ -43,12 +43,12 @@ impl<F: Real> Pass<F> for PointwisePass<F> {
         match (self.function, mode) {
             (Function::Dropout(_), Mode::Predict) => output.copy_from_slice(input),
             (Function::Dropout(share), Mode::Train(seed)) => {
-                let (mut random, cut) =
-                    (Xoshiro256PlusPlus::seed_from_u64(seed), (share * 65_536.0) as u16);
+                let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+                let cut = (share * 65_536.0) as u16;
                 let factors = [F::of(0.0), F::of(1.0 / (1.0 - share))];
                 // One draw decides four values.
                 for four in slopes.chunks_mut(4) {
-                    let bits = random.next_u64();
+                    let bits = rng.next_u64();
                     four.iter_mut().zip(0..4).for_each(|(slope, n)| {
                         *slope = factors[usize::from((bits >> (16 * n)) as u16 >= cut)]
                     });
@@ -60,15 +60,17 @@ impl<F: Real> Pass<F> for PointwisePass<F> {
                     output.iter_mut().zip(slopes).zip(input.iter().map(|&x| x.wide()))
                 {
                     // Past 8 it is under 1e-13, and would soon be subnormal.
-                    let (bell, (sin, cos)) =
-                        ((-0.5 * (x * x).min(64.0)).exp(), (MORLET_FREQUENCY * x).sin_cos());
-                    (*output, *slope) =
-                        (F::of(cos * bell), F::of(-bell * (MORLET_FREQUENCY * sin + x * cos)));
+                    let bell = (-0.5 * (x * x).min(64.0)).exp();
+                    let (sin, cos) = (MORLET_FREQUENCY * x).sin_cos();
+                    *output = F::of(cos * bell);
+                    *slope = F::of(-bell * (MORLET_FREQUENCY * sin + x * cos));
                 }
             }
             (Function::Activation(kind), _) => {
                 dispatch!(self.batch.level, simd => Span::each::<F>(simd, slopes.len(), #[inline(always)] |span| {
-                    let (x, zero, one) = (span.load(input), F::splat(simd, 0.0), F::splat(simd, 1.0));
+                    let x = span.load(input);
+                    let zero = F::splat(simd, 0.0);
+                    let one = F::splat(simd, 1.0);
                     let (y, slope) = if kind == Activation::Relu {
                         (x.max(zero), x.simd_gt(zero).select(one, zero))
                     } else if kind == Activation::Tanh {

@@ -31,17 +31,18 @@ impl<F: Real> PoolPass<F> {
 
 impl<F: Real> Pass<F> for PoolPass<F> {
     fn forward(&mut self, _: &[F], input: &[F], output: &mut [F], _: Mode) {
-        let (size, len) = (self.size, self.len);
+        let Self { size, len, .. } = *self;
         for (step, (output, winners)) in
             output.chunks_exact_mut(len).zip(self.winners.chunks_exact_mut(len)).enumerate()
         {
             let window = &input[step * self.stride * len..];
             dispatch!(self.batch.level, simd => Span::each::<F>(simd, len, #[inline(always)] |span| {
-                let (mut best, mut winner) = (span.load(window), F::splat(simd, 0.0));
+                let mut best = span.load(window);
+                let mut winner = F::splat(simd, 0.0);
                 for place in 1..size {
-                    let rival = span.load(&window[place * len..]);
-                    winner = rival.simd_gt(best).select(F::splat(simd, place as f64), winner);
-                    best = best.max(rival);
+                    let candidate = span.load(&window[place * len..]);
+                    winner = candidate.simd_gt(best).select(F::splat(simd, place as f64), winner);
+                    best = best.max(candidate);
                 }
                 span.store(output, best);
                 span.store(winners, winner);
@@ -50,7 +51,8 @@ impl<F: Real> Pass<F> for PoolPass<F> {
     }
 
     fn backward(&mut self, _: &[F], d_output: &[F], _: &mut [F], d_input: Option<&mut [F]>) {
-        let (Some(d_input), size, len) = (d_input, self.size, self.len) else { return };
+        let Some(d_input) = d_input else { return };
+        let Self { size, len, .. } = *self;
         d_input.fill(F::of(0.0));
         for (step, (d_output, winners)) in
             d_output.chunks_exact(len).zip(self.winners.chunks_exact(len)).enumerate()
@@ -58,7 +60,8 @@ impl<F: Real> Pass<F> for PoolPass<F> {
             let d_window = &mut d_input[step * self.stride * len..];
             dispatch!(self.batch.level, simd => Span::each::<F>(simd, len, #[inline(always)] |span| {
                 for place in 0..size {
-                    let (won, d_step) = (span.load(winners).simd_eq(F::splat(simd, place as f64)), &mut d_window[place * len..]);
+                    let won = span.load(winners).simd_eq(F::splat(simd, place as f64));
+                    let d_step = &mut d_window[place * len..];
                     span.store(d_step, span.load(d_step) + won.select(span.load(d_output), F::splat(simd, 0.0)));
                 }
             }));

@@ -83,19 +83,28 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
         mut d_input: Option<&mut [F]>,
     ) {
         let [inputs, state, gated, _] = self.lengths();
-        let (linear, batch, features) = (self.linear, self.batch, self.input.features);
+        let linear = self.linear;
+        let batch = self.batch;
+        let features = self.input.features;
         self.d_hidden.fill(F::of(0.0));
         self.d_cell.fill(F::of(0.0));
         for step in (0..self.input.steps).rev() {
             if let Some(place) = self.place_in_output(step) {
                 add(batch.level, &mut self.d_hidden, &d_output[place * state..][..state]);
             }
-            let cells = self.cells[step * state..][..2 * state].split_at(state);
+            let (old_cell, cell) = self.cells[step * state..][..2 * state].split_at(state);
             let gates = &mut self.gates[step * gated..][..gated];
             if gated == state {
                 gates::rnn_backward(batch.level, gates, &self.d_hidden);
             } else {
-                gates::lstm_backward(batch.level, gates, cells, &self.d_hidden, &mut self.d_cell);
+                gates::lstm_backward(
+                    batch.level,
+                    gates,
+                    old_cell,
+                    cell,
+                    &self.d_hidden,
+                    &mut self.d_cell,
+                );
             }
             if step > 0 {
                 linear.input_gradient(
@@ -115,8 +124,14 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
                     &mut d_input[step * inputs..],
                 );
             }
-            let factors = (&*self.operands, &*self.gates);
-            linear.weight_gradient(batch, step, factors, &mut self.scratch, d_weights);
+            linear.weight_gradient(
+                batch,
+                step,
+                &self.operands,
+                &self.gates,
+                &mut self.scratch,
+                d_weights,
+            );
         }
     }
 }

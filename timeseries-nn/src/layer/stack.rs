@@ -32,18 +32,19 @@ struct Stage<F> {
 
 impl<F: Real> Stack<F> {
     pub fn new(mut input: Shape, mut layers: &[Layer], batch: Batch) -> Result<Self> {
-        let (mut stages, mut end) = (Vec::new(), 0);
+        let mut stages = Vec::new();
+        let mut end = 0;
         while let [layer, rest @ ..] = layers {
             // A recurrent layer can leave out by itself the steps that `Last` would drop.
             let is_recurrent = matches!(layer, Layer::Lstm(_) | Layer::Gru(_) | Layer::Rnn(_));
             let taken = 1 + usize::from(is_recurrent && matches!(rest, [Layer::Last(_), ..]));
             let plan = Plan::new(input, &layers[..taken])?;
-            let (pass, output) = (
-                build(layer, input, &plan, batch)?,
-                Buffer::zeros(plan.output.len() * batch.width),
-            );
+            let pass = build(layer, input, &plan, batch)?;
+            let output = Buffer::zeros(plan.output.len() * batch.width);
             stages.push(Stage { pass, weights: end..end + plan.len(), output });
-            (input, layers, end) = (plan.output, &layers[taken..], end + plan.len());
+            input = plan.output;
+            layers = &layers[taken..];
+            end += plan.len();
         }
         Ok(Self { stages })
     }
@@ -80,11 +81,11 @@ impl<F: Real> Stack<F> {
             // Nothing needs the derivative by a layer's input if no weights come before it.
             let wanted = d_input.is_some() || stage.weights.start > 0;
             let before = earlier.last_mut().map(|before| &mut *before.output).filter(|_| wanted);
-            let own = stage.weights.clone();
+            let range = stage.weights.clone();
             stage.pass.backward(
-                &weights[own.clone()],
+                &weights[range.clone()],
                 &stage.output,
-                &mut gradient[own],
+                &mut gradient[range],
                 before.or(d_input.as_deref_mut()),
             );
             stages = earlier;
@@ -98,7 +99,11 @@ fn build<F: Real>(
     plan: &Plan,
     batch: Batch,
 ) -> Result<Box<dyn Pass<F>>> {
-    let (matrix, output) = (|place: usize| plan.matrices[place].0, plan.output);
+    let matrix = |place: usize| {
+        let (matrix, _) = plan.matrices[place];
+        matrix
+    };
+    let output = plan.output;
     let gather = |source: &dyn Fn(usize) -> usize, first_feature: usize| {
         let starts = (0..output.steps).map(|step| source(step) * input.features + first_feature);
         Box::new(GatherPass::new(starts, output.features, batch))

@@ -59,7 +59,8 @@ impl Case {
 #[test]
 fn outputs_agree_with_pytorch_in_shards_and_one_by_one() {
     for case in Case::all() {
-        let (network, (inputs, _)) = (case.network(), case.arrays());
+        let network = case.network();
+        let (inputs, _) = case.arrays();
         assert_abs_diff_eq!(
             network.predict(inputs).unwrap().as_slice().unwrap(),
             &case.outputs[..],
@@ -79,7 +80,8 @@ fn gradients_agree_with_pytorch_on_every_instruction_set() {
     for (case, level) in
         Case::all().iter().flat_map(|case| levels().into_iter().map(move |level| (case, level)))
     {
-        let (network, (inputs, targets)) = (case.network(), case.arrays());
+        let network = case.network();
+        let (inputs, targets) = case.arrays();
         let gradient = crate::train::gradient(
             &network,
             &Arrays::new(inputs, targets).unwrap(),
@@ -93,7 +95,8 @@ fn gradients_agree_with_pytorch_on_every_instruction_set() {
 #[test]
 fn optimisers_with_l2_and_clipping_agree_with_pytorch() {
     for case in Case::all() {
-        let ([rate, l2, clip], (inputs, targets)) = (case.settings, case.arrays());
+        let [rate, l2, clip] = case.settings;
+        let (inputs, targets) = case.arrays();
         let settings = Training::new()
             .loss(case.loss())
             .optimiser(case.optimiser)
@@ -101,8 +104,8 @@ fn optimisers_with_l2_and_clipping_agree_with_pytorch() {
             .l2(l2)
             .clip(clip);
         let mut trainer = Trainer::new(case.network(), settings).unwrap();
-        let (examples, batch) =
-            (Arrays::new(inputs, targets).unwrap(), Vec::from_iter(0..targets.nrows()));
+        let examples = Arrays::new(inputs, targets).unwrap();
+        let batch = Vec::from_iter(0..targets.nrows());
         for &expected in &case.losses {
             assert_abs_diff_eq!(trainer.step(&examples, &batch).unwrap(), expected, epsilon = 1e-5);
         }
@@ -110,7 +113,7 @@ fn optimisers_with_l2_and_clipping_agree_with_pytorch() {
     }
 }
 
-/// The loss is a fixed random weighting of the outputs, so every output has a say.
+/// The loss is a fixed random weighting of the outputs, so every output counts.
 fn check_by_finite_differences(input: Shape, layers: &[Layer]) {
     let network = Network::new(input, layers, 1).unwrap();
     let wobble = |at: usize| ((at * at) as f64).sin();
@@ -128,12 +131,12 @@ fn check_by_finite_differences(input: Shape, layers: &[Layer]) {
         .for_each(|(at, output)| *output = wobble(at + 7));
     stack.backward(&weights, &mut gradient, None);
     let statistics: Vec<_> =
-        network.plan.places().filter(|(_, role, _)| *role == Role::Statistics).collect();
+        network.plan.blocks().filter(|block| block.role == Role::Statistics).collect();
     for place in network
         .plan
         .rows()
         .flatten()
-        .filter(|place| statistics.iter().all(|(.., at)| !at.contains(place)))
+        .filter(|place| statistics.iter().all(|block| !block.range.contains(place)))
     {
         let [above, below] = [1e-6, -1e-6].map(|shift| {
             weights[place] += shift;
@@ -180,7 +183,8 @@ fn every_layers_gradients_agree_with_finite_differences() {
 
 #[test]
 fn dropout_keeps_the_mean_and_rests_when_predicting() {
-    let (shape, ones) = (Shape { steps: 100, features: 10 }, vec![1.0; 1000 * SHARD]);
+    let shape = Shape { steps: 100, features: 10 };
+    let ones = vec![1.0; 1000 * SHARD];
     let mut stack = Stack::<f64>::new(
         shape,
         &[Layer::Dropout(0.2)],

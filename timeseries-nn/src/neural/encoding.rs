@@ -5,16 +5,16 @@ use timeseries_core::{WindowRatio, stats};
 
 use super::framing::{Framing, Placement};
 
-/// Inputs are cut off at this many spreads, so that one spike cannot saturate every gate.
-const INPUT_REACH: f64 = 5.0;
+/// Inputs are clipped at this many spreads, so that one spike cannot saturate every gate.
+const INPUT_CLIP: f64 = 5.0;
 /// The share of the whole series' deviation that is added to a window's spread, for flat windows.
 const SPREAD_FLOOR: f64 = 0.05;
 /// A median looks at no more than this many values, which fit on the stack.
-const MEDIAN_OF: usize = 31;
+const MAX_MEDIAN_VALUES: usize = 31;
 /// The level has shifted if most of the latest values, a quarter of a season or at least this
 /// many, lie further from their baseline than so many times what is usual.
-const FEWEST_SHIFTED: usize = 6;
-const SHIFT: f64 = 2.5;
+const MIN_SHIFT_STEPS: usize = 6;
+const SHIFT_FACTOR: f64 = 2.5;
 
 /// What a window's values are measured against.
 #[derive(Clone, Copy)]
@@ -81,19 +81,26 @@ pub(super) fn encode(
                 (placement.share * latest / spread) as f32;
         }
         if channel < framing.targets {
-            baselines.iter_mut().skip(channel).step_by(framing.targets).for_each(|own| *own = 0.0);
+            baselines
+                .iter_mut()
+                .skip(channel)
+                .step_by(framing.targets)
+                .for_each(|baseline| *baseline = 0.0);
         }
         return Some(Scaling { centre: 0.0, spread });
     }
     let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
     let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
-    let (input, period, unit) =
-        (&mut input[channel * placement.per_channel..], framing.period, spread.recip());
+    let input = &mut input[channel * placement.per_channel..];
+    let period = framing.period;
+    let unit = spread.recip();
     let baselines = if channel < framing.targets { &mut baselines[channel..] } else { &mut [] };
 
-    let recent = (period / 4).max(FEWEST_SHIFTED);
-    let (every, mut latest, mut total) = (recent.div_ceil(MEDIAN_OF), Few::default(), 0.0);
-    let mut values = Few::default();
+    let recent = (period / 4).max(MIN_SHIFT_STEPS);
+    let every = recent.div_ceil(MAX_MEDIAN_VALUES);
+    let mut latest = MedianBuffer::default();
+    let mut total = 0.0;
+    let mut values = MedianBuffer::default();
     for phase in 0..period {
         // The steps of this phase, latest first. Phase 0 is that of the first step to forecast.
         let steps = (0..=window.len() - period + phase)
@@ -101,12 +108,13 @@ pub(super) fn encode(
             .step_by(period)
             .filter(|&step| !window[step].is_nan());
         values.count = 0;
-        steps.clone().take(MEDIAN_OF).for_each(|step| values.push(window[step]));
+        steps.clone().take(MAX_MEDIAN_VALUES).for_each(|step| values.push(window[step]));
         let median = values.median().unwrap_or(centre);
         for step in steps {
-            let (distance, age) = ((window[step] - median) * unit, window.len() - 1 - step);
+            let distance = (window[step] - median) * unit;
+            let age = window.len() - 1 - step;
             input[placement.places[step]] +=
-                (placement.share * distance.clamp(-INPUT_REACH, INPUT_REACH)) as f32;
+                (placement.share * distance.clamp(-INPUT_CLIP, INPUT_CLIP)) as f32;
             total += distance.abs();
             if age < recent && age.is_multiple_of(every) {
                 latest.push(distance);
@@ -116,7 +124,7 @@ pub(super) fn encode(
         ahead.for_each(|baseline| *baseline = ((median - centre) * unit) as f32);
     }
     if let Some(shift) =
-        latest.median().filter(|shift| shift.abs() > SHIFT * total / window.len() as f64)
+        latest.median().filter(|shift| shift.abs() > SHIFT_FACTOR * total / window.len() as f64)
     {
         baselines
             .iter_mut()
@@ -126,14 +134,14 @@ pub(super) fn encode(
     Some(Scaling { centre, spread })
 }
 
-/// Up to [`MEDIAN_OF`] values.
+/// Up to [`MAX_MEDIAN_VALUES`] values.
 #[derive(Default)]
-struct Few {
-    values: [f64; MEDIAN_OF],
+struct MedianBuffer {
+    values: [f64; MAX_MEDIAN_VALUES],
     count: usize,
 }
 
-impl Few {
+impl MedianBuffer {
     fn push(&mut self, value: f64) {
         self.values[self.count] = value;
         self.count += 1;

@@ -17,11 +17,11 @@ use crate::autoencoder::{self, Reproduced};
 use crate::{Architecture, Examples, Loss, Network, Shape, Trainer};
 
 /// The validation loss is measured on about this many windows at most.
-const MOST_HELD_OUT: usize = 2048;
+const MAX_VALIDATION_WINDOWS: usize = 2048;
 /// An update has no validation to undo a bad step, so it takes shorter ones.
 const UPDATE_RATE: f64 = 0.25;
 
-/// Trains one network, and stands it at the end of each history.
+/// Trains one network, and places it at the end of each history.
 pub(super) fn together(
     neural: &Neural,
     framing: &Framing,
@@ -37,7 +37,7 @@ pub(super) fn together(
     let validation = Samples::held_out(
         &members,
         framing,
-        MOST_HELD_OUT.div_ceil(neural.stride.unwrap_or(framing.pool())),
+        MAX_VALIDATION_WINDOWS.div_ceil(neural.stride.unwrap_or(framing.pool())),
     )?;
 
     let mut network = untrained(neural, framing, context.seed())?;
@@ -77,7 +77,8 @@ pub(super) fn update(
     series: &Series,
     context: &Context,
 ) -> Result<NeuralModel> {
-    let (mut trained, settings) = (Trained::clone(&previous.trained), &neural.training);
+    let mut trained = Trained::clone(&previous.trained);
+    let settings = &neural.training;
     let framing = &previous.trained.framing;
     at_least(series.len(), framing.window + 1)?;
     let members = [Member::new(series, framing, 0.0)?];
@@ -89,12 +90,12 @@ pub(super) fn update(
         trained.checkpoint,
         settings.clone().learning_rate(UPDATE_RATE * settings.learning_rate),
     )?;
-    let mut random =
+    let mut rng =
         Xoshiro256PlusPlus::seed_from_u64(context.seed().wrapping_add(trained.updates as u64));
     for _ in (0..neural.update_batches).take_while(|_| !context.is_overdue()) {
         context.check()?;
         let draw = |place: usize| {
-            random.random_range(if place.is_multiple_of(2) {
+            rng.random_range(if place.is_multiple_of(2) {
                 newest.clone()
             } else {
                 0..samples.count()
@@ -102,8 +103,8 @@ pub(super) fn update(
         };
         trainer.step(&samples, &Vec::from_iter((0..settings.batch_size).map(draw)))?;
     }
-    (trained.checkpoint, trained.updates) =
-        (trainer.into_checkpoint(), trained.updates.saturating_add(1));
+    trained.checkpoint = trainer.into_checkpoint();
+    trained.updates = trained.updates.saturating_add(1);
     previous.placed_on(Arc::new(trained), series)
 }
 

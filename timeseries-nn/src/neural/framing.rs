@@ -7,13 +7,13 @@ use super::{Neural, Normalisation};
 use crate::{Architecture, Shape};
 
 /// A week of days; and the four that the hybrid's paper found best.
-const MOST_SEASONS: usize = 7;
+const MAX_SEASONS: usize = 7;
 const SEASONS_BY_PHASE: usize = 4;
 const NETWORK_STEPS: usize = 8;
 /// Longer patches are averaged down to about this many inputs.
-const MOST_FEATURES: usize = 24;
+const MAX_FEATURES: usize = 24;
 /// Values beyond the first window, to train and validate on.
-const FEWEST_TARGETS: usize = 12;
+const MIN_TARGETS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Framing {
@@ -52,14 +52,12 @@ impl Framing {
     /// Lengths that depend on the history's are whole seasons or powers of two, so that series of
     /// about the same length can share a network.
     pub fn choose(neural: &Neural, series: &Series, horizon: usize) -> Result<Self> {
-        let (len, power_of_two) = (series.len(), |at_most: usize| 1 << at_most.max(1).ilog2());
-        at_least(
-            len - series.missing(),
-            neural.window.unwrap_or(4).saturating_add(FEWEST_TARGETS),
-        )?;
+        let len = series.len();
+        let power_of_two = |at_most: usize| 1 << at_most.max(1).ilog2();
+        at_least(len - series.missing(), neural.window.unwrap_or(4).saturating_add(MIN_TARGETS))?;
         let by_phase =
             matches!(neural.architecture, Architecture::AeLstm { .. } | Architecture::ByPhase(_));
-        let room = neural.window.unwrap_or((len / 2).min(len - FEWEST_TARGETS));
+        let room = neural.window.unwrap_or((len / 2).min(len - MIN_TARGETS));
         let period = neural
             .period
             .or(series.seasons().first().copied())
@@ -72,7 +70,7 @@ impl Framing {
                     * (room / period).min(if by_phase {
                         SEASONS_BY_PHASE
                     } else {
-                        MOST_SEASONS.max(32 / period)
+                        MAX_SEASONS.max(32 / period)
                     })
             }
         });
@@ -145,15 +143,17 @@ impl Framing {
     }
 
     pub fn placement(&self) -> Placement {
-        let (own, all, pool) = (self.per_channel(), self.input().features, self.pool());
-        let padding = own.len() * pool - self.window;
+        let channel = self.per_channel();
+        let all = self.input().features;
+        let pool = self.pool();
+        let padding = channel.len() * pool - self.window;
         let place = |position: usize| match ((padding + position) / pool, self.layout) {
-            (at, Layout::ByPhase) => at % own.steps * all + at / own.steps,
-            (at, Layout::Patches(_)) => at / own.features * all + at % own.features,
+            (at, Layout::ByPhase) => at % channel.steps * all + at / channel.steps,
+            (at, Layout::Patches(_)) => at / channel.features * all + at % channel.features,
         };
         Placement {
             places: (0..self.window).map(place).collect(),
-            per_channel: own.features,
+            per_channel: channel.features,
             share: 1.0 / pool as f64,
         }
     }
@@ -174,6 +174,6 @@ impl Framing {
 
     /// How many neighbouring values are averaged into one input.
     pub fn pool(&self) -> usize {
-        if let Layout::Patches(patch) = self.layout { patch.div_ceil(MOST_FEATURES) } else { 1 }
+        if let Layout::Patches(patch) = self.layout { patch.div_ceil(MAX_FEATURES) } else { 1 }
     }
 }

@@ -169,6 +169,13 @@ impl Neural {
     }
 }
 
+/// The series of a fleet that share one network.
+#[derive(Default)]
+struct Group {
+    places: Vec<usize>,
+    histories: Vec<History>,
+}
+
 impl Forecaster for Neural {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         self.fit_many(std::slice::from_ref(series), context).swap_remove(0)
@@ -194,27 +201,27 @@ impl Forecaster for Neural {
             return vec![Err(error); fleet.len()];
         }
         let mut results = BTreeMap::new();
-        let mut groups: BTreeMap<Framing, (Vec<usize>, Vec<History>)> = BTreeMap::new();
+        let mut groups: BTreeMap<Framing, Group> = BTreeMap::new();
         for (place, series) in fleet.iter().enumerate() {
-            let enrol = |history: History| {
+            // A series that joins a group has no result yet.
+            let assign = |history: History| {
                 let constant = history.as_constant();
                 if constant.is_none() {
                     let framing = Framing::choose(self, history.series(), context.horizon())?;
-                    groups.entry(framing).or_default().extend([(place, history)]);
+                    let group = groups.entry(framing).or_default();
+                    group.places.push(place);
+                    group.histories.push(history);
                 }
                 Ok(constant)
             };
-            results.extend(
-                History::new(series).and_then(enrol).transpose().map(|result| (place, result)),
-            );
+            if let Some(result) = History::new(series).and_then(assign).transpose() {
+                results.insert(place, result);
+            }
         }
-        for (framing, (places, histories)) in groups {
-            let fits = fit::together(self, &framing, &histories, context);
-            results.extend(
-                places
-                    .into_iter()
-                    .zip(fits.unwrap_or_else(|error| vec![Err(error); histories.len()])),
-            );
+        for (framing, Group { places, histories }) in groups {
+            let fits = fit::together(self, &framing, &histories, context)
+                .unwrap_or_else(|error| vec![Err(error); histories.len()]);
+            results.extend(places.into_iter().zip(fits));
         }
         results.into_values().collect()
     }

@@ -178,9 +178,10 @@ impl Model for NeuralModel {
         point: &[f64],
         _: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (value, mut draw_scores) = (self.distribution(0, point), self.errors.scores());
-        move |step, noise, values| {
-            draw_scores(noise, values);
+        let value = self.distribution(0, point);
+        let mut draw_scores = self.errors.scores();
+        move |step, rng, values| {
+            draw_scores(rng, values);
             values.iter_mut().for_each(|score| *score = value(step, *score));
         }
     }
@@ -200,13 +201,15 @@ impl Model for NeuralModel {
     fn summary(&self) -> Summary {
         let Trained { name, framing, curve, series_count, updates, .. } = &*self.trained;
         let Framing { window, period, horizon, channels, .. } = framing;
-        let task = match (framing.normalisation, period) {
-            (Normalisation::Window, 1) => "corrects their median (it holds no season) for".into(),
-            (Normalisation::Window, _) => {
-                format!("corrects their median season of {period} steps for")
+        let method = match (framing.normalisation, period) {
+            (Normalisation::Window, 1) => {
+                ", as corrections to the window's median (no season)".into()
             }
-            (Normalisation::FirstValue, _) => "forecasts as multiples of the first one".into(),
-            (Normalisation::Off, _) => "forecasts".to_string(),
+            (Normalisation::Window, _) => {
+                format!(", as corrections to the window's median season of {period} steps")
+            }
+            (Normalisation::FirstValue, _) => ", as multiples of the window's first value".into(),
+            (Normalisation::Off, _) => String::new(),
         };
         let unmeasured = Vec::from_iter(
             framing
@@ -216,7 +219,7 @@ impl Model for NeuralModel {
                 .cloned(),
         );
         let notes = [
-            Some(format!("reads {window} values, and {task} {horizon} steps at once")),
+            Some(format!("forecasts {horizon} steps at once from a window of {window}{method}")),
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
             (!unmeasured.is_empty() && !self.trained.has_quantile_head()).then(|| {
                 format!(

@@ -48,15 +48,15 @@ impl Trainer {
         context: &Context,
     ) -> Result<LearningCurve> {
         let Training { epochs, batch_size, batches_per_epoch, patience, .. } = self.settings;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(context.seed());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(context.seed());
         let mut order: Vec<usize> = (0..training.count()).collect();
         let per_epoch = order.len().min(batches_per_epoch.saturating_mul(batch_size));
         let held_out: Vec<usize> = (0..validation.map_or(0, Examples::count)).collect();
         let validate = |trainer: &mut Self| {
             validation.map(|examples| trainer.evaluate(examples, &held_out, context)).transpose()
         };
-        let (mut best_loss, mut best_weights) =
-            (validate(self)?, self.network().padded_weights.clone());
+        let mut best_loss = validate(self)?;
+        let mut best_weights = self.network().padded_weights.clone();
         let mut curve = LearningCurve {
             training: Vec::with_capacity(epochs),
             validation: Vec::with_capacity(epochs),
@@ -66,7 +66,8 @@ impl Trainer {
 
         'epochs: for epoch in 1..=epochs {
             let mut total = 0.0;
-            for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
+            let (sample, _) = order.partial_shuffle(&mut rng, per_epoch);
+            for batch in sample.chunks(batch_size) {
                 context.check()?;
                 if context.is_overdue() {
                     curve.termination = Termination::Deadline;
@@ -84,7 +85,8 @@ impl Trainer {
                 loss.or(curve.training.last().copied()),
             );
             if loss.is_none() || loss < best_loss {
-                (best_loss, curve.best_epoch) = (loss, epoch);
+                best_loss = loss;
+                curve.best_epoch = epoch;
                 best_weights.copy_from_slice(&self.network().padded_weights);
             } else if epoch - curve.best_epoch >= patience {
                 curve.termination = Termination::Converged;

@@ -31,7 +31,8 @@ pub struct Arrays<'a> {
 impl<'a> Arrays<'a> {
     /// From examples × steps × features, and examples × outputs.
     pub fn new(inputs: ArrayView3<'a, f32>, targets: ArrayView2<'a, f32>) -> Result<Self> {
-        let (expected, given) = (inputs.len_of(Axis(0)), targets.nrows());
+        let expected = inputs.len_of(Axis(0));
+        let given = targets.nrows();
         if expected != given {
             return Err(Error::LengthMismatch {
                 what: "the list of targets".into(),

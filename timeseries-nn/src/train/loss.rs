@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub enum Loss {
     /// The squared error, which makes the network predict means.
     Mse,
-    /// The absolute error, which makes it predict medians and shrug off spikes.
+    /// The absolute error, which makes it predict medians, which spikes hardly move.
     Mae,
     /// The pinball loss at these ascending levels, which makes it predict quantiles. The network
     /// then has one output per level for each target, next to each other.
@@ -25,12 +25,12 @@ impl Loss {
     #[inline]
     pub(super) fn at(&self, place: usize) -> impl Fn(f32) -> (f32, f32) + use<> {
         // A square, and the slopes of a kink above and below 0.
-        let (square, above, below) = match self {
-            Self::Mse => (1.0, 0.0, 0.0),
-            Self::Mae => (0.0, 1.0, -1.0),
+        let [square, above, below] = match self {
+            Self::Mse => [1.0, 0.0, 0.0],
+            Self::Mae => [0.0, 1.0, -1.0],
             Self::Quantiles(levels) => {
                 let level = levels[place % levels.len()] as f32;
-                (0.0, 1.0 - level, -level)
+                [0.0, 1.0 - level, -level]
             }
         };
         move |error| {

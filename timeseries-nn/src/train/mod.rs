@@ -58,9 +58,17 @@ pub struct Trainer {
     state: Checkpoint,
     settings: Training,
     shards: Vec<Shard>,
-    /// The place of each batch norm statistic, and its next value.
-    statistics: Vec<(usize, f32)>,
+    statistics: Vec<Statistic>,
     level: Level,
+}
+
+/// One running mean or variance of a batch norm.
+#[derive(Debug)]
+struct Statistic {
+    /// Among the padded weights.
+    place: usize,
+    /// Its value once the current step is done.
+    next: f32,
 }
 
 impl Trainer {
@@ -78,13 +86,16 @@ impl Trainer {
         } else {
             Checkpoint::start(checkpoint.network, settings.optimiser)
         };
-        let (network, level) = (&state.network, Level::new());
+        let network = &state.network;
+        let level = Level::new();
         let shards = (0..settings.batch_size.div_ceil(SHARD))
             .map(|_| Shard::new(network, level))
             .collect::<Result<_>>()?;
-        let statistics = network.plan.places().filter(|(_, role, _)| *role == Role::Statistics);
-        let statistics =
-            statistics.flat_map(|(.., places)| places).map(|place| (place, 0.0)).collect();
+        let statistics = network.plan.blocks().filter(|block| block.role == Role::Statistics);
+        let statistics = statistics
+            .flat_map(|block| block.range)
+            .map(|place| Statistic { place, next: 0.0 })
+            .collect();
         Ok(Self { state, settings, shards, statistics, level })
     }
 
@@ -108,16 +119,16 @@ impl Trainer {
         let loss = self.run_shards(examples, batch, Mode::Train(self.state.steps as u64))?
             / batch.len() as f64;
 
-        let (Checkpoint { network, optimiser, moments, steps }, shards) =
-            (&mut self.state, batch.len().div_ceil(SHARD));
+        let Checkpoint { network, optimiser, moments, steps } = &mut self.state;
+        let shards = batch.len().div_ceil(SHARD);
         let (first, others) = self.shards[..shards].split_at_mut(1);
         let gradient = &mut *first[0].gradient;
-        others.iter().for_each(|other| add(self.level, gradient, &other.gradient));
-        for (place, next) in &mut self.statistics {
-            let (running, measured) = (
-                network.padded_weights[*place],
-                std::mem::take(&mut gradient[*place]) / shards as f32,
-            );
+        for other in others {
+            add(self.level, gradient, &other.gradient);
+        }
+        for Statistic { place, next } in &mut self.statistics {
+            let running = network.padded_weights[*place];
+            let measured = std::mem::take(&mut gradient[*place]) / shards as f32;
             *next = running + STATISTICS_RATE * (measured - running);
         }
         let to_mean = 1.0 / (batch.len() * network.output().len()) as f32;
@@ -129,23 +140,22 @@ impl Trainer {
         }
 
         *steps = steps.saturating_add(1);
-        let (Training { learning_rate, clip, l2, .. }, weights) =
-            (&self.settings, &mut *network.padded_weights);
+        let Training { learning_rate, clip, l2, .. } = &self.settings;
+        let weights = &mut *network.padded_weights;
         let update =
             optimiser.update(*steps, *learning_rate, to_mean * (*clip as f32 / norm).min(1.0), *l2);
-        update.apply(
-            self.level,
-            weights,
-            gradient,
-            moments.each_mut().map(|moments| &mut **moments),
-        );
-        self.statistics.iter().for_each(|&(place, next)| weights[place] = next);
+        let [means, squares] = moments;
+        update.apply(self.level, weights, gradient, means, squares);
+        for statistic in &self.statistics {
+            weights[statistic.place] = statistic.next;
+        }
         Ok(loss)
     }
 
     /// The sum of the examples' losses. In training, each shard also keeps its gradient.
     fn run_shards(&mut self, examples: &dyn Examples, batch: &[usize], mode: Mode) -> Result<f64> {
-        let (network, loss) = (&self.state.network, &self.settings.loss);
+        let network = &self.state.network;
+        let loss = &self.settings.loss;
         network.expect(
             examples.input(),
             examples.outputs().saturating_mul(loss.outputs_per_target()),
@@ -172,17 +182,15 @@ pub(crate) fn gradient(
     loss: &Loss,
     level: Level,
 ) -> Vec<f32> {
-    let (mut shard, mut total) =
-        (Shard::new(network, level).unwrap(), vec![0.0; network.padded_weights.len()]);
+    let mut shard = Shard::new(network, level).unwrap();
+    let mut total = vec![0.0; network.padded_weights.len()];
     for indices in Vec::from_iter(0..examples.count()).chunks(SHARD) {
         shard.run(&network.padded_weights, examples, indices, loss, Mode::Train(0));
         add(level, &mut total, &shard.gradient);
     }
-    network
-        .plan
-        .places()
-        .filter(|(_, role, _)| *role == Role::Statistics)
-        .for_each(|(.., places)| total[places].fill(0.0));
+    for block in network.plan.blocks().filter(|block| block.role == Role::Statistics) {
+        total[block.range].fill(0.0);
+    }
     network
         .unpadded(&total)
         .iter()

@@ -23,23 +23,29 @@ pub enum Optimiser {
 impl Optimiser {
     /// The update that is number `steps`, from 1.
     pub(super) fn update(self, steps: i32, rate: f64, scale: f32, l2: f64) -> Update {
-        let (mean_shares, square_shares, rate, epsilon) = match self {
-            Self::Adam => {
-                // Both averages start at 0, and these factors undo that bias.
-                let (of_mean, of_square) =
-                    (1.0 - 0.9_f64.powi(steps), (1.0 - 0.999_f64.powi(steps)).sqrt());
-                ([0.9, 0.1], [0.999, 0.001], rate * of_square / of_mean, 1e-8 * of_square)
-            }
-            Self::Adagrad => ([0.0, 1.0], [1.0, 1.0], rate, 1e-10),
-            Self::Sgd { momentum } => ([momentum as f32, 1.0], [0.0, 0.0], rate, 1.0),
-        };
-        Update {
+        let sgd = Update {
             scale,
             l2: l2 as f32,
-            mean_shares,
-            square_shares,
+            mean_shares: [0.0, 1.0],
+            square_shares: [0.0, 0.0],
             rate: rate as f32,
-            epsilon: epsilon as f32,
+            epsilon: 1.0,
+        };
+        match self {
+            Self::Adam => {
+                // Both averages start at 0, and these factors undo that bias.
+                let of_mean = 1.0 - 0.9_f64.powi(steps);
+                let of_square = (1.0 - 0.999_f64.powi(steps)).sqrt();
+                Update {
+                    mean_shares: [0.9, 0.1],
+                    square_shares: [0.999, 0.001],
+                    rate: (rate * of_square / of_mean) as f32,
+                    epsilon: (1e-8 * of_square) as f32,
+                    ..sgd
+                }
+            }
+            Self::Adagrad => Update { square_shares: [1.0, 1.0], epsilon: 1e-10, ..sgd },
+            Self::Sgd { momentum } => Update { mean_shares: [momentum as f32, 1.0], ..sgd },
         }
     }
 }

@@ -116,24 +116,19 @@ impl Training {
         Request::new(1).with_quantiles(levels.iter().copied()).check()?;
         let momentum =
             if let Optimiser::Sgd { momentum } = self.optimiser { momentum } else { 0.0 };
-        let ranges = [
-            (
-                "list of quantiles",
-                !levels.is_empty() && levels.is_sorted_by(|a, b| a < b),
-                "ascending and not empty",
-            ),
-            ("momentum", (0.0..1.0).contains(&momentum), "from 0 to below 1"),
-            (
-                "learning rate",
-                self.learning_rate > 0.0 && self.learning_rate <= 10.0,
-                "above 0, up to 10",
-            ),
-            ("l2", (0.0..=1000.0).contains(&self.l2), "from 0 to 1,000"),
-            ("clip", self.clip > 0.0, "above 0"),
-        ];
-        match ranges.into_iter().find(|&(_, within, _)| !within) {
-            Some((name, _, range)) => Err(Error::parameter(name, format!("it must be {range}"))),
-            None => Ok(()),
-        }
+        let require = |name, is_valid: bool, range: &str| {
+            if is_valid {
+                Ok(())
+            } else {
+                Err(Error::parameter(name, format!("it must be {range}")))
+            }
+        };
+        let is_ascending = !levels.is_empty() && levels.is_sorted_by(|a, b| a < b);
+        require("list of quantiles", is_ascending, "ascending and not empty")?;
+        require("momentum", (0.0..1.0).contains(&momentum), "from 0 to below 1")?;
+        let rate = self.learning_rate;
+        require("learning rate", rate > 0.0 && rate <= 10.0, "above 0, up to 10")?;
+        require("l2", (0.0..=1000.0).contains(&self.l2), "from 0 to 1,000")?;
+        require("clip", self.clip > 0.0, "above 0")
     }
 }

@@ -43,8 +43,9 @@ impl Shard {
         loss: &Loss,
         mode: Mode,
     ) {
-        let (inputs, targets, stride) =
-            (examples.input().len(), examples.outputs(), self.rows.len() / SHARD);
+        let inputs = examples.input().len();
+        let targets = examples.outputs();
+        let stride = self.rows.len() / SHARD;
         for (row, &index) in self.rows.chunks_exact_mut(stride).zip(indices) {
             let (input, target) = row[..inputs + targets].split_at_mut(inputs);
             examples.write(index, input, target);
@@ -58,13 +59,15 @@ impl Shard {
         transpose(self.level, &self.rows, stride, &mut self.columns);
         let (input, targets) = self.columns.split_at(inputs * SHARD);
 
-        let (mut costs, targets) = ([0.0; SHARD], targets.as_chunks::<SHARD>().0);
-        let outputs = self.stack.forward(weights, input, mode).as_chunks_mut::<SHARD>().0;
+        let mut costs = [0.0; SHARD];
+        let (targets, _) = targets.as_chunks::<SHARD>();
+        let (outputs, _) = self.stack.forward(weights, input, mode).as_chunks_mut::<SHARD>();
         for (place, outputs) in outputs.iter_mut().enumerate() {
-            let (loss_of, targets) = (loss.at(place), &targets[place / loss.outputs_per_target()]);
+            let loss_of = loss.at(place);
+            let targets = &targets[place / loss.outputs_per_target()];
             for ((total, output), target) in costs.iter_mut().zip(outputs).zip(targets) {
-                let cost;
-                (cost, *output) = loss_of(if target.is_nan() { 0.0 } else { *output - target });
+                let (cost, slope) = loss_of(if target.is_nan() { 0.0 } else { *output - target });
+                *output = slope;
                 *total += cost;
             }
         }

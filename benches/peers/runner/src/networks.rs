@@ -39,8 +39,8 @@ impl Job {
                 .optimiser(self.optimiser)
                 .learning_rate(0.001)
                 .batch_size(self.batch);
-            let (mut trainer, batch) =
-                (Trainer::new(network, settings)?, Vec::from_iter(0..self.batch));
+            let mut trainer = Trainer::new(network, settings)?;
+            let batch = Vec::from_iter(0..self.batch);
             median_ms(self.seconds, || Ok(trainer.step(&examples, &batch)?))?
         } else {
             median_ms(self.seconds, || Ok(network.predict(inputs.view())?))?
@@ -50,7 +50,8 @@ impl Job {
 }
 
 fn median_ms<T>(seconds: f64, mut work: impl FnMut() -> Outcome<T>) -> Outcome<f64> {
-    let (end, mut times) = (Instant::now() + Duration::from_secs_f64(seconds), Vec::new());
+    let end = Instant::now() + Duration::from_secs_f64(seconds);
+    let mut times = Vec::new();
     while times.len() < 5 || Instant::now() < end {
         let start = Instant::now();
         black_box(work()?);

@@ -40,8 +40,8 @@ impl Job {
             Prophet::new().growth(self.growth).seasonality_mode(self.mode).cap(samples.cap);
         let model = prophet.fit_at(&frame(&samples.times), &samples.values, &Context::new(1))?;
         let future = frame(&samples.future);
-        let (point, band) =
-            (model.components(&future)?.total, model.quantiles_at(&future, &[0.1, 0.9], 0)?);
+        let point = model.components(&future)?.total;
+        let band = model.quantiles_at(&future, &[0.1, 0.9], 0)?;
         Ok(json!({
             "ms": 1000.0 * start.elapsed().as_secs_f64(),
             "log_posterior": model.log_posterior(),

@@ -22,18 +22,21 @@ pub struct Job {
 
 impl Job {
     pub fn run(self) -> Outcome<Value> {
-        let (model, request) =
-            (by_name(&self.model)?, Request::new(self.horizon).with_quantiles(self.levels));
+        let model = by_name(&self.model)?;
+        let request = Request::new(self.horizon).with_quantiles(self.levels);
         let timeline =
             Timeline::new(Timestamp::UNIX_EPOCH, self.step.map_or(Step::Months(1), Step::seconds));
-        let (count, start) = (self.series.len() as f64, Instant::now());
+        let count = self.series.len() as f64;
+        let start = Instant::now();
         let forecast = |values| -> Outcome<Vec<Vec<f64>>> {
             let forecast =
                 model.forecast(Series::from(values).on(timeline.clone()), request.clone())?;
             // The point forecast stands for the median, also where that would be simulated.
             Ok(forecast
                 .quantiles()
-                .map(|(level, own)| if level == 0.5 { forecast.point() } else { own }.to_vec())
+                .map(|(level, values)| {
+                    if level == 0.5 { forecast.point() } else { values }.to_vec()
+                })
                 .collect())
         };
         let quantiles = self.series.into_iter().map(forecast).collect::<Outcome<Vec<_>>>()?;

@@ -37,20 +37,42 @@ impl Job {
 }
 
 fn branin(trial: &mut Trial) -> f64 {
-    let (x, y) = (trial.float("x", -5.0..=10.0), trial.float("y", 0.0..=15.0));
+    let x = trial.float("x", -5.0..=10.0);
+    let y = trial.float("y", 0.0..=15.0);
     let valley = y - 5.1 / (4.0 * PI * PI) * x * x + 5.0 / PI * x - 6.0;
     valley.powi(2) + 10.0 * (1.0 - 1.0 / (8.0 * PI)) * x.cos() + 10.0 - 5.0 / (4.0 * PI)
 }
 
 fn hartmann6(trial: &mut Trial) -> f64 {
-    const WELLS: [(f64, [f64; 6], [f64; 6]); 4] = [
-        (1.0, [10.0, 3.0, 17.0, 3.5, 1.7, 8.0], [0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886]),
-        (1.2, [0.05, 10.0, 17.0, 0.1, 8.0, 14.0], [0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991]),
-        (3.0, [3.0, 3.5, 1.7, 10.0, 17.0, 8.0], [0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650]),
-        (3.2, [17.0, 8.0, 0.05, 10.0, 0.1, 14.0], [0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381]),
+    struct Well {
+        depth: f64,
+        steepness: [f64; 6],
+        centre: [f64; 6],
+    }
+    const WELLS: [Well; 4] = [
+        Well {
+            depth: 1.0,
+            steepness: [10.0, 3.0, 17.0, 3.5, 1.7, 8.0],
+            centre: [0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886],
+        },
+        Well {
+            depth: 1.2,
+            steepness: [0.05, 10.0, 17.0, 0.1, 8.0, 14.0],
+            centre: [0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991],
+        },
+        Well {
+            depth: 3.0,
+            steepness: [3.0, 3.5, 1.7, 10.0, 17.0, 8.0],
+            centre: [0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650],
+        },
+        Well {
+            depth: 3.2,
+            steepness: [17.0, 8.0, 0.05, 10.0, 0.1, 14.0],
+            centre: [0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381],
+        },
     ];
     let point = Vec::from_iter((0..6).map(|axis| trial.float(&format!("x{axis}"), 0.0..=1.0)));
-    let well = |(depth, steepness, centre): (f64, [f64; 6], [f64; 6])| {
+    let well = |Well { depth, steepness, centre }| {
         depth
             * (-(0..6)
                 .map(|axis| steepness[axis] * (point[axis] - centre[axis]).powi(2))
