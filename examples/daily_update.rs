@@ -63,7 +63,7 @@ impl Total {
         let start = Instant::now();
         let fitted = fit()?;
         self.time += start.elapsed();
-        self.error += mae(actual.values(), fitted.forecast(&actual.len().into())?.point())?;
+        self.error += mae(actual.values(), fitted.forecast(actual.len())?.point())?;
         Ok(fitted)
     }
 }

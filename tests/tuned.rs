@@ -43,7 +43,7 @@ fn it_finds_the_preparation_and_the_model_and_saves_only_those() {
     let winner = Pipeline::new(Drift).step(Log).fit(&growing(1), &Context::new(6)).unwrap();
     assert_eq!(fitted.to_saved().unwrap().children(), [winner.to_saved().unwrap()]);
     let loaded = registry().restore(&fitted.to_saved().unwrap()).unwrap();
-    assert_eq!(loaded.forecast(&6.into()).unwrap(), winner.forecast(&6.into()).unwrap());
+    assert_eq!(loaded.forecast(6).unwrap(), winner.forecast(6).unwrap());
 }
 
 #[test]

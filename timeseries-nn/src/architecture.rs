@@ -21,6 +21,7 @@ use crate::layer::{Activation, Layer, Shape};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias = "MLP", alias = "LSTM", alias = "GRU", alias = "RNN")]
 pub enum Architecture {
     /// Dense layers of these sizes with ReLU, on the whole window: the "BP" network.
     Dense(Vec<usize>),
@@ -113,7 +114,12 @@ impl Architecture {
 
     /// The whole network, for an input whose features are `channels` equal blocks. Read in order,
     /// its outputs are `output.steps` groups of `output.features`.
-    pub fn layers(&self, input: Shape, channels: usize, output: Shape) -> Result<Vec<Layer>> {
+    pub(crate) fn layers(
+        &self,
+        input: Shape,
+        channels: usize,
+        output: Shape,
+    ) -> Result<Vec<Layer>> {
         use Layer::{Dense, Flatten, Last, Lstm};
         let stacked = |layer: fn(usize) -> Layer, sizes: &[usize]| {
             sizes.iter().map(|&size| layer(size)).chain([Last(1)]).collect()

@@ -28,6 +28,7 @@ const LAYERS_PER_BLOCK: usize = 3;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Autoencoder {
     widths: Vec<usize>,
     training: Training,
@@ -69,6 +70,11 @@ impl Autoencoder {
     }
 
     /// Trains on rows × values, with each column standardised.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] for fewer than two rows; [`Error::InvalidValue`] for an infinite value;
+    /// [`Error::InvalidParameter`] for a bad width or training setting, or a missing value;
+    /// [`Error::Numerical`] if training diverges; [`Error::Cancelled`] if `context` is cancelled.
     pub fn fit(&self, rows: ArrayView2<'_, f64>, context: &Context) -> Result<FittedAutoencoder> {
         at_least(rows.nrows(), 2)?;
         nonzero("number of widths", self.widths.len())?;
@@ -101,11 +107,19 @@ impl Autoencoder {
 
 impl FittedAutoencoder {
     /// The code of each row.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless the rows are as long as the training rows;
+    /// [`Error::InvalidParameter`] if a value is not finite.
+    #[doc(alias = "transform")]
     pub fn encode(&self, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         self.run(&self.encoder, rows)
     }
 
     /// Each row as it comes out again, in the data's units.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode).
     pub fn reconstruct(&self, rows: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         let mut outputs = self.run(&self.network, rows)?;
         for (mut column, scale) in outputs.columns_mut().into_iter().zip(&self.scaling) {
@@ -116,6 +130,10 @@ impl FittedAutoencoder {
 
     /// Each row's mean squared difference from its reconstruction, in standard deviations. A row
     /// unlike the training rows has a large one.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode).
+    #[doc(alias = "anomaly_score")]
     pub fn reconstruction_error(&self, rows: ArrayView2<'_, f64>) -> Result<Array1<f64>> {
         let outputs = self.run(&self.network, rows)?;
         let inputs = standardised(rows, &self.scaling)?;

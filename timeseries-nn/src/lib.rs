@@ -14,8 +14,8 @@
 //! # Ok::<(), timeseries_core::Error>(())
 //! ```
 //!
-//! Beneath it, a [`Network`] is a stack of [`Layer`]s, and a [`Trainer`] fits one to any
-//! [`Examples`]. An [`Autoencoder`] compresses rows of values, and finds the odd ones.
+//! [`Training`] holds the training settings, and [`Layer`]s make an architecture of your own. An
+//! [`Autoencoder`] compresses rows of values, and finds the odd ones.
 
 mod architecture;
 mod autoencoder;
@@ -28,13 +28,20 @@ mod train;
 
 pub use architecture::{Architecture, Branch};
 pub use autoencoder::{Autoencoder, FittedAutoencoder};
-pub use layer::{Activation, Layer, Shape};
-pub use network::Network;
+pub use layer::{Activation, Layer};
 pub use neural::{Neural, NeuralModel, Normalisation};
 use timeseries_core::persist::Registry;
-pub use train::{Arrays, Checkpoint, Examples, LearningCurve, Loss, Optimiser, Trainer, Training};
+pub use train::{LearningCurve, Loss, Optimiser, Training};
+// The level beneath `Neural`. It is public only for the benchmarks and the tests.
+#[doc(hidden)]
+pub use {
+    layer::Shape,
+    network::Network,
+    train::{Arrays, Checkpoint, Examples, Trainer},
+};
 
 /// Adds this crate's models to a registry, so that it can load them.
+#[must_use]
 pub fn register(registry: Registry) -> Registry {
     registry.with_model::<NeuralModel>()
 }

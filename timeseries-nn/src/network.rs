@@ -35,6 +35,10 @@ pub struct Network {
 
 impl Network {
     /// A network with random first weights, for examples of the shape `input`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if a layer does not fit its input; [`Error::TooLarge`] if the
+    /// network would not fit in memory.
     pub fn new(input: Shape, layers: impl Into<Vec<Layer>>, seed: u64) -> Result<Self> {
         let network = Self::blank(input, layers.into())?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -69,12 +73,20 @@ impl Network {
     }
 
     /// Replaces all weights, given in the order of [`weights`](Self::weights).
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] for the wrong number of weights; [`Error::InvalidParameter`] if one is
+    /// not finite.
     pub fn with_weights(self, weights: &[f32]) -> Result<Self> {
         Ok(Self { padded_weights: self.padded(weights)?, ..self })
     }
 
     /// Runs examples × steps × features through the network. Each row of the result is one
     /// example's output, step by step.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if the inputs have another shape than the network's, or are not
+    /// finite.
     pub fn predict(&self, inputs: ArrayView3<'_, f32>) -> Result<Array2<f32>> {
         let (count, steps, features) = inputs.dim();
         self.expect(Shape { steps, features }, self.output().len())?;

@@ -11,6 +11,8 @@ use std::time::Duration;
 /// let whichever_comes_first = Budget::from(200).or_time(Duration::from_secs(60));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[doc(alias = "n_trials", alias = "timeout")]
 pub struct Budget {
     pub(crate) trials: usize,
     pub(crate) time: Option<Duration>,

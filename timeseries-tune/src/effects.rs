@@ -33,6 +33,7 @@ impl Study {
     /// assert_eq!(study.effects()[0].name, "b");
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    #[doc(alias = "importances")]
     pub fn effects(&self) -> Vec<Effect> {
         let mut effects = Vec::from_iter(self.names().into_iter().map(|name| self.effect(name)));
         effects.sort_by(|a, b| b.share.total_cmp(&a.share));

@@ -80,8 +80,12 @@ impl Run {
         self.number
     }
 
-    /// Reports the score after one more fold or epoch. Fails with [`Error::Cancelled`] if the trial
-    /// should stop; told that error, the study counts the trial as pruned.
+    /// Reports the score after one more fold or epoch.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`] if the trial should stop. Told that error, the study counts the trial as
+    /// pruned.
+    #[doc(alias = "should_prune")]
     pub fn report(&self, score: f64) -> Result<()> {
         if self.progress.report(score) { Ok(()) } else { Err(Error::Cancelled) }
     }

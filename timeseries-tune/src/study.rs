@@ -34,6 +34,7 @@ const MAX_TRIALS: usize = 100_000;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Study {
     pub(crate) sampler: Sampler,
     pub(crate) seed: u64,
@@ -87,6 +88,7 @@ impl Study {
 
     /// Has these settings run before any more are sampled, and never pruned. They may lie outside
     /// their ranges, and what they leave out is sampled. A name that is never drawn fails the trial.
+    #[doc(alias = "enqueue_trial")]
     pub fn also(mut self, settings: Settings) -> Self {
         self.queue.push_back(settings);
         self
@@ -143,6 +145,10 @@ impl Study {
     }
 
     /// Runs more trials, one after another, and returns the best of all so far.
+    ///
+    /// # Errors
+    /// [`Error::NoScore`] if no trial has given a score. An error of `objective` only fails its trial.
+    #[doc(alias = "minimize", alias = "optimize")]
     pub fn minimise(
         &mut self,
         budget: impl Into<Budget>,
@@ -159,6 +165,9 @@ impl Study {
 
     /// Like [`minimise`](Self::minimise), on the caller's rayon pool: `space` draws each trial of
     /// a [`batch`](Self::batch) in turn, and `objective` scores them side by side.
+    ///
+    /// # Errors
+    /// As for [`minimise`](Self::minimise).
     pub fn minimise_parallel<T: Send>(
         &mut self,
         budget: impl Into<Budget>,
@@ -170,7 +179,11 @@ impl Study {
         self.best()
     }
 
-    /// The trial with the lowest score; of equals, the first. It is an error if none has a score.
+    /// The trial with the lowest score; of equals, the first.
+    ///
+    /// # Errors
+    /// [`Error::NoScore`] if none has a score, with the first failure as its reason.
+    #[doc(alias = "best_trial", alias = "best_params")]
     pub fn best(&self) -> Result<&Record> {
         let best = self
             .records
@@ -190,17 +203,26 @@ impl Study {
     }
 
     /// Every trial, in order.
+    #[doc(alias = "trials")]
     pub fn records(&self) -> &[Record] {
         &self.records
     }
 
     /// Writes the study to a file. A crash leaves the old file or the new one.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         Saved::of(self)?.write(path)
     }
 
     /// Reads a saved study, which goes on as if it had never stopped. Trials that were running
     /// are handed out again first.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the file cannot be read; [`Error::DamagedFile`] if it is damaged;
+    /// [`Error::NewerFormat`] if a later release wrote it; [`Error::SavedModel`] if it does not hold a
+    /// study.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let mut study = Saved::read(path)?.record_if(Self::is_consistent)?;
         for record in &study.records {

@@ -59,6 +59,7 @@ impl<'a> Trial<'a> {
     }
 
     /// A float in `range`.
+    #[doc(alias = "suggest_float")]
     pub fn float(&mut self, name: &str, range: RangeInclusive<f64>) -> f64 {
         self.draw(name, Domain::Numbers(floats(range)))
     }
@@ -75,6 +76,7 @@ impl<'a> Trial<'a> {
     }
 
     /// An integer in `range`.
+    #[doc(alias = "suggest_int")]
     pub fn int(&mut self, name: &str, range: RangeInclusive<i64>) -> i64 {
         self.stepped_int(name, range, 1)
     }
@@ -109,6 +111,7 @@ impl<'a> Trial<'a> {
 
     /// One of `options`, which are told apart by how `Debug` writes them. There must be at least
     /// one, which the compiler checks.
+    #[doc(alias = "suggest_categorical")]
     pub fn choice<T: Debug + Clone, const N: usize>(&mut self, name: &str, options: [T; N]) -> T {
         const { assert!(N > 0, "a choice needs options") };
         options[self.index_among(name, &options)].clone()

@@ -35,6 +35,7 @@ impl From<Metric> for Objective {
 
 /// When [`Tuned`] gives up on a trial that is behind: see [`Run`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "MedianPruner")]
 pub enum Pruning {
     /// Never.
     Off,
@@ -73,6 +74,8 @@ pub enum Pruning {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
+#[doc(alias = "hyperparameter search", alias = "gridsearch")]
 pub struct Tuned {
     space: Space,
     study: Study,
@@ -132,6 +135,7 @@ impl Tuned {
     }
 
     /// Sets the backtest.
+    #[doc(alias = "cross_validation")]
     pub fn backtest(self, backtest: Backtest) -> Self {
         Self { backtest: Some(backtest), ..self }
     }

@@ -48,6 +48,8 @@ impl fmt::Display for Value {
 /// assert_eq!(settings.to_string(), "rate 0.01, units 32, log true");
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+#[doc(alias = "params", alias = "hyperparameters")]
 pub struct Settings(pub(crate) Vec<(String, Value)>);
 
 impl Settings {

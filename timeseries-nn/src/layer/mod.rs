@@ -41,23 +41,23 @@ impl Shape {
     }
 }
 
-/// One layer of a [`Network`](crate::Network). Each maps steps × features to steps × features.
+/// One layer of an [`Architecture::Custom`](crate::Architecture::Custom). Each maps steps × features to steps × features.
 ///
 /// A layer's weights are matrices with a row per output, whose last column is the bias.
 ///
 /// ```
-/// use timeseries_nn::{Activation, Layer, Network, Shape};
+/// use timeseries_core::{Forecaster, Series};
+/// use timeseries_nn::{Activation, Architecture, Layer, Neural};
 ///
-/// let layers = [
+/// let layers = vec![
 ///     Layer::Conv1d { filters: 16, kernel: 3, stride: 1 },
 ///     Layer::Activation(Activation::Relu),
 ///     Layer::bidirectional(Layer::Gru(8), Layer::Gru(4)),
 ///     Layer::Dropout(0.2),
-///     Layer::Flatten,
-///     Layer::Dense(6),
 /// ];
-/// let network = Network::new(Shape { steps: 24, features: 2 }, layers, 0)?;
-/// assert_eq!(network.output(), Shape { steps: 1, features: 6 });
+/// let load: Series = (0..200).map(|step| f64::from(step % 7)).collect();
+/// let forecast = Neural::new(Architecture::Custom(layers)).window(24).forecast(load, 6)?;
+/// assert_eq!(forecast.horizon(), 6);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,6 +129,7 @@ pub enum Activation {
 impl Layer {
     /// One layer that reads the steps forwards beside one that reads them backwards. They may
     /// differ in kind and size.
+    #[must_use]
     pub fn bidirectional(forward: Layer, backward: Layer) -> Self {
         Self::Parallel(vec![vec![forward], vec![Self::Reverse, backward, Self::Reverse]])
     }

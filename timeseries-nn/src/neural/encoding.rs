@@ -35,6 +35,7 @@ impl Scaling {
 
 /// How [`Neural`](crate::Neural) presents a window to its network.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[doc(alias = "Normalization", alias = "RevIN", alias = "scaler_type")]
 pub enum Normalisation {
     /// As distances from a baseline, in units of the window's spread. The network corrects the baseline.
     #[default]

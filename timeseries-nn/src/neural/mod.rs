@@ -62,6 +62,8 @@ use crate::{Architecture, Training};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "RNNModel", alias = "global model")]
 pub struct Neural {
     architecture: Architecture,
     inputs: Option<Vec<String>>,
@@ -101,22 +103,31 @@ impl Neural {
 
     /// Names the channels whose past the network reads, after the series' own values and the
     /// targets.
+    #[doc(
+        alias = "exogenous",
+        alias = "covariates",
+        alias = "past_covariates",
+        alias = "hist_exog_list"
+    )]
     pub fn inputs(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { inputs: Some(channels.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// Names channels to read and to forecast too. [`Forecast::target`](timeseries_core::Forecast::target)
     /// gives each in its own unit, with quantiles. One without a value in the window is left out.
+    #[doc(alias = "multivariate")]
     pub fn targets(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { targets: channels.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Sets the season's length in steps; 1 for no season.
+    #[doc(alias = "season_length")]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }
 
     /// Sets how many past values a forecast looks at.
+    #[doc(alias = "lookback", alias = "input_size", alias = "input_chunk_length")]
     pub fn window(self, window: usize) -> Self {
         Self { window: Some(window), ..self }
     }
@@ -138,6 +149,7 @@ impl Neural {
     }
 
     /// Sets the share of each history, after its first window, that is held out at its end.
+    #[doc(alias = "validation_split", alias = "val_size")]
     pub fn held_out(self, share: f64) -> Self {
         Self { held_out: share, ..self }
     }

@@ -41,6 +41,7 @@ impl NeuralModel {
     }
 
     /// The trained network, which works on scaled windows.
+    #[doc(hidden)]
     pub fn network(&self) -> &Network {
         self.trained.checkpoint.network()
     }

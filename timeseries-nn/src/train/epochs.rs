@@ -13,6 +13,7 @@ use crate::layer::Mode;
 /// How a training run went.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "history")]
 pub struct LearningCurve {
     /// The mean loss of each epoch's batches, without the L2 penalty.
     pub training: Vec<f64>,
@@ -29,6 +30,10 @@ impl Trainer {
     ///
     /// With `validation`, it stops once that loss has not improved for the settings' patience, and
     /// restores the best weights.
+    ///
+    /// # Errors
+    /// Those of [`step`](Self::step), and [`Error::Cancelled`](timeseries_core::Error::Cancelled) if
+    /// `context` is cancelled.
     pub fn fit(
         &mut self,
         training: &dyn Examples,

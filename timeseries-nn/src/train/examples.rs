@@ -30,6 +30,10 @@ pub struct Arrays<'a> {
 
 impl<'a> Arrays<'a> {
     /// From examples × steps × features, and examples × outputs.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless each input has a target; [`Error::InvalidParameter`] if an
+    /// input is not finite.
     pub fn new(inputs: ArrayView3<'a, f32>, targets: ArrayView2<'a, f32>) -> Result<Self> {
         let expected = inputs.len_of(Axis(0));
         let given = targets.nrows();

@@ -73,11 +73,17 @@ struct Statistic {
 
 impl Trainer {
     /// Takes a network to train.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] or [`Error::TooLarge`] if a setting is out of its range.
     pub fn new(network: Network, settings: Training) -> Result<Self> {
         Self::resume(Checkpoint::start(network, settings.optimiser), settings)
     }
 
     /// Goes on from a checkpoint. Another optimiser than before starts afresh.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn resume(checkpoint: Checkpoint, settings: Training) -> Result<Self> {
         settings.check()?;
         let is_same = checkpoint.optimiser == settings.optimiser;
@@ -110,6 +116,11 @@ impl Trainer {
     }
 
     /// Updates the weights once from the examples at `batch`, and returns their loss before that.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if the batch is empty, names no example, or the examples do not fit
+    /// the network; [`Error::TooLarge`] if it is longer than the batch size; [`Error::Numerical`] if
+    /// the loss is not finite, which leaves the weights as they were.
     pub fn step(&mut self, examples: &dyn Examples, batch: &[usize]) -> Result<f64> {
         nonzero("size of the batch", batch.len())?;
         at_most("the size of the batch", batch.len(), self.settings.batch_size)?;

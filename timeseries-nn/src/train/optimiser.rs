@@ -8,6 +8,7 @@ use crate::kernel::Update;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias = "Optimizer")]
 pub enum Optimiser {
     /// Kingma and Ba (2015): the recent mean gradient, over its recent size.
     Adam,

@@ -25,6 +25,7 @@ use super::{Loss, Optimiser};
 /// let lstm = Neural::lstm().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Training {
     pub(crate) loss: Loss,
     pub(crate) optimiser: Optimiser,
@@ -65,16 +66,19 @@ impl Training {
     }
 
     /// Sets how gradients become steps.
+    #[doc(alias = "optimizer")]
     pub fn optimiser(self, optimiser: Optimiser) -> Self {
         Self { optimiser, ..self }
     }
 
     /// Sets the most epochs.
+    #[doc(alias = "max_epochs", alias = "n_epochs")]
     pub fn epochs(self, epochs: usize) -> Self {
         Self { epochs, ..self }
     }
 
     /// Stops after so many epochs without a better validation loss.
+    #[doc(alias = "early_stopping")]
     pub fn patience(self, patience: usize) -> Self {
         Self { patience, ..self }
     }
@@ -91,16 +95,19 @@ impl Training {
     }
 
     /// Sets the optimiser's step size.
+    #[doc(alias = "lr")]
     pub fn learning_rate(self, learning_rate: f64) -> Self {
         Self { learning_rate, ..self }
     }
 
     /// Adds `l2` / 2 times the sum of squared weights to the loss.
+    #[doc(alias = "weight_decay")]
     pub fn l2(self, l2: f64) -> Self {
         Self { l2, ..self }
     }
 
     /// Shortens a gradient whose norm is above `clip` to that length, before the L2 term is added.
+    #[doc(alias = "gradient_clip_val")]
     pub fn clip(self, clip: f64) -> Self {
         Self { clip, ..self }
     }
