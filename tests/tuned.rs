@@ -11,15 +11,15 @@ use timeseries_forecast::tune::{Outcome, Pruning, Sampler, Study};
 use timeseries_forecast::{ProgressUnit, registry};
 
 fn growing(seed: u64) -> Series {
-    let mut noise = Noise::new(seed);
-    (0..120).map(|step| 1.03_f64.powi(step) * (1.0 + 0.002 * noise.normal())).collect()
+    let mut rng = Noise::new(seed);
+    (0..120).map(|step| 1.03_f64.powi(step) * (1.0 + 0.002 * rng.normal())).collect()
 }
 
 fn space(trial: &mut Trial) -> Pipeline<Box<dyn Forecaster>> {
     let pipeline = Pipeline::new(match trial.choice("model", ["drift", "mean", "snaive"]) {
         "drift" => Box::new(Drift) as Box<dyn Forecaster>,
         "mean" => Box::new(Mean),
-        _ => Box::new(SeasonalNaive::new().period(trial.int("period", 1..=8) as usize)),
+        _ => Box::new(SeasonalNaive::new().period(trial.size("period", 1..=8))),
     });
     if trial.flag("log") { pipeline.step(Log) } else { pipeline }
 }
@@ -30,7 +30,7 @@ fn pruned(fitted: &dyn Fitted) -> usize {
         .unwrap()
         .records()
         .iter()
-        .filter(|own| *own.outcome() == Outcome::Pruned)
+        .filter(|record| *record.outcome() == Outcome::Pruned)
         .count()
 }
 
@@ -43,7 +43,7 @@ fn it_finds_the_preparation_and_the_model_and_saves_only_those() {
     let winner = Pipeline::new(Drift).step(Log).fit(&growing(1), &Context::new(6)).unwrap();
     assert_eq!(fitted.to_saved().unwrap().children(), [winner.to_saved().unwrap()]);
     let loaded = registry().restore(&fitted.to_saved().unwrap()).unwrap();
-    assert_eq!(loaded.forecast(&6.into()).unwrap(), winner.forecast(&6.into()).unwrap());
+    assert_eq!(loaded.forecast(6).unwrap(), winner.forecast(6).unwrap());
 }
 
 #[test]
@@ -53,6 +53,23 @@ fn a_pooled_search_serves_a_fleet_with_a_failure_in_it() {
     let [Ok(first), Err(Error::TooShort { .. }), Ok(last)] = &fits[..] else { panic!("{fits:?}") };
     assert_eq!(first.summary().notes[0], last.summary().notes[0]);
     assert!(first.summary().notes[0].ends_with("model drift, log true"));
+}
+
+#[test]
+fn a_refit_and_a_pooled_fleet_reach_the_winner_as_such() {
+    let tuned = Tuned::new(|trial: &mut Trial| {
+        let layers = vec![trial.size("units", 2..=3)];
+        Neural::new(Architecture::Dense(layers)).training(Training::new().epochs(2))
+    });
+    let has_note = |fitted: &dyn Fitted, note: &str| fitted.summary().notes.contains(&note.into());
+    let context = Context::new(6);
+    let first = tuned.fit_typed(&growing(1), &context).unwrap();
+    let updated = tuned.refit(&*first, &growing(2), &context).unwrap();
+    assert!(has_note(&*updated, "updates since the first training: 1"));
+    assert_eq!(updated.find::<Study>().unwrap().records(), first.model().records());
+
+    let fits = tuned.pooled().fit_many(&[growing(1), growing(2)], &context);
+    assert!(has_note(&**fits[0].as_ref().unwrap(), "one network was trained on 2 series"));
 }
 
 #[test]
@@ -66,14 +83,15 @@ fn pruning_by_epoch_stops_networks_that_lag() {
     let run = |pruning| {
         let epochs = Arc::new(AtomicUsize::new(0));
         let counted = epochs.clone();
-        let context = Context::new(2).with_progress(move |own| {
-            counted.fetch_add(usize::from(own.unit == ProgressUnit::Epoch), Ordering::Relaxed);
+        let context = Context::new(2).with_progress(move |progress| {
+            counted.fetch_add(usize::from(progress.unit == ProgressUnit::Epoch), Ordering::Relaxed);
         });
         let tuned = Tuned::new(space).sampler(Sampler::Random).budget(24).pruning(pruning);
         let fitted =
             tuned.backtest(Backtest::new().refit(Refit::Never)).fit(&wave, &context).unwrap();
         (pruned(&*fitted), epochs.load(Ordering::Relaxed))
     };
-    let (off, on) = (run(Pruning::Off), run(Pruning::ByEpoch));
-    assert!(off == (0, 25 * 8) && on.0 > 3 && on.1 < off.1, "{off:?} {on:?}");
+    assert_eq!(run(Pruning::Off), (0, 25 * 8));
+    let (pruned_trials, epochs) = run(Pruning::ByEpoch);
+    assert!(pruned_trials > 3 && epochs < 25 * 8, "{pruned_trials} pruned, {epochs} epochs");
 }

@@ -16,10 +16,12 @@ use crate::layer::{Activation, Layer, Shape};
 /// use timeseries_nn::{Architecture, Layer, Neural};
 ///
 /// let from_a_paper = Neural::new(Architecture::cnn_lstm()).window(5);
-/// let your_own = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
+/// let custom = Neural::new(Architecture::Custom(vec![Layer::Gru(24), Layer::Last(2)]));
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias = "MLP", alias = "LSTM", alias = "GRU", alias = "RNN")]
 pub enum Architecture {
     /// Dense layers of these sizes with ReLU, on the whole window: the "BP" network.
     Dense(Vec<usize>),
@@ -76,7 +78,7 @@ pub enum Architecture {
 }
 
 /// One channel's LSTM in [`Architecture::NLstm`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
     /// Its size.
     pub units: usize,
@@ -112,7 +114,12 @@ impl Architecture {
 
     /// The whole network, for an input whose features are `channels` equal blocks. Read in order,
     /// its outputs are `output.steps` groups of `output.features`.
-    pub fn layers(&self, input: Shape, channels: usize, output: Shape) -> Result<Vec<Layer>> {
+    pub(crate) fn layers(
+        &self,
+        input: Shape,
+        channels: usize,
+        output: Shape,
+    ) -> Result<Vec<Layer>> {
         use Layer::{Dense, Flatten, Last, Lstm};
         let stacked = |layer: fn(usize) -> Layer, sizes: &[usize]| {
             sizes.iter().map(|&size| layer(size)).chain([Last(1)]).collect()
@@ -145,7 +152,8 @@ impl Architecture {
                 [front, stacked(Lstm, hidden)].concat()
             }
             Self::NLstm(ref branches) if branches.len() != channels || channels == 0 => {
-                let (expected, given) = (channels, branches.len());
+                let expected = channels;
+                let given = branches.len();
                 return Err(Error::LengthMismatch {
                     what: "the list of branches".into(),
                     expected,

@@ -4,14 +4,13 @@ use fearless_simd::Level;
 use ndarray::{Array2, ArrayView3, Axis};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use serde::{Deserialize, Serialize};
 use timeseries_core::{Error, Result};
 
 use crate::kernel::{Buffer, SHARD};
-use crate::layer::{Batch, Layer, Mode, Plan, Shape, Stack};
+use crate::layer::{Batch, Block, InitialRange, Layer, Mode, Plan, Shape, Stack};
 
 /// Fewer examples than this run faster one by one than in a mostly empty shard.
-const FEWEST_IN_A_SHARD: usize = 5;
+const MIN_SHARD_EXAMPLES: usize = 5;
 
 /// A stack of layers and their weights, in f32. It knows nothing of series or scaling, and can be
 /// saved with serde.
@@ -25,8 +24,7 @@ const FEWEST_IN_A_SHARD: usize = 5;
 /// assert_eq!(network.predict(Array3::zeros((100, 5, 2)).view())?.dim(), (100, 3));
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Debug)]
 pub struct Network {
     input: Shape,
     layers: Vec<Layer>,
@@ -37,13 +35,18 @@ pub struct Network {
 
 impl Network {
     /// A network with random first weights, for examples of the shape `input`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if a layer does not fit its input; [`Error::TooLarge`] if the
+    /// network would not fit in memory.
     pub fn new(input: Shape, layers: impl Into<Vec<Layer>>, seed: u64) -> Result<Self> {
         let network = Self::blank(input, layers.into())?;
-        let (mut random, mut weights) = (Xoshiro256PlusPlus::seed_from_u64(seed), Vec::new());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut weights = Vec::new();
         for &(matrix, role) in &network.plan.matrices {
             for (row, column) in ndarray::indices((matrix.outputs, matrix.inputs + 1)) {
-                let (middle, reach) = role.start(matrix, row, column);
-                weights.push(middle + reach * random.random_range(-1.0..1.0));
+                let InitialRange { centre, half_width } = role.initial_range(matrix, row, column);
+                weights.push(centre + half_width * rng.random_range(-1.0..1.0));
             }
         }
         network.with_weights(&weights)
@@ -70,12 +73,20 @@ impl Network {
     }
 
     /// Replaces all weights, given in the order of [`weights`](Self::weights).
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] for the wrong number of weights; [`Error::InvalidParameter`] if one is
+    /// not finite.
     pub fn with_weights(self, weights: &[f32]) -> Result<Self> {
         Ok(Self { padded_weights: self.padded(weights)?, ..self })
     }
 
     /// Runs examples × steps × features through the network. Each row of the result is one
     /// example's output, step by step.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if the inputs have another shape than the network's, or are not
+    /// finite.
     pub fn predict(&self, inputs: ArrayView3<'_, f32>) -> Result<Array2<f32>> {
         let (count, steps, features) = inputs.dim();
         self.expect(Shape { steps, features }, self.output().len())?;
@@ -83,10 +94,10 @@ impl Network {
         if inputs.iter().any(|value| !value.is_finite()) {
             return Err(Error::parameter("inputs", "they must be finite"));
         }
-        let width = if count < FEWEST_IN_A_SHARD { 1 } else { SHARD };
+        let width = if count < MIN_SHARD_EXAMPLES { 1 } else { SHARD };
         let mut stack = Stack::new(self.input, &self.layers, Batch { level: Level::new(), width })?;
-        let (mut input, mut outputs) =
-            (Buffer::zeros(self.input.len() * width), Array2::zeros((count, self.output().len())));
+        let mut input = Buffer::zeros(self.input.len() * width);
+        let mut outputs = Array2::zeros((count, self.output().len()));
         for (examples, mut results) in inputs
             .axis_chunks_iter(Axis(0), width)
             .zip(outputs.axis_chunks_iter_mut(Axis(0), width))
@@ -108,24 +119,25 @@ impl Network {
 
     /// Fails unless the network takes and gives examples of these sizes.
     pub(crate) fn expect(&self, input: Shape, outputs: usize) -> Result<()> {
-        let own = (self.input, self.output().len());
-        if (input, outputs) == own {
+        if input == self.input && outputs == self.output().len() {
             return Ok(());
         }
-        let show = |(input, outputs): (Shape, usize)| {
+        let show = |input: Shape, outputs: usize| {
             format!("{} steps of {} features to {outputs} outputs", input.steps, input.features)
         };
+        let given = show(input, outputs);
+        let expected = show(self.input, self.output().len());
         Err(Error::parameter(
             "examples",
-            format!("they map {}, and the network {}", show((input, outputs)), show(own)),
+            format!("they map {given}, but the network maps {expected}"),
         ))
     }
 
     /// Makes the last matrix give `biases`, over and over, whatever comes in.
     pub(crate) fn with_constant_head(mut self, biases: &[f32]) -> Self {
-        if let Some((matrix, _, place)) = self.plan.places().last() {
+        if let Some(Block { matrix, range, .. }) = self.plan.blocks().last() {
             for (row, &bias) in
-                self.padded_weights[place].chunks_mut(matrix.stride()).zip(biases.iter().cycle())
+                self.padded_weights[range].chunks_mut(matrix.stride()).zip(biases.iter().cycle())
             {
                 row.fill(0.0);
                 row[matrix.inputs] = bias;
@@ -150,7 +162,8 @@ impl Network {
 
     /// The reverse of [`unpadded`](Self::unpadded).
     pub(crate) fn padded(&self, values: &[f32]) -> Result<Buffer<f32>> {
-        let (expected, given) = (self.plan.rows().map(|row| row.len()).sum(), values.len());
+        let expected = self.plan.rows().map(|row| row.len()).sum();
+        let given = values.len();
         if expected != given {
             return Err(Error::LengthMismatch {
                 what: "the list of weights".into(),
@@ -166,34 +179,13 @@ impl Network {
         Ok(padded)
     }
 
-    fn blank(input: Shape, layers: Vec<Layer>) -> Result<Self> {
+    /// A network that has no weights yet.
+    pub(crate) fn blank(input: Shape, layers: Vec<Layer>) -> Result<Self> {
         Ok(Self {
             plan: Plan::new(input, &layers)?,
             input,
             layers,
             padded_weights: Buffer::zeros(0),
         })
-    }
-}
-
-/// A network as it is saved, without the padding that the kernels happen to want.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    input: Shape,
-    layers: Vec<Layer>,
-    weights: Vec<f32>,
-}
-
-impl From<Network> for Stored {
-    fn from(network: Network) -> Self {
-        Self { weights: network.weights(), input: network.input, layers: network.layers }
-    }
-}
-
-impl TryFrom<Stored> for Network {
-    type Error = Error;
-
-    fn try_from(stored: Stored) -> Result<Self> {
-        Self::blank(stored.input, stored.layers)?.with_weights(&stored.weights)
     }
 }

@@ -3,13 +3,14 @@
 use timeseries_core::backtest::{Backtest, Metric, Refit};
 use timeseries_core::model::Noise;
 use timeseries_core::{Context, Fitted, Forecaster, Request, Role, Series, forecast_many, stats};
-use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Training};
+use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Normalisation, Training};
 
 /// A season of 8, and deviations of which 0.9 carries over: the baseline cannot know those.
 fn load(len: usize, size: f64, seed: u64) -> Series {
-    let (mut noise, mut deviation) = (Noise::new(seed), 0.0);
+    let mut rng = Noise::new(seed);
+    let mut deviation = 0.0;
     let next = |step: usize| {
-        deviation = 0.9 * deviation + noise.normal();
+        deviation = 0.9 * deviation + rng.normal();
         size * (2.0 * (step % 8) as f64 + deviation)
     };
     (0..len).map(next).collect::<Series>().with_seasons([8])
@@ -25,13 +26,15 @@ fn quick() -> Training {
     Training::new().learning_rate(0.01).epochs(25)
 }
 
-#[test]
-fn every_architecture_learns_what_its_baseline_misses() {
-    let series = load(1500, 1.0, 0);
-    let baseline =
-        error(&Neural::lstm().training(Training::new().learning_rate(1e-12).epochs(1)), &series);
-    for architecture in [
-        Architecture::Dense(vec![6, 12]),
+/// Too small a step to change any forecast.
+fn no_training() -> Training {
+    Training::new().learning_rate(1e-12).epochs(1)
+}
+
+/// Each ready-made one, at a small size.
+fn architectures() -> [Architecture; 10] {
+    [
+        Architecture::Dense(vec![16, 12]),
         Architecture::Wavelet(vec![16, 16]),
         Architecture::Lstm(vec![8, 14]),
         Architecture::Gru(vec![8]),
@@ -46,16 +49,46 @@ fn every_architecture_learns_what_its_baseline_misses() {
             hidden: 8,
             dropout: 0.1,
         },
-    ] {
+    ]
+}
+
+#[test]
+fn every_architecture_improves_on_the_seasonal_baseline() {
+    let series = load(1500, 1.0, 0);
+    let baseline = error(&Neural::lstm().training(no_training()), &series);
+    for architecture in architectures() {
         let share = error(&Neural::new(architecture.clone()).training(quick()), &series) / baseline;
         assert!(share < 0.85, "{architecture}: {share}");
     }
 }
 
+/// Each value is the sine of the one before, times a factor that makes the sequence chaotic. It has
+/// no season and no lasting level, so only a network that has learnt the rule can forecast it.
+fn chaos(len: usize) -> Series {
+    let next = |value: &f64| Some(0.99 * (std::f64::consts::PI * value).sin());
+    std::iter::successors(Some(0.3), next).take(len).collect()
+}
+
+#[test]
+fn every_architecture_learns_a_rule_that_it_fails_at_untrained() {
+    let series = chaos(1500);
+    // No constant forecast does better than the median.
+    let scored = &series.values()[1300..];
+    let median = stats::median(scored);
+    let constant = stats::average(scored.iter().map(|value| (value - median).abs()));
+    for architecture in architectures() {
+        let neural = Neural::new(architecture.clone()).period(1).window(8);
+        let [untrained, trained] = [no_training(), quick()]
+            .map(|training| error(&neural.clone().training(training), &series) / constant);
+        assert!(untrained > 0.99, "{architecture} needs no training: {untrained}");
+        assert!(trained < 0.5, "{architecture} has not learnt: {trained}");
+    }
+}
+
 /// Noise, beside a channel that shows it two steps early.
-fn foretold() -> Series {
-    let mut noise = Noise::new(1);
-    let values: Vec<f64> = (0..1502).map(|_| noise.normal()).collect();
+fn with_leading_channel() -> Series {
+    let mut rng = Noise::new(1);
+    let values: Vec<f64> = (0..1502).map(|_| rng.normal()).collect();
     Series::from(&values[..1500]).with_channel("early", Role::Past, values[2..].to_vec()).unwrap()
 }
 
@@ -63,33 +96,20 @@ fn foretold() -> Series {
 fn a_channel_that_leads_is_used_if_its_branch_reaches_back_far_enough() {
     let with_window = |window| {
         let branches = vec![Branch { units: 2, window: 16 }, Branch { units: 8, window }];
-        error(&Neural::new(Architecture::NLstm(branches)).window(16).training(quick()), &foretold())
+        error(
+            &Neural::new(Architecture::NLstm(branches)).window(16).training(quick()),
+            &with_leading_channel(),
+        )
     };
     assert!(with_window(2) < 0.5 * with_window(1));
 }
 
 #[test]
-fn several_targets_are_forecast_together_and_feed_back() {
-    let angle = |step: usize| step as f64 / 3.0;
-    let sine: Series = (0..600).map(|step| angle(step).sin()).collect();
-    let both = sine
-        .with_channel("cosine", Role::Past, (0..600).map(|step| 1e9 + angle(step).cos()).collect())
-        .unwrap();
-    let fitted = Neural::lstm().targets(["cosine"]).fit(&both, &Context::new(2)).unwrap();
-    let [("cosine", cosine)] =
-        &fitted.find::<NeuralModel>().unwrap().forecast_targets(8).unwrap()[..]
-    else {
-        panic!()
-    };
-    assert!((cosine[7] - 1e9 - angle(607).cos()).abs() < 0.1);
-    assert!((fitted.forecast(&8.into()).unwrap().point()[7] - angle(607).sin()).abs() < 0.1);
-}
-
-#[test]
 fn a_quantile_head_widens_with_the_noise() {
     // The noise is ten times larger at one step in four.
-    let (mut noise, size) = (Noise::new(2), |step: usize| if step % 4 == 1 { 10.0 } else { 1.0 });
-    let series: Series = (0..2000).map(|step| size(step) * noise.normal()).collect();
+    let mut rng = Noise::new(2);
+    let size = |step: usize| if step % 4 == 1 { 10.0 } else { 1.0 };
+    let series: Series = (0..2000).map(|step| size(step) * rng.normal()).collect();
     let neural = Neural::lstm().training(quick().loss(Loss::Quantiles(vec![0.1, 0.5, 0.9])));
     let forecast = neural.forecast(&series, Request::new(2).with_quantiles([0.1, 0.9])).unwrap();
     let width =
@@ -129,26 +149,38 @@ fn one_network_serves_a_fleet_and_series_that_it_never_saw() {
     );
 
     let coverage = stats::average(forecasts.iter().zip(&unseen).map(|(forecast, series)| {
-        let (lower, upper) = (forecast.quantile(0.1).unwrap(), forecast.quantile(0.9).unwrap());
+        let lower = forecast.quantile(0.1).unwrap();
+        let upper = forecast.quantile(0.9).unwrap();
         timeseries_core::metrics::coverage(&series.values()[600..], lower, upper).unwrap()
     }));
     assert!((0.7..0.9).contains(&coverage), "{coverage}");
 }
 
 #[test]
+fn the_summary_has_the_season_only_if_the_network_uses_it() {
+    let seasons = |normalisation| {
+        let neural = Neural::lstm().normalisation(normalisation).training(quick().epochs(1));
+        neural.fit(&load(200, 1.0, 0), &Context::new(1)).unwrap().summary().seasons
+    };
+    assert_eq!(seasons(Normalisation::Window), [8]);
+    assert!(seasons(Normalisation::FirstValue).is_empty());
+}
+
+#[test]
 fn a_refit_goes_on_learning() {
-    let (series, context) = (load(1500, 1.0, 0), Context::new(1));
+    let series = load(1500, 1.0, 0);
+    let context = Context::new(1);
     let neural =
         Neural::lstm().training(quick().epochs(1).batches_per_epoch(1)).update_batches(300);
     let started = neural.fit(&series.slice(..1000), &context).unwrap();
     let updated = neural.refit(&*started, &series.slice(..1300), &context).unwrap();
     let error = |fitted: &dyn Fitted| {
-        let miss = |step: usize| {
+        let residual = |step: usize| {
             let forecast =
                 fitted.apply_to(&series.slice(..step)).unwrap().forecast(&1.into()).unwrap();
             (forecast.point()[0] - series.values()[step]).abs()
         };
-        stats::average((1300..1500).map(miss))
+        stats::average((1300..1500).map(residual))
     };
     assert!(error(&*updated) < 0.8 * error(&*started));
 }

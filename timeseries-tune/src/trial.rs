@@ -6,12 +6,13 @@ use std::ops::RangeInclusive;
 use timeseries_core::model::Noise;
 
 use crate::domain::{Domain, Range};
-use crate::record::{Draw, Parameter};
+use crate::history::{Draw, Parameter};
+use crate::value::signed;
 use crate::{Run, Sampler, Settings, Study, Value, tpe};
 
 /// Draws past this many in one trial are an error.
-const MOST_DRAWS: usize = 1000;
-/// Random tries for a value that is not spent, before the others are gone through in turn.
+const MAX_DRAWS: usize = 1000;
+/// Random tries for a value that is not exhausted, before the others are gone through in turn.
 const REDRAWS: usize = 32;
 
 /// Where a search space draws its values from.
@@ -23,18 +24,18 @@ const REDRAWS: usize = 32;
 /// use timeseries_tune::{Study, Trial};
 ///
 /// let space = |trial: &mut Trial| {
-///     let layers = trial.int("layers", 1..=3);
+///     let layers = trial.size("layers", 1..=3);
 ///     let dropout = if layers > 1 { trial.stepped("dropout", 0.0..=0.5, 0.1) } else { 0.0 };
-///     (layers, dropout, trial.log_float("rate", 1e-4..=0.1))
+///     (layers, dropout)
 /// };
-/// let (_run, (layers, _, rate)) = Study::new().ask(space).expect("the space is not spent");
-/// assert!(layers <= 3 && rate <= 0.1);
+/// let (_run, (layers, dropout)) = Study::new().ask(space).expect("the space is not exhausted");
+/// assert!(layers <= 3 && dropout <= 0.5);
 /// ```
 #[derive(Debug)]
 pub struct Trial<'a> {
     study: &'a mut Study,
     named: Option<Settings>,
-    noise: Noise,
+    rng: Noise,
     /// Values that were chosen along with one already drawn.
     proposed: Vec<Draw>,
     pub(crate) draws: Vec<Draw>,
@@ -44,11 +45,12 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub(crate) fn new(study: &'a mut Study, named: Option<Settings>) -> Self {
-        let (noise, run) = (study.noise(), study.next_run());
+        let rng = study.rng();
+        let run = study.next_run();
         Self {
             study,
             named,
-            noise,
+            rng,
             proposed: Vec::new(),
             draws: Vec::new(),
             settings: Settings::new(),
@@ -57,6 +59,7 @@ impl<'a> Trial<'a> {
     }
 
     /// A float in `range`.
+    #[doc(alias = "suggest_float")]
     pub fn float(&mut self, name: &str, range: RangeInclusive<f64>) -> f64 {
         self.draw(name, Domain::Numbers(floats(range)))
     }
@@ -73,6 +76,7 @@ impl<'a> Trial<'a> {
     }
 
     /// An integer in `range`.
+    #[doc(alias = "suggest_int")]
     pub fn int(&mut self, name: &str, range: RangeInclusive<i64>) -> i64 {
         self.stepped_int(name, range, 1)
     }
@@ -87,8 +91,27 @@ impl<'a> Trial<'a> {
         self.draw(name, Domain::Numbers(integers(range, step))) as i64
     }
 
+    /// A count or a size in `range`: [`int`](Self::int) as a `usize`.
+    #[doc(alias = "usize", alias = "count")]
+    pub fn size(&mut self, name: &str, range: RangeInclusive<usize>) -> usize {
+        self.stepped_size(name, range, 1)
+    }
+
+    /// [`log_int`](Self::log_int) as a `usize`.
+    pub fn log_size(&mut self, name: &str, range: RangeInclusive<usize>) -> usize {
+        let drawn = self.log_int(name, signed_range(range));
+        self.unsigned(name, drawn)
+    }
+
+    /// [`stepped_int`](Self::stepped_int) as a `usize`.
+    pub fn stepped_size(&mut self, name: &str, range: RangeInclusive<usize>, step: usize) -> usize {
+        let drawn = self.stepped_int(name, signed_range(range), signed(step));
+        self.unsigned(name, drawn)
+    }
+
     /// One of `options`, which are told apart by how `Debug` writes them. There must be at least
     /// one, which the compiler checks.
+    #[doc(alias = "suggest_categorical")]
     pub fn choice<T: Debug + Clone, const N: usize>(&mut self, name: &str, options: [T; N]) -> T {
         const { assert!(N > 0, "a choice needs options") };
         options[self.index_among(name, &options)].clone()
@@ -116,17 +139,26 @@ impl<'a> Trial<'a> {
         names.find(|name| self.settings.get(name).is_none())
     }
 
+    /// Named settings may lie outside their range, and so be negative.
+    fn unsigned(&mut self, name: &str, drawn: i64) -> usize {
+        usize::try_from(drawn).unwrap_or_else(|_| {
+            self.run.fault.get_or_insert(format!("the parameter `{name}` cannot be {drawn}"));
+            0
+        })
+    }
+
     fn draw(&mut self, name: &str, domain: Domain) -> f64 {
         let too_many =
-            (self.draws.len() >= MOST_DRAWS).then_some("is past the limit of 1,000 parameters");
+            (self.draws.len() >= MAX_DRAWS).then_some("is past the limit of 1,000 parameters");
         if let Some(fault) = domain.fault().or(too_many) {
             self.run.fault.get_or_insert(format!("the parameter `{name}` {fault}"));
             return if let Domain::Numbers(range) = domain { range.low } else { 0.0 };
         }
-        if let Some(number) = self.settings.get(name).and_then(|own| domain.number_of(own)) {
+        if let Some(number) = self.settings.get(name).and_then(|value| domain.number_of(value)) {
             return number;
         }
-        let parameter = self.study.enrol(Parameter { name: name.into(), domain: domain.clone() });
+        let parameter =
+            self.study.register(Parameter { name: name.into(), domain: domain.clone() });
         let named = self.named.as_ref().and_then(|named| named.get(name));
         let number = named.and_then(|value| domain.number_of(value));
         if let (Some(value), None) = (named, number) {
@@ -148,20 +180,20 @@ impl<'a> Trial<'a> {
             return grid.iter().copied().find(is_open).unwrap_or(grid[0]);
         }
         let proposal = |proposed: &[Draw]| {
-            proposed.iter().find(|own| own.parameter == parameter).map(|own| own.number)
+            proposed.iter().find(|draw| draw.parameter == parameter).map(|draw| draw.number)
         };
         if study.sampler == Sampler::Tpe && proposal(&self.proposed).is_none() {
-            self.proposed.extend(tpe::propose(study, parameter, &mut self.noise));
+            self.proposed.extend(tpe::propose(study, parameter, &mut self.rng));
         }
-        let first = proposal(&self.proposed).unwrap_or_else(|| domain.at(self.noise.uniform()));
+        let first = proposal(&self.proposed).unwrap_or_else(|| domain.at(self.rng.uniform()));
         // Ever further from the first value, so that a good region is not left for one repeat.
         let nearby = (1..=REDRAWS).map(|attempt| {
-            let reach = (attempt as f64 / REDRAWS as f64).powi(2);
-            let place = domain.place_of(first) + reach * self.noise.normal();
+            let deviation = (attempt as f64 / REDRAWS as f64).powi(2);
+            let place = domain.place_of(first) + deviation * self.rng.normal();
             domain.at(if let Domain::Numbers(_) = domain {
                 tpe::reflect(place)
             } else {
-                self.noise.uniform()
+                self.rng.uniform()
             })
         });
         let in_turn = (0..domain.count().unwrap_or(0)).map(|index| domain.nth(index));
@@ -176,4 +208,8 @@ fn floats(range: RangeInclusive<f64>) -> Range {
 fn integers(range: RangeInclusive<i64>, step: i64) -> Range {
     let step = if step > 0 { step as f64 } else { f64::NAN };
     Range { step, integer: true, ..floats(*range.start() as f64..=*range.end() as f64) }
+}
+
+fn signed_range(range: RangeInclusive<usize>) -> RangeInclusive<i64> {
+    signed(*range.start())..=signed(*range.end())
 }

@@ -4,10 +4,11 @@ mod encoding;
 mod fit;
 mod framing;
 mod model;
+mod records;
 mod samples;
+mod trained;
 mod uncertainty;
 
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub use encoding::Normalisation;
@@ -15,7 +16,7 @@ use framing::Framing;
 pub use model::NeuralModel;
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::model::History;
-use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::{Architecture, Training};
 
@@ -49,18 +50,20 @@ use crate::{Architecture, Training};
 /// | [`update_batches`](Self::update_batches) | 16 | 1 to 1,000,000 |
 ///
 /// ```
-/// use timeseries_core::{Context, Forecaster, Series};
-/// use timeseries_nn::{Architecture, Neural, NeuralModel, Training};
+/// use timeseries_core::{Context, Series, TypedForecaster};
+/// use timeseries_nn::{Architecture, Neural, Training};
 ///
 /// let load: Series = (0..300).map(|step| f64::from(step % 7)).collect();
 /// let gru = Neural::new(Architecture::Gru(vec![8, 14])).window(5).training(Training::new().epochs(20));
-/// let fitted = gru.fit(&load, &Context::new(1))?;
+/// let fitted = gru.fit_typed(&load, &Context::new(1))?;
 ///
-/// let curve = fitted.find::<NeuralModel>().expect("the series is not constant").curve();
+/// let curve = fitted.model().curve();
 /// assert!(curve.validation.last() < curve.validation.first());
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "RNNModel", alias = "global model")]
 pub struct Neural {
     architecture: Architecture,
     inputs: Option<Vec<String>>,
@@ -100,21 +103,31 @@ impl Neural {
 
     /// Names the channels whose past the network reads, after the series' own values and the
     /// targets.
+    #[doc(
+        alias = "exogenous",
+        alias = "covariates",
+        alias = "past_covariates",
+        alias = "hist_exog_list"
+    )]
     pub fn inputs(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { inputs: Some(channels.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Names channels to read and to forecast too. [`NeuralModel::forecast_targets`] gives them.
+    /// Names channels to read and to forecast too. [`Forecast::target`](timeseries_core::Forecast::target)
+    /// gives each in its own unit, with quantiles. One without a value in the window is left out.
+    #[doc(alias = "multivariate")]
     pub fn targets(self, channels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { targets: channels.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Sets the season's length in steps; 1 for no season.
+    #[doc(alias = "season_length")]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }
 
     /// Sets how many past values a forecast looks at.
+    #[doc(alias = "lookback", alias = "input_size", alias = "input_chunk_length")]
     pub fn window(self, window: usize) -> Self {
         Self { window: Some(window), ..self }
     }
@@ -136,6 +149,7 @@ impl Neural {
     }
 
     /// Sets the share of each history, after its first window, that is held out at its end.
+    #[doc(alias = "validation_split", alias = "val_size")]
     pub fn held_out(self, share: f64) -> Self {
         Self { held_out: share, ..self }
     }
@@ -167,6 +181,13 @@ impl Neural {
     }
 }
 
+/// The series of a fleet that share one network.
+#[derive(Default)]
+struct Group {
+    places: Vec<usize>,
+    histories: Vec<History>,
+}
+
 impl Forecaster for Neural {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         self.fit_many(std::slice::from_ref(series), context).swap_remove(0)
@@ -192,28 +213,32 @@ impl Forecaster for Neural {
             return vec![Err(error); fleet.len()];
         }
         let mut results = BTreeMap::new();
-        let mut groups: BTreeMap<Framing, (Vec<usize>, Vec<History>)> = BTreeMap::new();
+        let mut groups: BTreeMap<Framing, Group> = BTreeMap::new();
         for (place, series) in fleet.iter().enumerate() {
-            let enrol = |history: History| {
+            // A series that joins a group has no result yet.
+            let assign = |history: History| {
                 let constant = history.as_constant();
                 if constant.is_none() {
                     let framing = Framing::choose(self, history.series(), context.horizon())?;
-                    groups.entry(framing).or_default().extend([(place, history)]);
+                    let group = groups.entry(framing).or_default();
+                    group.places.push(place);
+                    group.histories.push(history);
                 }
                 Ok(constant)
             };
-            results.extend(
-                History::new(series).and_then(enrol).transpose().map(|result| (place, result)),
-            );
+            if let Some(result) = History::new(series).and_then(assign).transpose() {
+                results.insert(place, result);
+            }
         }
-        for (framing, (places, histories)) in groups {
-            let fits = fit::together(self, &framing, &histories, context);
-            results.extend(
-                places
-                    .into_iter()
-                    .zip(fits.unwrap_or_else(|error| vec![Err(error); histories.len()])),
-            );
+        for (framing, Group { places, histories }) in groups {
+            let fits = fit::together(self, &framing, &histories, context)
+                .unwrap_or_else(|error| vec![Err(error); histories.len()]);
+            results.extend(places.into_iter().zip(fits));
         }
         results.into_values().collect()
     }
+}
+
+impl TypedForecaster for Neural {
+    type Model = NeuralModel;
 }

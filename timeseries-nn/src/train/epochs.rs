@@ -3,7 +3,6 @@
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::nonzero;
 use timeseries_core::{Context, ProgressUnit, Result, Termination};
 
@@ -12,8 +11,9 @@ use crate::kernel::SHARD;
 use crate::layer::Mode;
 
 /// How a training run went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "history")]
 pub struct LearningCurve {
     /// The mean loss of each epoch's batches, without the L2 penalty.
     pub training: Vec<f64>,
@@ -22,7 +22,7 @@ pub struct LearningCurve {
     /// How many epochs lie behind the weights that were kept. 0 means that none helped.
     pub best_epoch: usize,
     /// Why it ended.
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 impl Trainer {
@@ -30,6 +30,10 @@ impl Trainer {
     ///
     /// With `validation`, it stops once that loss has not improved for the settings' patience, and
     /// restores the best weights.
+    ///
+    /// # Errors
+    /// Those of [`step`](Self::step), and [`Error::Cancelled`](timeseries_core::Error::Cancelled) if
+    /// `context` is cancelled.
     pub fn fit(
         &mut self,
         training: &dyn Examples,
@@ -49,28 +53,29 @@ impl Trainer {
         context: &Context,
     ) -> Result<LearningCurve> {
         let Training { epochs, batch_size, batches_per_epoch, patience, .. } = self.settings;
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(context.seed());
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(context.seed());
         let mut order: Vec<usize> = (0..training.count()).collect();
         let per_epoch = order.len().min(batches_per_epoch.saturating_mul(batch_size));
         let held_out: Vec<usize> = (0..validation.map_or(0, Examples::count)).collect();
         let validate = |trainer: &mut Self| {
             validation.map(|examples| trainer.evaluate(examples, &held_out, context)).transpose()
         };
-        let (mut best_loss, mut best_weights) =
-            (validate(self)?, self.network().padded_weights.clone());
+        let mut best_loss = validate(self)?;
+        let mut best_weights = self.network().padded_weights.clone();
         let mut curve = LearningCurve {
             training: Vec::with_capacity(epochs),
             validation: Vec::with_capacity(epochs),
             best_epoch: 0,
-            stop: Termination::IterationLimit,
+            termination: Termination::IterationLimit,
         };
 
         'epochs: for epoch in 1..=epochs {
             let mut total = 0.0;
-            for batch in order.partial_shuffle(&mut random, per_epoch).0.chunks(batch_size) {
+            let (sample, _) = order.partial_shuffle(&mut rng, per_epoch);
+            for batch in sample.chunks(batch_size) {
                 context.check()?;
                 if context.is_overdue() {
-                    curve.stop = Termination::Deadline;
+                    curve.termination = Termination::Deadline;
                     break 'epochs;
                 }
                 total += self.step(training, batch)? * batch.len() as f64;
@@ -85,10 +90,11 @@ impl Trainer {
                 loss.or(curve.training.last().copied()),
             );
             if loss.is_none() || loss < best_loss {
-                (best_loss, curve.best_epoch) = (loss, epoch);
+                best_loss = loss;
+                curve.best_epoch = epoch;
                 best_weights.copy_from_slice(&self.network().padded_weights);
             } else if epoch - curve.best_epoch >= patience {
-                curve.stop = Termination::Converged;
+                curve.termination = Termination::Converged;
                 break;
             }
         }

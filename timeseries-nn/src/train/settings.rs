@@ -1,6 +1,5 @@
 //! The settings of a training run.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::{Error, Request, Result};
 
@@ -25,7 +24,8 @@ use super::{Loss, Optimiser};
 ///
 /// let lstm = Neural::lstm().training(Training::new().loss(Loss::Mse).learning_rate(0.001).l2(1e-5));
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Training {
     pub(crate) loss: Loss,
     pub(crate) optimiser: Optimiser,
@@ -66,16 +66,19 @@ impl Training {
     }
 
     /// Sets how gradients become steps.
+    #[doc(alias = "optimizer")]
     pub fn optimiser(self, optimiser: Optimiser) -> Self {
         Self { optimiser, ..self }
     }
 
     /// Sets the most epochs.
+    #[doc(alias = "max_epochs", alias = "n_epochs")]
     pub fn epochs(self, epochs: usize) -> Self {
         Self { epochs, ..self }
     }
 
     /// Stops after so many epochs without a better validation loss.
+    #[doc(alias = "early_stopping")]
     pub fn patience(self, patience: usize) -> Self {
         Self { patience, ..self }
     }
@@ -92,16 +95,19 @@ impl Training {
     }
 
     /// Sets the optimiser's step size.
+    #[doc(alias = "lr")]
     pub fn learning_rate(self, learning_rate: f64) -> Self {
         Self { learning_rate, ..self }
     }
 
     /// Adds `l2` / 2 times the sum of squared weights to the loss.
+    #[doc(alias = "weight_decay")]
     pub fn l2(self, l2: f64) -> Self {
         Self { l2, ..self }
     }
 
     /// Shortens a gradient whose norm is above `clip` to that length, before the L2 term is added.
+    #[doc(alias = "gradient_clip_val")]
     pub fn clip(self, clip: f64) -> Self {
         Self { clip, ..self }
     }
@@ -117,24 +123,19 @@ impl Training {
         Request::new(1).with_quantiles(levels.iter().copied()).check()?;
         let momentum =
             if let Optimiser::Sgd { momentum } = self.optimiser { momentum } else { 0.0 };
-        let ranges = [
-            (
-                "list of quantiles",
-                !levels.is_empty() && levels.is_sorted_by(|a, b| a < b),
-                "ascending and not empty",
-            ),
-            ("momentum", (0.0..1.0).contains(&momentum), "from 0 to below 1"),
-            (
-                "learning rate",
-                self.learning_rate > 0.0 && self.learning_rate <= 10.0,
-                "above 0, up to 10",
-            ),
-            ("l2", (0.0..=1000.0).contains(&self.l2), "from 0 to 1,000"),
-            ("clip", self.clip > 0.0, "above 0"),
-        ];
-        match ranges.into_iter().find(|&(_, within, _)| !within) {
-            Some((name, _, range)) => Err(Error::parameter(name, format!("it must be {range}"))),
-            None => Ok(()),
-        }
+        let require = |name, is_valid: bool, range: &str| {
+            if is_valid {
+                Ok(())
+            } else {
+                Err(Error::parameter(name, format!("it must be {range}")))
+            }
+        };
+        let is_ascending = !levels.is_empty() && levels.is_sorted_by(|a, b| a < b);
+        require("list of quantiles", is_ascending, "ascending and not empty")?;
+        require("momentum", (0.0..1.0).contains(&momentum), "from 0 to below 1")?;
+        let rate = self.learning_rate;
+        require("learning rate", rate > 0.0 && rate <= 10.0, "above 0, up to 10")?;
+        require("l2", (0.0..=1000.0).contains(&self.l2), "from 0 to 1,000")?;
+        require("clip", self.clip > 0.0, "above 0")
     }
 }

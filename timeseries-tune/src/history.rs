@@ -1,12 +1,10 @@
 //! What a study keeps of each trial.
 
-use serde::{Deserialize, Serialize};
-
 use crate::domain::Domain;
 use crate::{Settings, Trial};
 
 /// One trial of a [`Study`](crate::Study).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub(crate) number: usize,
     pub(crate) settings: Settings,
@@ -16,7 +14,7 @@ pub struct Record {
     pub(crate) outcome: Outcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Draw {
     /// Its place among the study's parameters.
     pub parameter: usize,
@@ -24,14 +22,14 @@ pub(crate) struct Draw {
 }
 
 /// A name with its domain. One name may have another domain under another choice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Parameter {
     pub name: String,
     pub domain: Domain,
 }
 
 /// How a trial ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// It has been asked for and not told yet.
     Running,
@@ -85,14 +83,16 @@ impl Record {
 
     /// Lower is better: scores, then pruned trials by how far they came, then the rest.
     pub(crate) fn cmp_merit(&self, other: &Self) -> std::cmp::Ordering {
-        let key = |own: &Self| match own.outcome {
-            Outcome::Scored(score) => (0, score),
-            Outcome::Pruned => {
-                (usize::MAX - 1 - own.reports.len(), own.reports.last().copied().unwrap_or(0.0))
-            }
-            _ => (usize::MAX, 0.0),
+        let rank = |record: &Self| match record.outcome {
+            Outcome::Scored(_) => 0,
+            Outcome::Pruned => usize::MAX - 1 - record.reports.len(),
+            _ => usize::MAX,
         };
-        let (own, other) = (key(self), key(other));
-        own.0.cmp(&other.0).then(own.1.total_cmp(&other.1))
+        let last_score = |record: &Self| match record.outcome {
+            Outcome::Scored(score) => score,
+            Outcome::Pruned => record.reports.last().copied().unwrap_or(0.0),
+            _ => 0.0,
+        };
+        rank(self).cmp(&rank(other)).then(last_score(self).total_cmp(&last_score(other)))
     }
 }
