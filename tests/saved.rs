@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ciborium::Value;
 use timeseries_forecast::fleet::{Store, StoreWriter, Stored};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::nn::{Activation, Layer};
@@ -184,9 +185,30 @@ fn a_record_of_a_later_version_says_to_upgrade() {
 fn what_was_opened_is_saved_whole() {
     for (name, ..) in kinds() {
         let opened = Saved::read(stored(name, "model")).unwrap();
-        // Not `assert_eq`, which would print kilobytes.
-        assert!(registry().restore(&opened).unwrap().to_saved().unwrap() == opened, "{name}");
+        assert_same(&opened, &registry().restore(&opened).unwrap().to_saved().unwrap());
     }
+}
+
+/// An empty field and an absent one mean the same.
+fn without_empty_fields(value: Value) -> Value {
+    match value {
+        Value::Map(fields) => {
+            let full = fields.into_iter().filter(|(_, field)| !field.is_null());
+            Value::Map(full.map(|(key, field)| (key, without_empty_fields(field))).collect())
+        }
+        Value::Array(items) => Value::Array(items.into_iter().map(without_empty_fields).collect()),
+        other => other,
+    }
+}
+
+fn assert_same(opened: &Saved, again: &Saved) {
+    // As text, in which NaN equals itself.
+    let [before, after] =
+        [opened, again].map(|node| format!("{:?}", without_empty_fields(node.state().unwrap())));
+    // Not `assert_eq`, which would print kilobytes.
+    assert!(before == after, "{}", opened.kind());
+    assert_eq!((opened.kind(), opened.children().len()), (again.kind(), again.children().len()));
+    opened.children().iter().zip(again.children()).for_each(|(a, b)| assert_same(a, b));
 }
 
 #[cfg(feature = "io")]

@@ -51,7 +51,7 @@ impl Plan {
                 prophet.holidays(holidays.to_vec()).holidays_prior_scale(prior("holiday prior"));
         }
         let prophet = prophet
-            .n_changepoints(trial.stepped_int("changepoints", 5..=25, 2).max(0) as usize)
+            .n_changepoints(trial.stepped_size("changepoints", 5..=25, 2))
             .seasonality_mode(trial.choice("mode", [Mode::Additive, Mode::Multiplicative]))
             .uncertainty_samples(trial.choice("paths", [1000, 2000]));
         Self { days, outliers, fill, log, model: Model::Prophet(Box::new(prophet), cap) }
