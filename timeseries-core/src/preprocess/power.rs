@@ -1,5 +1,7 @@
 //! The logarithm and the Box-Cox transform.
 
+use argmin::core::{CostFunction, Executor};
+use argmin::solver::brent::BrentOpt;
 use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
@@ -38,6 +40,7 @@ impl Transform for Log {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct BoxCox {
     pub(super) lambda: Option<f64>,
     pub(super) offset: f64,
@@ -75,25 +78,48 @@ impl Transform for BoxCox {
         if self.lambda.is_none() {
             let logs = power.apply(training)?;
             let centre = stats::mean(logs.values());
-            // At a geometric mean of 1 the Jacobian is constant, so the least variance is likeliest.
-            let spread = |lambda: f64| {
-                let values =
-                    logs.values().iter().map(|log| stats::box_cox_of_log(log - centre, lambda));
-                stats::deviation(&Vec::from_iter(values))
-            };
-            (power.lambda, power.unit) = (lowest_at(spread, 0.0, 2.0), centre.exp());
+            let centred_logs = Vec::from_iter(logs.values().iter().map(|log| log - centre));
+            power.lambda = Spread { centred_logs: &centred_logs }.best_lambda()?;
+            power.unit = centre.exp();
         }
         Ok(Box::new(power))
     }
 }
 
-/// Where a convex function is lowest, by ternary search to a millionth.
-fn lowest_at(function: impl Fn(f64) -> f64, mut low: f64, mut high: f64) -> f64 {
-    while high - low > 1e-6 {
-        let third = (high - low) / 3.0;
-        if function(high - third) < function(low + third) { low += third } else { high -= third }
+/// The deviation of the transformed values, by λ. At a geometric mean of 1 the Jacobian is
+/// constant, so the least deviation is likeliest.
+#[derive(Clone, Copy)]
+struct Spread<'a> {
+    centred_logs: &'a [f64],
+}
+
+impl Spread<'_> {
+    fn at(self, lambda: f64) -> f64 {
+        let values = self.centred_logs.iter().map(|&log| stats::box_cox_of_log(log, lambda));
+        stats::deviation(&Vec::from_iter(values))
     }
-    low
+
+    /// From 0 to 2, to a millionth, by Brent's method.
+    fn best_lambda(self) -> Result<f64> {
+        let state = Executor::new(self, BrentOpt::new(0.0, 2.0).set_tolerance(0.0, 1e-7))
+            .configure(|state| state.max_iters(200))
+            .ctrlc(false)
+            .run()
+            .map_err(|error| Error::Numerical(error.to_string()))?
+            .state;
+        // Brent's method never tries an end, and 0 is the plain logarithm.
+        Ok(state.best_param.filter(|_| state.best_cost < self.at(0.0)).unwrap_or(0.0))
+    }
+}
+
+impl CostFunction for Spread<'_> {
+    type Param = f64;
+    type Output = f64;
+
+    fn cost(&self, lambda: &f64) -> Result<f64, argmin::core::Error> {
+        // An overflow must count as too high: the search would follow a NaN.
+        Ok(self.at(*lambda).min(f64::MAX))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +142,7 @@ impl Power {
 impl FittedTransform for Power {
     fn apply(&mut self, series: &Series) -> Result<Series> {
         let (low, high) = stats::extent(series.values());
-        let size = low.abs().max(high.abs()).max(self.offset.abs());
+        let scale = low.abs().max(high.abs()).max(self.offset.abs());
         let transform = |(position, &value): (usize, &f64)| {
             let result =
                 stats::box_cox_of_log(((value + self.offset) / self.unit).ln(), self.lambda);
@@ -124,7 +150,7 @@ impl FittedTransform for Power {
                 return Ok(value);
             } else if !result.is_finite() {
                 "a logarithm or Box-Cox needs positive values; give it an offset"
-            } else if self.unit == 1.0 && (self.invert(result) - value).abs() > 1e-6 * size {
+            } else if self.unit == 1.0 && (self.invert(result) - value).abs() > 1e-6 * scale {
                 "this λ would lose its digits; scale the series first"
             } else {
                 return Ok(result);
@@ -160,4 +186,30 @@ impl FittedTransform for Power {
 
 pub(super) fn register(registry: Registry) -> Registry {
     registry.with_transform(Power::KIND, |saved| saved.record_if(Power::is_valid))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best_lambda(centred_logs: &[f64]) -> f64 {
+        Spread { centred_logs }.best_lambda().unwrap()
+    }
+
+    #[test]
+    fn lambda_is_the_best_of_a_fine_grid() {
+        let logs = Vec::from_iter((1..60).map(|n| f64::from(n * n + 40).ln()));
+        let centred_logs = Vec::from_iter(logs.iter().map(|log| log - stats::mean(&logs)));
+        let spread = Spread { centred_logs: &centred_logs };
+        let grid = (0..=20_000).map(|n| f64::from(n) / 1e4);
+        let expected = grid.min_by(|&a, &b| spread.at(a).total_cmp(&spread.at(b))).unwrap();
+        assert!(expected > 0.1 && (best_lambda(&centred_logs) - expected).abs() < 1e-4);
+    }
+
+    #[test]
+    fn skewed_constant_and_overflowing_data_get_the_plain_logarithm() {
+        for centred_logs in [[-1.0, -1.0, 2.0], [0.0; 3], [-350.0, -350.0, 700.0]] {
+            assert_eq!(best_lambda(&centred_logs), 0.0, "{centred_logs:?}");
+        }
+    }
 }

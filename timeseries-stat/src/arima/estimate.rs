@@ -5,7 +5,7 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::DMatrix;
+use ndarray::Array2;
 use timeseries_core::{Context, Error, Result, Termination};
 
 use super::Order;
@@ -13,8 +13,9 @@ use super::arma::Arma;
 use super::data::{Data, less_regression};
 use super::kalman::{Filter, System, UNINFORMED};
 use crate::Criteria;
+use crate::numeric::linalg::Cholesky;
 use crate::numeric::polynomial::from_reflections;
-use crate::numeric::{LeastSquares, LogProduct, Objective, minimise};
+use crate::numeric::{LeastSquares, LogProduct, Minimum, Objective, minimise};
 
 const LARGEST_REFLECTION: f64 = 0.9999;
 /// A start this close to the edge would leave the exact search stuck there.
@@ -66,7 +67,7 @@ pub(super) fn conditional_start(order: Order, data: &Data, context: &Context) ->
             Arma::new(order, parts).conditional_residuals(skipped, &values, residuals)
         });
         let bounds = bounds(order, x.len(), LARGEST_START);
-        minimise(&mut objective, &mut x, &bounds, CONDITIONAL_TOLERANCE, context)?;
+        x = minimise(&mut objective, x, &bounds, CONDITIONAL_TOLERANCE, context)?.x;
     }
     Ok(x)
 }
@@ -75,7 +76,7 @@ pub(super) fn conditional_start(order: Order, data: &Data, context: &Context) ->
 pub(super) fn estimate(
     order: Order,
     data: &Data,
-    mut x: Vec<f64>,
+    x: Vec<f64>,
     tolerance: f64,
     context: &Context,
 ) -> Result<Fit> {
@@ -85,7 +86,8 @@ pub(super) fn estimate(
         observations = exact_residuals(order, &coefficients(order, x), data, has_gaps, residuals);
         observations
     });
-    let (cost, stop) = minimise(&mut objective, &mut x, &bounds, tolerance, context)?;
+    let Minimum { x, cost, termination: stop } =
+        minimise(&mut objective, x, &bounds, tolerance, context)?;
     if !cost.is_finite() {
         return Err(Error::Numerical(format!("{order} has no finite likelihood on this series")));
     }
@@ -99,9 +101,9 @@ pub(super) fn estimate(
     })
 }
 
-/// The covariance of the [coefficients](Fit::coefficients), from the likelihood's curvature by
-/// central differences. `None` if the estimate is on the edge or at no proper maximum.
-pub(super) fn covariance(fit: &Fit, data: &Data) -> Option<DMatrix<f64>> {
+/// The Hessian of −2 × the log-likelihood by the [coefficients](Fit::coefficients), from central
+/// differences. `None` if the estimate is on the edge or at no proper maximum.
+pub(super) fn hessian(fit: &Fit, data: &Data) -> Option<Cholesky> {
     const STEP: f64 = 1e-4;
     let (centre, has_gaps) = (fit.coefficients(), data.has_gaps());
     let mut objective = LeastSquares::new(|coefficients: &[f64], residuals: &mut Vec<f64>| {
@@ -109,7 +111,7 @@ pub(super) fn covariance(fit: &Fit, data: &Data) -> Option<DMatrix<f64>> {
     });
     let middle = objective.cost(&centre);
     // The second derivative along the sum of some axes.
-    let mut bend = |axes: &[usize]| {
+    let mut curvature = |axes: &[usize]| {
         let [above, below] = [STEP, -STEP].map(|step| {
             let mut moved = centre.clone();
             axes.iter().for_each(|&axis| moved[axis] += step);
@@ -117,14 +119,15 @@ pub(super) fn covariance(fit: &Fit, data: &Data) -> Option<DMatrix<f64>> {
         });
         (above + below - 2.0 * middle) / (STEP * STEP)
     };
-    let own: Vec<f64> = (0..centre.len()).map(|axis| bend(&[axis])).collect();
-    let lower = DMatrix::from_fn(own.len(), own.len(), |i, j| match i.cmp(&j) {
-        std::cmp::Ordering::Less => 0.0,
-        std::cmp::Ordering::Equal => own[i],
-        std::cmp::Ordering::Greater => (bend(&[i, j]) - own[i] - own[j]) / 2.0,
-    });
-    // The cost is −2 × the log-likelihood.
-    Some(lower.cholesky()?.inverse() * 2.0)
+    let mut hessian = Array2::zeros((centre.len(), centre.len()));
+    for i in 0..centre.len() {
+        hessian[[i, i]] = curvature(&[i]);
+        for j in 0..i {
+            hessian[[i, j]] = (curvature(&[i, j]) - hessian[[i, i]] - hessian[[j, j]]) / 2.0;
+            hessian[[j, i]] = hessian[[i, j]];
+        }
+    }
+    Cholesky::new(hessian)
 }
 
 /// Standardised errors, times the factor that folds their variances' product into the sum of

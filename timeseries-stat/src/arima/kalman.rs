@@ -5,10 +5,11 @@
 
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::arma::Arma;
+use crate::numeric::linalg::{add_outer_product, low_rank_factors, rows, rows_mut, transpose};
 use crate::numeric::polynomial::terms;
 
 /// The variance given to a starting value that is missing, and the prediction variance above which
@@ -69,7 +70,7 @@ impl System {
 pub(super) struct Filter {
     pub system: System,
     pub state: Vec<f64>,
-    /// Column by column. It is `None` once the past is fully known, when only the next innovation
+    /// Row by row. It is `None` once the past is fully known, when only the next innovation
     /// is uncertain, and a step then costs the state's size and not its square.
     covariance: Option<Vec<f64>>,
 }
@@ -82,20 +83,20 @@ impl Filter {
         let mut with_value = system.arma.stationary_covariances();
         with_value.push(0.0);
         // The stationary covariance P = T P Tᵀ + θ θᵀ, from the bottom right corner up.
-        let mut covariance = DMatrix::zeros(size, size);
+        let mut covariance = Array2::zeros((size, size));
         for (i, j) in (0..arma_size).rev().flat_map(|i| (0..arma_size).map(move |j| (i, j))) {
-            let below = if i.max(j) + 1 < arma_size { covariance[(i + 1, j + 1)] } else { 0.0 };
+            let below = if i.max(j) + 1 < arma_size { covariance[[i + 1, j + 1]] } else { 0.0 };
             let crossed = phi[i] * with_value[j + 1] + phi[j] * with_value[i + 1];
-            covariance[(i, j)] =
+            covariance[[i, j]] =
                 below + crossed + phi[i] * phi[j] * with_value[0] + theta[i] * theta[j];
         }
         let (mut state, mut known) = (vec![0.0; size], 0.0);
         for (place, &value) in zip((arma_size..size).rev(), first) {
             known = if value.is_nan() { known } else { value };
-            (state[place], covariance[(place, place)]) =
+            (state[place], covariance[[place, place]]) =
                 (known, if value.is_nan() { UNKNOWN } else { 0.0 });
         }
-        Self { system, state, covariance: Some(covariance.data.into()) }
+        Self { system, state, covariance: Some(covariance.into_raw_vec_and_offset().0) }
     }
 
     /// Takes in a value or NaN. Returns what was predicted for it, and that prediction's variance.
@@ -110,42 +111,28 @@ impl Filter {
         }
         let mut covariance = self.take_covariance();
         let system = &self.system;
-        let gain = DVector::from_iterator(
-            size,
-            covariance.as_slice().chunks(size).map(|column| system.value(column)),
-        );
-        let variance = system.value(gain.as_slice());
+        let gain = Vec::from_iter(rows(&covariance).map(|row| system.value(row)));
+        let variance = system.value(&gain);
         if !value.is_nan() {
             zip(&mut self.state, &gain)
                 .for_each(|(x, gain)| *x += gain * (value - predicted) / variance);
-            covariance.ger(-1.0 / variance, &gain, &gain, 1.0);
+            add_outer_product(&mut covariance, -1.0 / variance, &gain);
         }
         system.step(&mut self.state, 0.0);
-        if value.is_nan() || covariance.trace() > 1e-13 {
+        if value.is_nan() || (0..size).map(|i| covariance[[i, i]]).sum::<f64>() > 1e-13 {
             // T P Tᵀ = T (T P)ᵀ, as P is symmetric.
-            covariance.as_mut_slice().chunks_mut(size).for_each(|column| system.step(column, 0.0));
-            covariance.transpose_mut();
+            rows_mut(&mut covariance).for_each(|row| system.step(row, 0.0));
+            transpose(&mut covariance);
             let innovations = system.arma.theta.iter().chain(std::iter::repeat(&0.0));
-            zip(covariance.as_mut_slice().chunks_mut(size), innovations)
-                .for_each(|(column, &e)| system.step(column, e));
-            self.covariance = Some(covariance.data.into());
+            zip(rows_mut(&mut covariance), innovations).for_each(|(row, &e)| system.step(row, e));
+            self.covariance = Some(covariance.into_raw_vec_and_offset().0);
         }
         (predicted, variance)
     }
 
     /// Vectors whose sum, each times its own standard normal, is the state's error.
     pub fn uncertainties(&self) -> Vec<Vec<f64>> {
-        let mut rest = self.clone().take_covariance();
-        let mut vectors = Vec::new();
-        // Cholesky with pivoting, which stops at the matrix's rank.
-        while let (pivot, variance @ 1e-10..) = rest.diagonal().argmax()
-            && vectors.len() < self.state.len()
-        {
-            let vector = rest.column(pivot) / variance.sqrt();
-            rest.ger(-1.0, &vector, &vector, 1.0);
-            vectors.push(vector.data.into());
-        }
-        vectors
+        low_rank_factors(self.clone().take_covariance(), 1e-10)
     }
 
     /// The forecast of each coming step.
@@ -186,12 +173,15 @@ impl Filter {
         })
     }
 
-    fn take_covariance(&mut self) -> DMatrix<f64> {
-        let (size, theta) =
-            (self.state.len(), |i: usize| self.system.arma.theta.get(i).unwrap_or(&0.0));
-        match self.covariance.take() {
-            Some(covariance) => DMatrix::from_vec(size, size, covariance),
-            None => DMatrix::from_fn(size, size, |i, j| theta(i) * theta(j)),
-        }
+    fn take_covariance(&mut self) -> Array2<f64> {
+        let size = self.state.len();
+        let stored = self.covariance.take();
+        stored.and_then(|stored| Array2::from_shape_vec((size, size), stored).ok()).unwrap_or_else(
+            || {
+                let mut of_innovation = Array2::zeros((size, size));
+                add_outer_product(&mut of_innovation, 1.0, &self.system.arma.theta);
+                of_innovation
+            },
+        )
     }
 }

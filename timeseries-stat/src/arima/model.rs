@@ -2,7 +2,6 @@
 
 use std::iter::zip;
 
-use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
@@ -11,8 +10,9 @@ use timeseries_core::{Context, Error, Result, Series, Summary, Termination, stat
 use super::Order;
 use super::arma::Arma;
 use super::data::{Column, Data, Source, less_regression};
-use super::estimate::{Fit, covariance};
+use super::estimate::{Fit, hessian};
 use super::kalman::{Filter, System, UNINFORMED};
+use crate::numeric::linalg::dot;
 use crate::{Criteria, InSample};
 
 /// One estimate of an [`ArimaModel`].
@@ -86,8 +86,8 @@ impl ArimaModel {
         data: &Data,
         context: &Context,
     ) -> Self {
-        let scaled = DVector::from_vec(fit.coefficients());
-        let covariance = if context.is_overdue() { None } else { covariance(fit, data) };
+        let scaled = fit.coefficients();
+        let hessian = if context.is_overdue() { None } else { hessian(fit, data) };
         let parts =
             zip([("ar", -1.0), ("ma", 1.0), ("sar", -1.0), ("sma", 1.0)], self.order.degrees());
         let lags = parts.flat_map(|((name, sign), degree)| {
@@ -104,7 +104,7 @@ impl ArimaModel {
         let first_column = scaled.len() - self.columns.len();
         let report = |(place, (name, factor)): (usize, (String, f64))| {
             // Each is a linear function of the scaled coefficients. The mean also undoes the centring.
-            let (mut weights, mut offset) = (DVector::zeros(scaled.len()), 0.0);
+            let (mut weights, mut offset) = (vec![0.0; scaled.len()], 0.0);
             if place == first_column && self.columns[0].source == Source::Mean {
                 let shifts =
                     self.columns.iter().map(|column| -self.scale * column.centre / column.scale);
@@ -113,14 +113,13 @@ impl ArimaModel {
                 offset = self.centre;
             }
             weights[place] = factor;
-            let variance = covariance
-                .as_ref()
-                .map_or(f64::NAN, |covariance| weights.dot(&(covariance * &weights)));
-            Coefficient {
-                name,
-                value: offset + weights.dot(&scaled),
-                standard_error: variance.sqrt(),
-            }
+            let value = offset + dot(&weights, &scaled);
+            // The coefficients' covariance is twice the Hessian's inverse.
+            let variance = hessian.as_ref().map_or(f64::NAN, |hessian| {
+                let whitened = hessian.forward(weights);
+                2.0 * dot(&whitened, &whitened)
+            });
+            Coefficient { name, value, standard_error: variance.sqrt() }
         };
         self.coefficients = lags.chain(columns).enumerate().map(report).collect();
         self

@@ -98,7 +98,9 @@ impl<'a> Spectrum<'a> {
         let flattened: Vec<f64> =
             flattened.iter().enumerate().map(|(step, value)| value * taper(step)).collect();
         let size = (OVERSAMPLING * values.len()).next_power_of_two();
-        let (flat, stride) = (fourier::power(&flattened, size), size.div_ceil(values.len()));
+        let [flat, power] =
+            fourier::power_spectra([&flattened, &zero_filled(values.to_vec())], size);
+        let stride = size.div_ceil(values.len());
 
         let independent: Vec<f64> = flat.iter().step_by(stride).copied().collect();
         let least = 1e-9 * stats::mean(&independent);
@@ -115,7 +117,6 @@ impl<'a> Spectrum<'a> {
             let background = background(bin);
             powers.iter().map(move |power| power / background)
         });
-        let power = fourier::power(&zero_filled(values.to_vec()), size);
         Some(Self { power, ratios: ratios.collect(), len: values.len(), found })
     }
 

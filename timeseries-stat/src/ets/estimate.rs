@@ -10,7 +10,7 @@ use super::likelihood::{Likelihood, SEASONS};
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Season, Trend, initial};
 use crate::Criteria;
-use crate::numeric::{Objective, minimise, tolerance_for};
+use crate::numeric::{Minimum, Objective, minimise, tolerance_for};
 use crate::seasons::LONGEST_DIRECT;
 
 /// A step that lowers −2 log-likelihood by less than this ends the search.
@@ -131,7 +131,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
         least_variance: (1e-9 * (high - low) / scale).powi(2),
         variance: f64::NAN,
     };
-    let (x, cost, stop) = search(&mut likelihood, context)?;
+    let Minimum { x, cost, termination: stop } = search(&mut likelihood, context)?;
 
     let n = observations as f64;
     let log_likelihood =
@@ -144,7 +144,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
     Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, stop })
 }
 
-fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f64, Termination)> {
+fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {
     let (form, guess) = (likelihood.form, likelihood.guess.clone());
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
     // A long season stays as guessed, since each step costs the square of the variables.
@@ -156,7 +156,7 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
         start.map(|(value, &(low, high))| value.clamp(low, high)).collect()
     };
 
-    let mut best: Option<(Vec<f64>, f64, Termination)> = None;
+    let mut best: Option<Minimum> = None;
     let (mut tried, tolerance) = (Vec::new(), tolerance_for(TOLERANCE, likelihood.values.len()));
     for (alpha, beta_share) in STARTS {
         // A start that differs from an earlier one only in what is fixed adds nothing.
@@ -171,9 +171,9 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
             // A trend can carry a forecast below 0, or make the form unstable.
             x = start(alpha, 0.0, 0.0);
         }
-        let (cost, stop) = minimise(likelihood, &mut x, &bounds, tolerance, context)?;
-        if cost < best.as_ref().map_or(f64::INFINITY, |best| best.1 - TOLERANCE) {
-            best = Some((x, cost, stop));
+        let minimum = minimise(likelihood, x, &bounds, tolerance, context)?;
+        if minimum.cost < best.as_ref().map_or(f64::INFINITY, |best| best.cost - TOLERANCE) {
+            best = Some(minimum);
         }
     }
     best.ok_or_else(|| Error::Numerical(format!("{form} has no stable fit to this series")))

@@ -159,7 +159,6 @@ impl Objective for Likelihood<'_> {
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
         let mut gram = Gram::new(x.len());
         dispatch!(Level::new(), simd => self.differentiate(simd, x, &mut gram));
-        let (square, right) = gram.finish();
-        Quadratic::of_log_variance(square, right, self.variance)
+        Quadratic::of_log_variance(gram.finish(), self.variance)
     }
 }

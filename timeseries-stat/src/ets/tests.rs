@@ -1,4 +1,4 @@
-use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use serde::Deserialize;
 use timeseries_core::model::{History, Noise};
 use timeseries_core::{Error, Request, Termination, stats};
@@ -151,15 +151,19 @@ fn forecastability_agrees_with_the_discount_matrix() {
             phi,
         };
         // The state is the level, the slope, and the seasons from the newest to the oldest.
-        let (mut transition, mut gain, mut reading) =
-            (DMatrix::zeros(14, 14), DVector::zeros(14), DVector::zeros(14));
-        (transition[(0, 0)], transition[(0, 1)], transition[(1, 1)], transition[(2, 13)]) =
-            (1.0, phi, phi, 1.0);
-        (3..14).for_each(|row| transition[(row, row - 1)] = 1.0);
-        (gain[0], gain[1], gain[2]) = (alpha, smoothing.beta, smoothing.gamma);
-        (reading[0], reading[1], reading[13]) = (1.0, phi, 1.0);
-        let discount: DMatrix<f64> = transition - gain * reading.transpose();
-        let expected = discount.complex_eigenvalues().iter().all(|value| value.norm() < 1.0 + 1e-9);
+        let mut discount = Array2::<f64>::zeros((14, 14));
+        for (cell, value) in [([0, 0], 1.0), ([0, 1], phi), ([1, 1], phi), ([2, 13], 1.0)] {
+            discount[cell] = value;
+        }
+        (3..14).for_each(|row| discount[[row, row - 1]] = 1.0);
+        for (row, gain) in [alpha, smoothing.beta, smoothing.gamma].into_iter().enumerate() {
+            for (column, reading) in [(0, 1.0), (1, phi), (13, 1.0)] {
+                discount[[row, column]] -= gain * reading;
+            }
+        }
+        // An eigenvalue outside the unit circle shows in the power 2³².
+        let power = (0..32).fold(discount, |power, _| power.dot(&power));
+        let expected = power.iter().all(|element| element.abs() < 1e3);
         assert_eq!(smoothing.is_forecastable(form), expected, "{smoothing:?}");
         verdicts[usize::from(expected)] += 1;
     }

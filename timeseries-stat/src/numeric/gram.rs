@@ -2,7 +2,9 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
-use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
+
+use super::linalg::rows_mut;
 
 /// Derivatives travel in groups of this many, one vector register at its widest.
 pub(crate) const LANES: usize = 8;
@@ -10,6 +12,14 @@ pub(crate) type Lanes = [f64; LANES];
 
 /// Rows wait until there are this many, so that the sums stay in registers for a while.
 const BLOCK_ROWS: usize = 64;
+
+/// Of a least-squares problem with the Jacobian J and the residuals r.
+pub(crate) struct NormalEquations {
+    /// JᵀJ.
+    pub matrix: Array2<f64>,
+    /// Jᵀr.
+    pub right_side: Vec<f64>,
+}
 
 /// Accumulates JᵀJ and Jᵀr. Each row of J is stored with its r as one more column.
 pub(crate) struct Gram {
@@ -56,16 +66,20 @@ impl Gram {
         self.push(residual);
     }
 
-    /// JᵀJ and Jᵀr.
-    pub fn finish(mut self) -> (DMatrix<f64>, DVector<f64>) {
+    pub fn finish(mut self) -> NormalEquations {
         self.flush();
         let at = |a: usize, b: usize| {
-            let (row, column) = (a.max(b), a.min(b));
-            let (down, across) = (row / LANES, column / LANES);
-            self.tiles[down * (down + 1) / 2 + across][row % LANES][column % LANES]
+            let row = a.max(b);
+            let column = a.min(b);
+            let down = row / LANES;
+            self.tiles[down * (down + 1) / 2 + column / LANES][row % LANES][column % LANES]
         };
         let size = self.columns;
-        (DMatrix::from_fn(size, size, at), DVector::from_fn(size, |column, _| at(size, column)))
+        let mut matrix = Array2::zeros((size, size));
+        for (i, row) in rows_mut(&mut matrix).enumerate() {
+            row.iter_mut().enumerate().for_each(|(j, element)| *element = at(i, j));
+        }
+        NormalEquations { matrix, right_side: (0..size).map(|column| at(size, column)).collect() }
     }
 
     fn flush(&mut self) {
@@ -100,15 +114,15 @@ mod tests {
     #[test]
     fn agrees_with_a_plain_product() {
         for (rows, columns) in [(3, 1), (64, 7), (150, 8), (200, 21)] {
-            let j = DMatrix::from_fn(rows, columns, |r, c| ((r * 7 + c * c) as f64).sin());
-            let r = DVector::from_fn(rows, |r, _| (r as f64).cos());
+            let j = Array2::from_shape_fn((rows, columns), |(r, c)| ((r * 7 + c * c) as f64).sin());
+            let r = ndarray::Array1::from_shape_fn(rows, |r| (r as f64).cos());
             let mut gram = Gram::new(columns);
-            for (row, &residual) in j.row_iter().zip(&r) {
+            for (row, &residual) in j.outer_iter().zip(&r) {
                 gram.push_row(row.iter().copied(), residual);
             }
-            let (square, right) = gram.finish();
-            assert_relative_eq!(square, j.tr_mul(&j), epsilon = 1e-11);
-            assert_relative_eq!(right, j.tr_mul(&r), epsilon = 1e-11);
+            let NormalEquations { matrix, right_side } = gram.finish();
+            assert!((matrix - j.t().dot(&j)).iter().all(|difference| difference.abs() < 1e-11));
+            assert_relative_eq!(right_side[..], j.t().dot(&r).to_vec()[..], epsilon = 1e-11);
         }
     }
 }

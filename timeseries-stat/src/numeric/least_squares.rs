@@ -1,8 +1,11 @@
 //! A Gaussian likelihood given by its residuals alone.
 
-use nalgebra::{DMatrix, DVector, DVectorView};
+use std::iter::zip;
 
-use super::{Objective, Quadratic};
+use ndarray::Array2;
+
+use super::linalg::{dot, rows};
+use super::{NormalEquations, Objective, Quadratic};
 
 /// Variables and residuals are of size 1, so this balances rounding against curvature.
 const DIFFERENCE: f64 = 1e-7;
@@ -30,25 +33,26 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> LeastSquares<F> {
         &self.latest
     }
 
-    /// The residuals' derivatives by the variables at `places`, by forward differences.
-    pub fn jacobian(&mut self, x: &[f64], places: &[usize]) -> DMatrix<f64> {
-        let (mut x, mut moved, rows) = (x.to_vec(), Vec::new(), self.latest.len());
-        let mut columns = Vec::with_capacity(rows * places.len());
-        for &place in places {
-            let original = x[place];
-            x[place] += DIFFERENCE;
+    /// The Jacobian's transpose by forward differences: a row for each variable at `indices`.
+    pub fn derivatives(&mut self, x: &[f64], indices: &[usize]) -> Array2<f64> {
+        let mut x = x.to_vec();
+        let mut moved = Vec::with_capacity(self.latest.len());
+        let mut elements = Vec::with_capacity(indices.len() * self.latest.len());
+        for &index in indices {
+            let original = x[index];
+            x[index] += DIFFERENCE;
             moved.clear();
             (self.residuals)(&x, &mut moved);
-            columns
-                .extend(moved.iter().zip(&self.latest).map(|(new, old)| (new - old) / DIFFERENCE));
-            x[place] = original;
+            elements.extend(zip(&moved, &self.latest).map(|(new, old)| (new - old) / DIFFERENCE));
+            x[index] = original;
         }
-        DMatrix::from_vec(rows, places.len(), columns)
+        Array2::from_shape_vec((indices.len(), self.latest.len()), elements)
+            .expect("the residuals always have the same length")
     }
 
-    /// The cost's shape, given JᵀJ and Jᵀr.
-    pub fn shape(&self, (square, right): (DMatrix<f64>, DVector<f64>)) -> Quadratic {
-        Quadratic::of_log_variance(square, right, self.variance)
+    /// The cost around the last argument of `cost`, given the normal equations there.
+    pub fn quadratic(&self, equations: NormalEquations) -> Quadratic {
+        Quadratic::of_log_variance(equations, self.variance)
     }
 }
 
@@ -56,15 +60,26 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Objective for LeastSquares<F> {
     fn cost(&mut self, x: &[f64]) -> f64 {
         self.latest.clear();
         let count = (self.residuals)(x, &mut self.latest) as f64;
-        self.variance = DVectorView::from(&self.latest[..]).norm_squared() / count + LEAST_VARIANCE;
+        self.variance = dot(&self.latest, &self.latest) / count + LEAST_VARIANCE;
         count * self.variance.ln()
     }
 
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
-        let jacobian = self.jacobian(x, &Vec::from_iter(0..x.len()));
-        self.shape((
-            jacobian.tr_mul(&jacobian),
-            jacobian.tr_mul(&DVectorView::from(&self.latest[..])),
-        ))
+        let derivatives = self.derivatives(x, &Vec::from_iter(0..x.len()));
+        self.quadratic(normal_equations(&derivatives, &self.latest))
     }
+}
+
+fn normal_equations(derivatives: &Array2<f64>, residuals: &[f64]) -> NormalEquations {
+    let size = derivatives.nrows();
+    let mut matrix = Array2::zeros((size, size));
+    let mut right_side = vec![0.0; size];
+    for (i, row) in rows(derivatives).enumerate() {
+        right_side[i] = dot(row, residuals);
+        for (j, other) in rows(derivatives).enumerate().take(i + 1) {
+            matrix[[i, j]] = dot(row, other);
+            matrix[[j, i]] = matrix[[i, j]];
+        }
+    }
+    NormalEquations { matrix, right_side }
 }

@@ -4,19 +4,21 @@ mod criteria;
 pub(crate) mod fourier;
 mod gram;
 mod least_squares;
+mod levenberg_marquardt;
+pub(crate) mod linalg;
 mod log_product;
 mod minimise;
 pub(crate) mod polynomial;
+mod quadratic;
 mod regression;
-mod solve;
 
 pub use criteria::Criteria;
-pub(crate) use gram::{Gram, LANES, Lanes};
+pub(crate) use gram::{Gram, LANES, Lanes, NormalEquations};
 pub(crate) use least_squares::{LEAST_VARIANCE, LeastSquares};
 pub(crate) use log_product::LogProduct;
-pub(crate) use minimise::{Objective, Quadratic, minimise};
+pub(crate) use minimise::{Minimum, Objective, minimise};
+pub(crate) use quadratic::Quadratic;
 pub(crate) use regression::{Regression, line};
-pub(crate) use solve::solve;
 
 /// Zeroes what is too small to matter. Left alone, a fading derivative ends up subnormal, where
 /// arithmetic is a hundred times slower.

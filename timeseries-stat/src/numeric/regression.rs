@@ -1,8 +1,7 @@
 //! Ordinary least squares from the normal equations.
 
-use nalgebra::{DMatrix, DVector};
-
-use super::Gram;
+use super::linalg::Cholesky;
+use super::{Gram, NormalEquations};
 
 /// A column with less than this share of its square left after the earlier ones adds nothing.
 const DEPENDENT: f64 = 1e-10;
@@ -10,29 +9,16 @@ const DEPENDENT: f64 = 1e-10;
 /// Regressions of one target on the first k columns, for every k, from one factorisation.
 /// A column that the earlier ones explain is left out, and gets the coefficient 0.
 pub(crate) struct Regression {
-    /// Upper triangular, with RᵀR = XᵀX. Columns that were left out have a row of zeros.
-    factor: DMatrix<f64>,
+    /// RᵀR = XᵀX.
+    factor: Cholesky,
     /// R⁻ᵀ Xᵀy: the square of each is what its column takes off the sum of squares.
-    effects: DVector<f64>,
+    effects: Vec<f64>,
 }
 
 impl Regression {
-    /// From XᵀX and Xᵀy.
-    pub fn new((square, right): (DMatrix<f64>, DVector<f64>)) -> Self {
-        let size = right.len();
-        let (mut factor, mut effects) = (DMatrix::<f64>::zeros(size, size), DVector::zeros(size));
-        for k in 0..size {
-            let own = factor.view((0, k), (k, 1)).column(0).clone_owned();
-            let left = square[(k, k)] - own.norm_squared();
-            if left > DEPENDENT * square[(k, k)] {
-                for later in k..size {
-                    let shared = own.dot(&factor.column(later).rows(0, k));
-                    factor[(k, later)] = (square[(k, later)] - shared) / left.sqrt();
-                }
-                effects[k] = (right[k] - own.dot(&effects.rows(0, k))) / left.sqrt();
-            }
-        }
-        Self { factor, effects }
+    pub fn new(equations: NormalEquations) -> Self {
+        let factor = Cholesky::without_dependent(equations.matrix, DEPENDENT);
+        Self { effects: factor.forward(equations.right_side), factor }
     }
 
     /// From rows, each an iterator over its columns, with their targets.
@@ -46,7 +32,7 @@ impl Regression {
     }
 
     pub fn uses(&self, column: usize) -> bool {
-        self.factor[(column, column)] != 0.0
+        self.factor.uses(column)
     }
 
     /// What each column in turn takes off the sum of squares.
@@ -56,17 +42,11 @@ impl Regression {
 
     /// The last column's coefficient over its standard error, for errors of variance 1.
     pub fn last_effect(&self) -> f64 {
-        self.effects.iter().next_back().copied().unwrap_or(0.0)
+        self.effects.last().copied().unwrap_or(0.0)
     }
 
     pub fn coefficients(&self) -> Vec<f64> {
-        let mut rest = self.effects.clone();
-        for k in (0..rest.len()).rev().filter(|&k| self.uses(k)) {
-            let coefficient = rest[k] / self.factor[(k, k)];
-            rest.rows_mut(0, k).axpy(-coefficient, &self.factor.column(k).rows(0, k), 1.0);
-            rest[k] = coefficient;
-        }
-        rest.data.into()
+        self.factor.backward(self.effects.clone())
     }
 }
 

@@ -102,7 +102,7 @@ impl ProphetModel {
         Ok(Self {
             settings: prophet.clone(),
             columns: columns.map(String::from).collect(),
-            coefficients: mode.x.data.into(),
+            coefficients: mode.x,
             sigma: mode.variance.sqrt() * trend.scale,
             log_posterior: mode.log_posterior,
             stop: mode.stop,

@@ -6,7 +6,6 @@
 
 use std::iter::zip;
 
-use nalgebra::{DVector, DVectorView};
 use timeseries_core::{Context, Result, Termination, stats};
 
 use super::design::Design;
@@ -14,10 +13,13 @@ use super::lasso::Lasso;
 use super::trend::{BENDS, OFFSET, Place, RATE, Trend};
 use super::{Frame, Growth, Mode};
 use crate::numeric::Gram;
+use crate::numeric::linalg::{add_scaled, dot};
 
 const MAX_ROUNDS: usize = 200;
 /// A round that raises the log posterior by less than this is the last.
 const TOLERANCE: f64 = 1e-5;
+/// If the linear model still predicts this much gain then, the search has stalled.
+const STALLED_GAIN: f64 = 1e-2;
 const TREND_PRIOR_SCALE: f64 = 5.0;
 const NOISE_PRIOR_SCALE: f64 = 0.5;
 
@@ -28,9 +30,9 @@ pub(super) struct Posterior<'a> {
     values: Vec<f64>,
     /// Row by row, and 1 for each feature that multiplies.
     features: Vec<f64>,
-    multiplies: DVector<f64>,
+    multiplies: Vec<f64>,
     /// Of the normal priors; 0 for the changes of rate.
-    precisions: DVector<f64>,
+    precisions: Vec<f64>,
     bend_scale: f64,
     least_variance: f64,
 }
@@ -38,12 +40,29 @@ pub(super) struct Posterior<'a> {
 /// The trend's coefficients and then the features', with what follows from them.
 #[derive(Clone)]
 pub(super) struct Point {
-    pub x: DVector<f64>,
+    pub x: Vec<f64>,
     pub variance: f64,
     /// Without its constant terms.
     pub log_posterior: f64,
     pub stop: Termination,
     squares: f64,
+}
+
+/// The mode of the model made linear at a point.
+struct Proposal {
+    x: Vec<f64>,
+    /// Of the log posterior; NaN if the linear model could not be solved.
+    predicted_gain: f64,
+}
+
+/// One row of the history, as some coefficients fit it.
+struct FittedRow<'a> {
+    time: f64,
+    features: &'a [f64],
+    residual: f64,
+    trend: f64,
+    /// The fit's derivative by the trend's line.
+    by_line: f64,
 }
 
 impl<'a> Posterior<'a> {
@@ -67,10 +86,8 @@ impl<'a> Posterior<'a> {
             trend,
             places,
             features,
-            multiplies: design
-                .each_feature(|term| f64::from(term.mode == Mode::Multiplicative))
-                .into(),
-            precisions: precisions.into(),
+            multiplies: design.each_feature(|term| f64::from(term.mode == Mode::Multiplicative)),
+            precisions,
             bend_scale,
             // An exact fit would send σ to 0 and the posterior to infinity.
             least_variance: (1e-7 * stats::deviation(&values)).max(1e-15).powi(2),
@@ -81,10 +98,12 @@ impl<'a> Posterior<'a> {
     /// The best of the modes reached from `warm`, or else from the trend's own starts.
     pub fn mode(&self, warm: Option<&[f64]>, context: &Context) -> Result<Point> {
         let cold = |start: [f64; 2]| {
-            DVector::from_fn(self.precisions.len(), |i, _| start.get(i).copied().unwrap_or(0.0))
+            let mut x = start.to_vec();
+            x.resize(self.precisions.len(), 0.0);
+            x
         };
         let mut starts = match warm.filter(|warm| warm.len() == self.precisions.len()) {
-            Some(warm) => vec![DVector::from_column_slice(warm)],
+            Some(warm) => vec![warm.to_vec()],
             None => self.trend.starts(&self.places, &self.values).into_iter().map(cold).collect(),
         };
         let mut best = self.climb(self.evaluate(starts.remove(0)), context)?;
@@ -96,15 +115,19 @@ impl<'a> Posterior<'a> {
     }
 
     /// With σ at its best for `x`.
-    pub fn evaluate(&self, x: DVector<f64>) -> Point {
+    pub fn evaluate(&self, x: Vec<f64>) -> Point {
         let mut squares = 0.0;
-        self.each_row(&x, |_, _, residual, _| squares += residual * residual);
-        let (variance, count) = (self.best_variance(squares), self.values.len() as f64);
-        let of_priors = 0.5 * x.dot(&self.precisions.component_mul(&x))
-            + x.rows_range(BENDS..self.trend.width()).lp_norm(1) / self.bend_scale
-            + 0.5 * variance / NOISE_PRIOR_SCALE.powi(2);
-        let log_posterior = -0.5 * (count * variance.ln() + squares / variance) - of_priors;
+        self.each_row(&x, |row| squares += row.residual * row.residual);
+        let variance = self.best_variance(squares);
+        let log_posterior = self.log_posterior(&x, squares, variance);
         Point { x, variance, log_posterior, stop: Termination::IterationLimit, squares }
+    }
+
+    fn log_posterior(&self, x: &[f64], squares: f64, variance: f64) -> f64 {
+        let of_priors = 0.5 * dot(x, &products(&self.precisions, x))
+            + x[BENDS..self.trend.width()].iter().map(|x| x.abs()).sum::<f64>() / self.bend_scale
+            + 0.5 * variance / NOISE_PRIOR_SCALE.powi(2);
+        -0.5 * (self.values.len() as f64 * variance.ln() + squares / variance) - of_priors
     }
 
     /// The positive root of v² / scale² + n v − squares.
@@ -117,90 +140,99 @@ impl<'a> Posterior<'a> {
     fn climb(&self, mut point: Point, context: &Context) -> Result<Point> {
         for _ in 0..MAX_ROUNDS {
             context.check()?;
-            let step = self.propose(&point) - &point.x;
+            let Proposal { x: mut step, predicted_gain } = self.propose(&point);
+            add_scaled(&mut step, -1.0, &point.x);
             let halvings = std::iter::successors(Some(1.0), |share| Some(share / 2.0)).take(20);
-            let mut tries =
-                halvings.map(|share| self.evaluate(self.moved(&point.x, &step * share)));
+            let mut tries = halvings.map(|share| self.evaluate(self.moved(&point.x, share, &step)));
             let next = tries.find(|next| next.log_posterior > point.log_posterior - TOLERANCE);
             let gain = next.as_ref().map_or(0.0, |next| next.log_posterior - point.log_posterior);
             point = next.filter(|_| gain > 0.0).unwrap_or(point);
-            if gain < TOLERANCE || context.is_overdue() {
-                point.stop = if context.is_overdue() {
-                    Termination::Deadline
-                } else {
-                    Termination::Converged
-                };
-                break;
-            }
+            point.stop = if context.is_overdue() {
+                Termination::Deadline
+            } else if gain >= TOLERANCE {
+                continue;
+            } else if predicted_gain < STALLED_GAIN {
+                Termination::Converged
+            } else {
+                Termination::Stalled
+            };
+            break;
         }
         Ok(point)
     }
 
-    /// The mode of the model made linear at `point`, by solving for the coefficients and σ in turn.
-    fn propose(&self, point: &Point) -> DVector<f64> {
-        let (width, mut gram) = (self.trend.width(), Gram::new(point.x.len()));
-        self.each_row(&point.x, |place, features, residual, (trend, by_line)| {
+    /// Solves for the coefficients and σ in turn.
+    fn propose(&self, point: &Point) -> Proposal {
+        let width = self.trend.width();
+        let mut gram = Gram::new(point.x.len());
+        self.each_row(&point.x, |row| {
             let (of_trend, of_features) = gram.row().as_flattened_mut().split_at_mut(width);
-            self.trend.derivatives(point.x.as_slice(), place.time, by_line, of_trend);
-            for ((to, feature), multiplies) in
-                zip(zip(of_features, features), self.multiplies.as_slice())
+            self.trend.derivatives(&point.x, row.time, row.by_line, of_trend);
+            for ((to, feature), multiplies) in zip(zip(of_features, row.features), &self.multiplies)
             {
-                *to = feature * (1.0 + multiplies * (trend - 1.0));
+                *to = feature * (1.0 + multiplies * (row.trend - 1.0));
             }
-            gram.push(residual);
+            gram.push(row.residual);
         });
-        let (square, right) = gram.finish();
-        let (origin, precisions) = (&point.x, &self.precisions);
         let lasso = Lasso {
-            square,
-            right,
-            origin,
-            precisions,
+            equations: gram.finish(),
+            origin: &point.x,
+            precisions: &self.precisions,
             sparse: BENDS..width,
             scale: self.bend_scale,
         };
 
-        let (mut x, mut variance) = (point.x.clone(), point.variance);
+        let mut x = point.x.clone();
+        let mut variance = point.variance;
+        let mut squares = point.squares;
+        let mut is_solved = false;
         for _ in 0..50 {
-            lasso.solve(&mut x, variance);
+            is_solved = lasso.solve(&mut x, variance);
             // Past six digits, the difference is rounding; the next round starts from exact residuals.
-            let next =
-                self.best_variance((point.squares - lasso.reduction(&x)).max(1e-6 * point.squares));
+            squares = (point.squares - lasso.reduction(&x)).max(1e-6 * point.squares);
+            let next = self.best_variance(squares);
             if (std::mem::replace(&mut variance, next) / next - 1.0).abs() < 1e-6 {
                 break;
             }
         }
-        x
+        let gain = self.log_posterior(&x, squares, variance) - point.log_posterior;
+        Proposal { x, predicted_gain: if is_solved { gain } else { f64::NAN } }
     }
 
     /// A logistic line is k t − k m. Moving the product k m as the linear model expects keeps the
     /// step out of the side of a curved valley.
-    fn moved(&self, x: &DVector<f64>, step: DVector<f64>) -> DVector<f64> {
-        let mut moved = x + &step;
+    fn moved(&self, x: &[f64], share: f64, step: &[f64]) -> Vec<f64> {
+        let mut moved = x.to_vec();
+        add_scaled(&mut moved, share, step);
         if self.trend.growth == Growth::Logistic {
-            moved[OFFSET] = x[OFFSET] + step[OFFSET] * x[RATE] / moved[RATE];
+            moved[OFFSET] = x[OFFSET] + share * step[OFFSET] * x[RATE] / moved[RATE];
         }
         moved
     }
 
-    /// Gives `take` each row's place, features and residual, then its trend and the fit's
-    /// derivative by the trend's line.
-    fn each_row(&self, x: &DVector<f64>, mut take: impl FnMut(Place, &[f64], f64, (f64, f64))) {
-        let (line, width) = (self.trend.line(x.as_slice()), self.multiplies.len());
-        let coefficients = x.rows_range(self.trend.width()..);
-        let multiplying = coefficients.component_mul(&self.multiplies);
-        let adding = coefficients - &multiplying;
+    fn each_row(&self, x: &[f64], mut take: impl FnMut(FittedRow<'_>)) {
+        let line = self.trend.line(x);
+        let width = self.multiplies.len();
+        let mut adding = x[self.trend.width()..].to_vec();
+        let multiplying = products(&adding, &self.multiplies);
+        add_scaled(&mut adding, -1.0, &multiplying);
+        let is_additive = !self.multiplies.contains(&1.0);
         for (row, (&place, value)) in zip(&self.places, &self.values).enumerate() {
             let features = &self.features[row * width..][..width];
-            let [factor, added] =
-                [&multiplying, &adding].map(|weights| weights.dot(&DVectorView::from(features)));
+            let factor = if is_additive { 1.0 } else { 1.0 + dot(&multiplying, features) };
             let (trend, by_line) = self.trend.grow(line(place.time), place);
-            take(
-                place,
+            let residual = value - trend * factor - dot(&adding, features);
+            take(FittedRow {
+                time: place.time,
                 features,
-                value - trend * (1.0 + factor) - added,
-                (trend, by_line * (1.0 + factor)),
-            );
+                residual,
+                trend,
+                by_line: by_line * factor,
+            });
         }
     }
+}
+
+fn products(a: &[f64], b: &[f64]) -> Vec<f64> {
+    zip(a, b).map(|(a, b)| a * b).collect()
 }

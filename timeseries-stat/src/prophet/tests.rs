@@ -75,7 +75,7 @@ fn the_posterior_is_stans_and_its_mode_is_at_least_as_high() {
         let places = model.trend.places(&prophet, &frame).unwrap();
         let posterior =
             Posterior::new(&model.trend, places, &model.design, &frame, &values, 0.05).unwrap();
-        let at_stans = posterior.evaluate(case.coefficients.clone().into()).log_posterior;
+        let at_stans = posterior.evaluate(case.coefficients.clone()).log_posterior;
         assert!(
             (at_stans - case.log_posterior).abs() < 0.02,
             "{name}: {at_stans} against {}",

@@ -6,9 +6,11 @@
 
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVectorView};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use timeseries_core::{Context, Result, Termination, stats};
+
+use crate::numeric::linalg::{add_scaled, rows};
 
 /// The optimum counts as reached when no pair can gain more than this per unit of weight.
 const TOLERANCE: f64 = 1e-4;
@@ -41,7 +43,7 @@ impl Machine {
     ) -> Result<Self> {
         let (count, Settings { c, epsilon, gamma }) = (targets.len(), settings);
         let width = inputs.len() / count;
-        let mut kernel = Kernel::new(DMatrix::from_row_slice(count, width, inputs), gamma);
+        let mut kernel = Kernel::new(inputs, width, gamma);
         // Each example's target less its prediction without the bias.
         let (mut weights, mut errors) = (vec![0.0; count], targets.to_vec());
         // What raising a weight gains, and what lowering it loses, is its error plus these.
@@ -129,22 +131,25 @@ fn largest(values: impl Iterator<Item = f64>) -> (usize, f64) {
 
 /// Rows of the kernel matrix, each computed when first needed. f32 halves their memory.
 struct Kernel {
-    examples: DMatrix<f64>,
+    /// A column per example.
+    examples: Array2<f64>,
     squares: Vec<f64>,
     rows: Vec<Vec<f32>>,
     gamma: f64,
 }
 
 impl Kernel {
-    fn new(examples: DMatrix<f64>, gamma: f64) -> Self {
-        let squares = examples.row_iter().map(|example| example.norm_squared()).collect();
-        Self { rows: vec![Vec::new(); examples.nrows()], examples, squares, gamma }
+    fn new(inputs: &[f64], width: usize, gamma: f64) -> Self {
+        let count = inputs.len() / width;
+        let examples = Array2::from_shape_fn((width, count), |(lag, i)| inputs[i * width + lag]);
+        let squares = inputs.chunks(width).map(|input| input.iter().map(|x| x * x).sum()).collect();
+        Self { rows: vec![Vec::new(); count], examples, squares, gamma }
     }
 
     fn row(&mut self, example: usize) -> &[f32] {
         if self.rows[example].is_empty() {
-            let own: Vec<f64> = self.examples.row(example).iter().copied().collect();
-            let products = &self.examples * DVectorView::from(&own[..]);
+            let mut products = vec![0.0; self.squares.len()];
+            rows(&self.examples).for_each(|lag| add_scaled(&mut products, lag[example], lag));
             let distances = zip(&products, &self.squares)
                 .map(|(p, square)| square + self.squares[example] - 2.0 * p);
             self.rows[example] =

@@ -3,13 +3,15 @@
 use std::f64::consts::TAU;
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use timeseries_core::{Context, Result, Series, Termination, stats};
 
 use super::box_cox::Scale;
 use super::structure::{LAMBDA, Structure};
+use crate::numeric::linalg::rows;
 use crate::numeric::{
-    Gram, LeastSquares, Objective, Quadratic, Regression, minimise, tolerance_for,
+    Gram, LeastSquares, Minimum, NormalEquations, Objective, Quadratic, Regression, minimise,
+    tolerance_for,
 };
 use crate::{Criteria, seasons};
 
@@ -54,9 +56,9 @@ pub(super) fn estimate(
         zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
     x.extend(seed_regression(structure, &x, data)?.0.coefficients());
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
-    let (cost, stop) = minimise(
+    let Minimum { x, cost, termination: stop } = minimise(
         &mut likelihood,
-        &mut x,
+        x,
         &bounds,
         tolerance_for(TOLERANCE, data.values.len()),
         context,
@@ -82,9 +84,10 @@ pub(super) fn seed_regression(
     let scale = Scale::of(data.values, structure.box_cox.then_some(1.0))?;
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
     likelihood.squares.cost(&x);
-    let (square, right) = likelihood.normal_equations(&x, &[]);
+    let mut equations = likelihood.normal_equations(&x, &[]);
+    equations.right_side.iter_mut().for_each(|element| *element = -*element);
     let total = likelihood.squares.latest().iter().map(|error| error * error).sum();
-    Ok((Regression::new((square, -right)), total))
+    Ok((Regression::new(equations), total))
 }
 
 fn squares(
@@ -120,14 +123,15 @@ struct Likelihood<'a, F> {
 impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Likelihood<'_, F> {
     /// JᵀJ and Jᵀr for the variables at `places` followed by the initial state. The first get
     /// differences; the state, which is most of the variables, has exact derivatives.
-    fn normal_equations(&mut self, x: &[f64], places: &[usize]) -> (DMatrix<f64>, DVector<f64>) {
-        let (differences, system) = (self.squares.jacobian(x, places), self.structure.system(x));
+    fn normal_equations(&mut self, x: &[f64], places: &[usize]) -> NormalEquations {
+        let (differences, system) = (self.squares.derivatives(x, places), self.structure.system(x));
         let (errors, mut gram) = (self.squares.latest(), Gram::new(places.len() + system.size()));
         let has_slope = f64::from(self.structure.trend != crate::ets::Trend::None);
+        let by_variable = rows(&differences);
         system.sensitivities(errors.len(), |step, of_seeds| {
             if !self.data.values[step].is_nan() {
                 let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(places.len());
-                zip(first, differences.row(step)).for_each(|(to, from)| *to = *from);
+                zip(first, by_variable.clone()).for_each(|(to, from)| *to = from[step]);
                 seeds[..of_seeds.len()].copy_from_slice(of_seeds);
                 seeds[1] *= has_slope;
                 gram.push(errors[step]);
@@ -152,15 +156,14 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Objective for Likelihood<'_, F> {
         let (bounds, seeds) = (self.structure.bounds(), self.structure.seeds());
         let mut places: Vec<usize> =
             (0..seeds.start).filter(|&place| bounds[place].0 < bounds[place].1).collect();
-        let (square, right) = self.normal_equations(x, &places);
+        let of_free = self.normal_equations(x, &places);
         places.extend(seeds);
-        let (mut all_squares, mut all_rights) =
-            (DMatrix::zeros(x.len(), x.len()), DVector::zeros(x.len()));
-        for (column, &place) in places.iter().enumerate() {
-            all_rights[place] = right[column];
-            zip(&places, square.column(column))
-                .for_each(|(&other, &value)| all_squares[(other, place)] = value);
+        let mut matrix = Array2::zeros((x.len(), x.len()));
+        let mut right_side = vec![0.0; x.len()];
+        for (&i, (row, right)) in zip(&places, zip(rows(&of_free.matrix), of_free.right_side)) {
+            right_side[i] = right;
+            zip(&places, row).for_each(|(&j, &element)| matrix[[i, j]] = element);
         }
-        self.squares.shape((all_squares, all_rights))
+        self.squares.quadratic(NormalEquations { matrix, right_side })
     }
 }

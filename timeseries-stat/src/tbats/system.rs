@@ -6,10 +6,11 @@
 
 use std::iter::zip;
 
-use nalgebra::DMatrix;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::flush_faded;
+use crate::numeric::linalg::{elements, elements_mut, rows_mut};
 
 /// After 2²⁰ steps, a memory of the initial state must have grown by less than this.
 const SQUARINGS: usize = 20;
@@ -117,12 +118,12 @@ impl System {
 
     /// Whether the initial state is never amplified: D's powers must stay bounded.
     pub fn is_forecastable(&self) -> bool {
-        let mut power = DMatrix::identity(self.size(), self.size());
-        power.as_mut_slice().chunks_mut(self.size()).for_each(|row| self.discount(row));
+        let mut power = Array2::eye(self.size());
+        rows_mut(&mut power).for_each(|row| self.discount(row));
         (0..SQUARINGS).all(|_| {
-            power = &power * &power;
-            flush_faded(power.as_mut_slice());
-            power.amax() < LARGEST_MEMORY
+            power = power.dot(&power);
+            flush_faded(elements_mut(&mut power));
+            elements(&power).iter().all(|element| element.abs() < LARGEST_MEMORY)
         })
     }
 

@@ -8,7 +8,7 @@ use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
 use timeseries_core::{Context, Result, Series, Summary, Termination, stats};
 
 use crate::classical::{remove, seasonal_indices};
-use crate::numeric::{LeastSquares, line, minimise};
+use crate::numeric::{LeastSquares, Minimum, line, minimise};
 
 const TOLERANCE: f64 = 1e-6;
 const ALPHAS: (f64, f64) = (1e-4, 0.9999);
@@ -89,25 +89,29 @@ impl ThetaModel {
 
         // The variables are α, the first forecast and the share. The standard method smooths as
         // if there were no drift, and adds it afterwards.
-        let mut squares = 0.0;
         let mut objective = LeastSquares::new(|x: &[f64], errors: &mut Vec<f64>| {
             let (mut next, drift) = (x[1], x[2] * state.slope / scale);
             errors.extend(scaled.iter().map(|&value| smooth(&mut next, x[0], drift, value)));
             present
         });
         let bounds = [ALPHAS, (f64::NEG_INFINITY, f64::INFINITY), (0.0, f64::from(optimised))];
-        let mut best = (f64::INFINITY, Termination::IterationLimit, [STARTING_ALPHAS[0], 0.0, 0.0]);
-        for alpha in STARTING_ALPHAS {
-            let mut x = [alpha, 0.0, bounds[2].1 / 2.0];
-            let (cost, stop) = minimise(&mut objective, &mut x, &bounds, TOLERANCE, context)?;
-            if cost < best.0 - 1e-3 {
-                (best, squares) = ((cost, stop, x), present as f64 * (cost / present as f64).exp());
-            }
-        }
-        let (_, stop, [alpha, first, share]) = best;
+        let mut search = |alpha: f64| -> Result<Minimum> {
+            let start = vec![alpha, 0.0, f64::from(optimised) / 2.0];
+            minimise(&mut objective, start, &bounds, TOLERANCE, context)
+        };
+        let slow = search(STARTING_ALPHAS[0])?;
+        let fast = search(STARTING_ALPHAS[1])?;
+        let best = if fast.cost < slow.cost - 1e-3 || slow.cost.is_nan() { fast } else { slow };
+        let alpha = best.x[0];
+        let stop = best.termination;
+        let squares = if best.cost.is_finite() {
+            present as f64 * (best.cost / present as f64).exp()
+        } else {
+            0.0
+        };
         let sigma = scale * (squares / (present - 2 - usize::from(optimised)) as f64).sqrt();
-        let share = if optimised { share } else { 0.5 };
-        state.next += scale * first;
+        let share = if optimised { best.x[2] } else { 0.5 };
+        state.next += scale * best.x[1];
         let mut model = Self { alpha, share, sigma, optimised, state, stop, notes: Vec::new() };
         model.follow(values);
         Ok(model)
