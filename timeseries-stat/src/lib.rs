@@ -44,6 +44,8 @@ mod seasons;
 mod stl;
 pub mod svr;
 pub mod tbats;
+#[cfg(test)]
+mod tests;
 pub mod theta;
 
 #[doc(no_inline)]

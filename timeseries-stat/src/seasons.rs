@@ -1,7 +1,8 @@
 //! What the automatic models share in dealing with seasons.
 
 use timeseries_core::limits::{MAX_POINTS, at_most, nonzero};
-use timeseries_core::{Forecaster, Result, Series};
+use timeseries_core::wrapper::{Batch, Fits};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series, fit_each};
 
 use crate::stl::interpolate;
 use crate::{Mstl, Stl};
@@ -34,6 +35,20 @@ pub(crate) fn if_long<F: Forecaster>(
     let is_long = *periods.first()? > LONGEST_DIRECT || *periods.last()? > LONGEST_LEFT_OUT;
     let stl = if period.is_some() { stl.periods(periods) } else { stl };
     is_long.then(|| Mstl::new().decomposition(stl).trend(unseasonal))
+}
+
+/// Answers a batch for a model that decides for each series whether to decompose it. A fleet is
+/// split into calls of `model`, each of which comes back here and reaches `fit_one`.
+pub(crate) fn fit_separately(
+    model: &dyn Forecaster,
+    batch: Batch<'_>,
+    context: &Context,
+    fit_one: impl FnOnce(&Series) -> Result<Box<dyn Fitted>>,
+) -> Fits {
+    match batch.series() {
+        [series] if !batch.is_fleet() => vec![fit_one(series)],
+        fleet => fit_each(model, fleet, context),
+    }
 }
 
 /// The series with its gaps filled by its seasons on a straight line, for the steps of a search

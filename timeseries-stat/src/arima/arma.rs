@@ -6,7 +6,6 @@
 use std::iter::zip;
 
 use fearless_simd::{Level, dispatch};
-use serde::{Deserialize, Serialize};
 
 use super::Order;
 use crate::numeric::LogProduct;
@@ -15,7 +14,7 @@ use crate::numeric::polynomial::{multiply, step_up, terms, to_reflections};
 /// Once the prediction variance is this close to 1, the filter's gain no longer changes.
 const STEADY: f64 = 1e-13;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Arma {
     /// φ₁, φ₂, ... and 1, θ₁, θ₂, ..., with the seasonal factors multiplied in, both padded with
     /// zeros to the size of the state.

@@ -2,7 +2,6 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::{Result, Role, Series, stats};
 
 use super::Order;
@@ -10,14 +9,14 @@ use crate::numeric::Regression;
 use crate::numeric::polynomial::terms;
 
 /// A column of the regression, as (raw − centre) / scale.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Column {
     pub source: Source,
     pub centre: f64,
     pub scale: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Source {
     Mean,
     /// The step's position in the series.

@@ -27,7 +27,7 @@ pub(super) struct Fit {
     pub order: Order,
     pub x: Vec<f64>,
     pub criteria: Criteria,
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 impl Fit {
@@ -86,7 +86,7 @@ pub(super) fn estimate(
         observations = exact_residuals(order, &coefficients(order, x), data, has_gaps, residuals);
         observations
     });
-    let Minimum { x, cost, termination: stop } =
+    let Minimum { x, cost, termination } =
         minimise(&mut objective, x, &bounds, tolerance, context)?;
     if !cost.is_finite() {
         return Err(Error::Numerical(format!("{order} has no finite likelihood on this series")));
@@ -97,7 +97,7 @@ pub(super) fn estimate(
         order,
         criteria: Criteria { log_likelihood, parameters: x.len() + 1, observations },
         x,
-        stop,
+        termination,
     })
 }
 

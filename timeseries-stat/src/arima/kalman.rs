@@ -6,7 +6,6 @@
 use std::iter::zip;
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
 use super::arma::Arma;
 use crate::numeric::linalg::{add_outer_product, low_rank_factors, rows, rows_mut, transpose};
@@ -17,11 +16,11 @@ use crate::numeric::polynomial::terms;
 const UNKNOWN: f64 = 1e6;
 pub(super) const UNINFORMED: f64 = 1e4;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct System {
-    arma: Arma,
+    pub(super) arma: Arma,
     /// The value is the ARMA value plus these multiples of earlier values, by lag.
-    integration: Vec<(usize, f64)>,
+    pub(super) integration: Vec<(usize, f64)>,
 }
 
 impl System {
@@ -66,13 +65,13 @@ impl System {
 }
 
 /// What is known of the state at the next step.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Filter {
     pub system: System,
     pub state: Vec<f64>,
     /// Row by row. It is `None` once the past is fully known, when only the next innovation
     /// is uncertain, and a step then costs the state's size and not its square.
-    covariance: Option<Vec<f64>>,
+    pub(super) covariance: Option<Vec<f64>>,
 }
 
 impl Filter {

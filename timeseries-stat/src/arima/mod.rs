@@ -6,15 +6,16 @@ mod estimate;
 mod kalman;
 mod model;
 mod order;
+mod records;
 mod search;
 #[cfg(test)]
 mod tests;
 
 pub use model::{ArimaModel, Coefficient};
 pub use order::Order;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_most;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use timeseries_core::{Context, Forecaster, Result, TypedForecaster};
 
 use crate::seasons;
 
@@ -31,7 +32,7 @@ use crate::seasons;
 /// |---|---|---|
 /// | [`new`](Self::new)`(p, d, q)` | [`auto`](Self::auto) searches p, q up to 5 and d up to 2 | p, q up to 50; d up to 3 |
 /// | [`seasonal`](Self::seasonal)`(P, D, Q)` | `auto` searches P, Q up to 2 and D up to 1; `new` has none | P, Q up to 5; D up to 2 |
-/// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | up to 1,000 lags in all |
+/// | [`period`](Self::period) | the shortest of the [series' seasons](timeseries_core::Series::seasons) | up to 1,000 lags in all |
 /// | [`constant`](Self::constant) | `auto` chooses; `new` has a mean if nothing is differenced | only if d + D ≤ 1 |
 ///
 /// ```
@@ -46,7 +47,7 @@ use crate::seasons;
 /// assert!((ar1.value - 0.7).abs() < 3.0 * ar1.standard_error);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Arima {
     plain: Option<[usize; 3]>,
     seasonal: Option<[usize; 3]>,
@@ -90,42 +91,32 @@ impl Arima {
         at_most("the seasonal order D", sd, 2)?;
         seasons::check_period(self.period)
     }
+}
 
-    fn fit_from(
-        &self,
-        previous: Option<&dyn Fitted>,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.check()?;
-        if self.plain.is_none()
-            && self.seasonal.is_none()
-            && let Some(long) =
-                seasons::if_long(Self { period: None, ..*self }, self.period, series)
-        {
-            return match previous {
-                Some(previous) => long.refit(previous, series, context),
-                None => long.fit(series, context),
-            };
-        }
-        let previous = previous.and_then(|previous| previous.find::<ArimaModel>());
-        timeseries_core::model::fit(series, context, |series| {
-            search::best(self, previous, series, context)
+impl Wrapper for Arima {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        seasons::fit_separately(self, batch, context, |series| {
+            self.check()?;
+            let unseasonal = Self { period: None, ..*self };
+            if self.plain.is_none()
+                && self.seasonal.is_none()
+                && let Some(mstl) = seasons::if_long(unseasonal, self.period, series)
+            {
+                return mstl.fit_one(batch, context);
+            }
+            let previous = batch.previous().and_then(|previous| previous.find::<ArimaModel>());
+            timeseries_core::model::fit(series, context, |series| {
+                search::best(self, previous, series, context)
+            })
         })
     }
 }
 
 impl Forecaster for Arima {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.fit_from(None, series, context)
-    }
+    delegate_fits!();
+}
 
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.fit_from(Some(previous), series, context)
-    }
+/// Where long seasons are decomposed, the model is that of the series without them.
+impl TypedForecaster for Arima {
+    type Model = ArimaModel;
 }

@@ -2,9 +2,9 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Error, Result, Series, Summary, Termination, stats};
 
 use super::Order;
@@ -16,7 +16,7 @@ use crate::numeric::linalg::dot;
 use crate::{Criteria, InSample};
 
 /// One estimate of an [`ArimaModel`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Coefficient {
     /// `ar1`, `ma1`, `sar1`, `sma1` and so on, `mean`, `drift`, or a regressor's name.
@@ -28,25 +28,24 @@ pub struct Coefficient {
 }
 
 /// What [`Arima`](super::Arima) fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct ArimaModel {
-    order: Order,
+    pub(super) order: Order,
     /// The estimation's variables, which end in the columns' coefficients.
-    variables: Vec<f64>,
-    coefficients: Vec<Coefficient>,
-    columns: Vec<Column>,
+    pub(super) variables: Vec<f64>,
+    pub(super) coefficients: Vec<Coefficient>,
+    pub(super) columns: Vec<Column>,
     /// The filter works on (value − centre) / scale, less the regression.
-    centre: f64,
-    scale: f64,
-    filter: Filter,
+    pub(super) centre: f64,
+    pub(super) scale: f64,
+    pub(super) filter: Filter,
     /// Steps from the start of the series, for the drift.
-    position: usize,
-    sigma: f64,
-    criteria: Criteria,
-    pub(super) stop: Termination,
+    pub(super) position: usize,
+    pub(super) sigma: f64,
+    pub(super) criteria: Criteria,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
-    #[serde(skip)]
-    in_sample: InSample,
+    pub(super) in_sample: InSample,
 }
 
 impl ArimaModel {
@@ -56,7 +55,7 @@ impl ArimaModel {
         let values = less_regression(&data.levels, regression);
         let (filter, errors, squares) =
             run(System::new(Arma::new(order, parts), &order.differencing()), order, &values);
-        let freedom =
+        let degrees_of_freedom =
             (fit.criteria.observations + 1).saturating_sub(fit.criteria.parameters).max(1);
         let actual = data.levels[0].iter().map(|value| data.centre + data.scale * value);
         let dropped = data.dropped.iter().map(|name| crate::regressor_dropped(name));
@@ -69,9 +68,9 @@ impl ArimaModel {
             scale: data.scale,
             filter,
             position: values.len(),
-            sigma: data.scale * (squares / freedom as f64).sqrt(),
+            sigma: data.scale * (squares / degrees_of_freedom as f64).sqrt(),
             criteria: fit.criteria,
-            stop: fit.stop,
+            termination: fit.termination,
             notes: dropped.collect(),
             in_sample: zip(actual, errors)
                 .map(|(value, error)| (value, value - data.scale * error))
@@ -217,7 +216,8 @@ fn run(system: System, order: Order, values: &[f64]) -> (Filter, Vec<f64>, f64) 
 }
 
 impl Model for ArimaModel {
-    const KIND: &'static str = "arima";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let negated = self.filter.project().take(future.horizon()).map(|error| -error).collect();
@@ -281,7 +281,8 @@ impl Model for ArimaModel {
 
     fn summary(&self) -> Summary {
         let summary = Summary::new(self.order.to_string())
-            .with_termination(self.stop)
+            .with_seasons((self.order.seasonal != [0; 3]).then_some(self.order.period))
+            .with_termination(self.termination)
             .with_notes(&self.notes);
         let summary = self
             .coefficients

@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::numeric::polynomial::multiply;
 
 /// The orders of a model, shown as in `ARIMA(1,1,2)(0,1,1)[24]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Order {
     /// p, d and q.

@@ -133,7 +133,7 @@ fn believable(
     filled: &Series,
     context: &Context,
 ) -> Result<ArimaModel> {
-    let (reach, mut passed_over) = (PlausibleRange::of(series.values()), 0);
+    let (plausible_range, mut passed_over) = (PlausibleRange::of(series.values()), 0);
     loop {
         let mut search = Stepwise::new(arima, order, most, filled, context)?;
         search.run()?;
@@ -142,13 +142,14 @@ fn believable(
         for fit in &search.fits {
             let data = &search.data[usize::from(fit.order.constant)];
             if order.plain[1] > 0
-                && !reach.allows(context.horizon(), ArimaModel::new(fit, data).outlook())
+                && !plausible_range.allows(context.horizon(), ArimaModel::new(fit, data).outlook())
             {
                 passed_over += 1;
                 continue;
             }
             let mut model = finish(fit.order, Some(&fit.x), series, context)?;
-            model.stop = if context.is_overdue() { Termination::Deadline } else { model.stop };
+            model.termination =
+                if context.is_overdue() { Termination::Deadline } else { model.termination };
             model.notes.push(format!("the best AICc of {tried} orders"));
             model.notes.extend((passed_over > 0).then(|| seasons::ran_away(passed_over)));
             return Ok(model);

@@ -1,7 +1,7 @@
 use approx::assert_abs_diff_eq;
 use serde::Deserialize;
 use timeseries_core::backtest::{Backtest, Metric};
-use timeseries_core::{Error, Request, Role};
+use timeseries_core::{Error, Fitted, Request, Role, Series};
 
 use super::arma::Arma;
 use super::kalman::{Filter, System};

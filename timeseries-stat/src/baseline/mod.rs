@@ -3,6 +3,7 @@
 //! Intervals follow Hyndman and Athanasopoulos, *Forecasting: Principles and Practice*.
 
 mod mean;
+mod records;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -41,7 +42,7 @@ impl Forecaster for Naive {
 /// assert_eq!(model.forecast([1.0, 8.0, 2.0, 9.0], 3)?.point(), [2.0, 9.0, 2.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct SeasonalNaive {
     period: Option<usize>,
 }

@@ -3,31 +3,31 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Result, Series, Summary, stats};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Walk {
     /// One per phase of the season, starting with the next step's.
-    latest: VecDeque<Latest>,
-    sigma: f64,
-    drift: Option<Slope>,
-    note: Option<String>,
+    pub(super) latest: VecDeque<Latest>,
+    pub(super) sigma: f64,
+    pub(super) drift: Option<Slope>,
+    pub(super) note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Latest {
-    value: f64,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Latest {
+    pub(super) value: f64,
     /// Seasons from this value to the next step of its phase: 1 unless some are missing.
-    age: f64,
+    pub(super) age: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Slope {
-    estimate: f64,
-    standard_error: f64,
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slope {
+    pub(super) estimate: f64,
+    pub(super) standard_error: f64,
 }
 
 impl Walk {
@@ -98,7 +98,8 @@ fn latest(values: &[f64], period: usize) -> VecDeque<Latest> {
 }
 
 impl Model for Walk {
-    const KIND: &'static str = "walk";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let drift = self.drift.unwrap_or_default().estimate;
@@ -160,7 +161,10 @@ impl Model for Walk {
             (None, 1) => Summary::new("naive"),
             (None, period) => Summary::new(format!("seasonal naive[{period}]")),
         };
-        summary.with_parameter("sigma", self.sigma).with_notes(&self.note)
+        summary
+            .with_seasons([self.latest.len()])
+            .with_parameter("sigma", self.sigma)
+            .with_notes(&self.note)
     }
 
     fn is_consistent(&self) -> bool {

@@ -1,6 +1,5 @@
 //! Maximum likelihood for one form.
 
-use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 use timeseries_core::limits::at_least;
@@ -24,7 +23,7 @@ const MARGIN: f64 = 1e-4;
 const STARTS: [(f64, f64); 3] = [(0.1, 0.01), (0.7, 0.01), (0.9, 0.7)];
 
 /// The parameters that the user has set.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Fixed {
     pub alpha: Option<f64>,
     pub beta: Option<f64>,
@@ -106,7 +105,7 @@ pub(super) struct Fit {
     /// The state before the first value.
     pub initial: State,
     pub criteria: Criteria,
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Context) -> Result<Fit> {
@@ -131,7 +130,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
         least_variance: (1e-9 * (high - low) / scale).powi(2),
         variance: f64::NAN,
     };
-    let Minimum { x, cost, termination: stop } = search(&mut likelihood, context)?;
+    let Minimum { x, cost, termination } = search(&mut likelihood, context)?;
 
     let n = observations as f64;
     let log_likelihood =
@@ -141,7 +140,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
         / (n + 1.0 - criteria.parameters as f64);
     let sigma = variance.sqrt() * if form.errors == Errors::Additive { scale } else { 1.0 };
     let initial = unscale(likelihood.initial_state(&x), form.season, centre, scale);
-    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, stop })
+    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, termination })
 }
 
 fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// How the noise enters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Errors {
     /// It has one size at every level.
     Additive,
@@ -15,6 +16,7 @@ pub enum Errors {
 
 /// How the level moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Trend {
     /// It stays.
     None,
@@ -26,6 +28,7 @@ pub enum Trend {
 
 /// How the season enters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Season {
     /// There is none.
     None,
@@ -36,7 +39,7 @@ pub enum Season {
 }
 
 /// Errors, trend and season together, shown as in `ETS(M,Ad,M)[24]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Form {
     /// How the noise enters.

@@ -6,6 +6,7 @@ mod horizon;
 mod initial;
 mod likelihood;
 mod model;
+mod records;
 mod search;
 mod spikes;
 mod state;
@@ -15,9 +16,9 @@ mod variance;
 
 pub use form::{Errors, Form, Season, Trend};
 pub use model::EtsModel;
-use serde::{Deserialize, Serialize};
 pub use state::Smoothing;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use timeseries_core::{Context, Forecaster, TypedForecaster};
 
 use crate::seasons;
 
@@ -29,7 +30,7 @@ use crate::seasons;
 /// | Setting | Default | Range |
 /// |---|---|---|
 /// | [`errors`](Self::errors), [`trend`](Self::trend), [`season`](Self::season) | chosen | multiplicative only on positive data |
-/// | [`period`](Self::period) | the shortest of the [series' seasons](Series::seasons) | the history must hold two |
+/// | [`period`](Self::period) | the shortest of the [series' seasons](timeseries_core::Series::seasons) | the history must hold two |
 /// | [`alpha`](Self::alpha) | estimated | 0 to 1 |
 /// | [`beta`](Self::beta) | estimated | 0 to α |
 /// | [`gamma`](Self::gamma) | estimated | 0 to 1 − α |
@@ -47,7 +48,7 @@ use crate::seasons;
 /// assert_eq!(ets.in_sample().residuals().len(), 48);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Ets {
     errors: Option<Errors>,
     trend: Option<Trend>,
@@ -112,16 +113,29 @@ impl Ets {
     }
 }
 
-impl Forecaster for Ets {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.fixed.check()?;
-        seasons::check_period(self.period)?;
-        if self.season.is_none()
-            && let Some(long) =
-                seasons::if_long(Self { period: None, ..*self }, self.period, series)
-        {
-            return long.fit(series, context);
-        }
-        timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
+impl Wrapper for Ets {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        seasons::fit_separately(self, batch, context, |series| {
+            self.fixed.check()?;
+            seasons::check_period(self.period)?;
+            let unseasonal = Self { period: None, ..*self };
+            if self.season.is_none()
+                && let Some(mstl) = seasons::if_long(unseasonal, self.period, series)
+            {
+                return mstl.fit_one(batch, context);
+            }
+            timeseries_core::model::fit(series, context, |series| {
+                search::best(self, series, context)
+            })
+        })
     }
+}
+
+impl Forecaster for Ets {
+    delegate_fits!();
+}
+
+/// Where long seasons are decomposed, the model is that of the series without them.
+impl TypedForecaster for Ets {
+    type Model = EtsModel;
 }

@@ -1,7 +1,7 @@
 //! A fitted ETS model.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Result, Series, Summary, Termination};
 
 use super::estimate::{Fit, Fixed, estimate};
@@ -10,26 +10,25 @@ use super::{Errors, Form, Trend, variance};
 use crate::{Criteria, InSample};
 
 /// What [`Ets`](super::Ets) fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct EtsModel {
-    form: Form,
-    smoothing: Smoothing,
-    sigma: f64,
-    state: State,
-    criteria: Criteria,
-    stop: Termination,
+    pub(super) form: Form,
+    pub(super) smoothing: Smoothing,
+    pub(super) sigma: f64,
+    pub(super) state: State,
+    pub(super) criteria: Criteria,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
-    #[serde(skip)]
-    in_sample: InSample,
+    pub(super) in_sample: InSample,
 }
 
 impl EtsModel {
     /// The model at the end of the `values` that `fit` was estimated from.
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
-        let Fit { form, smoothing, sigma, initial: mut state, criteria, stop } = fit.clone();
+        let Fit { form, smoothing, sigma, initial: mut state, criteria, termination } = fit.clone();
         let in_sample =
             values.iter().map(|&y| (y, state.step(form.season, smoothing, y).value)).collect();
-        Self { form, smoothing, sigma, state, criteria, stop, notes: Vec::new(), in_sample }
+        Self { form, smoothing, sigma, state, criteria, termination, notes: Vec::new(), in_sample }
     }
 
     /// The form that was chosen.
@@ -76,7 +75,8 @@ impl EtsModel {
 }
 
 impl Model for EtsModel {
-    const KIND: &'static str = "ets";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let predictions = self.state.project(self.form.season, self.smoothing);
@@ -120,7 +120,11 @@ impl Model for EtsModel {
     fn restart(&self, series: &Series) -> Result<Self> {
         let fit =
             estimate(series.values(), self.form, Fixed::all(self.smoothing), &Context::new(1))?;
-        Ok(Self { sigma: self.sigma, stop: self.stop, ..Self::new(&fit, series.values()) })
+        Ok(Self {
+            sigma: self.sigma,
+            termination: self.termination,
+            ..Self::new(&fit, series.values())
+        })
     }
 
     fn summary(&self) -> Summary {
@@ -132,8 +136,10 @@ impl Model for EtsModel {
             ("phi", phi, self.form.trend == Trend::Damped),
             ("sigma", self.sigma, true),
         ];
-        let summary =
-            Summary::new(self.form.to_string()).with_termination(self.stop).with_notes(&self.notes);
+        let summary = Summary::new(self.form.to_string())
+            .with_seasons([self.form.period])
+            .with_termination(self.termination)
+            .with_notes(&self.notes);
         let used = parameters.into_iter().filter(|&(.., used)| used);
         self.criteria.add_to(
             used.fold(summary, |summary, (name, value, _)| summary.with_parameter(name, value)),

@@ -30,7 +30,7 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
             Err(error) => return Err(error),
         }
         if context.is_overdue() && !fits.is_empty() {
-            fits.iter_mut().for_each(|fit| fit.stop = Termination::Deadline);
+            fits.iter_mut().for_each(|fit| fit.termination = Termination::Deadline);
             break;
         }
     }
@@ -41,9 +41,9 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
         return Ok(EtsModel::new(&simplest, values));
     }
     fits.sort_by(|a, b| a.criteria.rank().total_cmp(&b.criteria.rank()));
-    let reach = PlausibleRange::of(values);
+    let plausible_range = PlausibleRange::of(values);
     let is_believable =
-        |fit: &Fit| reach.allows(context.horizon(), EtsModel::new(fit, values).outlook());
+        |fit: &Fit| plausible_range.allows(context.horizon(), EtsModel::new(fit, values).outlook());
     let passed_over = fits.iter().take_while(|fit| !is_believable(fit)).count();
     let winner = fits.get(passed_over).unwrap_or(&simplest);
 

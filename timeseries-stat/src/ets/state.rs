@@ -12,13 +12,11 @@
 //! The kind of error changes only the likelihood. No season is an additive one of length 1 that
 //! stays 0, and no trend is a slope that stays 0.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Form, Season};
 use crate::numeric::polynomial::has_roots_beyond;
 
 /// The smoothing parameters. Those that a form lacks are 0, or 1 for `phi`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Smoothing {
     /// The share of an error that goes into the level.
@@ -50,7 +48,7 @@ impl Smoothing {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct State {
     pub level: f64,
     pub slope: f64,

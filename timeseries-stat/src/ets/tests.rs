@@ -1,7 +1,7 @@
 use ndarray::Array2;
 use serde::Deserialize;
 use timeseries_core::model::{History, Noise};
-use timeseries_core::{Error, Request, Termination, stats};
+use timeseries_core::{Error, Request, Series, Termination, stats};
 
 use super::estimate::{Fit, Fixed};
 use super::likelihood::Likelihood;
@@ -54,7 +54,7 @@ fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
             sigma: case.sigma,
             initial: State { level: case.level, slope: case.slope, seasons, phase: 0 },
             criteria: Criteria { log_likelihood: 0.0, parameters: 0, observations: 0 },
-            stop: Termination::Converged,
+            termination: Termination::Converged,
         };
         let fitted = History::new(&series).unwrap().place(EtsModel::new(&fit, series.values()));
         // With an additive season and no trend, R widens the band one step before the season

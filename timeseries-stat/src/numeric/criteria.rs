@@ -1,10 +1,9 @@
 //! Information criteria.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::Summary;
 
 /// How well a model fits for its size. Lower criteria are better, among fits to the same data.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Criteria {
     /// The Gaussian log-likelihood, with all its constants.

@@ -10,6 +10,7 @@ mod log_product;
 mod minimise;
 pub(crate) mod polynomial;
 mod quadratic;
+mod records;
 mod regression;
 
 pub use criteria::Criteria;

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::TAU;
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::jiff::{Timestamp, civil::Date, tz::TimeZone};
 use timeseries_core::limits::at_most;
 use timeseries_core::{Error, Result, stats};
@@ -19,24 +18,25 @@ const BUILT_IN: [(&str, f64, usize, f64); 3] =
 /// The most sine waves for a season that the series declares.
 const DECLARED_ORDER: usize = 10;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Design {
     pub terms: Vec<Term>,
-    #[serde(with = "timeseries_core::jiff::fmt::serde::tz::required")]
-    zone: TimeZone,
+    pub(super) zone: TimeZone,
     pub notes: Vec<String>,
+    /// The seasons' periods to the nearest step; none if the times were not a series'.
+    pub periods: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Term {
     pub name: String,
     pub mode: Mode,
     pub prior_scale: f64,
-    kind: Kind,
+    pub(super) kind: Kind,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Kind {
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
     /// A sine and a cosine per order. The period is in seconds.
     Season {
         period: f64,
@@ -73,11 +73,17 @@ impl Term {
 impl Design {
     /// `frame` is in order and has at least two different times.
     pub fn new(prophet: &Prophet, frame: &Frame) -> Result<Self> {
-        let mut design = Self { terms: Vec::new(), zone: frame.zone.clone(), notes: Vec::new() };
+        let mut design = Self {
+            terms: Vec::new(),
+            zone: frame.zone.clone(),
+            notes: Vec::new(),
+            periods: Vec::new(),
+        };
         for season in seasons(prophet, frame).into_iter().filter(|season| season.fourier_order > 0)
         {
             let Seasonality { name, period, fourier_order: order, prior_scale, mode, condition } =
                 season;
+            design.periods.extend(frame.step.map(|step| (period / step).round() as usize));
             design.terms.push(Term {
                 name,
                 mode: mode.unwrap_or(prophet.seasonality_mode),
@@ -88,7 +94,7 @@ impl Design {
         let is_modelled = |period: f64| {
             design.terms.iter().any(|term| matches!(term.kind, Kind::Season { period: own, .. } if is_near(own, period * frame.unit())))
         };
-        let absent = frame.seasons.iter().flatten().filter(|&&(period, _)| !is_modelled(period));
+        let absent = frame.declared_seasons().filter(|&(period, _)| !is_modelled(period));
         design.notes = absent
             .map(|(_, steps)| {
                 format!("the season of {steps} steps is off, or too long for the history")
@@ -253,8 +259,8 @@ fn seasons(prophet: &Prophet, frame: &Frame) -> Vec<Seasonality> {
             seasons.push(Seasonality::new(name, period, order));
         }
     }
-    for &(period, steps) in
-        frame.seasons.iter().flatten().filter(|(period, _)| 2.0 * period <= span + step)
+    for (period, steps) in
+        frame.declared_seasons().filter(|(period, _)| 2.0 * period <= span + step)
     {
         if !seasons.iter().any(|season| is_near(season.period, period)) {
             seasons.push(Seasonality::new(

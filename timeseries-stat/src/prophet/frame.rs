@@ -15,8 +15,10 @@ pub struct Frame {
     pub(super) zone: TimeZone,
     pub(super) columns: Vec<(String, Vec<f64>)>,
     pub(super) is_dated: bool,
-    /// The seasons of the series that this was made from, in its [unit](Self::unit) and in steps.
-    pub(super) seasons: Option<Vec<(f64, usize)>>,
+    /// The mean step of the series that this was made from, in its [unit](Self::unit).
+    pub(super) step: Option<f64>,
+    /// That series' seasons, in steps.
+    pub(super) seasons: Vec<usize>,
     /// Whether the series' step has seasons, which were declared away.
     pub(super) is_deseasonalised: bool,
 }
@@ -30,7 +32,8 @@ impl Frame {
             zone,
             columns: Vec::new(),
             is_dated: true,
-            seasons: None,
+            step: None,
+            seasons: Vec::new(),
             is_deseasonalised: false,
         }
     }
@@ -46,8 +49,8 @@ impl Frame {
             let (declared, usual) =
                 (series.seasons(), Series::from([]).on(series.timeline().clone()).seasons());
             frame.is_deseasonalised = declared.is_empty() && !usual.is_empty();
-            frame.seasons =
-                Some(declared.into_iter().map(|period| (period as f64 * step, period)).collect());
+            frame.step = Some(step);
+            frame.seasons = declared;
         }
         frame
     }
@@ -91,6 +94,11 @@ impl Frame {
     /// The seconds in the unit that periods are given in: a day, or one step.
     pub(super) fn unit(&self) -> f64 {
         if self.is_dated { DAY } else { 1.0 }
+    }
+
+    /// Each of the series' seasons: its period in the [unit](Self::unit), and in steps.
+    pub(super) fn declared_seasons(&self) -> impl Iterator<Item = (f64, usize)> {
+        self.seasons.iter().filter_map(|&steps| Some((steps as f64 * self.step?, steps)))
     }
 
     pub(super) fn column(&self, name: &str) -> Result<&[f64]> {

@@ -7,6 +7,7 @@ mod frame;
 mod lasso;
 mod model;
 mod posterior;
+mod records;
 mod settings;
 mod simulate;
 #[cfg(test)]
@@ -17,7 +18,7 @@ pub use frame::Frame;
 pub use model::{Changepoint, Components, ProphetModel};
 pub use settings::{BuiltIn, Growth, Mode, Prophet, Regressor, Seasonality};
 pub use timeseries_core::Holiday;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 impl Prophet {
     /// Fits to values at any times, in any order. NaN values are skipped.
@@ -63,4 +64,8 @@ impl Forecaster for Prophet {
     ) -> Result<Box<dyn Fitted>> {
         self.fit_from(previous.find(), series, context)
     }
+}
+
+impl TypedForecaster for Prophet {
+    type Model = ProphetModel;
 }

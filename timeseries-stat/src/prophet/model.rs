@@ -2,10 +2,10 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::jiff::Timestamp;
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, simulated_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Error, Request, Result, Series, Summary, Termination, stats};
 
 use super::design::Design;
@@ -20,18 +20,18 @@ use super::{Frame, Growth, Mode, Prophet};
 const SIGNIFICANT_CHANGE: f64 = 0.01;
 
 /// What [`Prophet`] fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct ProphetModel {
-    settings: Prophet,
+    pub(super) settings: Prophet,
     pub(super) trend: Trend,
     pub(super) design: Design,
     /// The trend's, and then the features'.
-    coefficients: Vec<f64>,
-    sigma: f64,
-    log_posterior: f64,
+    pub(super) coefficients: Vec<f64>,
+    pub(super) sigma: f64,
+    pub(super) log_posterior: f64,
     /// The columns that a frame must have.
-    columns: Vec<String>,
-    stop: Termination,
+    pub(super) columns: Vec<String>,
+    pub(super) termination: Termination,
 }
 
 /// The parts of the fitted curve at some times.
@@ -105,7 +105,7 @@ impl ProphetModel {
             coefficients: mode.x,
             sigma: mode.variance.sqrt() * trend.scale,
             log_posterior: mode.log_posterior,
-            stop: mode.stop,
+            termination: mode.termination,
             trend,
             design,
         })
@@ -223,7 +223,8 @@ impl ProphetModel {
 }
 
 impl Model for ProphetModel {
-    const KIND: &'static str = "prophet";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(self.rows_of(future)?.iter().map(|row| self.value_at(row, 0.0)).collect())
@@ -257,7 +258,8 @@ impl Model for ProphetModel {
             Mode::Multiplicative => format!(" × {}", term.name),
         });
         Summary::new(format!("Prophet({growth}{})", String::from_iter(terms)))
-            .with_termination(self.stop)
+            .with_seasons(self.design.periods.iter().copied())
+            .with_termination(self.termination)
             .with_parameter("significant changepoints", self.changepoints().len() as f64)
             .with_parameter("sigma", self.sigma)
             .with_parameter("log posterior", self.log_posterior)

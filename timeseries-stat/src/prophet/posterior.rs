@@ -44,7 +44,7 @@ pub(super) struct Point {
     pub variance: f64,
     /// Without its constant terms.
     pub log_posterior: f64,
-    pub stop: Termination,
+    pub termination: Termination,
     squares: f64,
 }
 
@@ -120,7 +120,7 @@ impl<'a> Posterior<'a> {
         self.each_row(&x, |row| squares += row.residual * row.residual);
         let variance = self.best_variance(squares);
         let log_posterior = self.log_posterior(&x, squares, variance);
-        Point { x, variance, log_posterior, stop: Termination::IterationLimit, squares }
+        Point { x, variance, log_posterior, termination: Termination::IterationLimit, squares }
     }
 
     fn log_posterior(&self, x: &[f64], squares: f64, variance: f64) -> f64 {
@@ -147,7 +147,7 @@ impl<'a> Posterior<'a> {
             let next = tries.find(|next| next.log_posterior > point.log_posterior - TOLERANCE);
             let gain = next.as_ref().map_or(0.0, |next| next.log_posterior - point.log_posterior);
             point = next.filter(|_| gain > 0.0).unwrap_or(point);
-            point.stop = if context.is_overdue() {
+            point.termination = if context.is_overdue() {
                 Termination::Deadline
             } else if gain >= TOLERANCE {
                 continue;

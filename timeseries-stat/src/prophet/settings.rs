@@ -45,7 +45,7 @@ pub(super) const MAX_COEFFICIENTS: usize = 1000;
 /// assert!(fitted.forecast(&90.into())?.point().iter().all(|&used| used < 110.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Prophet {
     pub(super) growth: Growth,
     pub(super) cap: Option<f64>,
@@ -68,6 +68,7 @@ pub struct Prophet {
 
 /// The shape of the trend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Growth {
     /// Straight between changepoints.
     Linear,
@@ -79,6 +80,7 @@ pub enum Growth {
 
 /// How a term joins the trend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Mode {
     /// It is added, in the data's units.
     Additive,
@@ -88,6 +90,7 @@ pub enum Mode {
 
 /// Whether the yearly, weekly or daily season is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum BuiltIn {
     /// If the history is long and fine enough.
     Auto,
@@ -100,7 +103,7 @@ pub enum BuiltIn {
 }
 
 /// A season of your own, for [`Prophet::add_seasonality`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Seasonality {
     pub(super) name: String,
     pub(super) period: f64,
@@ -111,7 +114,7 @@ pub struct Seasonality {
 }
 
 /// The settings of one regressor, for [`Prophet::add_regressor`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Regressor {
     pub(super) name: String,
     pub(super) prior_scale: Option<f64>,

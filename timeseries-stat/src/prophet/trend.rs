@@ -7,7 +7,6 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::jiff::{SignedDuration, Timestamp};
 use timeseries_core::{Error, Result, stats};
 
@@ -18,10 +17,10 @@ pub(super) const RATE: usize = 0;
 pub(super) const OFFSET: usize = 1;
 pub(super) const BENDS: usize = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Trend {
     pub growth: Growth,
-    start: Timestamp,
+    pub(super) start: Timestamp,
     /// The seconds from the first time to the last.
     pub span: f64,
     pub scale: f64,

@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::medians::median;
 
 /// A jump is sudden if it is so many times a usual step, and a usual change over a day.
@@ -87,15 +85,15 @@ impl Jumps {
 }
 
 /// Keeps the past at today's level between fits.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Leveller {
     /// The breaks so far.
     pub count: usize,
     /// The smallest jump that counts.
-    least: f64,
+    pub(super) least: f64,
     /// The steps since the last break. For half a day its size is measured again at every step, so
     /// that one which fades or is undone leaves no mark on the past.
-    age: usize,
+    pub(super) age: usize,
 }
 
 impl Leveller {

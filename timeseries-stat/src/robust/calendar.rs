@@ -1,13 +1,12 @@
 //! The lengths of a series' cycles, and which of its days are rest days.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::MAX_POINTS;
 use timeseries_core::{Series, stats};
 
 use super::medians::{middle_mean, phase_medians};
 
 /// The main season is called a day here, whatever it is.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Calendar {
     pub day: usize,
     /// Otherwise `day` is only a scale for windows.

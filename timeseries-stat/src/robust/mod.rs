@@ -6,6 +6,7 @@ mod course;
 mod estimate;
 mod medians;
 mod model;
+mod records;
 mod rules;
 mod shapes;
 

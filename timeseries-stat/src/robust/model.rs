@@ -1,8 +1,8 @@
 //! The chosen rules at the end of one series.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::conformal::Blend;
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
+use timeseries_core::persist::Record;
 use timeseries_core::{Result, Series, Step, Summary, stats};
 
 use super::breaks::{Jumps, Leveller, move_by};
@@ -15,7 +15,7 @@ use super::shapes::{Basis, Shape};
 const CHUNK: usize = 1024;
 
 /// What [`Robust`](super::Robust) fits.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct RobustModel {
     pub(super) rules: Vec<Rule>,
     pub(super) blend: Blend,
@@ -111,7 +111,8 @@ impl RobustModel {
 }
 
 impl Model for RobustModel {
-    const KIND: &'static str = "robust";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let (mut shapes, mut point) = (Shapes::default(), Vec::with_capacity(future.horizon()));
@@ -215,7 +216,14 @@ impl Model for RobustModel {
         });
         let season = (!self.calendar.is_seasonal)
             .then(|| "no season is used: none was found that the history holds twice".into());
-        Summary::new("robust medians").with_notes(
+        let Calendar { day, is_seasonal, has_week, .. } = self.calendar;
+        let of_calendar = [is_seasonal.then_some(day), has_week.then_some(7 * day)];
+        let of_rules = self.rules.iter().map(|rule| match rule.basis {
+            Basis::Phases { period, .. } => Some(period),
+            _ => None,
+        });
+        let periods = of_calendar.into_iter().chain(of_rules).flatten();
+        Summary::new("robust medians").with_seasons(periods).with_notes(
             [format!("the medians are mostly {}", main.join("; "))]
                 .into_iter()
                 .chain(breaks)

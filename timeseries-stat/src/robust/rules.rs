@@ -1,11 +1,9 @@
 //! The rules: each a shape, and a way to move it to where the series is now.
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Calendar;
 use super::shapes::{Basis, Method};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rule {
     pub basis: Basis,
     pub anchor: Anchor,
@@ -14,7 +12,7 @@ pub(super) struct Rule {
 }
 
 /// How the latest distances from the shape carry on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Anchor {
     None,
     /// The median of the latest `steps`, fading by 1/e in `life` steps.

@@ -1,12 +1,10 @@
 //! The usual course of a cycle, from the latest few.
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Calendar;
 use super::medians::{median, middle_mean, phase_medians};
 
 /// Which values a shape is the median of. Each count is of the latest steps or cycles.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Basis {
     /// One level for all steps.
     Level { steps: usize },
@@ -18,7 +16,7 @@ pub(super) enum Basis {
     DayAndWeek { weeks: usize },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Method {
     AsTheyAre,
     /// With the neighbouring phases.

@@ -2,14 +2,11 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
-use timeseries_core::persist::{Registry, Saved};
+use timeseries_core::persist::{Record, Registry, Saved};
 use timeseries_core::preprocess::{FittedTransform, Transform};
 use timeseries_core::{Forecast, Request, Result, Series, Summary, stats};
 
 use super::Stl;
-
-const KIND: &str = "seasonal-adjustment";
 
 /// However many cycles there are, the usual seasonal windows average about this many.
 const EFFECTIVE_CYCLES: f64 = 7.0;
@@ -29,12 +26,12 @@ impl Transform for Stl {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Adjustment {
-    stl: Stl,
+#[derive(Clone, Debug)]
+pub(super) struct Adjustment {
+    pub(super) stl: Stl,
     /// Each season's last cycle, and the place in it of the next step.
-    cycles: Vec<(Vec<f64>, usize)>,
-    too_long: Vec<usize>,
+    pub(super) cycles: Vec<(Vec<f64>, usize)>,
+    pub(super) too_long: Vec<usize>,
 }
 
 impl Adjustment {
@@ -113,18 +110,19 @@ impl FittedTransform for Adjustment {
                 .push(format!("seasons of {} steps are modelled by {kind}", periods.join(" and ")));
         }
         summary
+            .with_seasons(self.cycles.iter().map(|(cycle, _)| cycle.len()))
             .with_notes(self.too_long.iter().map(|&period| crate::seasons::too_short_for(period)))
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| {
-        saved.state_if(|own: &Adjustment| {
-            own.cycles.iter().all(|(cycle, phase)| *phase < cycle.len())
+    registry.with_transform(Adjustment::KIND, |saved| {
+        saved.record_if(|adjustment: &Adjustment| {
+            adjustment.cycles.iter().all(|(cycle, phase)| *phase < cycle.len())
         })
     })
 }

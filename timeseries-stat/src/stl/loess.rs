@@ -64,10 +64,10 @@ impl Loess {
 
     fn fit(self, points: &[Point], near: Range<usize>, position: f64) -> f64 {
         let near @ ([first, .., last] | [first @ last]) = &points[near] else { return f64::NAN };
-        let reach = (position - first.position).max(last.position - position)
+        let bandwidth = (position - first.position).max(last.position - position)
             + ((self.window - near.len()) / 2) as f64;
         let (mut total, mut x, mut y, mut xx, mut xy) = (0.0, 0.0, 0.0, 0.0, 0.0);
-        let per_step = reach.recip();
+        let per_step = bandwidth.recip();
         for point in near {
             let offset = point.position - position;
             let weight = point.weight * (1.0 - (offset.abs() * per_step).powi(3)).max(0.0).powi(3);
@@ -84,7 +84,7 @@ impl Loess {
         }
         let (x, y) = (x / total, y / total);
         let variance = xx / total - x * x;
-        let slope = if self.sloped && variance > 1e-6 * reach * reach {
+        let slope = if self.sloped && variance > 1e-6 * bandwidth * bandwidth {
             (xy / total - x * y) / variance
         } else {
             0.0

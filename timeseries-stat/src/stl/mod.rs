@@ -6,6 +6,7 @@ mod decomposition;
 mod loess;
 mod mstl;
 mod passes;
+mod records;
 #[cfg(test)]
 mod tests;
 
@@ -36,7 +37,7 @@ use timeseries_core::{Error, Result, Series};
 /// assert!((parts.season(3).expect("it was asked for")[48] - 6.0).abs() < 0.01);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Stl {
     periods: Option<Vec<usize>>,
     seasonal_window: Option<usize>,

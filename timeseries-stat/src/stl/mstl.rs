@@ -1,8 +1,8 @@
 //! Forecasting by decomposition.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::preprocess::Pipeline;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use timeseries_core::{Context, Forecaster, TypedForecaster};
 
 use super::Stl;
 use crate::Ets;
@@ -10,7 +10,7 @@ use crate::Ets;
 /// Takes the seasons out with [`Stl`], forecasts the rest with another model, and adds each
 /// season's last cycle back.
 ///
-/// The intervals are the other model's. [`observe`](Fitted::observe) moves that model on and keeps
+/// The intervals are the other model's. [`observe`](timeseries_core::Fitted::observe) moves that model on and keeps
 /// the seasons' shapes until the next fit.
 ///
 /// ```
@@ -22,10 +22,10 @@ use crate::Ets;
 /// assert!((mstl.forecast(load, 20)?.point()[19] - 43.0).abs() < 0.1);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Mstl<F = Ets> {
-    stl: Stl,
-    trend: F,
+    pub(super) stl: Stl,
+    pub(super) trend: F,
 }
 
 impl Mstl {
@@ -45,27 +45,24 @@ impl<F: Forecaster> Mstl<F> {
     pub fn trend<T: Forecaster>(self, trend: T) -> Mstl<T> {
         Mstl { stl: self.stl, trend }
     }
+}
 
-    fn pipeline(&self) -> Pipeline<&F> {
-        Pipeline::new(&self.trend).step(self.stl.clone())
+impl<F: Forecaster> Wrapper for Mstl<F> {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        fit_adjusted(&self.stl, &self.trend, batch, context)
     }
 }
 
 impl<F: Forecaster> Forecaster for Mstl<F> {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.pipeline().fit(series, context)
-    }
+    delegate_fits!();
+}
 
-    fn refit(
-        &self,
-        previous: &dyn Fitted,
-        series: &Series,
-        context: &Context,
-    ) -> Result<Box<dyn Fitted>> {
-        self.pipeline().refit(previous, series, context)
-    }
+/// The model is that of the series without its seasons.
+impl<F: TypedForecaster> TypedForecaster for Mstl<F> {
+    type Model = F::Model;
+}
 
-    fn fit_many(&self, fleet: &[Series], context: &Context) -> Vec<Result<Box<dyn Fitted>>> {
-        self.pipeline().fit_many(fleet, context)
-    }
+/// Not generic, so that the pipeline is compiled once for all trend models.
+fn fit_adjusted(stl: &Stl, trend: &dyn Forecaster, batch: Batch<'_>, context: &Context) -> Fits {
+    Pipeline::new(trend).step(stl.clone()).fit_batch(batch, context)
 }

@@ -7,7 +7,6 @@
 use std::iter::zip;
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 use timeseries_core::{Context, Result, Termination, stats};
 
 use crate::numeric::linalg::{add_scaled, rows};
@@ -23,14 +22,14 @@ pub(super) struct Settings {
     pub gamma: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Machine {
     /// The support vectors, one after another.
-    vectors: Vec<f64>,
+    pub(super) vectors: Vec<f64>,
     pub weights: Vec<f64>,
-    bias: f64,
-    gamma: f64,
-    pub stop: Termination,
+    pub(super) bias: f64,
+    pub(super) gamma: f64,
+    pub termination: Termination,
 }
 
 impl Machine {
@@ -67,7 +66,7 @@ impl Machine {
         let (mut ups, mut downs): (Vec<f64>, Vec<f64>) =
             weights.iter().map(|&weight| offsets(weight)).unzip();
 
-        let (mut stop, mut bias) = (Termination::IterationLimit, 0.0);
+        let (mut termination, mut bias) = (Termination::IterationLimit, 0.0);
         for _ in 0..STEPS_PER_EXAMPLE * count.max(100) {
             context.check()?;
             let (raised, gain) = largest(zip(&errors, &ups).map(|(error, up)| error + up));
@@ -75,7 +74,7 @@ impl Machine {
                 .fold(f64::INFINITY, |least, (error, down)| least.min(error + down));
             bias = gain.midpoint(least_loss);
             if gain - least_loss < TOLERANCE || context.is_overdue() {
-                stop = if context.is_overdue() {
+                termination = if context.is_overdue() {
                     Termination::Deadline
                 } else {
                     Termination::Converged
@@ -110,7 +109,7 @@ impl Machine {
         let vectors = zip(inputs.chunks(width), &weights).filter(|(_, weight)| **weight != 0.0);
         let vectors = vectors.flat_map(|(input, _)| input).copied().collect();
         weights.retain(|&weight| weight != 0.0);
-        Ok(Self { vectors, weights, bias, gamma, stop })
+        Ok(Self { vectors, weights, bias, gamma, termination })
     }
 
     pub fn predict(&self, input: &[f64]) -> f64 {

@@ -2,13 +2,14 @@
 
 mod machine;
 mod model;
+mod records;
 #[cfg(test)]
 mod tests;
 
 pub use model::SvrModel;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{at_most, nonzero};
-use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use timeseries_core::{Context, Error, Forecaster, Result, TypedForecaster};
 
 use crate::seasons;
 
@@ -21,7 +22,7 @@ use crate::seasons;
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [`window`](Self::window) | the shortest of the [series' seasons](Series::seasons), at least 12 and at most a third of the history | 1 to 1,000 |
+/// | [`window`](Self::window) | the shortest of the [series' seasons](timeseries_core::Series::seasons), at least 12 and at most a third of the history | 1 to 1,000 |
 /// | [`c`](Self::c) | 1 | above 0 |
 /// | [`epsilon`](Self::epsilon) | 0.05 | at least 0 |
 /// | [`gamma`](Self::gamma) | 1 / window | above 0 |
@@ -35,7 +36,7 @@ use crate::seasons;
 /// assert!((forecast.point()[1] - 80.0).abs() < 2.0);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Svr {
     window: Option<usize>,
     c: f64,
@@ -103,15 +104,27 @@ impl Svr {
     }
 }
 
-impl Forecaster for Svr {
-    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        self.check()?;
-        if let Some(long) = seasons::if_long(*self, None, series).filter(|_| self.window.is_none())
-        {
-            return long.fit(series, context);
-        }
-        timeseries_core::model::fit(series, context, |series| {
-            SvrModel::estimate(self, series, context)
+impl Wrapper for Svr {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        seasons::fit_separately(self, batch, context, |series| {
+            self.check()?;
+            if self.window.is_none()
+                && let Some(mstl) = seasons::if_long(*self, None, series)
+            {
+                return mstl.fit_one(batch, context);
+            }
+            timeseries_core::model::fit(series, context, |series| {
+                SvrModel::estimate(self, series, context)
+            })
         })
     }
+}
+
+impl Forecaster for Svr {
+    delegate_fits!();
+}
+
+/// Where long seasons are decomposed, the model is that of the series without them.
+impl TypedForecaster for Svr {
+    type Model = SvrModel;
 }

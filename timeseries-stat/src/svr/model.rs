@@ -1,9 +1,9 @@
 //! A fitted SVR at the end of one series.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{ErrorProfile, Future, Model, Noise, PlausibleRange};
 use timeseries_core::ndarray::Array2;
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Error, Result, Series, Summary, WindowRatio, Windows, stats};
 
 use super::Svr;
@@ -18,33 +18,33 @@ const MOST_ORIGINS: usize = 100;
 const HELD_OUT_STEPS: usize = 5000;
 
 /// What [`Svr`] fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SvrModel {
-    recursion: Recursion,
+    pub(super) recursion: Recursion,
     /// In units of the scaling.
-    errors: ErrorProfile,
+    pub(super) errors: ErrorProfile,
     /// The latest values. Those that were missing hold their forecasts.
-    window: Vec<f64>,
-    notes: Vec<String>,
+    pub(super) window: Vec<f64>,
+    pub(super) notes: Vec<String>,
 }
 
 /// Forecasts step after step.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Recursion {
-    machine: Machine,
-    scaling: Scaling,
-    reach: PlausibleRange,
+#[derive(Clone, Debug)]
+pub(super) struct Recursion {
+    pub(super) machine: Machine,
+    pub(super) scaling: Scaling,
+    pub(super) plausible_range: PlausibleRange,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Scaling {
-    anchor: Anchor,
-    unit: f64,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scaling {
+    pub(super) anchor: Anchor,
+    pub(super) unit: f64,
 }
 
 /// What a window is measured from.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Anchor {
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Anchor {
     SeriesMean(f64),
     WindowMean,
     /// With the mean divisor, at which the unit is the scaling's own.
@@ -121,7 +121,7 @@ impl Recursion {
         Ok(Self {
             machine: Machine::train(&inputs, &targets, settings, context)?,
             scaling,
-            reach: PlausibleRange::of(values),
+            plausible_range: PlausibleRange::of(values),
         })
     }
 
@@ -130,7 +130,7 @@ impl Recursion {
     fn slide(&self, window: &mut [f64], value: f64, steps_ahead: usize) -> f64 {
         let forecast = || {
             let ((centre, unit), (low, high)) =
-                (self.scaling.frame(window), self.reach.within(steps_ahead));
+                (self.scaling.frame(window), self.plausible_range.within(steps_ahead));
             let input: Vec<f64> = window.iter().map(|value| (value - centre) / unit).collect();
             (centre + unit * self.machine.predict(&input)).max(low).min(high)
         };
@@ -206,7 +206,8 @@ impl SvrModel {
 }
 
 impl Model for SvrModel {
-    const KIND: &'static str = "svr";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(self.recursion.project(self.window.clone()).take(future.horizon()).collect())
@@ -227,7 +228,7 @@ impl Model for SvrModel {
 
     fn advance(&mut self, new: &Series) -> Result<()> {
         for &value in new.values() {
-            self.recursion.reach.include(&[value]);
+            self.recursion.plausible_range.include(&[value]);
             self.recursion.slide(&mut self.window, value, 1);
         }
         Ok(())
@@ -237,15 +238,18 @@ impl Model for SvrModel {
         let (values, len) = (series.values(), self.window.len());
         at_least(values.len(), len)?;
         let scaling = Scaling::of(values, len, self.recursion.scaling.anchor);
-        let recursion =
-            Recursion { scaling, reach: PlausibleRange::of(values), ..self.recursion.clone() };
+        let recursion = Recursion {
+            scaling,
+            plausible_range: PlausibleRange::of(values),
+            ..self.recursion.clone()
+        };
         let window = seasons::filled(series)?.values()[values.len() - len..].to_vec();
         Ok(Self { recursion, window, errors: self.errors.clone(), notes: Vec::new() })
     }
 
     fn summary(&self) -> Summary {
         Summary::new(format!("SVR({})", self.window.len()))
-            .with_termination(self.recursion.machine.stop)
+            .with_termination(self.recursion.machine.termination)
             .with_parameter("support vectors", self.support_vectors() as f64)
             .with_notes(&self.notes)
     }

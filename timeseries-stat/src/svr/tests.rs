@@ -26,7 +26,10 @@ fn the_solver_agrees_with_scikit_learn() {
             Machine::train(&inputs, &targets, Settings { c, epsilon, gamma }, &Context::new(1))
                 .unwrap();
 
-        assert_eq!((machine.stop, machine.weights.len()), (Termination::Converged, case.vectors));
+        assert_eq!(
+            (machine.termination, machine.weights.len()),
+            (Termination::Converged, case.vectors)
+        );
         for (window, expected) in test.iter().zip(case.predictions) {
             approx::assert_abs_diff_eq!(machine.predict(&window[..5]), expected, epsilon = 1e-3);
         }

@@ -1,13 +1,12 @@
 //! The scale that TBATS works on.
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::{Error, Result, stats};
 
 /// Brings data to about size 1, through a Box-Cox transform if there is a λ.
 ///
 /// The transform is taken around the geometric mean, where its slope is the same for every λ. The
 /// Jacobian then drops out of the likelihood, which leaves a plain sum of squares.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Scale {
     pub lambda: Option<f64>,
     pub centre: f64,

@@ -40,7 +40,7 @@ pub(super) struct Fit {
     pub x: Vec<f64>,
     pub scale: Scale,
     pub criteria: Criteria,
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 /// Estimates everything. `start` holds the variables before the initial state.
@@ -56,7 +56,7 @@ pub(super) fn estimate(
         zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
     x.extend(seed_regression(structure, &x, data)?.0.coefficients());
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
-    let Minimum { x, cost, termination: stop } = minimise(
+    let Minimum { x, cost, termination } = minimise(
         &mut likelihood,
         x,
         &bounds,
@@ -69,7 +69,7 @@ pub(super) fn estimate(
     let log_likelihood = -0.5 * (cost + n * (1.0 + TAU.ln())) - n * scale.unit.ln();
     let criteria = Criteria { log_likelihood, parameters: structure.estimates(), observations };
     let scale = Scale { lambda: scale.lambda.and(Some(x[LAMBDA])), ..scale };
-    Ok(Fit { structure: structure.clone(), x, scale, criteria, stop })
+    Ok(Fit { structure: structure.clone(), x, scale, criteria, termination })
 }
 
 /// The regression that gives the best initial state for the other variables in `x`, and the sum of

@@ -4,6 +4,7 @@
 mod box_cox;
 mod estimate;
 mod model;
+mod records;
 mod search;
 mod structure;
 mod system;
@@ -11,9 +12,8 @@ mod system;
 mod tests;
 
 pub use model::TbatsModel;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{MAX_POINTS, at_most};
-use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::ets::Trend;
 
@@ -40,7 +40,7 @@ use crate::ets::Trend;
 /// assert!((forecast.point()[49] - tide(249)).abs() < 1e-3);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Tbats {
     periods: Option<Vec<f64>>,
     harmonics: Option<Vec<usize>>,
@@ -107,4 +107,8 @@ impl Forecaster for Tbats {
         self.check()?;
         timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
     }
+}
+
+impl TypedForecaster for Tbats {
+    type Model = TbatsModel;
 }

@@ -2,9 +2,9 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Result, Series, Summary, Termination, stats};
 
 use super::box_cox::Scale;
@@ -16,27 +16,26 @@ use crate::{Criteria, InSample};
 
 /// What [`Tbats`](super::Tbats) fits. Get it from a fitted model with `find`. Its summary lists the
 /// smoothing parameters and the errors' coefficients.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct TbatsModel {
-    structure: Structure,
+    pub(super) structure: Structure,
     /// The variables before the initial state.
-    variables: Vec<f64>,
-    system: System,
-    scale: Scale,
-    state: State,
+    pub(super) variables: Vec<f64>,
+    pub(super) system: System,
+    pub(super) scale: Scale,
+    pub(super) state: State,
     /// On the model's own scale.
-    sigma: f64,
-    criteria: Criteria,
-    stop: Termination,
+    pub(super) sigma: f64,
+    pub(super) criteria: Criteria,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
-    #[serde(skip)]
-    in_sample: InSample,
+    pub(super) in_sample: InSample,
 }
 
 impl TbatsModel {
     /// The model at the end of the `values` that `fit` was estimated from.
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
-        let Fit { structure, mut x, scale, criteria, stop } = fit.clone();
+        let Fit { structure, mut x, scale, criteria, termination } = fit.clone();
         let system = structure.system(&x);
         let (mut state, mut squares) = (system.start(x.split_off(structure.seeds().start)), 0.0);
         let filter = |&value: &f64| {
@@ -56,7 +55,7 @@ impl TbatsModel {
             state,
             sigma,
             criteria,
-            stop,
+            termination,
             notes: Vec::new(),
             in_sample,
         }
@@ -105,7 +104,8 @@ impl TbatsModel {
 }
 
 impl Model for TbatsModel {
-    const KIND: &'static str = "tbats";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(self
@@ -154,7 +154,10 @@ impl Model for TbatsModel {
             seed_regression(&structure, &self.variables, &Data::new(series)?)?.0.coefficients();
         let (x, scale) =
             ([&self.variables[..], &seeds].concat(), Scale::of(values, self.scale.lambda)?);
-        let placed = Self::new(&Fit { structure, x, scale, criteria, stop: self.stop }, values);
+        let placed = Self::new(
+            &Fit { structure, x, scale, criteria, termination: self.termination },
+            values,
+        );
         Ok(Self { criteria: self.criteria, ..placed })
     }
 
@@ -166,8 +169,11 @@ impl Model for TbatsModel {
             ("beta", (structure.trend != Trend::None).then_some(system.beta)),
             ("phi", (structure.trend == Trend::Damped).then_some(system.phi)),
         ];
-        let mut summary =
-            Summary::new(structure.to_string()).with_termination(self.stop).with_notes(&self.notes);
+        let used = self.seasons().filter(|&(_, harmonics)| harmonics > 0);
+        let mut summary = Summary::new(structure.to_string())
+            .with_seasons(used.map(|(period, _)| period.round() as usize))
+            .with_termination(self.termination)
+            .with_notes(&self.notes);
         summary
             .parameters
             .extend(named.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));

@@ -51,11 +51,12 @@ pub(super) fn best(tbats: &Tbats, series: &Series, context: &Context) -> Result<
     }
     let best = estimate(&structure, &start, &data, context)?;
     let mut search =
-        Search { best, data: &data, reach: PlausibleRange::of(series.values()), context };
+        Search { best, data: &data, plausible_range: PlausibleRange::of(series.values()), context };
     search.run(tbats)?;
 
-    let stop = if context.is_overdue() { Termination::Deadline } else { search.best.stop };
-    let mut model = TbatsModel::new(&Fit { stop, ..search.best }, series.values());
+    let termination =
+        if context.is_overdue() { Termination::Deadline } else { search.best.termination };
+    let mut model = TbatsModel::new(&Fit { termination, ..search.best }, series.values());
     model.notes.extend(
         too_long.into_iter().filter(|_| tbats.periods.is_none()).map(seasons::too_short_for),
     );
@@ -65,7 +66,7 @@ pub(super) fn best(tbats: &Tbats, series: &Series, context: &Context) -> Result<
 struct Search<'a> {
     best: Fit,
     data: &'a Data<'a>,
-    reach: PlausibleRange,
+    plausible_range: PlausibleRange,
     context: &'a Context,
 }
 
@@ -134,7 +135,7 @@ impl Search<'_> {
         let fit = estimate(&structure, &start, self.data, self.context)?;
         let is_best = fit.criteria.rank() < old.criteria.rank()
             && self
-                .reach
+                .plausible_range
                 .allows(self.context.horizon(), TbatsModel::new(&fit, self.data.values).outlook());
         if is_best {
             self.best = fit;

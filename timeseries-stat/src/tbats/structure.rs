@@ -4,8 +4,6 @@ use std::f64::consts::TAU;
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::system::{System, Wave};
 use crate::ets::Trend;
 use crate::numeric::polynomial::from_reflections;
@@ -18,7 +16,7 @@ pub(super) const PHI: usize = 2;
 pub(super) const LAMBDA: usize = 3;
 pub(super) const GAMMAS: usize = 4;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Structure {
     pub box_cox: bool,
     pub trend: Trend,

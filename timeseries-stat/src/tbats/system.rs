@@ -7,7 +7,6 @@
 use std::iter::zip;
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
 use crate::numeric::flush_faded;
 use crate::numeric::linalg::{elements, elements_mut, rows_mut};
@@ -16,7 +15,7 @@ use crate::numeric::linalg::{elements, elements_mut, rows_mut};
 const SQUARINGS: usize = 20;
 const LARGEST_MEMORY: f64 = 1e4;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct System {
     pub alpha: f64,
     pub beta: f64,
@@ -27,11 +26,11 @@ pub(super) struct System {
     pub ma: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Wave {
-    cos: f64,
-    sin: f64,
-    gains: [f64; 2],
+    pub(super) cos: f64,
+    pub(super) sin: f64,
+    pub(super) gains: [f64; 2],
 }
 
 impl Wave {
@@ -42,12 +41,12 @@ impl Wave {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct State {
     pub components: Vec<f64>,
     /// The latest deviations and innovations, newest first.
-    deviations: Vec<f64>,
-    innovations: Vec<f64>,
+    pub(super) deviations: Vec<f64>,
+    pub(super) innovations: Vec<f64>,
 }
 
 impl System {

@@ -76,7 +76,7 @@ fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
             },
             // R divides the squares by n.
             criteria: Criteria { log_likelihood: 0.0, parameters: 1, observations: series.len() },
-            stop: Termination::Converged,
+            termination: Termination::Converged,
         };
         let fitted = History::new(&series).unwrap().place(TbatsModel::new(&fit, series.values()));
         let (point, width) =

@@ -2,12 +2,12 @@
 //! smoothing with a drift (Hyndman and Billah 2003).
 
 mod model;
+mod records;
 #[cfg(test)]
 mod tests;
 
 pub use model::ThetaModel;
-use serde::{Deserialize, Serialize};
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::diagnostics::acf;
 use crate::seasons;
@@ -27,7 +27,7 @@ use crate::seasons;
 /// assert!((slope(Theta::optimised())? - 2.0).abs() < 1e-6);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Theta {
     optimised: bool,
     period: Option<usize>,
@@ -80,4 +80,8 @@ impl Forecaster for Theta {
         seasons::check_period(self.period)?;
         timeseries_core::model::fit(series, context, |series| self.estimate(series, context))
     }
+}
+
+impl TypedForecaster for Theta {
+    type Model = ThetaModel;
 }

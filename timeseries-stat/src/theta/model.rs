@@ -2,9 +2,9 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Result, Series, Summary, Termination, stats};
 
 use crate::classical::{remove, seasonal_indices};
@@ -17,26 +17,26 @@ const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
 const LEAST_INDEX: f64 = 0.01;
 
 /// What [`Theta`](super::Theta) fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct ThetaModel {
-    alpha: f64,
+    pub(super) alpha: f64,
     /// The share of the slope that is the drift: 1 − 1/θ.
-    share: f64,
-    sigma: f64,
-    optimised: bool,
-    state: State,
-    stop: Termination,
+    pub(super) share: f64,
+    pub(super) sigma: f64,
+    pub(super) optimised: bool,
+    pub(super) state: State,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct State {
+#[derive(Clone, Debug)]
+pub(super) struct State {
     /// The adjusted forecast of the next step, whose place in `seasons` is `phase`.
-    next: f64,
-    slope: f64,
-    seasons: Vec<f64>,
-    multiplies: bool,
-    phase: usize,
+    pub(super) next: f64,
+    pub(super) slope: f64,
+    pub(super) seasons: Vec<f64>,
+    pub(super) multiplies: bool,
+    pub(super) phase: usize,
 }
 
 impl State {
@@ -103,7 +103,7 @@ impl ThetaModel {
         let fast = search(STARTING_ALPHAS[1])?;
         let best = if fast.cost < slow.cost - 1e-3 || slow.cost.is_nan() { fast } else { slow };
         let alpha = best.x[0];
-        let stop = best.termination;
+        let termination = best.termination;
         let squares = if best.cost.is_finite() {
             present as f64 * (best.cost / present as f64).exp()
         } else {
@@ -112,7 +112,8 @@ impl ThetaModel {
         let sigma = scale * (squares / (present - 2 - usize::from(optimised)) as f64).sqrt();
         let share = if optimised { best.x[2] } else { 0.5 };
         state.next += scale * best.x[1];
-        let mut model = Self { alpha, share, sigma, optimised, state, stop, notes: Vec::new() };
+        let mut model =
+            Self { alpha, share, sigma, optimised, state, termination, notes: Vec::new() };
         model.follow(values);
         Ok(model)
     }
@@ -143,7 +144,8 @@ impl ThetaModel {
 }
 
 impl Model for ThetaModel {
-    const KIND: &'static str = "theta";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let at = |step: usize| {
@@ -203,7 +205,8 @@ impl Model for ThetaModel {
             String::new()
         };
         Summary::new(format!("{name}{season}"))
-            .with_termination(self.stop)
+            .with_seasons([self.state.seasons.len()])
+            .with_termination(self.termination)
             .with_parameter("alpha", self.alpha)
             .with_parameter("theta", self.theta())
             .with_parameter("drift", self.drift())
