@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2};
 use ndarray_linalg::{Cholesky as _, Diag, SolveTriangular, UPLO};
 
 use super::{Cholesky, dot};
@@ -17,9 +17,10 @@ pub(super) fn factorise(matrix: Array2<f64>, least_share: f64) -> Cholesky {
     // LAPACK gives up at a dependent column, so the factor grows by one triangular solve a column.
     let mut factor = Cholesky { upper: Array2::eye(matrix.nrows()), dependent: Vec::new() };
     for k in 0..matrix.nrows() {
-        let above = (0..k).map(|row| if factor.uses(row) { matrix[[row, k]] } else { 0.0 });
-        let leading = factor.upper.slice(s![..k, ..k]).to_owned();
-        let column = solve(leading.t(), UPLO::Lower, above.collect());
+        // The factor is still the identity from column k on, so the zeros there stay.
+        let mut above = matrix.row(k).to_vec();
+        above[k..].fill(0.0);
+        let column = factor.forward(above);
         let pivot = matrix[[k, k]] - dot(&column, &column);
         if pivot > least_share * matrix[[k, k]] {
             zip(factor.upper.column_mut(k), column).for_each(|(to, from)| *to = from);
