@@ -4,6 +4,9 @@ fit_case <- function(name, periods, ...) {
   fit <- tbats(y, use.parallel = FALSE, ...)
   or <- function(value, absent) if (is.null(value)) absent else as.numeric(value)
   n <- length(y)
+  # forecast.tbats reads the trend's gain from `beta.v`, which tbats() does not set.
+  complete <- fit
+  complete$beta.v <- fit$beta
   c(
     list(
       series = name, periods = I(or(fit$seasonal.periods, numeric())),
@@ -14,7 +17,7 @@ fit_case <- function(name, periods, ...) {
       seeds = I(as.numeric(fit$seed.states)),
       log_likelihood = -fit$likelihood / 2 + n / 2 * (log(n) - 1 - log(2 * pi))
     ),
-    outlook(forecast(fit, h = horizon, level = 80))
+    outlook(forecast(complete, h = horizon, level = 80))
   )
 }
 

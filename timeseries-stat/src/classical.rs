@@ -21,22 +21,32 @@ pub(crate) fn seasonal_indices(values: &[f64], period: usize, multiplies: bool) 
     indices.into_iter().map(|index| remove(index, mean, multiplies)).collect()
 }
 
+/// Of the values that are present before some step.
+#[derive(Clone, Copy, Default)]
+struct Total {
+    sum: f64,
+    count: usize,
+}
+
 /// An even period has half weights on its two ends. The average is NaN within half a season of the
 /// series' ends, and where under nine tenths of the season is present.
 fn centred_average(values: &[f64], period: usize) -> Vec<f64> {
-    let (origin, mut totals) = (stats::mean(values), vec![(0.0, 0)]);
-    totals.extend(values.iter().scan((0.0, 0), |(sum, count), &value| {
+    let offset = stats::mean(values);
+    let mut totals = vec![Total::default()];
+    totals.extend(values.iter().scan(Total::default(), |total, &value| {
         if !value.is_nan() {
-            (*sum, *count) = (*sum + (value - origin), *count + 1);
+            total.sum += value - offset;
+            total.count += 1;
         }
-        Some((*sum, *count))
+        Some(*total)
     }));
     // Where gaps are everywhere, as in office hours, the usual share is all that can be asked.
-    let needed = 9 * period * totals[values.len()].1 / (10 * values.len());
+    let needed = 9 * period * totals[values.len()].count / (10 * values.len());
     let window = |start: Option<usize>| {
-        let (before, after) = (totals[start?], totals.get(start? + period)?);
-        let count = after.1 - before.1;
-        (count > needed).then(|| origin + (after.0 - before.0) / count as f64)
+        let before = totals[start?];
+        let after = totals.get(start? + period)?;
+        let count = after.count - before.count;
+        (count > needed).then(|| offset + (after.sum - before.sum) / count as f64)
     };
     let centred = |step: usize| {
         Some(

@@ -1,4 +1,4 @@
-//! A model's account of its training series.
+//! Fitted values and residuals.
 
 use std::sync::Arc;
 
@@ -21,13 +21,11 @@ impl InSample {
     pub fn residuals(&self) -> &[f64] {
         &self.residuals
     }
-}
 
-/// From pairs of a value and its forecast.
-impl FromIterator<(f64, f64)> for InSample {
-    fn from_iter<I: IntoIterator<Item = (f64, f64)>>(pairs: I) -> Self {
+    /// From pairs of a value and its forecast.
+    pub(crate) fn new(pairs: impl Iterator<Item = (f64, f64)>) -> Self {
         let (fitted, residuals): (Vec<f64>, Vec<f64>) =
-            pairs.into_iter().map(|(y, fitted)| (fitted, y - fitted)).unzip();
+            pairs.map(|(y, fitted)| (fitted, y - fitted)).unzip();
         Self { fitted: fitted.into(), residuals: residuals.into() }
     }
 }

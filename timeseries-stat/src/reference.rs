@@ -8,12 +8,12 @@ pub const HORIZON: usize = 14;
 
 /// A peer's point forecast and 0.9 quantile.
 #[derive(Deserialize)]
-pub struct Outlook {
+pub struct PeerForecast {
     pub point: Vec<f64>,
     pub upper: Vec<f64>,
 }
 
-impl Outlook {
+impl PeerForecast {
     pub fn request(horizon: usize) -> Request {
         Request::new(horizon).with_quantiles([0.9])
     }
@@ -21,13 +21,17 @@ impl Outlook {
     /// The largest differences of the points and of the interval's half-widths, each as a share of
     /// the peer's half-width at that step.
     pub fn differences(&self, ours: &Forecast) -> (f64, f64) {
-        let (point, upper) = (ours.point(), ours.quantile(0.9).unwrap());
-        (0..ours.horizon()).fold((0.0, 0.0), |(centre, spread), step| {
+        let point = ours.point();
+        let upper = ours.quantile(0.9).unwrap();
+        assert!(point.iter().chain(upper).all(|value| value.is_finite()), "`max` would hide a NaN");
+        let mut of_points = 0.0_f64;
+        let mut of_widths = 0.0_f64;
+        for step in 0..ours.horizon() {
             let width = self.upper[step] - self.point[step];
-            let (moved, widened) =
-                (point[step] - self.point[step], upper[step] - point[step] - width);
-            (f64::max(centre, (moved / width).abs()), f64::max(spread, (widened / width).abs()))
-        })
+            of_points = of_points.max(((point[step] - self.point[step]) / width).abs());
+            of_widths = of_widths.max(((upper[step] - point[step] - width) / width).abs());
+        }
+        (of_points, of_widths)
     }
 }
 

@@ -85,6 +85,6 @@ pub(crate) fn too_short_for(period: usize) -> String {
     format!("the history is too short for a season of {period} steps")
 }
 
-pub(crate) fn ran_away(candidates: usize) -> String {
-    format!("candidates passed over because their forecasts ran away: {candidates}")
+pub(crate) fn implausible(candidates: usize) -> String {
+    format!("candidates rejected because their forecasts left the plausible range: {candidates}")
 }

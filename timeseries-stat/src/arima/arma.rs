@@ -36,7 +36,8 @@ impl Arma {
 
     /// The covariances of the value with each element of the state; NaN if it is not stationary.
     pub fn stationary_covariances(&self) -> Vec<f64> {
-        let (size, ar) = (self.phi.len(), terms(&self.phi));
+        let size = self.phi.len();
+        let ar = terms(&self.phi);
         let ma: Vec<(usize, f64)> =
             terms(&self.theta).into_iter().map(|(lag, c)| (lag - 1, c)).collect();
         let Some(of_ar) = self.ar_autocovariances(2 * size) else { return vec![f64::NAN; size] };
@@ -49,13 +50,19 @@ impl Arma {
         }
         let mut psi = self.theta.clone();
         for k in 1..size {
-            psi[k] +=
-                ar.iter().filter(|term| term.0 <= k).map(|&(lag, c)| c * psi[k - lag]).sum::<f64>();
+            psi[k] += ar
+                .iter()
+                .filter(|&&(lag, _)| lag <= k)
+                .map(|&(lag, c)| c * psi[k - lag])
+                .sum::<f64>();
         }
         let with_element = |i: usize| {
-            let past =
-                ar.iter().filter(|term| term.0 > i).map(|&(lag, c)| c * autocovariances[lag - i]);
-            past.chain(ma.iter().filter(|term| term.0 >= i).map(|&(lag, c)| c * psi[lag - i])).sum()
+            let past = ar
+                .iter()
+                .filter(|&&(lag, _)| lag > i)
+                .map(|&(lag, c)| c * autocovariances[lag - i]);
+            past.chain(ma.iter().filter(|&&(lag, _)| lag >= i).map(|&(lag, c)| c * psi[lag - i]))
+                .sum()
         };
         (0..size).map(with_element).collect()
     }
@@ -85,14 +92,15 @@ impl Arma {
         values: &[f64],
         residuals: &mut Vec<f64>,
     ) -> usize {
-        let (ar, ma) = (terms(&self.phi), terms(&self.theta[1..]));
+        let ar = terms(&self.phi);
+        let ma = terms(&self.theta[1..]);
         residuals.resize(skipped, 0.0);
         for t in skipped..values.len() {
             let past: f64 = ar.iter().map(|&(lag, c)| c * values[t - lag]).sum();
             let errors: f64 = ma
                 .iter()
                 .rev()
-                .filter(|term| term.0 <= t)
+                .filter(|&&(lag, _)| lag <= t)
                 .map(|&(lag, c)| c * residuals[t - lag])
                 .sum();
             residuals.push(values[t] - past - errors);
@@ -106,30 +114,38 @@ impl Arma {
     /// step. Following only that change (Morf, Sidhu and Kailath 1974) makes a step cost the size
     /// of the state, where a Kalman filter costs its square.
     pub fn exact_residuals(&self, values: &[f64], residuals: &mut Vec<f64>) -> f64 {
-        let (size, covariances) = (self.phi.len(), self.stationary_covariances());
+        let size = self.phi.len();
+        let covariances = self.stationary_covariances();
         let mut variance = covariances[0];
         let next = covariances[1..].iter().chain([&0.0]);
         let mut gain: Vec<f64> =
             zip(next, &self.phi).map(|(next, phi)| next + phi * variance).collect();
         // The state and the change slide along their buffers, in place of being shifted.
-        let (mut state, mut change) = (vec![0.0; values.len() + size], gain.clone());
+        let mut state = vec![0.0; values.len() + size];
+        let mut change = gain.clone();
         change.resize(values.len() + size, 0.0);
 
         let mut logs = LogProduct::default();
         dispatch!(Level::new(), _simd => for (t, &value) in values.iter().enumerate() {
-            let (predicted, lead, precision) = (state[t], change[t], variance.recip());
+            let predicted = state[t];
+            let lead = change[t];
+            let precision = variance.recip();
             let error = value - predicted;
             residuals.push(error * precision.sqrt());
             logs.include(variance);
-            let (state, change) = (&mut state[t + 1..][..size], &mut change[t + 1..][..size]);
-            let (weight, share) = (error * precision, lead * precision);
+            let state = &mut state[t + 1..][..size];
+            let change = &mut change[t + 1..][..size];
+            let weight = error * precision;
+            let share = lead * precision;
             for ((state, phi), gain) in zip(zip(state, &self.phi), &gain) {
                 *state += phi * predicted + gain * weight;
             }
             if variance - 1.0 > STEADY {
                 for ((change, phi), gain) in zip(zip(change, &self.phi), &mut gain) {
                     let moved = *change + phi * lead;
-                    (*change, *gain) = (moved - share * *gain, *gain - share * moved);
+                    let old_gain = *gain;
+                    *change = moved - share * old_gain;
+                    *gain = old_gain - share * moved;
                 }
                 variance -= lead * share;
             }

@@ -28,7 +28,8 @@ impl Column {
     /// The scaled values for `len` steps from `start`, given a way to look up a channel.
     pub fn values<'a>(
         &self,
-        (start, len): (usize, usize),
+        start: usize,
+        len: usize,
         channel: impl FnOnce(&str) -> Result<&'a [f64]>,
     ) -> Result<Vec<f64>> {
         let raw = match &self.source {
@@ -63,10 +64,10 @@ impl Data {
         let measure = |raw: &[f64]| {
             let centre = if may_centre { stats::mean(raw) } else { 0.0 };
             let centred: Vec<f64> = raw.iter().map(|value| value - centre).collect();
-            let size =
+            let root_mean_square =
                 |values: &[f64]| stats::average(values.iter().map(|value| value * value)).sqrt();
-            let (of_changes, of_levels) =
-                (size(&difference(&centred, &differencing)), size(&centred));
+            let of_changes = root_mean_square(&difference(&centred, &differencing));
+            let of_levels = root_mean_square(&centred);
             // Differences that are only rounding must not be blown up to look like data.
             (
                 centre,
@@ -92,7 +93,7 @@ impl Data {
             });
         let mut columns: Vec<Column> = constant.into_iter().chain(regressors).collect();
         for column in &columns {
-            levels.push(column.values((0, series.len()), |name| series.channel(name))?);
+            levels.push(column.values(0, series.len(), |name| series.channel(name))?);
         }
         let mut differenced: Vec<Vec<f64>> =
             levels.iter().map(|values| difference(values, &differencing)).collect();
@@ -102,17 +103,18 @@ impl Data {
         let row =
             |t: usize| (differenced[1..].iter().map(move |column| column[t]), differenced[0][t]);
         let regression = Regression::of_rows(columns.len(), complete.map(row));
-        let (mut first_guess, mut dropped) = (regression.coefficients(), Vec::new());
-        for place in (0..columns.len()).rev() {
-            let is_flat = stats::present(&differenced[place + 1]).all(|change| change.abs() < 1e-9);
-            if let Source::Channel(name) = &columns[place].source
-                && (is_flat || !regression.uses(place))
+        let mut first_guess = regression.coefficients();
+        let mut dropped = Vec::new();
+        for index in (0..columns.len()).rev() {
+            let is_flat = stats::present(&differenced[index + 1]).all(|change| change.abs() < 1e-9);
+            if let Source::Channel(name) = &columns[index].source
+                && (is_flat || !regression.uses(index))
             {
                 dropped.insert(0, name.clone());
-                columns.remove(place);
-                first_guess.remove(place);
-                levels.remove(place + 1);
-                differenced.remove(place + 1);
+                columns.remove(index);
+                first_guess.remove(index);
+                levels.remove(index + 1);
+                differenced.remove(index + 1);
             }
         }
         Ok(Self { centre, scale, columns, dropped, levels, differenced, first_guess })

@@ -80,8 +80,9 @@ pub(super) fn estimate(
     tolerance: f64,
     context: &Context,
 ) -> Result<Fit> {
-    let (bounds, has_gaps, mut observations) =
-        (bounds(order, x.len(), LARGEST_REFLECTION), data.has_gaps(), 0);
+    let bounds = bounds(order, x.len(), LARGEST_REFLECTION);
+    let has_gaps = data.has_gaps();
+    let mut observations = 0;
     let mut objective = LeastSquares::new(|x: &[f64], residuals: &mut Vec<f64>| {
         observations = exact_residuals(order, &coefficients(order, x), data, has_gaps, residuals);
         observations
@@ -105,7 +106,8 @@ pub(super) fn estimate(
 /// differences. `None` if the estimate is on the edge or at no proper maximum.
 pub(super) fn hessian(fit: &Fit, data: &Data) -> Option<Cholesky> {
     const STEP: f64 = 1e-4;
-    let (centre, has_gaps) = (fit.coefficients(), data.has_gaps());
+    let centre = fit.coefficients();
+    let has_gaps = data.has_gaps();
     let mut objective = LeastSquares::new(|coefficients: &[f64], residuals: &mut Vec<f64>| {
         exact_residuals(fit.order, coefficients, data, has_gaps, residuals)
     });
@@ -145,7 +147,8 @@ fn exact_residuals(
         let values = less_regression(&data.levels, regression);
         let (first, rest) = values.split_at(order.lost());
         let mut filter = Filter::new(System::new(arma, &order.differencing()), first);
-        let (mut count, mut logs) = (0, LogProduct::default());
+        let mut count = 0;
+        let mut logs = LogProduct::default();
         residuals.extend(rest.iter().map(|&value| match filter.update(value) {
             (_, variance) if value.is_nan() || variance > UNINFORMED => 0.0,
             (predicted, variance) => {

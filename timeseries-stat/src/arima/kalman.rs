@@ -50,7 +50,8 @@ impl System {
 
     /// Moves a state on by one step, in which `innovation` arrives.
     pub fn step(&self, state: &mut [f64], innovation: f64) {
-        let (value, first) = (self.value(state), state[0]);
+        let value = self.value(state);
+        let first = state[0];
         let (arma, latest) = state.split_at_mut(self.arma_size());
         arma.copy_within(1.., 0);
         arma[self.arma_size() - 1] = 0.0;
@@ -77,8 +78,9 @@ pub(super) struct Filter {
 impl Filter {
     /// Starts after `first`, the values that differencing uses up.
     pub fn new(system: System, first: &[f64]) -> Self {
-        let (size, arma_size, Arma { phi, theta }) =
-            (system.size(), system.arma_size(), &system.arma);
+        let size = system.size();
+        let arma_size = system.arma_size();
+        let Arma { phi, theta } = &system.arma;
         let mut with_value = system.arma.stationary_covariances();
         with_value.push(0.0);
         // The stationary covariance P = T P Tᵀ + θ θᵀ, from the bottom right corner up.
@@ -89,19 +91,21 @@ impl Filter {
             covariance[[i, j]] =
                 below + crossed + phi[i] * phi[j] * with_value[0] + theta[i] * theta[j];
         }
-        let (mut state, mut known) = (vec![0.0; size], 0.0);
-        for (place, &value) in zip((arma_size..size).rev(), first) {
+        let mut state = vec![0.0; size];
+        let mut known = 0.0;
+        for (index, &value) in zip((arma_size..size).rev(), first) {
             known = if value.is_nan() { known } else { value };
-            (state[place], covariance[[place, place]]) =
-                (known, if value.is_nan() { UNKNOWN } else { 0.0 });
+            state[index] = known;
+            covariance[[index, index]] = if value.is_nan() { UNKNOWN } else { 0.0 };
         }
         Self { system, state, covariance: Some(covariance.into_raw_vec_and_offset().0) }
     }
 
     /// Takes in a value or NaN. Returns what was predicted for it, and that prediction's variance.
     pub fn update(&mut self, value: f64) -> (f64, f64) {
-        let (system, size, predicted) =
-            (&self.system, self.state.len(), self.system.value(&self.state));
+        let system = &self.system;
+        let size = self.state.len();
+        let predicted = self.system.value(&self.state);
         if self.covariance.is_none() && !value.is_nan() {
             zip(&mut self.state, &system.arma.theta)
                 .for_each(|(x, theta)| *x += theta * (value - predicted));
@@ -154,7 +158,8 @@ impl Filter {
     }
 
     pub fn is_consistent(&self) -> bool {
-        let (system, size) = (&self.system, self.state.len());
+        let system = &self.system;
+        let size = self.state.len();
         (1..=size).contains(&system.arma_size())
             && system.arma.theta.len() == system.arma_size()
             && system

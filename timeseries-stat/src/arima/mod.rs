@@ -36,18 +36,21 @@ use crate::seasons;
 /// | [`constant`](Self::constant) | `auto` chooses; `new` has a mean if nothing is differenced | only if d + D ≤ 1 |
 ///
 /// ```
-/// use timeseries_core::{Context, Forecaster, Series, model::Noise};
-/// use timeseries_stat::arima::{Arima, ArimaModel};
+/// use timeseries_core::{Context, Series, TypedForecaster, model::Noise};
+/// use timeseries_stat::Arima;
 ///
-/// let (mut noise, mut queue) = (Noise::new(0), 0.0);
-/// let lengths: Series = (0..500).map(|_| { queue = 0.7 * queue + noise.normal(); queue }).collect();
-/// let fitted = Arima::new(1, 0, 0).fit(&lengths, &Context::new(1))?;
+/// let mut rng = Noise::new(0);
+/// let mut queue = 0.0;
+/// let lengths: Series = (0..500).map(|_| { queue = 0.7 * queue + rng.normal(); queue }).collect();
+/// let fitted = Arima::new(1, 0, 0).fit_typed(&lengths, &Context::new(1))?;
 ///
-/// let ar1 = &fitted.find::<ArimaModel>().expect("the series is not constant").coefficients()[0];
+/// let ar1 = &fitted.model().coefficients()[0];
 /// assert!((ar1.value - 0.7).abs() < 3.0 * ar1.standard_error);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("AutoARIMA", "auto.arima", "SARIMA", "SARIMAX", "ARIMAX"))]
+#[must_use]
 pub struct Arima {
     plain: Option<[usize; 3]>,
     seasonal: Option<[usize; 3]>,
@@ -68,23 +71,26 @@ impl Arima {
     }
 
     /// Sets the same three orders in units of the season.
+    #[doc(alias("seasonal_order"))]
     pub fn seasonal(self, p: usize, d: usize, q: usize) -> Self {
         Self { seasonal: Some([p, d, q]), ..self }
     }
 
     /// Sets the season's length in steps.
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }
 
     /// Sets whether there is a constant: a mean without differencing, and a drift with one.
+    #[doc(alias("include_mean", "include_drift"))]
     pub fn constant(self, constant: bool) -> Self {
         Self { constant: Some(constant), ..self }
     }
 
     fn check(&self) -> Result<()> {
-        let ([p, d, q], [sp, sd, sq]) =
-            (self.plain.unwrap_or_default(), self.seasonal.unwrap_or_default());
+        let [p, d, q] = self.plain.unwrap_or_default();
+        let [sp, sd, sq] = self.seasonal.unwrap_or_default();
         at_most("the order p or q", p.max(q), 50)?;
         at_most("the order d", d, 3)?;
         at_most("the seasonal order P or Q", sp.max(sq), 5)?;

@@ -27,7 +27,8 @@ pub struct Coefficient {
     pub standard_error: f64,
 }
 
-/// What [`Arima`](super::Arima) fits. Get it from a fitted model with `find`.
+/// What [`Arima`](super::Arima) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
 #[derive(Clone, Debug)]
 pub struct ArimaModel {
     pub(super) order: Order,
@@ -50,10 +51,11 @@ pub struct ArimaModel {
 
 impl ArimaModel {
     pub(super) fn new(fit: &Fit, data: &Data) -> Self {
-        let (order, coefficients) = (fit.order, fit.coefficients());
+        let order = fit.order;
+        let coefficients = fit.coefficients();
         let (parts, regression) = order.split(&coefficients);
         let values = less_regression(&data.levels, regression);
-        let (filter, errors, squares) =
+        let Filtered { filter, errors, squares } =
             run(System::new(Arma::new(order, parts), &order.differencing()), order, &values);
         let degrees_of_freedom =
             (fit.criteria.observations + 1).saturating_sub(fit.criteria.parameters).max(1);
@@ -72,9 +74,9 @@ impl ArimaModel {
             criteria: fit.criteria,
             termination: fit.termination,
             notes: dropped.collect(),
-            in_sample: zip(actual, errors)
-                .map(|(value, error)| (value, value - data.scale * error))
-                .collect(),
+            in_sample: InSample::new(
+                zip(actual, errors).map(|(value, error)| (value, value - data.scale * error)),
+            ),
         }
     }
 
@@ -101,17 +103,18 @@ impl ArimaModel {
             (name.to_string(), self.scale / column.scale)
         });
         let first_column = scaled.len() - self.columns.len();
-        let report = |(place, (name, factor)): (usize, (String, f64))| {
+        let report = |(index, (name, factor)): (usize, (String, f64))| {
             // Each is a linear function of the scaled coefficients. The mean also undoes the centring.
-            let (mut weights, mut offset) = (vec![0.0; scaled.len()], 0.0);
-            if place == first_column && self.columns[0].source == Source::Mean {
+            let mut weights = vec![0.0; scaled.len()];
+            let mut offset = 0.0;
+            if index == first_column && self.columns[0].source == Source::Mean {
                 let shifts =
                     self.columns.iter().map(|column| -self.scale * column.centre / column.scale);
                 zip(weights.iter_mut().skip(first_column), shifts)
                     .for_each(|(weight, shift)| *weight = shift);
                 offset = self.centre;
             }
-            weights[place] = factor;
+            weights[index] = factor;
             let value = offset + dot(&weights, &scaled);
             // The coefficients' covariance is twice the Hessian's inverse.
             let variance = hessian.as_ref().map_or(f64::NAN, |hessian| {
@@ -155,7 +158,7 @@ impl ArimaModel {
     }
 
     /// The forecast of each coming step with the regressors at their centres, and its deviation.
-    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn points_and_deviations(&self) -> impl Iterator<Item = (f64, f64)> {
         let constant = |step: usize| match self.columns.first() {
             Some(Column { source: Source::Mean, .. }) => self.regression()[0],
             Some(Column { source: Source::Drift, scale, .. }) => {
@@ -187,7 +190,7 @@ impl ArimaModel {
         channel: impl Fn(&str) -> Result<&'a [f64]>,
     ) -> Result<Vec<f64>> {
         let len = target.len();
-        let columns = self.columns.iter().map(|column| column.values((start, len), &channel));
+        let columns = self.columns.iter().map(|column| column.values(start, len, &channel));
         Ok(less_regression(
             &[Ok(target)].into_iter().chain(columns).collect::<Result<Vec<_>>>()?,
             self.regression(),
@@ -201,18 +204,27 @@ impl ArimaModel {
     }
 }
 
-/// Filters a whole series. Returns the one-step errors, and the sum of their standardised squares.
-fn run(system: System, order: Order, values: &[f64]) -> (Filter, Vec<f64>, f64) {
+/// A filter that has run over a whole series.
+struct Filtered {
+    filter: Filter,
+    /// One step ahead.
+    errors: Vec<f64>,
+    /// Of the standardised errors.
+    squares: f64,
+}
+
+fn run(system: System, order: Order, values: &[f64]) -> Filtered {
     let (first, rest) = values.split_at(order.lost());
-    let (mut filter, mut errors, mut squares) =
-        (Filter::new(system, first), vec![f64::NAN; first.len()], 0.0);
+    let mut filter = Filter::new(system, first);
+    let mut errors = vec![f64::NAN; first.len()];
+    let mut squares = 0.0;
     for &value in rest {
         let (predicted, variance) = filter.update(value);
         let error = if variance > UNINFORMED { f64::NAN } else { value - predicted };
         squares += if error.is_nan() { 0.0 } else { error * error / variance };
         errors.push(error);
     }
-    (filter, errors, squares)
+    Filtered { filter, errors, squares }
 }
 
 impl Model for ArimaModel {
@@ -235,16 +247,17 @@ impl Model for ArimaModel {
         point: &[f64],
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (system, uncertainties) = (&self.filter.system, self.filter.uncertainties());
+        let system = &self.filter.system;
+        let uncertainties = self.filter.uncertainties();
         let mut errors = vec![vec![0.0; self.filter.state.len()]; paths];
-        move |step, noise, values| {
+        move |step, rng, values| {
             for (value, error) in zip(values, &mut errors) {
                 for vector in uncertainties.iter().filter(|_| step == 0) {
-                    let draw = noise.normal();
+                    let draw = rng.normal();
                     zip(&mut *error, vector).for_each(|(error, element)| *error += draw * element);
                 }
                 *value = point[step] + self.sigma * system.value(error);
-                system.step(error, noise.normal());
+                system.step(error, rng.normal());
             }
         }
     }
@@ -260,23 +273,23 @@ impl Model for ArimaModel {
     /// A mean is the level of one series, so it moves to the new one's.
     fn restart(&self, series: &Series) -> Result<Self> {
         at_least(series.len(), self.order.lost())?;
-        let mut placed =
+        let mut restarted =
             Self { position: series.len(), in_sample: InSample::default(), ..self.clone() };
         if self.order.constant && self.order.differences() == 0 {
             let shift = self.scale * stats::mean(&self.errors_of(series, 0)?);
             if shift.is_nan() {
                 return Err(Error::parameter("series", "no step has a value and all regressors"));
             }
-            placed.centre += shift;
-            placed
+            restarted.centre += shift;
+            restarted
                 .coefficients
                 .iter_mut()
                 .filter(|c| c.name == "mean")
                 .for_each(|mean| mean.value += shift);
         }
-        placed.filter =
-            run(self.filter.system.clone(), self.order, &placed.errors_of(series, 0)?).0;
-        Ok(placed)
+        restarted.filter =
+            run(self.filter.system.clone(), self.order, &restarted.errors_of(series, 0)?).filter;
+        Ok(restarted)
     }
 
     fn summary(&self) -> Summary {

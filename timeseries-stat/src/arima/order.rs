@@ -32,7 +32,8 @@ impl Order {
 
     /// The four parts at the start of `values`, and what follows them.
     pub(super) fn split(self, mut values: &[f64]) -> ([&[f64]; 4], &[f64]) {
-        (self.degrees().map(|degree| values.split_off(..degree).unwrap_or_default()), values)
+        let parts = self.degrees().map(|degree| values.split_off(..degree).unwrap_or_default());
+        (parts, values)
     }
 
     pub(super) fn differences(self) -> usize {
@@ -60,7 +61,8 @@ impl Order {
 
 impl fmt::Display for Order {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ([p, d, q], [sp, sd, sq]) = (self.plain, self.seasonal);
+        let [p, d, q] = self.plain;
+        let [sp, sd, sq] = self.seasonal;
         write!(f, "ARIMA({p},{d},{q})")?;
         if self.seasonal != [0; 3] {
             write!(f, "({sp},{sd},{sq})[{}]", self.period)?;

@@ -65,7 +65,7 @@ pub(super) fn best(
     let has_season = period > 1 && series.len() > 2 * period;
     let order = with_differences(arima, order, has_season, &filled)?;
     let most = if arima.seasonal.is_none() && has_season { [5, 5, 2, 2] } else { [5, 5, 0, 0] };
-    let mut model = believable(arima, order, most, series, &filled, context)?;
+    let mut model = best_plausible(arima, order, most, series, &filled, context)?;
     model.notes.extend((period > 1 && !has_season).then(|| seasons::too_short_for(period)));
     model.notes.extend(seasons::left_out(series, arima.period));
     Ok(model)
@@ -115,8 +115,9 @@ fn with_differences(
     {
         let changes = difference(&values, &order.differencing());
         let lags = Lags::Fixed((3.0 * (changes.len() as f64).sqrt() / 13.0) as usize);
-        let wanders = kpss(&changes, Baseline::Level, lags).is_ok_and(|test| test.p_value < 0.05);
-        if !wanders || stats::deviation(&changes) < 1e-9 || changes.len() < 6 {
+        let has_unit_root =
+            kpss(&changes, Baseline::Level, lags).is_ok_and(|test| test.p_value < 0.05);
+        if !has_unit_root || stats::deviation(&changes) < 1e-9 || changes.len() < 6 {
             break;
         }
         order.plain[1] += 1;
@@ -125,7 +126,7 @@ fn with_differences(
 }
 
 /// The best candidate whose forecast stays near the data; with fewer differences if there is none.
-fn believable(
+fn best_plausible(
     arima: &Arima,
     mut order: Order,
     most: [usize; 4],
@@ -133,7 +134,8 @@ fn believable(
     filled: &Series,
     context: &Context,
 ) -> Result<ArimaModel> {
-    let (plausible_range, mut passed_over) = (PlausibleRange::of(series.values()), 0);
+    let plausible_range = PlausibleRange::of(series.values());
+    let mut rejected = 0;
     loop {
         let mut search = Stepwise::new(arima, order, most, filled, context)?;
         search.run()?;
@@ -142,16 +144,17 @@ fn believable(
         for fit in &search.fits {
             let data = &search.data[usize::from(fit.order.constant)];
             if order.plain[1] > 0
-                && !plausible_range.allows(context.horizon(), ArimaModel::new(fit, data).outlook())
+                && !plausible_range
+                    .allows(context.horizon(), ArimaModel::new(fit, data).points_and_deviations())
             {
-                passed_over += 1;
+                rejected += 1;
                 continue;
             }
             let mut model = finish(fit.order, Some(&fit.x), series, context)?;
             model.termination =
                 if context.is_overdue() { Termination::Deadline } else { model.termination };
             model.notes.push(format!("the best AICc of {tried} orders"));
-            model.notes.extend((passed_over > 0).then(|| seasons::ran_away(passed_over)));
+            model.notes.extend((rejected > 0).then(|| seasons::implausible(rejected)));
             return Ok(model);
         }
         match order.plain[1].checked_sub(1) {
@@ -210,7 +213,8 @@ impl<'a> Stepwise<'a> {
 
     fn run(&mut self) -> Result<()> {
         let [.., fixed_p, fixed_q] = self.base.degrees();
-        let (first, last) = (self.constants[0], self.constants[self.constants.len() - 1]);
+        let first = self.constants[0];
+        let last = self.constants[self.constants.len() - 1];
         let starts = [
             ([0; 4], first),
             ([2, 2, 1, 1], first),
@@ -240,9 +244,9 @@ impl<'a> Stepwise<'a> {
             [[-1, 0], [0, -1], [1, 0], [0, 1], [-1, -1], [-1, 1], [1, -1], [1, 1]];
         let moved = |part: usize, by: [isize; 2]| {
             let mut degrees = order.degrees();
-            for (place, by) in (part..).zip(by) {
-                degrees[place] =
-                    degrees[place].checked_add_signed(by).filter(|&n| n <= self.most[place])?;
+            for (index, by) in (part..).zip(by) {
+                degrees[index] =
+                    degrees[index].checked_add_signed(by).filter(|&n| n <= self.most[index])?;
             }
             Some(order.with_degrees(degrees))
         };
@@ -256,7 +260,8 @@ impl<'a> Stepwise<'a> {
 
     /// Fits an order unless it was tried or cannot be. Returns whether it is the new best.
     fn consider(&mut self, order: Order, near: Option<&Fit>) -> Result<bool> {
-        let (data, context) = (&self.data[usize::from(order.constant)], self.context);
+        let data = &self.data[usize::from(order.constant)];
+        let context = self.context;
         let len = data.levels[0].len();
         if self.tried.contains(&order)
             || self.tried.len() >= MOST_CANDIDATES
@@ -275,12 +280,9 @@ impl<'a> Stepwise<'a> {
             Err(Error::Numerical(_)) => return Ok(false),
             fit => fit?,
         };
-        if !order
-            .split(&fit.coefficients())
-            .0
-            .iter()
-            .all(|part| has_roots_beyond(part, NEAREST_ROOT))
-        {
+        let coefficients = fit.coefficients();
+        let (parts, _) = order.split(&coefficients);
+        if !parts.iter().all(|part| has_roots_beyond(part, NEAREST_ROOT)) {
             return Ok(false);
         }
         let is_best =

@@ -6,7 +6,7 @@ use timeseries_core::{Error, Fitted, Request, Role, Series};
 use super::arma::Arma;
 use super::kalman::{Filter, System};
 use super::*;
-use crate::reference::{self, HORIZON, Outlook};
+use crate::reference::{self, HORIZON, PeerForecast};
 
 fn fit(arima: Arima, series: &Series) -> Box<dyn Fitted> {
     arima.fit(series, &Context::new(1)).unwrap()
@@ -26,20 +26,22 @@ fn fixed_orders_agree_with_r() {
         log_likelihood: f64,
         criteria: [f64; 3],
         #[serde(flatten)]
-        outlook: Outlook,
+        peer: PeerForecast,
     }
     for case in reference::cases::<Case>("arima") {
-        let (mut series, mut request) =
-            (reference::series(&case.series), Outlook::request(HORIZON));
+        let mut series = reference::series(&case.series);
+        let mut request = PeerForecast::request(HORIZON);
         if let Some(regressor) = case.regressor.as_deref().map(reference::series) {
             let (past, future) = regressor.values().split_at(series.len());
             series = series.with_channel("x", Role::Ahead, past.to_vec()).unwrap();
             request = request.with_channel("x", future[..HORIZON].to_vec());
         }
-        let ([p, d, q], [sp, sd, sq]) = (case.order, case.seasonal);
+        let [p, d, q] = case.order;
+        let [sp, sd, sq] = case.seasonal;
         let fitted = fit(Arima::new(p, d, q).seasonal(sp, sd, sq).constant(case.constant), &series);
         let model = fitted.find::<ArimaModel>().unwrap();
-        let (criteria, name) = (model.criteria(), format!("{} on {}", model.order(), case.series));
+        let criteria = model.criteria();
+        let name = format!("{} on {}", model.order(), case.series);
 
         let ours =
             [-2.0 * criteria.log_likelihood, criteria.aic(), criteria.aicc(), criteria.bic()];
@@ -58,7 +60,7 @@ fn fixed_orders_agree_with_r() {
                 "{name}: {ours:?} against {error}"
             );
         }
-        let (point, width) = case.outlook.differences(&fitted.forecast(&request).unwrap());
+        let (point, width) = case.peer.differences(&fitted.forecast(&request).unwrap());
         assert!(point < 2e-3 && width < 2e-3, "{name}: {point}, {width}");
     }
 }
@@ -74,7 +76,8 @@ fn the_search_differences_as_r_does_and_finds_as_good_an_order() {
     for case in reference::cases::<Case>("choices") {
         let fitted = fit(Arima::auto(), &reference::series(&case.series));
         let model = fitted.find::<ArimaModel>().unwrap();
-        let (order, aicc) = (model.order(), model.criteria().aicc());
+        let order = model.order();
+        let aicc = model.criteria().aicc();
         assert_eq!([order.plain[1], order.seasonal[1]], case.differences, "{}", case.series);
         assert!(aicc < case.aicc + 4.0, "{order} on {}: {aicc} against {}", case.series, case.aicc);
     }
@@ -85,8 +88,8 @@ fn the_fast_recursion_is_the_kalman_filter() {
     let order = Order { plain: [2, 0, 1], seasonal: [1, 0, 2], period: 6, constant: false };
     let arma = Arma::new(order, [&[-0.5, 0.2], &[0.6], &[-0.7], &[-0.4, 0.1]]);
     let series = reference::series("google-memory");
-    let (mut residuals, mut filter) =
-        (Vec::new(), Filter::new(System::new(arma.clone(), &[]), &[]));
+    let mut residuals = Vec::new();
+    let mut filter = Filter::new(System::new(arma.clone(), &[]), &[]);
     arma.exact_residuals(series.values(), &mut residuals);
     for (&value, residual) in series.values().iter().zip(residuals) {
         let (predicted, variance) = filter.update(value);
@@ -96,10 +99,12 @@ fn the_fast_recursion_is_the_kalman_filter() {
 
 #[test]
 fn warm_refits_forecast_as_cold_ones_do() {
-    let (series, backtest) = (reference::series("google-cpu"), Backtest::new().folds(20));
+    let series = reference::series("google-cpu");
+    let backtest = Backtest::new().folds(20);
     let run =
         |backtest: Backtest| backtest.run(&Arima::new(2, 0, 1), &series, &Context::new(1)).unwrap();
-    let (cold, warm) = (run(backtest.clone()), run(backtest.warm_start(true)));
+    let cold = run(backtest.clone());
+    let warm = run(backtest.warm_start(true));
     assert_abs_diff_eq!(
         cold.overall(Metric::Mae).unwrap(),
         warm.overall(Metric::Mae).unwrap(),
@@ -109,8 +114,8 @@ fn warm_refits_forecast_as_cold_ones_do() {
 
 #[test]
 fn a_refit_keeps_the_order_that_was_chosen() {
-    let (earlier, later) =
-        (fit(Arima::auto(), &reference::series("nile")), reference::series("sunspots"));
+    let earlier = fit(Arima::auto(), &reference::series("nile"));
+    let later = reference::series("sunspots");
     let refitted = Arima::auto().refit(&*earlier, &later, &Context::new(1)).unwrap();
     assert_eq!(refitted.summary().model, earlier.summary().model);
     assert_ne!(refitted.summary().model, fit(Arima::auto(), &later).summary().model);

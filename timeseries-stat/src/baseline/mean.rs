@@ -46,16 +46,16 @@ impl Model for MeanModel {
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         // Each path draws its own true mean and deviation.
         let mut truths = Vec::new();
-        move |_, noise, values| {
+        move |_, rng, values| {
             truths.resize_with(paths, || {
                 let chi_squared = ChiSquared::new(self.degrees_of_freedom)
-                    .map(|law| law.inverse_cdf(noise.uniform()));
+                    .map(|law| law.inverse_cdf(rng.uniform()));
                 let sigma =
                     self.sigma * (self.degrees_of_freedom / chi_squared.unwrap_or(f64::NAN)).sqrt();
-                (self.mean + sigma / self.count.sqrt() * noise.normal(), sigma)
+                (self.mean + sigma / self.count.sqrt() * rng.normal(), sigma)
             });
             for (value, (mean, sigma)) in values.iter_mut().zip(&truths) {
-                *value = mean + sigma * noise.normal();
+                *value = mean + sigma * rng.normal();
             }
         }
     }

@@ -23,6 +23,7 @@ use walk::Walk;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("rwf"))]
 pub struct Naive;
 
 impl Forecaster for Naive {
@@ -43,6 +44,8 @@ impl Forecaster for Naive {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("snaive"))]
+#[must_use]
 pub struct SeasonalNaive {
     period: Option<usize>,
 }
@@ -54,6 +57,7 @@ impl SeasonalNaive {
     }
 
     /// Sets the season's length in steps.
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period) }
     }
@@ -75,6 +79,7 @@ impl Forecaster for SeasonalNaive {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("RandomWalkWithDrift"))]
 pub struct Drift;
 
 impl Forecaster for Drift {
@@ -91,6 +96,7 @@ impl Forecaster for Drift {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("HistoricAverage", "meanf"))]
 pub struct Mean;
 
 impl Forecaster for Mean {

@@ -2,7 +2,7 @@ use serde::Deserialize;
 use timeseries_core::{Context, Forecaster, Request, Series};
 
 use super::*;
-use crate::reference::{self, HORIZON, Outlook};
+use crate::reference::{self, HORIZON, PeerForecast};
 
 const NAN: f64 = f64::NAN;
 
@@ -13,7 +13,7 @@ fn forecasts_and_intervals_agree_with_r() {
         series: String,
         model: String,
         #[serde(flatten)]
-        outlook: Outlook,
+        peer: PeerForecast,
     }
     for case in reference::cases::<Case>("baselines") {
         let model: &dyn Forecaster = match case.model.as_str() {
@@ -25,9 +25,9 @@ fn forecasts_and_intervals_agree_with_r() {
         let forecast = Forecaster::forecast(
             &model,
             reference::series(&case.series),
-            Outlook::request(HORIZON),
+            PeerForecast::request(HORIZON),
         );
-        let (point, width) = case.outlook.differences(&forecast.unwrap());
+        let (point, width) = case.peer.differences(&forecast.unwrap());
         assert!(
             point < 1e-7 && width < 1e-7,
             "{} on {}: {point}, {width}",

@@ -37,7 +37,7 @@ impl Walk {
 
     pub fn seasonal(values: &[f64], period: Option<usize>) -> Self {
         let reason = match period {
-            Some(period) if moves(values, period).next().is_some() => {
+            Some(period) if changes(values, period).next().is_some() => {
                 return Self::plain(values, period);
             }
             Some(period) => format!("no two values are a season ({period} steps) apart"),
@@ -54,28 +54,29 @@ impl Walk {
         let values = series.values();
         let steps = (values.len() - 1) as f64;
         let estimate = (values[values.len() - 1] - values[0]) / steps;
-        let squares = moves(values, 1).map(|(change, age)| (change - estimate * age).powi(2) / age);
-        let count = moves(values, 1).count() as f64;
+        let squares =
+            changes(values, 1).map(|(change, age)| (change - estimate * age).powi(2) / age);
+        let count = changes(values, 1).count() as f64;
         let sigma = (squares.sum::<f64>() / (count - 1.0)).sqrt();
         let standard_error = sigma / steps.sqrt();
         Ok(Self { sigma, drift: Some(Slope { estimate, standard_error }), ..Self::naive(values) })
     }
 
     fn plain(values: &[f64], period: usize) -> Self {
-        let squares = moves(values, period).map(|(change, age)| change * change / age);
+        let squares = changes(values, period).map(|(change, age)| change * change / age);
         let sigma = stats::average(squares).sqrt();
         Self { latest: latest(values, period), sigma, drift: None, note: None }
     }
 
-    /// The value that a future step starts from, and how many seasons lie between.
-    fn origin(&self, step: usize) -> (f64, f64) {
+    /// The value that a future step starts from, at the age that it has by then.
+    fn base(&self, step: usize) -> Latest {
         let latest = self.latest[step % self.latest.len()];
-        (latest.value, latest.age + (step / self.latest.len()) as f64)
+        Latest { age: latest.age + (step / self.latest.len()) as f64, ..latest }
     }
 }
 
 /// Each change from one value to the next of its phase, with the number of seasons that it took.
-fn moves(values: &[f64], period: usize) -> impl Iterator<Item = (f64, f64)> {
+fn changes(values: &[f64], period: usize) -> impl Iterator<Item = (f64, f64)> {
     (0..period.min(values.len())).flat_map(move |phase| {
         let seen = values[phase..].iter().step_by(period).enumerate().filter(|(_, v)| !v.is_nan());
         seen.clone()
@@ -89,8 +90,8 @@ fn latest(values: &[f64], period: usize) -> VecDeque<Latest> {
     let mut previous = Latest { value: values[values.len() - 1], age: 1.0 };
     let of_phase = |phase: usize| {
         let backwards = values.iter().rev().skip(period - 1 - phase).step_by(period);
-        if let Some((missed, &value)) = backwards.enumerate().find(|(_, value)| !value.is_nan()) {
-            previous = Latest { value, age: missed as f64 + 1.0 };
+        if let Some((missing, &value)) = backwards.enumerate().find(|(_, value)| !value.is_nan()) {
+            previous = Latest { value, age: missing as f64 + 1.0 };
         }
         previous
     };
@@ -103,16 +104,16 @@ impl Model for Walk {
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let drift = self.drift.unwrap_or_default().estimate;
-        let origins = (0..future.horizon()).map(|step| self.origin(step));
-        Ok(origins.map(|(value, age)| value + drift * age).collect())
+        let bases = (0..future.horizon()).map(|step| self.base(step));
+        Ok(bases.map(|base| base.value + drift * base.age).collect())
     }
 
     fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
-        let doubt = self.drift.unwrap_or_default().standard_error;
-        let ages = (0..).map(|step| self.origin(step).1);
+        let drift_error = self.drift.unwrap_or_default().standard_error;
+        let ages = (0..).map(|step| self.base(step).age);
         Some(normal_quantiles(
             point,
-            ages.map(|age| (self.sigma * age.sqrt()).hypot(doubt * age)),
+            ages.map(|age| (self.sigma * age.sqrt()).hypot(drift_error * age)),
             levels,
         ))
     }
@@ -123,17 +124,18 @@ impl Model for Walk {
         point: &[f64],
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (period, doubt) = (self.latest.len(), self.drift.unwrap_or_default().standard_error);
-        let mut wandered = vec![0.0; period.min(point.len()) * paths];
-        let mut slope_errors = Vec::new();
-        move |step, noise, values| {
-            slope_errors.resize_with(paths, || doubt * noise.normal());
-            let age = self.origin(step).1;
+        let period = self.latest.len();
+        let drift_error = self.drift.unwrap_or_default().standard_error;
+        let mut offsets = vec![0.0; period.min(point.len()) * paths];
+        let mut drift_draws = Vec::new();
+        move |step, rng, values| {
+            drift_draws.resize_with(paths, || drift_error * rng.normal());
+            let age = self.base(step).age;
             let shock = self.sigma * if step < period { age.sqrt() } else { 1.0 };
-            let walks = wandered[step % period * paths..].iter_mut().zip(&slope_errors);
-            for (value, (walk, slope_error)) in values.iter_mut().zip(walks) {
-                *walk += shock * noise.normal();
-                *value = point[step] + *walk + slope_error * age;
+            let walks = offsets[step % period * paths..].iter_mut().zip(&drift_draws);
+            for (value, (walk, drift_draw)) in values.iter_mut().zip(walks) {
+                *walk += shock * rng.normal();
+                *value = point[step] + *walk + drift_draw * age;
             }
         }
     }

@@ -32,6 +32,9 @@ impl Correlogram {
 
     /// For each lag, the size that its correlation stays under with probability `confidence` if
     /// the dependence ends before that lag.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] unless `confidence` is between 0 and 1.
     pub fn band(&self, confidence: f64) -> Result<Vec<f64>> {
         if !(confidence > 0.0 && confidence < 1.0) {
             return Err(Error::parameter(
@@ -45,11 +48,15 @@ impl Correlogram {
 }
 
 /// The autocorrelations up to `lags`, with Bartlett's standard errors.
+///
+/// # Errors
+/// [`Error::TooShort`] unless there are more values than lags, [`Error::Undefined`] if they are
+/// constant, and [`Error::InvalidValue`] if one is infinite.
 pub fn acf(values: &[f64], lags: usize) -> Result<Correlogram> {
     let centred =
         zero_filled(standardised(values, lags.saturating_add(1).max(2), "the autocorrelation")?);
-    let (products, count) =
-        (fourier::lagged_products(&centred, lags), stats::present(values).count() as f64);
+    let products = fourier::lagged_products(&centred, lags);
+    let count = stats::present(values).count() as f64;
     let values: Vec<f64> = products.iter().map(|product| product / products[0]).collect();
     let errors = values[..lags].iter().scan(-1.0, |sum, correlation| {
         *sum += 2.0 * correlation * correlation;
@@ -59,10 +66,15 @@ pub fn acf(values: &[f64], lags: usize) -> Result<Correlogram> {
 }
 
 /// The partial autocorrelations up to `lags`, by the Durbin-Levinson recursion.
+///
+/// # Errors
+/// Those of [`acf`], and [`Error::TooLarge`] for more than 50,000 lags.
 pub fn pacf(values: &[f64], lags: usize) -> Result<Correlogram> {
     at_most("the number of lags", lags, MAX_PARTIAL_LAGS)?;
     let correlations = acf(values, lags)?.values;
-    let (mut partial, mut filter, mut variance) = (vec![1.0], Vec::new(), 1.0);
+    let mut partial = vec![1.0];
+    let mut filter = Vec::new();
+    let mut variance = 1.0;
     for lag in 1..=lags {
         let explained: f64 =
             filter.iter().zip(correlations[..lag].iter().rev()).map(|(c, r)| c * r).sum();
@@ -79,11 +91,16 @@ pub fn pacf(values: &[f64], lags: usize) -> Result<Correlogram> {
 
 /// The Ljung-Box test, whose null hypothesis is no autocorrelation up to `lags`. For a model's
 /// residuals, `fitted` is its number of AR and MA coefficients.
+///
+/// # Errors
+/// Those of [`acf`], and [`Error::InvalidParameter`] unless `lags` is above `fitted`.
+#[doc(alias("Box.test", "acorr_ljungbox"))]
 pub fn ljung_box(values: &[f64], lags: usize, fitted: usize) -> Result<Test> {
     if lags <= fitted {
         return Err(Error::parameter("lags", format!("there must be more than {fitted}")));
     }
-    let (correlations, n) = (acf(values, lags)?.values, stats::present(values).count() as f64);
+    let correlations = acf(values, lags)?.values;
+    let n = stats::present(values).count() as f64;
     let terms = correlations.iter().enumerate().skip(1).map(|(lag, r)| r * r / (n - lag as f64));
     let statistic = n * (n + 2.0) * terms.sum::<f64>();
     let p_value = checked_gamma_ur((lags - fitted) as f64 / 2.0, statistic / 2.0).unwrap_or(1.0);

@@ -11,9 +11,9 @@
 //! use timeseries_core::model::Noise;
 //! use timeseries_stat::diagnostics::{Baseline, Lags, adf, ljung_box};
 //!
-//! let mut noise = Noise::new(0);
-//! let steps: Vec<f64> = (0..500).map(|_| noise.normal()).collect();
-//! let walk: Vec<f64> = steps.iter().scan(0.0, |sum, step| Some(*sum + step).inspect(|&s| *sum = s)).collect();
+//! let mut rng = Noise::new(0);
+//! let steps: Vec<f64> = (0..500).map(|_| rng.normal()).collect();
+//! let walk: Vec<f64> = steps.iter().scan(0.0, |sum, step| { *sum += step; Some(*sum) }).collect();
 //!
 //! assert!(ljung_box(&steps, 10, 0)?.p_value > 0.05);
 //! assert!(adf(&steps, Baseline::Level, Lags::Automatic)?.p_value < 0.01);
@@ -49,7 +49,8 @@ pub struct Test {
 fn standardised(values: &[f64], needed: usize, what: &'static str) -> Result<Vec<f64>> {
     Series::from(values).check()?;
     at_least(stats::present(values).count(), needed)?;
-    let (mean, deviation) = (stats::mean(values), stats::deviation(values));
+    let mean = stats::mean(values);
+    let deviation = stats::deviation(values);
     if deviation == 0.0 {
         return Err(Error::Undefined { metric: what, reason: "the values are constant" });
     }

@@ -1,7 +1,7 @@
 //! Finding seasonal periods.
 //!
 //! A season of p steps puts power at the frequencies 1/p, 2/p and so on. Each is measured against
-//! the median of the spectrum around it, so wandering and noise count for nothing whatever their
+//! the median of the spectrum around it, so random walks and noise count for nothing whatever their
 //! colour. Without a season those ratios are exponential, and their sum has a gamma distribution.
 
 use std::f64::consts::{LN_2, PI};
@@ -10,7 +10,7 @@ use statrs::function::gamma::ln_gamma;
 use timeseries_core::{Result, Series, stats};
 
 use super::zero_filled;
-use crate::numeric::{fourier, line};
+use crate::numeric::{Line, fourier, line};
 
 const MOST_SEASONS: usize = 3;
 /// The evidence is tried over this many harmonics: few for a smooth wave, many for a sharp peak.
@@ -35,15 +35,20 @@ const MOST_STEPS: usize = 1 << 20;
 /// ```
 /// use timeseries_core::{Series, model::Noise};
 ///
-/// let mut noise = Noise::new(0);
-/// let load: Series = (0..600).map(|step| 5.0 * f64::from(step % 30 < 4) + noise.normal()).collect();
+/// let mut rng = Noise::new(0);
+/// let load: Series = (0..600).map(|step| 5.0 * f64::from(step % 30 < 4) + rng.normal()).collect();
 /// assert_eq!(timeseries_stat::diagnostics::detect_seasons(&load)?, [30]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
+///
+/// # Errors
+/// Those of [`Series::check`].
+#[doc(alias("findfrequency", "PeriodogramDetector"))]
 pub fn detect_seasons(series: &Series) -> Result<Vec<usize>> {
     series.check()?;
-    let mut rest = tamed(&series.values()[series.len().saturating_sub(MOST_STEPS)..]);
-    let (mut found, len) = (Vec::new(), rest.len());
+    let mut rest = detrended(&series.values()[series.len().saturating_sub(MOST_STEPS)..]);
+    let mut found = Vec::new();
+    let len = rest.len();
     while found.len() < MOST_SEASONS
         && let Some(spectrum) = Spectrum::of(&rest, &found)
     {
@@ -61,15 +66,21 @@ pub fn detect_seasons(series: &Series) -> Result<Vec<usize>> {
 }
 
 /// Without its trend, with the rarest extremes cut off, and of size 1.
-fn tamed(values: &[f64]) -> Vec<f64> {
-    let (start, slope) = line(values);
+fn detrended(values: &[f64]) -> Vec<f64> {
+    let Line { intercept, slope } = line(values);
     let level: Vec<f64> =
-        values.iter().enumerate().map(|(t, value)| value - start - slope * t as f64).collect();
-    let ([low, high], size) = (stats::quantiles(&level, [0.002, 0.998]), stats::deviation(values));
+        values.iter().enumerate().map(|(t, value)| value - intercept - slope * t as f64).collect();
+    let [low, high] = stats::quantiles(&level, [0.002, 0.998]);
+    let scale = stats::deviation(values);
     level
         .iter()
-        .map(|&value| if value.is_nan() { value } else { value.max(low).min(high) / size })
+        .map(|&value| if value.is_nan() { value } else { value.max(low).min(high) / scale })
         .collect()
+}
+
+struct Candidate {
+    period: usize,
+    evidence: f64,
 }
 
 struct Spectrum<'a> {
@@ -88,19 +99,23 @@ impl<'a> Spectrum<'a> {
         if values.len() < 8 || variance.is_nan() || variance < 1e-12 {
             return None;
         }
-        // Taking out the first-order dependence flattens the steep spectrum of a wandering series.
-        let carried = stats::average(values.windows(2).map(|pair| pair[0] * pair[1])) / variance;
+        // Taking out the first-order dependence flattens the steep spectrum of a random walk.
+        let autocorrelation =
+            stats::average(values.windows(2).map(|pair| pair[0] * pair[1])) / variance;
         let flattened = zero_filled(
-            values.windows(2).map(|pair| pair[1] - carried.clamp(0.0, 1.0) * pair[0]).collect(),
+            values
+                .windows(2)
+                .map(|pair| pair[1] - autocorrelation.clamp(0.0, 1.0) * pair[0])
+                .collect(),
         );
         // A taper keeps a strong peak from leaking into the background around it.
         let taper = |step: usize| (PI * (step as f64 + 0.5) / flattened.len() as f64).sin();
         let flattened: Vec<f64> =
             flattened.iter().enumerate().map(|(step, value)| value * taper(step)).collect();
-        let size = (OVERSAMPLING * values.len()).next_power_of_two();
+        let padded_len = (OVERSAMPLING * values.len()).next_power_of_two();
         let [flat, power] =
-            fourier::power_spectra([&flattened, &zero_filled(values.to_vec())], size);
-        let stride = size.div_ceil(values.len());
+            fourier::power_spectra([&flattened, &zero_filled(values.to_vec())], padded_len);
+        let stride = padded_len.div_ceil(values.len());
 
         let independent: Vec<f64> = flat.iter().step_by(stride).copied().collect();
         let least = 1e-9 * stats::mean(&independent);
@@ -137,7 +152,8 @@ impl<'a> Spectrum<'a> {
 
     /// −ln of the p-value, at the number of harmonics that gives the most.
     fn evidence(&self, period: usize) -> f64 {
-        let (mut sum, mut best) = (0.0, 0.0_f64);
+        let mut sum = 0.0;
+        let mut best = 0.0_f64;
         let available = self.harmonics(period).take(HARMONICS[4]).count();
         for (count, bin) in (1..=available).zip(self.harmonics(period)) {
             sum += self.ratios[bin];
@@ -155,37 +171,40 @@ impl<'a> Spectrum<'a> {
     }
 
     /// The period with the most evidence, if that is enough. A week's harmonics include the day's,
-    /// so a much shorter period that holds most of the winner's power goes first.
+    /// so a much shorter period that holds most of the best one's power goes first.
     fn strongest(&self) -> Option<usize> {
         // The background is an estimate too, which fattens the tail of the evidence.
         let needed = 1.5 * (EVIDENCE_NEEDED + (self.len as f64).ln());
         // Beside a known season, other periods are mostly echoes of its changing strength.
         let nests = |period: &usize| self.found.iter().all(|other| period.is_multiple_of(*other));
-        let scored = (2..=self.len / 4).filter(nests).map(|period| (self.evidence(period), period));
-        let scored: Vec<(f64, usize)> = scored.filter(|&(evidence, _)| evidence > needed).collect();
-        let &(_, best) = scored.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let score = |period| Candidate { period, evidence: self.evidence(period) };
+        let scored = (2..=self.len / 4).filter(nests).map(score);
+        let scored = Vec::from_iter(scored.filter(|candidate| candidate.evidence > needed));
+        let peak = scored.iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence))?;
         // Next to a very clean peak, its flank can stand out from the background even more.
         let power = |period: usize| self.harmonics(period).map(|bin| self.power[bin]).sum::<f64>();
-        let adjacent = scored.iter().filter(|(_, period)| period.abs_diff(best) <= 1);
-        let &(most, best) = adjacent.max_by(|a, b| power(a.1).total_cmp(&power(b.1)))?;
+        let adjacent =
+            scored.iter().filter(|candidate| candidate.period.abs_diff(peak.period) <= 1);
+        let &Candidate { period: best, evidence: most } =
+            adjacent.max_by(|a, b| power(a.period).total_cmp(&power(b.period)))?;
         // A few cycles cannot tell 285 from 288, and clocks favour numbers with many divisors.
         let is_close = |period: usize| 4 * period.abs_diff(best) * self.len <= best * best;
-        let rivals =
-            scored.iter().filter(|&&(evidence, period)| evidence > 0.7 * most && is_close(period));
+        let close =
+            scored.iter().filter(|other| other.evidence > 0.7 * most && is_close(other.period));
         let divisors = |period: usize| {
             (1..=period.isqrt()).filter(|divisor| period.is_multiple_of(*divisor)).count()
         };
-        let winner = rivals
-            .map(|&(_, period)| period)
+        let chosen = close
+            .map(|candidate| candidate.period)
             .max_by_key(|&period| (divisors(period), period == best))?;
 
         let holds = |share: f64, period: usize| {
-            winner.is_multiple_of(period)
+            chosen.is_multiple_of(period)
                 && nests(&period)
-                && power(period) > share * power(winner)
+                && power(period) > share * power(chosen)
                 && self.evidence(period) > needed
         };
-        let inner = (2..=winner / 4).rfind(|&period| holds(0.5, period));
-        inner.or((2..winner).find(|&period| holds(0.99, period))).or(Some(winner))
+        let inner = (2..=chosen / 4).rfind(|&period| holds(0.5, period));
+        inner.or((2..chosen).find(|&period| holds(0.99, period))).or(Some(chosen))
     }
 }

@@ -42,9 +42,9 @@ fn correlations_and_tests_agree_with_statsmodels() {
             (Baseline::Trend, Lags::Automatic),
             (Baseline::Level, Lags::Fixed(3)),
         ];
-        for (place, (baseline, lags)) in settings.into_iter().enumerate() {
-            agree(adf(values, baseline, lags).unwrap(), case.adf[place]);
-            agree(kpss(values, baseline, lags).unwrap(), case.kpss[place]);
+        for (index, (baseline, lags)) in settings.into_iter().enumerate() {
+            agree(adf(values, baseline, lags).unwrap(), case.adf[index]);
+            agree(kpss(values, baseline, lags).unwrap(), case.kpss[index]);
         }
     }
 }
@@ -73,29 +73,30 @@ fn awkward_input_is_an_error_or_a_finite_answer() {
 }
 
 #[test]
-fn noise_and_wandering_have_no_season() {
-    let mut noise = Noise::new(0);
-    for (carried, len) in
-        [0.0, 0.9, 1.0].into_iter().flat_map(|carried| [50, 500, 3000].map(|len| (carried, len)))
+fn noise_and_random_walks_have_no_season() {
+    let mut rng = Noise::new(0);
+    for (autocorrelation, len) in [0.0, 0.9, 1.0]
+        .into_iter()
+        .flat_map(|autocorrelation| [50, 500, 3000].map(|len| (autocorrelation, len)))
     {
         for _ in 0..20 {
             let mut level = 0.0;
             let next = |_| {
-                level = carried * level + noise.normal();
-                level + 0.5 * noise.normal()
+                level = autocorrelation * level + rng.normal();
+                level + 0.5 * rng.normal()
             };
             let series = (0..len).map(next).collect::<Series>().with_seasons([24, 168]);
-            assert_eq!(detect_seasons(&series).unwrap(), [0_usize; 0], "{carried}, {len}");
+            assert_eq!(detect_seasons(&series).unwrap(), [0_usize; 0], "{autocorrelation}, {len}");
         }
     }
 }
 
 #[test]
 fn a_day_and_a_week_are_found_without_a_hint() {
-    let mut noise = Noise::new(0);
+    let mut rng = Noise::new(0);
     let load = |hour: usize| {
         let weekend = if hour % 168 >= 120 { -6.0 } else { 0.0 };
-        0.01 * hour as f64 + 10.0 * (TAU * hour as f64 / 24.0).sin() + weekend + noise.normal()
+        0.01 * hour as f64 + 10.0 * (TAU * hour as f64 / 24.0).sin() + weekend + rng.normal()
     };
     assert_eq!(detect_seasons(&(0..1008).map(load).collect()).unwrap(), [24, 168]);
 }

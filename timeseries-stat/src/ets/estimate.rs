@@ -44,7 +44,8 @@ impl Fixed {
                 return Err(Error::parameter(name, format!("{value} is not from 0 to 1")));
             }
         }
-        let (beta, gamma) = (self.beta.unwrap_or(0.0), self.gamma.unwrap_or(0.0));
+        let beta = self.beta.unwrap_or(0.0);
+        let gamma = self.gamma.unwrap_or(0.0);
         let alpha = self.alpha.unwrap_or(beta);
         if beta > alpha || alpha + gamma > 1.0 {
             return Err(Error::parameter("smoothing", "beta ≤ alpha ≤ 1 − gamma must hold"));
@@ -76,7 +77,8 @@ impl Fixed {
     }
 
     fn bounds(self, form: Form, variables: usize) -> Vec<(f64, f64)> {
-        let (anything, nothing) = ((f64::NEG_INFINITY, f64::INFINITY), (0.0, 0.0));
+        let anything = (f64::NEG_INFINITY, f64::INFINITY);
+        let nothing = (0.0, 0.0);
         let share =
             |fixed: Option<f64>| if fixed.is_some() { nothing } else { (MARGIN, 1.0 - MARGIN) };
         let highest_alpha = 1.0 - self.gamma.filter(|&gamma| gamma > 0.0).unwrap_or(MARGIN);
@@ -119,8 +121,10 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
     }
 
     // The search runs on data of size 1, so that it takes the same path in any unit.
-    let (mean, (low, high)) = (stats::mean(values), stats::extent(values));
-    let (centre, scale) = if form.needs_positive_data() { (0.0, mean) } else { (mean, high - low) };
+    let mean = stats::mean(values);
+    let (low, high) = stats::extent(values);
+    let centre = if form.needs_positive_data() { 0.0 } else { mean };
+    let scale = if form.needs_positive_data() { mean } else { high - low };
     let scaled: Vec<f64> = values.iter().map(|value| (value - centre) / scale).collect();
     let mut likelihood = Likelihood {
         values: &scaled,
@@ -144,7 +148,8 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
 }
 
 fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {
-    let (form, guess) = (likelihood.form, likelihood.guess.clone());
+    let form = likelihood.form;
+    let guess = likelihood.guess.clone();
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
     // A long season stays as guessed, since each step costs the square of the variables.
     let seasons = if form.period <= LONGEST_DIRECT { form.period - 1 } else { 0 };
@@ -156,7 +161,8 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {
     };
 
     let mut best: Option<Minimum> = None;
-    let (mut tried, tolerance) = (Vec::new(), tolerance_for(TOLERANCE, likelihood.values.len()));
+    let mut tried = Vec::new();
+    let tolerance = tolerance_for(TOLERANCE, likelihood.values.len());
     for (alpha, beta_share) in STARTS {
         // A start that differs from an earlier one only in what is fixed adds nothing.
         let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
@@ -183,10 +189,12 @@ fn unscale(mut state: State, season: Season, centre: f64, scale: f64) -> State {
     let mean = stats::mean(&state.seasons);
     if season == Season::Multiplicative {
         state.seasons.iter_mut().for_each(|value| *value /= mean);
-        (state.level, state.slope) = (state.level * mean * scale, state.slope * mean * scale);
+        state.level = state.level * mean * scale;
+        state.slope = state.slope * mean * scale;
     } else {
         state.seasons.iter_mut().for_each(|value| *value = (*value - mean) * scale);
-        (state.level, state.slope) = ((state.level + mean) * scale + centre, state.slope * scale);
+        state.level = (state.level + mean) * scale + centre;
+        state.slope *= scale;
     }
     state
 }

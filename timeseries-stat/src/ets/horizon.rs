@@ -1,8 +1,8 @@
-//! A second look at the chosen fit, from the horizon that it is meant for.
+//! Backtests the chosen fit at the horizon that it is meant for.
 //!
 //! The likelihood judges one step ahead. Where deviations last a few steps and then pass, as load
 //! does, it makes the level chase each of them, and the last one is then carried through the whole
-//! forecast. So the winner has to hold its own, over the horizon, against slower versions of itself.
+//! forecast. So the chosen fit is compared, over the horizon, with versions that have a smaller α.
 
 use timeseries_core::{Context, Result, stats};
 
@@ -11,73 +11,78 @@ use super::estimate::{Fit, Fixed, estimate};
 
 /// With fewer horizons in the history than this, the comparison is mostly noise.
 const FEWEST_HORIZONS: usize = 8;
-const ORIGINS: usize = 100;
+const CUTOFFS: usize = 100;
 const SLOWER_ALPHAS: [f64; 3] = [0.3, 0.08, 0.02];
-/// A rival's error must be below this share of the winner's.
+/// An alternative's error must be below this share of the chosen fit's.
 const MARGIN: f64 = 0.95;
 /// So many of the latest errors, with a median of so many standard deviations, show a shift.
 const LATEST: usize = 24;
 const SHIFT: f64 = 3.0;
 
-/// A fit that forecasts the history clearly better than `winner` does, and its share of the error.
-/// `runner_up` is another form to try.
-pub(super) fn challenger(
-    winner: &Fit,
-    runner_up: Option<&Fit>,
+pub(super) struct Alternative {
+    pub fit: Fit,
+    /// Its backtest error over the chosen fit's.
+    pub relative_mae: f64,
+}
+
+/// A fit that forecasts the history clearly better than `chosen` does.
+/// `other_form` is another form to try.
+pub(super) fn best_alternative(
+    chosen: &Fit,
+    other_form: Option<&Fit>,
     values: &[f64],
     fixed: Fixed,
     context: &Context,
-) -> Result<Option<(Fit, f64)>> {
+) -> Result<Option<Alternative>> {
     let horizon = context.horizon();
     if horizon == 1 || values.len() / FEWEST_HORIZONS < horizon || fixed.alpha.is_some() {
         return Ok(None);
     }
-    let mut rivals = Vec::from_iter(runner_up.cloned());
-    for fit in [winner].into_iter().chain(runner_up) {
+    let mut candidates = Vec::from_iter(other_form.cloned());
+    for fit in [chosen].into_iter().chain(other_form) {
         for alpha in SLOWER_ALPHAS.into_iter().filter(|&alpha| alpha < fit.smoothing.alpha) {
             let fixed = Fixed { alpha: Some(alpha), ..fixed };
-            rivals.extend(
+            candidates.extend(
                 fixed.check().and_then(|()| estimate(values, fit.form, fixed, context)).ok(),
             );
         }
     }
     context.check()?;
-    let to_beat = error_ahead(winner, values, horizon);
-    let shares =
-        rivals.into_iter().map(|rival| (error_ahead(&rival, values, horizon) / to_beat, rival));
-    let best = shares.filter(|(share, _)| *share < MARGIN).min_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(best.map(|(share, rival)| (rival, share)))
+    let chosen_mae = backtest_mae(chosen, values, horizon);
+    let scored = candidates.into_iter().map(|fit| Alternative {
+        relative_mae: backtest_mae(&fit, values, horizon) / chosen_mae,
+        fit,
+    });
+    let better = scored.filter(|alternative| alternative.relative_mae < MARGIN);
+    Ok(better.min_by(|a, b| a.relative_mae.total_cmp(&b.relative_mae)))
 }
 
-/// The mean absolute error of forecasts from evenly spaced origins in the last three quarters.
-fn error_ahead(fit: &Fit, values: &[f64], horizon: usize) -> f64 {
-    let (first, last) = (values.len() / 4, values.len() - horizon);
-    let stride = (last - first).div_ceil(ORIGINS) | 1;
-    let (mut state, season) = (fit.initial.clone(), fit.form.season);
-    let errors = (0..=last).map(|origin| {
+/// The mean absolute error of forecasts from evenly spaced cutoffs in the last three quarters.
+fn backtest_mae(fit: &Fit, values: &[f64], horizon: usize) -> f64 {
+    let first = values.len() / 4;
+    let last = values.len() - horizon;
+    let stride = (last - first).div_ceil(CUTOFFS) | 1;
+    let mut state = fit.initial.clone();
+    let season = fit.form.season;
+    let errors = (0..=last).map(|cutoff| {
         let mut error = f64::NAN;
-        if origin >= first && (last - origin).is_multiple_of(stride) {
+        if cutoff >= first && (last - cutoff).is_multiple_of(stride) {
             let steps =
-                values[origin..origin + horizon].iter().zip(state.project(season, fit.smoothing));
+                values[cutoff..cutoff + horizon].iter().zip(state.project(season, fit.smoothing));
             error =
                 stats::average(steps.map(|(value, prediction)| (value - prediction.value).abs()));
         }
-        state.step(season, fit.smoothing, values[origin]);
+        state.step(season, fit.smoothing, values[cutoff]);
         error
     });
     stats::average(errors)
 }
 
-/// Whether the level has just shifted and `rival` is still on its way there: most of its latest
-/// errors are large and on one side, where the winner's are not.
-pub(super) fn lags_behind(rival: &Fit, winner: &Fit, values: &[f64]) -> bool {
-    let [(lag, _), (_, usual)] = [rival, winner].map(|fit| {
-        let model = EtsModel::new(fit, values);
-        let errors = model.in_sample().residuals();
-        (
-            stats::median(&errors[errors.len().saturating_sub(LATEST)..]).abs(),
-            stats::deviation(errors),
-        )
-    });
-    lag > SHIFT * usual
+/// Whether the level has just shifted and `candidate` is still on its way there: most of its latest
+/// errors are large and on one side, where the chosen fit's are not.
+pub(super) fn lags_behind(candidate: &Fit, chosen: &Fit, values: &[f64]) -> bool {
+    let model = EtsModel::new(candidate, values);
+    let residuals = model.in_sample().residuals();
+    let bias = stats::median(&residuals[residuals.len().saturating_sub(LATEST)..]).abs();
+    bias > SHIFT * stats::deviation(EtsModel::new(chosen, values).in_sample().residuals())
 }

@@ -5,7 +5,7 @@ use timeseries_core::stats;
 use super::state::State;
 use super::{Form, Season};
 use crate::classical::{remove, seasonal_indices};
-use crate::numeric::line;
+use crate::numeric::{Line, line};
 
 /// The level and the slope start from a line through at least this many values.
 const LINE_VALUES: usize = 10;
@@ -23,9 +23,12 @@ pub(super) fn guess(values: &[f64], form: Form) -> State {
     let adjusted =
         values[..end].iter().zip(seasons.iter().cycle()).map(|(&y, &s)| remove(y, s, multiplies));
     let adjusted: Vec<f64> = adjusted.collect();
-    let (first, slope) =
-        if form.has_trend() { line(&adjusted) } else { (stats::mean(&adjusted), 0.0) };
-    match first - slope {
+    let Line { intercept, slope } = if form.has_trend() {
+        line(&adjusted)
+    } else {
+        Line { intercept: stats::mean(&adjusted), slope: 0.0 }
+    };
+    match intercept - slope {
         level if form.needs_positive_data() && level <= 0.0 => {
             State { level: adjusted[0], slope: 0.0, seasons, phase: 0 }
         }

@@ -8,7 +8,7 @@ use super::state::{Smoothing, State};
 use super::{Errors, Form, Season};
 use crate::numeric::{Gram, LANES, Lanes, LogProduct, Objective, Quadratic, flush_faded};
 
-/// Places in the vector of variables. β is kept as a share of α, and γ as a share of 1 − α,
+/// Indices in the vector of variables. β is kept as a share of α, and γ as a share of 1 − α,
 /// which makes the allowed region a box. Seasonal values follow from `SEASONS` on.
 pub(super) const ALPHA: usize = 0;
 pub(super) const BETA: usize = 1;
@@ -30,6 +30,13 @@ pub(super) struct Likelihood<'a> {
     pub variance: f64,
 }
 
+/// How a quantity of one step changes with the base and with the season.
+#[derive(Clone, Copy)]
+struct Partials {
+    by_base: f64,
+    by_season: f64,
+}
+
 impl Likelihood<'_> {
     pub fn smoothing(&self, x: &[f64]) -> Smoothing {
         let alpha = x[ALPHA];
@@ -47,13 +54,14 @@ impl Likelihood<'_> {
     /// Each state's derivatives by all variables move along with the state itself.
     #[inline(always)]
     fn differentiate<S: Simd>(&self, simd: S, x: &[f64], gram: &mut Gram) {
-        let (smoothing, mut state, groups) =
-            (self.smoothing(x), self.initial_state(x), gram.groups());
+        let smoothing = self.smoothing(x);
+        let mut state = self.initial_state(x);
+        let groups = gram.groups();
         let Smoothing { alpha, beta, gamma, phi } = smoothing;
         let load = |lanes: Lanes| f64x8::load_array(simd, lanes);
-        let unit = |place: usize| -> Lanes { std::array::from_fn(|lane| f64::from(lane == place)) };
+        let unit = |index: usize| -> Lanes { std::array::from_fn(|lane| f64::from(lane == index)) };
         let [d_alpha, by_beta, by_gamma, d_phi] =
-            [ALPHA, BETA, GAMMA, PHI].map(|place| load(unit(place)));
+            [ALPHA, BETA, GAMMA, PHI].map(|index| load(unit(index)));
         let estimated = |fixed: Option<f64>| f64::from(fixed.is_none());
         let d_beta = (d_alpha * x[BETA] + by_beta * alpha) * estimated(self.fixed.beta);
         let d_gamma = (by_gamma * (1.0 - alpha) - d_alpha * x[GAMMA]) * estimated(self.fixed.gamma);
@@ -61,9 +69,10 @@ impl Likelihood<'_> {
         let mut d_levels = vec![[0.0; LANES]; groups];
         let mut d_slopes = d_levels.clone();
         let mut d_seasons = vec![[0.0; LANES]; groups * self.form.period];
-        (d_levels[0], d_slopes[0]) = (unit(LEVEL), unit(SLOPE));
-        for place in SEASONS..x.len() {
-            d_seasons[(place - SEASONS) * groups + place / LANES] = unit(place % LANES);
+        d_levels[0] = unit(LEVEL);
+        d_slopes[0] = unit(SLOPE);
+        for index in SEASONS..x.len() {
+            d_seasons[(index - SEASONS) * groups + index / LANES] = unit(index % LANES);
         }
 
         for (step, &value) in self.values.iter().enumerate() {
@@ -72,21 +81,24 @@ impl Likelihood<'_> {
                     .into_iter()
                     .for_each(|d| flush_faded(d.as_flattened_mut()));
             }
-            let (slope, phase) = (state.slope, state.phase);
+            let slope = state.slope;
+            let phase = state.phase;
             let prediction = state.predict(self.form.season, phi);
             let (level_error, season_error) =
                 state.update(self.form.season, smoothing, prediction, value);
-            let (base, season, forecast) = (prediction.base, prediction.season, prediction.value);
+            let base = prediction.base;
+            let season = prediction.season;
+            let forecast = prediction.value;
 
-            // How the forecast and the two errors change with the base and with the season.
+            let partials = |by_base, by_season| Partials { by_base, by_season };
             let [of_forecast, of_level_error, of_season_error] = match self.form.season {
-                _ if value.is_nan() => [(0.0, 0.0); 3],
+                _ if value.is_nan() => [partials(0.0, 0.0); 3],
                 Season::Multiplicative => [
-                    (season, base),
-                    (-1.0, -value / (season * season)),
-                    (-value / (base * base), -1.0),
+                    partials(season, base),
+                    partials(-1.0, -value / (season * season)),
+                    partials(-value / (base * base), -1.0),
                 ],
-                _ => [(1.0, 1.0), (-1.0, -1.0), (-1.0, -1.0)],
+                _ => [partials(1.0, 1.0), partials(-1.0, -1.0), partials(-1.0, -1.0)],
             };
             // The cost's second term, 2 Σ ln forecast, folds into the residual.
             let (weight, residual) = match self.form.errors {
@@ -105,10 +117,14 @@ impl Likelihood<'_> {
                 // The smoothing parameters, which also act directly, are all in the first group.
                 let direct = f64::from(group == 0);
                 let d_damped = load(*d_slope).mul_add(phi, d_phi * (direct * slope));
-                let (d_base, d_old) = (load(*d_level) + d_damped, load(*d_season));
-                let d_level_error = d_base.mul_add(of_level_error.0, d_old * of_level_error.1);
-                let d_season_error = d_base.mul_add(of_season_error.0, d_old * of_season_error.1);
-                (d_base.mul_add(of_forecast.0, d_old * of_forecast.1) * weight).store_array(row);
+                let d_base = load(*d_level) + d_damped;
+                let d_old = load(*d_season);
+                let d_level_error =
+                    d_base.mul_add(of_level_error.by_base, d_old * of_level_error.by_season);
+                let d_season_error =
+                    d_base.mul_add(of_season_error.by_base, d_old * of_season_error.by_season);
+                (d_base.mul_add(of_forecast.by_base, d_old * of_forecast.by_season) * weight)
+                    .store_array(row);
                 d_level_error
                     .mul_add(alpha, d_alpha.mul_add(direct * level_error, d_base))
                     .store_array(d_level);
@@ -129,8 +145,11 @@ impl Likelihood<'_> {
 impl Objective for Likelihood<'_> {
     /// n ln σ², plus 2 Σ ln forecast where errors are relative to the forecast.
     fn cost(&mut self, x: &[f64]) -> f64 {
-        let (smoothing, mut state) = (self.smoothing(x), self.initial_state(x));
-        let (mut count, mut squares, mut logs) = (0.0, 0.0, LogProduct::default());
+        let smoothing = self.smoothing(x);
+        let mut state = self.initial_state(x);
+        let mut count = 0.0;
+        let mut squares = 0.0;
+        let mut logs = LogProduct::default();
         for &value in self.values {
             let prediction = state.step(self.form.season, smoothing, value);
             if value.is_nan() {

@@ -37,18 +37,20 @@ use crate::seasons;
 /// | [`phi`](Self::phi) | estimated from 0.8 to 0.98 | 0 to 1 |
 ///
 /// ```
-/// use timeseries_core::{Context, Forecaster, Series};
-/// use timeseries_stat::ets::{Ets, EtsModel, Season, Trend};
+/// use timeseries_core::{Context, Series, TypedForecaster};
+/// use timeseries_stat::ets::{Ets, Season, Trend};
 ///
 /// let load: Series = (0..48).map(|t| [10.0, 30.0, 25.0, 15.0][t % 4] + (t % 7) as f64).collect();
-/// let fitted = Ets::auto().trend(Trend::None).period(4).fit(&load, &Context::new(8))?;
+/// let fitted = Ets::auto().trend(Trend::None).period(4).fit_typed(&load, &Context::new(8))?;
 ///
-/// let ets = fitted.find::<EtsModel>().expect("the series is not constant");
+/// let ets = fitted.model();
 /// assert_ne!(ets.form().season, Season::None);
 /// assert_eq!(ets.in_sample().residuals().len(), 48);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("AutoETS", "Holt", "HoltWinters", "SimpleExponentialSmoothing", "ses", "hw"))]
+#[must_use]
 pub struct Ets {
     errors: Option<Errors>,
     trend: Option<Trend>,
@@ -84,6 +86,7 @@ impl Ets {
     }
 
     /// Sets the season's length in steps.
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }

@@ -9,7 +9,8 @@ use super::state::{Smoothing, State};
 use super::{Errors, Form, Trend, variance};
 use crate::{Criteria, InSample};
 
-/// What [`Ets`](super::Ets) fits. Get it from a fitted model with `find`.
+/// What [`Ets`](super::Ets) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
 #[derive(Clone, Debug)]
 pub struct EtsModel {
     pub(super) form: Form,
@@ -27,7 +28,7 @@ impl EtsModel {
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
         let Fit { form, smoothing, sigma, initial: mut state, criteria, termination } = fit.clone();
         let in_sample =
-            values.iter().map(|&y| (y, state.step(form.season, smoothing, y).value)).collect();
+            InSample::new(values.iter().map(|&y| (y, state.step(form.season, smoothing, y).value)));
         Self { form, smoothing, sigma, state, criteria, termination, notes: Vec::new(), in_sample }
     }
 
@@ -67,7 +68,7 @@ impl EtsModel {
     }
 
     /// The forecast of each coming step, and its standard deviation.
-    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn points_and_deviations(&self) -> impl Iterator<Item = (f64, f64)> {
         let mut deviation = variance::deviations(self.form, self.smoothing, self.sigma);
         let predictions = self.state.project(self.form.season, self.smoothing);
         predictions.map(move |prediction| (prediction.value, deviation(prediction)))
@@ -84,7 +85,7 @@ impl Model for EtsModel {
     }
 
     fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
-        let deviations = self.outlook().map(|(_, deviation)| deviation);
+        let deviations = self.points_and_deviations().map(|(_, deviation)| deviation);
         self.form.has_finite_variance().then(|| normal_quantiles(point, deviations, levels))
     }
 
@@ -98,12 +99,12 @@ impl Model for EtsModel {
         let coming = self.state.seasons.iter().cycle().skip(self.state.phase);
         let seasons = coming.take(self.form.period.min(point.len())).copied().collect();
         let mut states = vec![State { seasons, phase: 0, ..self.state }; paths];
-        move |_, noise, values| {
+        move |_, rng, values| {
             for (value, state) in values.iter_mut().zip(&mut states) {
                 let prediction = state.predict(self.form.season, self.smoothing.phi);
-                let size =
+                let scale =
                     if self.form.errors == Errors::Additive { 1.0 } else { prediction.value };
-                *value = prediction.value + size * self.sigma * noise.normal();
+                *value = prediction.value + scale * self.sigma * rng.normal();
                 state.update(self.form.season, self.smoothing, prediction, *value);
             }
         }
@@ -130,20 +131,20 @@ impl Model for EtsModel {
     fn summary(&self) -> Summary {
         let Smoothing { alpha, beta, gamma, phi } = self.smoothing;
         let parameters = [
-            ("alpha", alpha, true),
-            ("beta", beta, self.form.has_trend()),
-            ("gamma", gamma, self.form.has_season()),
-            ("phi", phi, self.form.trend == Trend::Damped),
-            ("sigma", self.sigma, true),
+            ("alpha", Some(alpha)),
+            ("beta", self.form.has_trend().then_some(beta)),
+            ("gamma", self.form.has_season().then_some(gamma)),
+            ("phi", (self.form.trend == Trend::Damped).then_some(phi)),
+            ("sigma", Some(self.sigma)),
         ];
-        let summary = Summary::new(self.form.to_string())
+        let mut summary = Summary::new(self.form.to_string())
             .with_seasons([self.form.period])
             .with_termination(self.termination)
             .with_notes(&self.notes);
-        let used = parameters.into_iter().filter(|&(.., used)| used);
-        self.criteria.add_to(
-            used.fold(summary, |summary, (name, value, _)| summary.with_parameter(name, value)),
-        )
+        summary
+            .parameters
+            .extend(parameters.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+        self.criteria.add_to(summary)
     }
 
     fn is_consistent(&self) -> bool {

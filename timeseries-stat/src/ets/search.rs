@@ -5,12 +5,14 @@ use timeseries_core::model::PlausibleRange;
 use timeseries_core::{Context, Error, Result, Series, Termination, stats};
 
 use super::estimate::{Fit, estimate};
+use super::horizon::Alternative;
 use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon, spikes};
 use crate::seasons;
 
 /// The form with the lowest AICc among those whose forecast stays near the data.
 pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsModel> {
-    let (values, present) = (series.values(), series.len() - series.missing());
+    let values = series.values();
+    let present = series.len() - series.missing();
     let period = ets.period.or(series.seasons().first().copied()).filter(|&period| period > 1);
     let mut forms = forms(ets, period, stats::extent(values).0 > 0.0)?;
     let needed = |form: &Form| ets.fixed.values_needed(*form);
@@ -22,7 +24,8 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
     let values = &values[..];
     forms.retain(|form| needed(form) <= present - spikes.len());
 
-    let (mut fits, mut failure) = (Vec::new(), None);
+    let mut fits = Vec::new();
+    let mut failure = None;
     for &form in &forms {
         match estimate(values, form, ets.fixed, context) {
             Ok(fit) => fits.push(fit),
@@ -42,26 +45,31 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
     }
     fits.sort_by(|a, b| a.criteria.rank().total_cmp(&b.criteria.rank()));
     let plausible_range = PlausibleRange::of(values);
-    let is_believable =
-        |fit: &Fit| plausible_range.allows(context.horizon(), EtsModel::new(fit, values).outlook());
-    let passed_over = fits.iter().take_while(|fit| !is_believable(fit)).count();
-    let winner = fits.get(passed_over).unwrap_or(&simplest);
+    let is_plausible = |fit: &Fit| {
+        plausible_range
+            .allows(context.horizon(), EtsModel::new(fit, values).points_and_deviations())
+    };
+    let rejected = fits.iter().take_while(|fit| !is_plausible(fit)).count();
+    let by_aicc = fits.get(rejected).unwrap_or(&simplest);
 
-    let plainer = |fit: &&Fit| {
+    let is_simpler = |fit: &&Fit| {
         !fit.form.has_trend() && (fit.form.has_season() || !forms.iter().any(|f| f.has_season()))
     };
-    let runner_up = fits.iter().find(plainer).filter(|fit| fit.form != winner.form);
-    let challenger = horizon::challenger(winner, runner_up, values, ets.fixed, context)?;
-    let challenger = challenger
-        .filter(|(fit, _)| is_believable(fit) && !horizon::lags_behind(fit, winner, values));
-    let mut chosen = EtsModel::new(challenger.as_ref().map_or(winner, |(fit, _)| fit), values);
+    let other_form = fits.iter().find(is_simpler).filter(|fit| fit.form != by_aicc.form);
+    let alternative = horizon::best_alternative(by_aicc, other_form, values, ets.fixed, context)?;
+    let alternative = alternative.filter(|Alternative { fit, .. }| {
+        is_plausible(fit) && !horizon::lags_behind(fit, by_aicc, values)
+    });
+    let mut chosen =
+        EtsModel::new(alternative.as_ref().map_or(by_aicc, |alternative| &alternative.fit), values);
 
     let notes = [
-        Some(format!("{} has the best AICc of {} forms", winner.form, forms.len())),
-        (passed_over > 0).then(|| seasons::ran_away(passed_over)),
+        Some(format!("{} has the best AICc of {} forms", by_aicc.form, forms.len())),
+        (rejected > 0).then(|| seasons::implausible(rejected)),
         (!spikes.is_empty()).then(|| format!("one-off spikes left out: {}", spikes.len())),
-        challenger.map(|(_, share)| {
-            let (gain, horizon) = (100.0 * (1.0 - share), context.horizon());
+        alternative.map(|alternative| {
+            let gain = 100.0 * (1.0 - alternative.relative_mae);
+            let horizon = context.horizon();
             format!(
                 "this steadier fit has {gain:.0}% less error over {horizon} steps of the history"
             )

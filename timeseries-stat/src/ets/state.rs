@@ -53,7 +53,7 @@ pub(super) struct State {
     pub level: f64,
     pub slope: f64,
     pub seasons: Vec<f64>,
-    /// The place in `seasons` of the next step.
+    /// The index in `seasons` of the next step.
     pub phase: usize,
 }
 
@@ -68,7 +68,8 @@ pub(super) struct Prediction {
 impl State {
     #[inline(always)]
     pub fn predict(&self, season_kind: Season, phi: f64) -> Prediction {
-        let (base, season) = (self.level + phi * self.slope, self.seasons[self.phase]);
+        let base = self.level + phi * self.slope;
+        let season = self.seasons[self.phase];
         let value =
             if season_kind == Season::Multiplicative { base * season } else { base + season };
         Prediction { base, season, value }

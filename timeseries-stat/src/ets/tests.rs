@@ -9,7 +9,7 @@ use super::state::State;
 use super::*;
 use crate::Criteria;
 use crate::numeric::Objective;
-use crate::reference::{self, HORIZON, Outlook};
+use crate::reference::{self, HORIZON, PeerForecast};
 
 /// One of R's fits.
 #[derive(Deserialize)]
@@ -24,7 +24,7 @@ struct Case {
     parameters: usize,
     log_likelihood: f64,
     #[serde(flatten)]
-    outlook: Outlook,
+    peer: PeerForecast,
 }
 
 fn all_forms(period: usize) -> impl Iterator<Item = Form> {
@@ -45,8 +45,9 @@ impl Case {
 #[test]
 fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
     for case in reference::cases::<Case>("ets") {
-        let (series, form, [alpha, beta, gamma, phi]) =
-            (reference::series(&case.series), case.form(), case.smoothing);
+        let series = reference::series(&case.series);
+        let form = case.form();
+        let [alpha, beta, gamma, phi] = case.smoothing;
         let seasons = if form.has_season() { case.seasons.clone() } else { vec![0.0] };
         let fit = Fit {
             form,
@@ -61,8 +62,8 @@ fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
         // comes round. The steps from there on are checked by simulation below.
         let r_is_early = !form.has_trend() && form.season == Season::Additive;
         let request =
-            Outlook::request(if r_is_early { HORIZON.min(form.period - 1) } else { HORIZON });
-        let (point, width) = case.outlook.differences(&fitted.forecast(&request).unwrap());
+            PeerForecast::request(if r_is_early { HORIZON.min(form.period - 1) } else { HORIZON });
+        let (point, width) = case.peer.differences(&fitted.forecast(&request).unwrap());
         let (point_limit, width_limit) = match (form.errors, form.season) {
             // Both sides simulate.
             (Errors::Additive, Season::Multiplicative) => (1e-3, 0.1),
@@ -81,8 +82,9 @@ fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
 #[test]
 fn the_likelihood_is_rs_and_the_optimum_is_at_least_as_good() {
     for case in reference::cases::<Case>("ets") {
-        let (series, form, [alpha, beta, gamma, phi]) =
-            (reference::series(&case.series), case.form(), case.smoothing);
+        let series = reference::series(&case.series);
+        let form = case.form();
+        let [alpha, beta, gamma, phi] = case.smoothing;
         let seasons = if form.has_season() { case.seasons.clone() } else { vec![0.0] };
         let mut likelihood = Likelihood {
             values: series.values(),
@@ -118,16 +120,16 @@ fn gradients_agree_with_finite_differences() {
             Likelihood { values: &values, form, fixed, guess, least_variance: 0.0, variance: 0.0 };
         likelihood.cost(&x);
         let gradient = likelihood.approximate(&x).gradient;
-        for place in 0..x.len() {
+        for index in 0..x.len() {
             let mut cost_at = |shift: f64| {
                 let mut x = x.clone();
-                x[place] += shift;
+                x[index] += shift;
                 likelihood.cost(&x)
             };
             let expected = (cost_at(1e-6) - cost_at(-1e-6)) / 2e-6;
             assert!(
-                (gradient[place] - expected).abs() < 1e-4 * (1.0 + expected.abs()),
-                "{form}, {place}"
+                (gradient[index] - expected).abs() < 1e-4 * (1.0 + expected.abs()),
+                "{form}, {index}"
             );
         }
     }
@@ -141,13 +143,15 @@ fn forecastability_agrees_with_the_discount_matrix() {
         season: Season::Additive,
         period: 12,
     };
-    let (mut noise, mut verdicts) = (Noise::new(0), [0, 0]);
+    let mut rng = Noise::new(0);
+    let mut verdicts = [0, 0];
     for _ in 0..200 {
-        let (alpha, phi) = (noise.uniform(), 0.8 + 0.2 * noise.uniform());
+        let alpha = rng.uniform();
+        let phi = 0.8 + 0.2 * rng.uniform();
         let smoothing = Smoothing {
             alpha,
-            beta: alpha * noise.uniform(),
-            gamma: (1.0 - alpha) * noise.uniform(),
+            beta: alpha * rng.uniform(),
+            gamma: (1.0 - alpha) * rng.uniform(),
             phi,
         };
         // The state is the level, the slope, and the seasons from the newest to the oldest.
@@ -185,9 +189,10 @@ fn the_variance_formula_agrees_with_simulation_over_several_seasons() {
 
 #[test]
 fn a_level_that_chases_passing_deviations_is_slowed_for_a_long_horizon_only() {
-    let (mut noise, mut deviation) = (Noise::new(5), 0.0);
+    let mut rng = Noise::new(5);
+    let mut deviation = 0.0;
     let next = |_| {
-        deviation = 0.8 * deviation + noise.normal();
+        deviation = 0.8 * deviation + rng.normal();
         deviation
     };
     let series: Series = (0..1000).map(next).collect();
@@ -219,8 +224,8 @@ fn bad_settings_and_data_are_named() {
 }
 
 fn noise_around(len: usize, seasons: [usize; 2], level: impl Fn(usize) -> f64) -> Series {
-    let mut noise = Noise::new(7);
-    (0..len).map(|step| level(step) + noise.normal()).collect::<Series>().with_seasons(seasons)
+    let mut rng = Noise::new(7);
+    (0..len).map(|step| level(step) + rng.normal()).collect::<Series>().with_seasons(seasons)
 }
 
 #[test]

@@ -22,7 +22,8 @@ impl Criteria {
 
     /// AIC corrected for small samples; infinite if the sample is too small for the model.
     pub fn aicc(&self) -> f64 {
-        let (k, n) = (self.parameters as f64, self.observations as f64);
+        let k = self.parameters as f64;
+        let n = self.observations as f64;
         self.aic() + 2.0 * k * (k + 1.0) / (n - k - 1.0).max(0.0)
     }
 

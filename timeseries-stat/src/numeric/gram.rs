@@ -90,8 +90,8 @@ impl Gram {
 
 #[inline(always)]
 fn add_products<S: Simd>(simd: S, rows: &[Lanes], groups: usize, tiles: &mut [[Lanes; LANES]]) {
-    let places = (0..groups).flat_map(|down| (0..=down).map(move |across| (down, across)));
-    for (tile, (down, across)) in tiles.iter_mut().zip(places) {
+    let indices = (0..groups).flat_map(|down| (0..=down).map(move |across| (down, across)));
+    for (tile, (down, across)) in tiles.iter_mut().zip(indices) {
         let mut sums = [f64x8::splat(simd, 0.0); LANES];
         for row in rows.chunks_exact(groups) {
             let right = f64x8::load_array(simd, row[across]);

@@ -19,7 +19,7 @@ pub(crate) use least_squares::{LEAST_VARIANCE, LeastSquares};
 pub(crate) use log_product::LogProduct;
 pub(crate) use minimise::{Minimum, Objective, minimise};
 pub(crate) use quadratic::Quadratic;
-pub(crate) use regression::{Regression, line};
+pub(crate) use regression::{Line, Regression, line};
 
 /// Zeroes what is too small to matter. Left alone, a fading derivative ends up subnormal, where
 /// arithmetic is a hundred times slower.

@@ -35,8 +35,10 @@ pub(crate) fn to_reflections(coefficients: &[f64]) -> Option<Vec<f64>> {
 fn mix_with_mirror(values: &mut [f64], share: f64, gain: f64) {
     for front in 0..values.len().div_ceil(2) {
         let back = values.len() - 1 - front;
-        let (a, b) = (values[front], values[back]);
-        (values[front], values[back]) = (gain * (a + share * b), gain * (b + share * a));
+        let a = values[front];
+        let b = values[back];
+        values[front] = gain * (a + share * b);
+        values[back] = gain * (b + share * a);
     }
 }
 

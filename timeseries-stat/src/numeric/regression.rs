@@ -50,14 +50,20 @@ impl Regression {
     }
 }
 
-/// The least-squares line through (position, value), as its value at position 0 and its slope.
-/// NaN values are skipped.
-pub(crate) fn line(values: &[f64]) -> (f64, f64) {
+pub(crate) struct Line {
+    /// The value at position 0.
+    pub intercept: f64,
+    pub slope: f64,
+}
+
+/// The least-squares line through (position, value). NaN values are skipped.
+pub(crate) fn line(values: &[f64]) -> Line {
     use timeseries_core::stats::{average, mean};
     let points =
         || values.iter().enumerate().filter(|(_, y)| !y.is_nan()).map(|(t, &y)| (t as f64, y));
-    let (middle, level) = (average(points().map(|(t, _)| t)), mean(values));
+    let middle = average(points().map(|(t, _)| t));
+    let level = mean(values);
     let slope = average(points().map(|(t, y)| (t - middle) * (y - level)))
         / average(points().map(|(t, _)| (t - middle).powi(2)));
-    (level - slope * middle, slope)
+    Line { intercept: level - slope * middle, slope }
 }

@@ -12,9 +12,19 @@ use super::frame::{DAY, Frame};
 use super::settings::MAX_COEFFICIENTS;
 use super::{BuiltIn, Growth, Mode, Prophet, Regressor, Seasonality};
 
-/// The name, period in days and usual order of each built-in season, and the days it needs.
-const BUILT_IN: [(&str, f64, usize, f64); 3] =
-    [("yearly", 365.25, 10, 730.0), ("weekly", 7.0, 3, 14.0), ("daily", 1.0, 4, 2.0)];
+struct BuiltInSeason {
+    name: &'static str,
+    /// In days.
+    period: f64,
+    usual_order: usize,
+    days_needed: f64,
+}
+
+const BUILT_IN: [BuiltInSeason; 3] = [
+    BuiltInSeason { name: "yearly", period: 365.25, usual_order: 10, days_needed: 730.0 },
+    BuiltInSeason { name: "weekly", period: 7.0, usual_order: 3, days_needed: 14.0 },
+    BuiltInSeason { name: "daily", period: 1.0, usual_order: 4, days_needed: 2.0 },
+];
 /// The most sine waves for a season that the series declares.
 const DECLARED_ORDER: usize = 10;
 
@@ -92,7 +102,10 @@ impl Design {
             });
         }
         let is_modelled = |period: f64| {
-            design.terms.iter().any(|term| matches!(term.kind, Kind::Season { period: own, .. } if is_near(own, period * frame.unit())))
+            design.terms.iter().any(|term| match term.kind {
+                Kind::Season { period: modelled, .. } => is_near(modelled, period * frame.unit()),
+                _ => false,
+            })
         };
         let absent = frame.declared_seasons().filter(|&(period, _)| !is_modelled(period));
         design.notes = absent
@@ -119,35 +132,34 @@ impl Design {
     pub fn each_row(&self, frame: &Frame, mut take: impl FnMut(usize, &[f64])) -> Result<()> {
         let columns =
             self.terms.iter().map(|term| term.column().map(|name| frame.column(name)).transpose());
-        let (columns, mut features) =
-            (columns.collect::<Result<Vec<_>>>()?, vec![0.0; self.width()]);
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let mut features = vec![0.0; self.width()];
         for (row, &time) in frame.times.iter().enumerate() {
-            let (seconds, mut rest) = (self.local_seconds(time), &mut features[..]);
+            let seconds = self.local_seconds(time);
+            let mut rest = &mut features[..];
             for (term, column) in zip(&self.terms, &columns) {
-                let (own, value) = (
-                    rest.split_off_mut(..term.width()).unwrap_or_default(),
-                    column.map(|c| c[row]),
-                );
+                let of_term = rest.split_off_mut(..term.width()).unwrap_or_default();
+                let value = column.map(|c| c[row]);
                 match &term.kind {
                     Kind::Season { period, .. } => {
                         // Each wave is the one before it, turned once more.
-                        let size = value.map_or(1.0, |value| {
+                        let amplitude = value.map_or(1.0, |value| {
                             if value.is_nan() { value } else { f64::from(value != 0.0) }
                         });
-                        let ((sin, cos), mut wave) =
-                            ((TAU * (seconds / period).fract()).sin_cos(), [0.0, size]);
-                        for pair in own.as_chunks_mut::<2>().0 {
+                        let (sin, cos) = (TAU * (seconds / period).fract()).sin_cos();
+                        let mut wave = [0.0, amplitude];
+                        for pair in of_term.as_chunks_mut::<2>().0 {
                             wave = [wave[0] * cos + wave[1] * sin, wave[1] * cos - wave[0] * sin];
                             *pair = wave;
                         }
                     }
                     Kind::Holiday(days) => {
                         let day = (seconds / DAY).floor() as i64;
-                        zip(own, days)
+                        zip(of_term, days)
                             .for_each(|(feature, days)| *feature = f64::from(days.contains(&day)));
                     }
                     Kind::Regressor { centre, scale } => {
-                        own.fill((value.unwrap_or(f64::NAN) - centre) / scale)
+                        of_term.fill((value.unwrap_or(f64::NAN) - centre) / scale)
                     }
                 }
             }
@@ -206,7 +218,8 @@ impl Design {
         for Regressor { name, prior_scale, mode, standardize } in
             [prophet.regressors.clone(), unnamed.collect()].concat()
         {
-            let (values, count) = (frame.column(&name)?, frame.times.len() as f64);
+            let values = frame.column(&name)?;
+            let count = frame.times.len() as f64;
             let (low, high) = stats::extent(values);
             if low == high || kept.contains(&values) {
                 self.notes.push(crate::regressor_dropped(&name));
@@ -222,10 +235,8 @@ impl Design {
                 },
                 false => Kind::Regressor { centre: 0.0, scale: 1.0 },
             };
-            let (mode, prior_scale) = (
-                mode.unwrap_or(prophet.seasonality_mode),
-                prior_scale.unwrap_or(prophet.holidays_prior_scale),
-            );
+            let mode = mode.unwrap_or(prophet.seasonality_mode);
+            let prior_scale = prior_scale.unwrap_or(prophet.holidays_prior_scale);
             self.terms.push(Term { name, mode, prior_scale, kind });
         }
         Ok(())
@@ -241,7 +252,8 @@ fn seasons(prophet: &Prophet, frame: &Frame) -> Vec<Seasonality> {
     let step = gaps.filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
 
     let mut seasons = prophet.seasonalities.clone();
-    for (choice, (name, period, usual, days_needed)) in zip(prophet.built_in, BUILT_IN) {
+    for (choice, season) in zip(prophet.built_in, BUILT_IN) {
+        let BuiltInSeason { name, period, usual_order: usual, days_needed } = season;
         let suits = frame.is_dated
             && !frame.is_deseasonalised
             && span >= days_needed

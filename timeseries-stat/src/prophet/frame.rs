@@ -9,6 +9,8 @@ pub(super) const DAY: f64 = 86_400.0;
 /// Times, with the values that are known for them in advance: regressors, conditions, `cap` and
 /// `floor`.
 #[derive(Clone, Debug)]
+#[doc(alias("make_future_dataframe"))]
+#[must_use]
 pub struct Frame {
     /// For a series without times, a second per step from the start of Unix time.
     pub(super) times: Vec<Timestamp>,
@@ -26,7 +28,8 @@ pub struct Frame {
 impl Frame {
     /// At these times, with the calendar of UTC.
     pub fn new(times: impl IntoIterator<Item = Timestamp>) -> Self {
-        let (times, zone) = (times.into_iter().collect(), TimeZone::UTC);
+        let times = times.into_iter().collect();
+        let zone = TimeZone::UTC;
         Self {
             times,
             zone,
@@ -46,8 +49,8 @@ impl Frame {
         if let [first, .., last] = frame.times[..] {
             let step =
                 last.duration_since(first).as_secs_f64() / frame.unit() / (series.len() - 1) as f64;
-            let (declared, usual) =
-                (series.seasons(), Series::from([]).on(series.timeline().clone()).seasons());
+            let declared = series.seasons();
+            let usual = Series::from([]).on(series.timeline().clone()).seasons();
             frame.is_deseasonalised = declared.is_empty() && !usual.is_empty();
             frame.step = Some(step);
             frame.seasons = declared;
@@ -77,9 +80,13 @@ impl Frame {
     }
 
     /// Adds a value for each time.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless there is one value for each time.
     pub fn with_column(mut self, name: &str, values: Vec<f64>) -> Result<Self> {
         if values.len() != self.times.len() {
-            let (expected, given) = (self.times.len(), values.len());
+            let expected = self.times.len();
+            let given = values.len();
             return Err(Error::LengthMismatch {
                 what: format!("the column `{name}`"),
                 expected,

@@ -15,7 +15,7 @@ mod tests;
 mod trend;
 
 pub use frame::Frame;
-pub use model::{Changepoint, Components, ProphetModel};
+pub use model::{Changepoint, Component, Components, ProphetModel};
 pub use settings::{BuiltIn, Growth, Mode, Prophet, Regressor, Seasonality};
 pub use timeseries_core::Holiday;
 use timeseries_core::{Context, Fitted, Forecaster, Result, Series, TypedForecaster};
@@ -28,11 +28,16 @@ impl Prophet {
     /// use timeseries_stat::prophet::{Frame, Prophet};
     ///
     /// let at = |seconds: &[i64]| Frame::new(seconds.iter().map(|&s| Timestamp::constant(s, 0)));
-    /// let (times, values) = (at(&[0, 7, 19, 20, 45]), [1.0, 8.0, 20.0, 21.0, 46.0]);
+    /// let times = at(&[0, 7, 19, 20, 45]);
+    /// let values = [1.0, 8.0, 20.0, 21.0, 46.0];
     /// let model = Prophet::new().fit_at(&times, &values, &Context::new(1))?;
     /// assert!((model.components(&at(&[100]))?.total[0] - 101.0).abs() < 1e-3);
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`](timeseries_core::Error::LengthMismatch) unless there is one value
+    /// for each time, and otherwise those of [`Forecaster::fit`].
     pub fn fit_at(&self, frame: &Frame, values: &[f64], context: &Context) -> Result<ProphetModel> {
         self.check()?;
         ProphetModel::estimate(self, frame, values, None, context)

@@ -13,13 +13,14 @@ use super::frame::DAY;
 use super::posterior::Posterior;
 use super::settings::MAX_COEFFICIENTS;
 use super::simulate::Changes;
-use super::trend::{BENDS, Place, Trend};
+use super::trend::{DELTAS, Trend, TrendInput};
 use super::{Frame, Growth, Mode, Prophet};
 
 /// A scaled change of rate counts as significant from this size, as in Prophet's plots.
 const SIGNIFICANT_CHANGE: f64 = 0.01;
 
-/// What [`Prophet`] fits. Get it from a fitted model with `find`.
+/// What [`Prophet`] fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
 #[derive(Clone, Debug)]
 pub struct ProphetModel {
     pub(super) settings: Prophet,
@@ -42,9 +43,21 @@ pub struct Components {
     pub total: Vec<f64>,
     /// The trend.
     pub trend: Vec<f64>,
-    /// Each season, holiday and regressor by name: in the data's units if it is additive, and as a
-    /// share of the trend above its floor if it is multiplicative.
-    pub terms: Vec<(String, Mode, Vec<f64>)>,
+    /// Each season, holiday and regressor.
+    pub terms: Vec<Component>,
+}
+
+/// The effect of one season, holiday or regressor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Component {
+    /// Such as `weekly`.
+    pub name: String,
+    /// How it joins the trend.
+    pub mode: Mode,
+    /// In the data's units if it is additive, and as a share of the trend above its floor if it is
+    /// multiplicative.
+    pub values: Vec<f64>,
 }
 
 /// A place where the trend bends.
@@ -57,10 +70,10 @@ pub struct Changepoint {
     pub change_per_day: f64,
 }
 
-/// One time's place on the trend, the line there, and the sums of the multiplicative terms and of
+/// One time's inputs to the trend, the line there, and the sums of the multiplicative terms and of
 /// the additive ones.
 struct Row {
-    place: Place,
+    input: TrendInput,
     line: f64,
     factor: f64,
     added: f64,
@@ -76,12 +89,12 @@ impl ProphetModel {
     ) -> Result<Self> {
         let (frame, values) = frame.complete(values)?;
         at_least(frame.times.chunk_by(|a, b| a == b).count(), 2)?;
-        let (trend, design) =
-            (Trend::new(prophet, &frame, &values)?, Design::new(prophet, &frame)?);
-        let places = trend.places(prophet, &frame)?;
+        let trend = Trend::new(prophet, &frame, &values)?;
+        let design = Design::new(prophet, &frame)?;
+        let inputs = trend.inputs(prophet, &frame)?;
         let posterior = Posterior::new(
             &trend,
-            places,
+            inputs,
             &design,
             &frame,
             &values,
@@ -112,11 +125,19 @@ impl ProphetModel {
     }
 
     /// The curve and its parts at any times, past or future.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] if the frame lacks a column that the model uses, or a cap is not
+    /// above its floor.
+    #[doc(alias("predict", "yhat"))]
     pub fn components(&self, frame: &Frame) -> Result<Components> {
-        let (rows, terms) = (self.rows(frame)?, &self.design.terms);
-        let mut parts: Vec<_> =
-            terms.iter().map(|term| (term.name.clone(), term.mode, Vec::new())).collect();
-        self.each_term(frame, |_, place, effect| parts[place].2.push(effect))?;
+        let rows = self.rows(frame)?;
+        let terms = &self.design.terms;
+        let mut parts: Vec<_> = terms
+            .iter()
+            .map(|term| Component { name: term.name.clone(), mode: term.mode, values: Vec::new() })
+            .collect();
+        self.each_term(frame, |_, term, effect| parts[term].values.push(effect))?;
         let trend = rows.iter().map(|row| self.trend_at(row, 0.0)).collect();
         Ok(Components {
             total: rows.iter().map(|row| self.value_at(row, 0.0)).collect(),
@@ -127,6 +148,11 @@ impl ProphetModel {
 
     /// For each level, in ascending order, the quantile at each of the frame's times, which must
     /// be in order.
+    ///
+    /// # Errors
+    /// Those of [`components`](Self::components) and of [`Request::check`], and [`Error::Time`] if
+    /// the times are out of order.
+    #[doc(alias("yhat_lower", "yhat_upper"))]
     pub fn quantiles_at(&self, frame: &Frame, levels: &[f64], seed: u64) -> Result<Vec<Vec<f64>>> {
         let request =
             Request::new(frame.times.len()).with_quantiles(levels.iter().copied()).with_seed(seed);
@@ -141,11 +167,11 @@ impl ProphetModel {
     /// The changepoints where the trend bends noticeably, earliest first.
     pub fn changepoints(&self) -> Vec<Changepoint> {
         let unit = if self.trend.growth == Growth::Logistic { 1.0 } else { self.trend.scale };
-        let significant = zip(&self.trend.changepoints, self.bends())
-            .filter(|(_, bend)| bend.abs() >= SIGNIFICANT_CHANGE);
-        let describe = |(&at, bend): (&f64, &f64)| Changepoint {
+        let significant = zip(&self.trend.changepoints, self.deltas())
+            .filter(|(_, delta)| delta.abs() >= SIGNIFICANT_CHANGE);
+        let describe = |(&at, delta): (&f64, &f64)| Changepoint {
             time: self.trend.time_of(at),
-            change_per_day: bend * unit * DAY / self.trend.span,
+            change_per_day: delta * unit * DAY / self.trend.span,
         };
         significant.map(describe).collect()
     }
@@ -160,18 +186,18 @@ impl ProphetModel {
         self.log_posterior
     }
 
-    fn bends(&self) -> &[f64] {
-        &self.coefficients[BENDS..self.trend.width()]
+    fn deltas(&self) -> &[f64] {
+        &self.coefficients[DELTAS..self.trend.width()]
     }
 
-    /// Gives `take` each row's number, and each term's place and effect there.
+    /// Gives `take` each row's number, and each term's index and effect there.
     fn each_term(&self, frame: &Frame, mut take: impl FnMut(usize, usize, f64)) -> Result<()> {
         self.design.each_row(frame, |row, features| {
             let mut products =
                 zip(features, &self.coefficients[self.trend.width()..]).map(|(f, c)| f * c);
-            for (place, term) in self.design.terms.iter().enumerate() {
+            for (index, term) in self.design.terms.iter().enumerate() {
                 let unit = if term.mode == Mode::Additive { self.trend.scale } else { 1.0 };
-                take(row, place, unit * products.by_ref().take(term.width()).sum::<f64>());
+                take(row, index, unit * products.by_ref().take(term.width()).sum::<f64>());
             }
         })
     }
@@ -179,10 +205,11 @@ impl ProphetModel {
     fn rows(&self, frame: &Frame) -> Result<Vec<Row>> {
         self.columns.iter().try_for_each(|name| frame.column(name).map(drop))?;
         let line = self.trend.line(&self.coefficients);
-        let row = |place: Place| Row { place, line: line(place.time), factor: 0.0, added: 0.0 };
+        let row =
+            |input: TrendInput| Row { input, line: line(input.time), factor: 0.0, added: 0.0 };
         let mut rows: Vec<Row> =
-            self.trend.places(&self.settings, frame)?.into_iter().map(row).collect();
-        self.each_term(frame, |row, place, effect| match self.design.terms[place].mode {
+            self.trend.inputs(&self.settings, frame)?.into_iter().map(row).collect();
+        self.each_term(frame, |row, term, effect| match self.design.terms[term].mode {
             Mode::Additive => rows[row].added += effect,
             Mode::Multiplicative => rows[row].factor += effect,
         })?;
@@ -196,27 +223,29 @@ impl ProphetModel {
         self.rows(&self.columns.iter().try_fold(frame, add)?)
     }
 
-    fn trend_at(&self, row: &Row, stray: f64) -> f64 {
-        row.place.floor + self.trend.scale * self.trend.grow(row.line + stray, row.place).0
+    fn trend_at(&self, row: &Row, shift: f64) -> f64 {
+        let (scaled, _) = self.trend.grow(row.line + shift, row.input);
+        row.input.floor + self.trend.scale * scaled
     }
 
     /// Multiplicative terms act on the trend above its floor, as they did in the fit.
-    fn value_at(&self, row: &Row, stray: f64) -> f64 {
-        let trend = self.trend_at(row, stray);
-        trend + (trend - row.place.floor) * row.factor + row.added
+    fn value_at(&self, row: &Row, shift: f64) -> f64 {
+        let trend = self.trend_at(row, shift);
+        trend + (trend - row.input.floor) * row.factor + row.added
     }
 
     fn simulate(&self, rows: Vec<Row>) -> impl FnMut(usize, &mut Noise, &mut [f64]) + use<'_> {
-        let size = stats::average(self.bends().iter().map(|bend| bend.abs()));
-        let (changes, mut strays) = (Changes { rate: self.bends().len() as f64, size }, Vec::new());
-        move |step, noise, values| {
+        let scale = stats::average(self.deltas().iter().map(|delta| delta.abs()));
+        let changes = Changes { rate: self.deltas().len() as f64, scale };
+        let mut paths = Vec::new();
+        move |step, rng, values| {
             let Some(row) = rows.get(step) else { return values.fill(f64::NAN) };
-            strays.resize_with(values.len(), || changes.start(noise));
+            paths.resize_with(values.len(), || changes.start(rng));
             let unmoved = self.value_at(row, 0.0);
-            for (value, stray) in zip(values, &mut strays) {
-                let offset = changes.advance(stray, row.place.time, noise);
+            for (value, path) in zip(values, &mut paths) {
+                let offset = changes.advance(path, row.input.time, rng);
                 *value = if offset == 0.0 { unmoved } else { self.value_at(row, offset) }
-                    + self.sigma * noise.normal();
+                    + self.sigma * rng.normal();
             }
         }
     }

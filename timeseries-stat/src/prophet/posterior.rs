@@ -10,7 +10,7 @@ use timeseries_core::{Context, Result, Termination, stats};
 
 use super::design::Design;
 use super::lasso::Lasso;
-use super::trend::{BENDS, OFFSET, Place, RATE, Trend};
+use super::trend::{DELTAS, OFFSET, RATE, Trend, TrendInput};
 use super::{Frame, Growth, Mode};
 use crate::numeric::Gram;
 use crate::numeric::linalg::{add_scaled, dot};
@@ -25,7 +25,7 @@ const NOISE_PRIOR_SCALE: f64 = 0.5;
 
 pub(super) struct Posterior<'a> {
     trend: &'a Trend,
-    places: Vec<Place>,
+    inputs: Vec<TrendInput>,
     /// Scaled, above the floor.
     values: Vec<f64>,
     /// Row by row, and 1 for each feature that multiplies.
@@ -33,7 +33,7 @@ pub(super) struct Posterior<'a> {
     multiplies: Vec<f64>,
     /// Of the normal priors; 0 for the changes of rate.
     precisions: Vec<f64>,
-    bend_scale: f64,
+    changepoint_prior_scale: f64,
     least_variance: f64,
 }
 
@@ -68,27 +68,27 @@ struct FittedRow<'a> {
 impl<'a> Posterior<'a> {
     pub fn new(
         trend: &'a Trend,
-        places: Vec<Place>,
+        inputs: Vec<TrendInput>,
         design: &Design,
         frame: &Frame,
         values: &[f64],
-        bend_scale: f64,
+        changepoint_prior_scale: f64,
     ) -> Result<Self> {
-        let values: Vec<f64> = zip(values, &places)
-            .map(|(value, place)| (value - place.floor) / trend.scale)
+        let values: Vec<f64> = zip(values, &inputs)
+            .map(|(value, input)| (value - input.floor) / trend.scale)
             .collect();
         let mut features = Vec::with_capacity(values.len() * design.width());
         design.each_row(frame, |_, row| features.extend(row))?;
-        let mut precisions = vec![TREND_PRIOR_SCALE.powi(-2); BENDS];
+        let mut precisions = vec![TREND_PRIOR_SCALE.powi(-2); DELTAS];
         precisions.resize(trend.width(), 0.0);
         precisions.extend(design.each_feature(|term| term.prior_scale.powi(-2)));
         Ok(Self {
             trend,
-            places,
+            inputs,
             features,
             multiplies: design.each_feature(|term| f64::from(term.mode == Mode::Multiplicative)),
             precisions,
-            bend_scale,
+            changepoint_prior_scale,
             // An exact fit would send σ to 0 and the posterior to infinity.
             least_variance: (1e-7 * stats::deviation(&values)).max(1e-15).powi(2),
             values,
@@ -104,11 +104,11 @@ impl<'a> Posterior<'a> {
         };
         let mut starts = match warm.filter(|warm| warm.len() == self.precisions.len()) {
             Some(warm) => vec![warm.to_vec()],
-            None => self.trend.starts(&self.places, &self.values).into_iter().map(cold).collect(),
+            None => self.trend.starts(&self.inputs, &self.values).into_iter().map(cold).collect(),
         };
-        let mut best = self.climb(self.evaluate(starts.remove(0)), context)?;
+        let mut best = self.maximise(self.evaluate(starts.remove(0)), context)?;
         for start in starts {
-            let other = self.climb(self.evaluate(start), context)?;
+            let other = self.maximise(self.evaluate(start), context)?;
             best = if other.log_posterior > best.log_posterior { other } else { best };
         }
         Ok(best)
@@ -125,7 +125,8 @@ impl<'a> Posterior<'a> {
 
     fn log_posterior(&self, x: &[f64], squares: f64, variance: f64) -> f64 {
         let of_priors = 0.5 * dot(x, &products(&self.precisions, x))
-            + x[BENDS..self.trend.width()].iter().map(|x| x.abs()).sum::<f64>() / self.bend_scale
+            + x[DELTAS..self.trend.width()].iter().map(|x| x.abs()).sum::<f64>()
+                / self.changepoint_prior_scale
             + 0.5 * variance / NOISE_PRIOR_SCALE.powi(2);
         -0.5 * (self.values.len() as f64 * variance.ln() + squares / variance) - of_priors
     }
@@ -137,7 +138,7 @@ impl<'a> Posterior<'a> {
         (2.0 * squares / (count + root)).max(self.least_variance)
     }
 
-    fn climb(&self, mut point: Point, context: &Context) -> Result<Point> {
+    fn maximise(&self, mut point: Point, context: &Context) -> Result<Point> {
         for _ in 0..MAX_ROUNDS {
             context.check()?;
             let Proposal { x: mut step, predicted_gain } = self.propose(&point);
@@ -178,8 +179,8 @@ impl<'a> Posterior<'a> {
             equations: gram.finish(),
             origin: &point.x,
             precisions: &self.precisions,
-            sparse: BENDS..width,
-            scale: self.bend_scale,
+            sparse: DELTAS..width,
+            scale: self.changepoint_prior_scale,
         };
 
         let mut x = point.x.clone();
@@ -217,13 +218,13 @@ impl<'a> Posterior<'a> {
         let multiplying = products(&adding, &self.multiplies);
         add_scaled(&mut adding, -1.0, &multiplying);
         let is_additive = !self.multiplies.contains(&1.0);
-        for (row, (&place, value)) in zip(&self.places, &self.values).enumerate() {
+        for (row, (&input, value)) in zip(&self.inputs, &self.values).enumerate() {
             let features = &self.features[row * width..][..width];
             let factor = if is_additive { 1.0 } else { 1.0 + dot(&multiplying, features) };
-            let (trend, by_line) = self.trend.grow(line(place.time), place);
+            let (trend, by_line) = self.trend.grow(line(input.time), input);
             let residual = value - trend * factor - dot(&adding, features);
             take(FittedRow {
-                time: place.time,
+                time: input.time,
                 features,
                 residual,
                 trend,

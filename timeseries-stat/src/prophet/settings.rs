@@ -35,7 +35,7 @@ pub(super) const MAX_COEFFICIENTS: usize = 1000;
 ///
 /// ```
 /// use timeseries_core::{Context, Forecaster, Series, Step, Timeline};
-/// use timeseries_stat::prophet::{Growth, Prophet, ProphetModel};
+/// use timeseries_stat::prophet::{Growth, Prophet};
 ///
 /// let days = Timeline::new("2026-01-01T00:00:00Z".parse()?, Step::hours(24));
 /// let used = |day: i32| 100.0 / (1.0 + (-0.05 * f64::from(day - 60)).exp()) + f64::from(day % 7);
@@ -46,6 +46,7 @@ pub(super) const MAX_COEFFICIENTS: usize = 1000;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Prophet {
     pub(super) growth: Growth,
     pub(super) cap: Option<f64>,
@@ -104,6 +105,7 @@ pub enum BuiltIn {
 
 /// A season of your own, for [`Prophet::add_seasonality`].
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Seasonality {
     pub(super) name: String,
     pub(super) period: f64,
@@ -115,6 +117,8 @@ pub struct Seasonality {
 
 /// The settings of one regressor, for [`Prophet::add_regressor`].
 #[derive(Clone, Debug)]
+#[doc(alias("exogenous", "covariate", "xreg"))]
+#[must_use]
 pub struct Regressor {
     pub(super) name: String,
     pub(super) prior_scale: Option<f64>,
@@ -259,10 +263,15 @@ impl Prophet {
         }
         let scales =
             [self.changepoint_prior_scale, self.seasonality_prior_scale, self.holidays_prior_scale];
-        let own = self.seasonalities.iter().map(|season| season.prior_scale);
-        let own = own.chain(self.regressors.iter().map(|regressor| regressor.prior_scale));
-        let own = own.chain(self.holidays.iter().map(|holiday| holiday.prior_scale));
-        if !scales.into_iter().chain(own.flatten()).all(|scale| (1e-12..=1e12).contains(&scale)) {
+        let overrides = self.seasonalities.iter().map(|season| season.prior_scale);
+        let overrides =
+            overrides.chain(self.regressors.iter().map(|regressor| regressor.prior_scale));
+        let overrides = overrides.chain(self.holidays.iter().map(|holiday| holiday.prior_scale));
+        if !scales
+            .into_iter()
+            .chain(overrides.flatten())
+            .all(|scale| (1e-12..=1e12).contains(&scale))
+        {
             return Err(Error::parameter("prior scale", "it must be from 1e-12 to 1e12"));
         }
         if self

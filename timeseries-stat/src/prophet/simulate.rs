@@ -10,11 +10,11 @@ const MOST_CHANGES: f64 = 20.0;
 pub(super) struct Changes {
     /// Per unit of scaled time, and the scale of each one's Laplace distribution.
     pub rate: f64,
-    pub size: f64,
+    pub scale: f64,
 }
 
-/// How far one path's line has strayed from the fitted one.
-pub(super) struct Stray {
+/// One simulated line, as its difference from the fitted one.
+pub(super) struct TrendPath {
     time: f64,
     offset: f64,
     slope: f64,
@@ -23,38 +23,38 @@ pub(super) struct Stray {
 
 impl Changes {
     /// At the end of the history.
-    pub fn start(self, noise: &mut Noise) -> Stray {
-        Stray {
+    pub fn start(self, rng: &mut Noise) -> TrendPath {
+        TrendPath {
             time: 1.0,
             offset: 0.0,
             slope: 0.0,
-            next_change: 1.0 + exponential(noise) / self.rate,
+            next_change: 1.0 + exponential(rng) / self.rate,
         }
     }
 
     /// Moves a path on to `time`, and returns its offset there.
-    pub fn advance(self, stray: &mut Stray, time: f64, noise: &mut Noise) -> f64 {
-        let elapsed = (time - stray.time).max(0.0);
-        stray.offset += stray.slope * elapsed;
-        stray.time += elapsed;
+    pub fn advance(self, path: &mut TrendPath, time: f64, rng: &mut Noise) -> f64 {
+        let elapsed = (time - path.time).max(0.0);
+        path.offset += path.slope * elapsed;
+        path.time += elapsed;
         if self.rate * elapsed > MOST_CHANGES {
             // The slope is then a Brownian motion, and the offset its integral.
-            let deviation = self.size * (2.0 * self.rate * elapsed).sqrt();
-            let change = deviation * noise.normal();
-            stray.offset += elapsed * (change / 2.0 + deviation * noise.normal() / 12_f64.sqrt());
-            stray.slope += change;
-            stray.next_change = time + exponential(noise) / self.rate;
+            let deviation = self.scale * (2.0 * self.rate * elapsed).sqrt();
+            let change = deviation * rng.normal();
+            path.offset += elapsed * (change / 2.0 + deviation * rng.normal() / 12_f64.sqrt());
+            path.slope += change;
+            path.next_change = time + exponential(rng) / self.rate;
         }
-        while stray.next_change < time {
-            let change = self.size * (exponential(noise) - exponential(noise));
-            stray.offset += change * (time - stray.next_change);
-            stray.slope += change;
-            stray.next_change = (stray.next_change + exponential(noise) / self.rate).next_up();
+        while path.next_change < time {
+            let change = self.scale * (exponential(rng) - exponential(rng));
+            path.offset += change * (time - path.next_change);
+            path.slope += change;
+            path.next_change = (path.next_change + exponential(rng) / self.rate).next_up();
         }
-        stray.offset
+        path.offset
     }
 }
 
-fn exponential(noise: &mut Noise) -> f64 {
-    -(1.0 - noise.uniform()).ln()
+fn exponential(rng: &mut Noise) -> f64 {
+    -(1.0 - rng.uniform()).ln()
 }

@@ -6,7 +6,7 @@ use timeseries_core::{Error, Request, Role, Step, Termination, Timeline, stats};
 
 use super::posterior::Posterior;
 use super::*;
-use crate::reference::{self, HORIZON, Outlook};
+use crate::reference::{self, HORIZON, PeerForecast};
 
 /// A fit by the Python package. Its series runs on for [`HORIZON`] steps past the history.
 #[derive(Deserialize)]
@@ -20,7 +20,7 @@ struct Case {
     log_posterior: f64,
     trend: Vec<f64>,
     #[serde(flatten)]
-    outlook: Outlook,
+    peer: PeerForecast,
 }
 
 impl Case {
@@ -28,7 +28,8 @@ impl Case {
     fn setup(&self) -> (Prophet, Series) {
         let series = reference::series(&self.series)
             .on(Timeline::new(self.start, Step::hours(self.hours_per_step)));
-        let (top, prophet) = (stats::extent(series.values()).1, Prophet::new());
+        let top = stats::extent(series.values()).1;
+        let prophet = Prophet::new();
         let usual = Series::from(series.values()).on(series.timeline().clone());
         let with = |series: Series, name: &str, value: &dyn Fn(f64) -> f64| {
             let values = (0..series.len()).map(|step| value(step as f64)).collect();
@@ -68,13 +69,13 @@ fn the_posterior_is_stans_and_its_mode_is_at_least_as_high() {
         let (prophet, whole) = case.setup();
         let (history, future) = whole.split_at(whole.len() - HORIZON).unwrap();
         let fitted = prophet.fit(&history, &Context::new(HORIZON)).unwrap();
-        let (model, name) =
-            (fitted.find::<ProphetModel>().unwrap(), format!("{} on {}", case.name, case.series));
+        let model = fitted.find::<ProphetModel>().unwrap();
+        let name = format!("{} on {}", case.name, case.series);
 
         let (frame, values) = Frame::of(&history).complete(history.values()).unwrap();
-        let places = model.trend.places(&prophet, &frame).unwrap();
+        let inputs = model.trend.inputs(&prophet, &frame).unwrap();
         let posterior =
-            Posterior::new(&model.trend, places, &model.design, &frame, &values, 0.05).unwrap();
+            Posterior::new(&model.trend, inputs, &model.design, &frame, &values, 0.05).unwrap();
         let at_stans = posterior.evaluate(case.coefficients.clone()).log_posterior;
         assert!(
             (at_stans - case.log_posterior).abs() < 0.02,
@@ -92,20 +93,23 @@ fn the_posterior_is_stans_and_its_mode_is_at_least_as_high() {
             request.with_channel(name, values.to_vec())
         };
         let forecast =
-            fitted.forecast(&future.channels().fold(Outlook::request(HORIZON), add)).unwrap();
-        let ((low, high), trend) =
-            (stats::extent(&values), model.components(&Frame::of(&future)).unwrap().trend);
-        for (ours, theirs) in [(forecast.point(), &case.outlook.point), (&trend, &case.trend)] {
-            let miss =
+            fitted.forecast(&future.channels().fold(PeerForecast::request(HORIZON), add)).unwrap();
+        let (low, high) = stats::extent(&values);
+        let trend = model.components(&Frame::of(&future)).unwrap().trend;
+        for (ours, theirs) in [(forecast.point(), &case.peer.point), (&trend, &case.trend)] {
+            let difference =
                 stats::median(&Vec::from_iter(zip(ours, theirs).map(|(a, b)| (a - b).abs())))
                     / (high - low);
             // Where Stan stopped short of the mode, its forecast may be a little further off.
             let gain = model.log_posterior() - at_stans;
-            assert!(miss < if gain > 0.1 { 0.02 } else { 0.01 }, "{name}: {miss}, gaining {gain}");
+            assert!(
+                difference < if gain > 0.1 { 0.02 } else { 0.01 },
+                "{name}: {difference}, gaining {gain}"
+            );
         }
         let width = |upper: &[f64], point: &[f64]| stats::mean(upper) - stats::mean(point);
         let ratio = width(forecast.quantile(0.9).unwrap(), forecast.point())
-            / width(&case.outlook.upper, &case.outlook.point);
+            / width(&case.peer.upper, &case.peer.point);
         assert!((ratio - 1.0).abs() < 0.1, "{name}: {ratio}");
     }
 }
@@ -151,10 +155,10 @@ fn a_planted_bend_is_reported_and_components_add_up() {
     );
 
     let parts = model.components(&Frame::of(&series)).unwrap();
-    assert_eq!(Vec::from_iter(parts.terms.iter().map(|term| &term.0)), ["weekly", "daily"]);
+    assert_eq!(Vec::from_iter(parts.terms.iter().map(|term| &term.name)), ["weekly", "daily"]);
     approx::assert_relative_eq!(
         parts.total[7],
-        parts.trend[7] + parts.terms[0].2[7] + parts.terms[1].2[7],
+        parts.trend[7] + parts.terms[0].values[7] + parts.terms[1].values[7],
         epsilon = 1e-9
     );
 }
@@ -169,7 +173,7 @@ fn samples_in_any_order_fit_as_the_series_does() {
         .fit_at(&frame, &Vec::from_iter(rows.map(|row| series.values()[row])), &Context::new(1))
         .unwrap();
 
-    let forecast = Prophet::new().forecast(&series, Outlook::request(5)).unwrap();
+    let forecast = Prophet::new().forecast(&series, PeerForecast::request(5)).unwrap();
     let future = Frame::along(forecast.timeline(), 5);
     assert_eq!(model.components(&future).unwrap().total, forecast.point());
     assert_eq!(model.quantiles_at(&future, &[0.9], 0).unwrap()[0], forecast.quantile(0.9).unwrap());
@@ -180,7 +184,8 @@ fn samples_in_any_order_fit_as_the_series_does() {
 
 #[test]
 fn a_warm_start_reaches_the_same_mode() {
-    let (series, context) = (reference::series("azure-cpu"), Context::new(1));
+    let series = reference::series("azure-cpu");
+    let context = Context::new(1);
     let prophet = Prophet::new().seasonality_mode(Mode::Multiplicative);
     let earlier = prophet.fit(&series.slice(..300), &context).unwrap();
     let [cold, warm] =
@@ -191,7 +196,8 @@ fn a_warm_start_reaches_the_same_mode() {
 
 #[test]
 fn caps_and_regressors_are_checked() {
-    let (series, logistic) = (reference::series("nile"), Prophet::new().growth(Growth::Logistic));
+    let series = reference::series("nile");
+    let logistic = Prophet::new().growth(Growth::Logistic);
     for prophet in
         [logistic.clone(), logistic.clone().cap(5.0).floor(5.0), logistic.clone().cap(f64::NAN)]
     {

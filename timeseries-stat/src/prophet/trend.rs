@@ -2,8 +2,8 @@
 //! by their largest distance from the floor.
 //!
 //! Its coefficients are a rate k, an offset m, and a change of rate δ at each changepoint s. With
-//! bends(t) = Σ δ max(t − s, 0), linear growth is k t + m + bends(t), and logistic growth is
-//! cap / (1 + exp(−k (t − m) − bends(t))).
+//! changes(t) = Σ δ max(t − s, 0), linear growth is k t + m + changes(t), and logistic growth is
+//! cap / (1 + exp(−k (t − m) − changes(t))).
 
 use std::iter::zip;
 
@@ -12,10 +12,10 @@ use timeseries_core::{Error, Result, stats};
 
 use super::{Frame, Growth, Prophet};
 
-/// Places among the coefficients. The changes of rate follow from `BENDS` on.
+/// Indices among the coefficients. The changes of rate follow from `DELTAS` on.
 pub(super) const RATE: usize = 0;
 pub(super) const OFFSET: usize = 1;
-pub(super) const BENDS: usize = 2;
+pub(super) const DELTAS: usize = 2;
 
 #[derive(Clone, Debug)]
 pub(super) struct Trend {
@@ -30,7 +30,7 @@ pub(super) struct Trend {
 
 /// What the trend needs to know of one row.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct TrendInput {
     pub time: f64,
     pub floor: f64,
     /// Scaled, above the floor.
@@ -40,13 +40,14 @@ pub(super) struct Place {
 impl Trend {
     /// `frame` is in order and has at least two different times.
     pub fn new(prophet: &Prophet, frame: &Frame, values: &[f64]) -> Result<Self> {
-        let (start, end) = (frame.times[0], frame.times[values.len() - 1]);
+        let start = frame.times[0];
+        let end = frame.times[values.len() - 1];
         let span = end.duration_since(start).as_secs_f64();
         let mut trend =
             Self { growth: prophet.growth, start, span, scale: 1.0, changepoints: Vec::new() };
-        let places = trend.places(prophet, frame)?;
-        let largest = zip(values, &places)
-            .map(|(value, place)| (value - place.floor).abs())
+        let inputs = trend.inputs(prophet, frame)?;
+        let largest = zip(values, &inputs)
+            .map(|(value, input)| (value - input.floor).abs())
             .fold(0.0, f64::max);
         trend.scale = if largest > 0.0 { largest } else { 1.0 };
 
@@ -61,14 +62,14 @@ impl Trend {
                 .map(|&time| trend.scaled(time))
                 .filter(|t| (0.0..=1.0).contains(t))
                 .collect(),
-            None => spread.map(|row| places[row as usize].time).collect(),
+            None => spread.map(|row| inputs[row as usize].time).collect(),
         };
         trend.changepoints.sort_by(f64::total_cmp);
         Ok(trend)
     }
 
     pub fn width(&self) -> usize {
-        BENDS + self.changepoints.len()
+        DELTAS + self.changepoints.len()
     }
 
     pub fn time_of(&self, scaled: f64) -> Timestamp {
@@ -76,7 +77,7 @@ impl Trend {
         self.start.checked_add(elapsed).unwrap_or(self.start)
     }
 
-    pub fn places(&self, prophet: &Prophet, frame: &Frame) -> Result<Vec<Place>> {
+    pub fn inputs(&self, prophet: &Prophet, frame: &Frame) -> Result<Vec<TrendInput>> {
         let logistic = self.growth == Growth::Logistic;
         let limit = |constant: Option<f64>, name: &str| match constant {
             None if logistic => frame.column(name).map(<[f64]>::to_vec),
@@ -91,12 +92,12 @@ impl Trend {
         if logistic && (is_nan || zip(&caps, &floors).any(|(cap, floor)| cap <= floor)) {
             return Err(Error::parameter("cap", "it must be finite and above the floor"));
         }
-        let place = |(&time, (cap, floor))| Place {
+        let input = |(&time, (cap, floor))| TrendInput {
             time: self.scaled(time),
             floor,
             cap: (cap - floor) / self.scale,
         };
-        Ok(zip(&frame.times, zip(caps, floors)).map(place).collect())
+        Ok(zip(&frame.times, zip(caps, floors)).map(input).collect())
     }
 
     /// A function from a time to the line inside the growth curve, for the coefficients `x`.
@@ -107,7 +108,7 @@ impl Trend {
             Growth::Flat => (x[OFFSET], 0.0),
         };
         let mut pieces = vec![first];
-        for (at, change) in zip(&self.changepoints, &x[BENDS..]) {
+        for (at, change) in zip(&self.changepoints, &x[DELTAS..]) {
             let (intercept, slope) = pieces[pieces.len() - 1];
             pieces.push((intercept - change * at, slope + change));
         }
@@ -118,12 +119,12 @@ impl Trend {
     }
 
     /// The scaled trend where the line has the value `line`, and its derivative by that.
-    pub fn grow(&self, line: f64, place: Place) -> (f64, f64) {
+    pub fn grow(&self, line: f64, input: TrendInput) -> (f64, f64) {
         if self.growth != Growth::Logistic {
             return (line, 1.0);
         }
         let share = 1.0 / (1.0 + (-line).exp());
-        (place.cap * share, place.cap * share * (1.0 - share))
+        (input.cap * share, input.cap * share * (1.0 - share))
     }
 
     /// Writes the line's derivatives by the coefficients, times `factor`.
@@ -133,22 +134,22 @@ impl Trend {
             Growth::Logistic => [factor * (time - x[OFFSET]), -factor * x[RATE]],
             Growth::Flat => [0.0, factor],
         };
-        zip(&mut row[BENDS..], &self.changepoints)
+        zip(&mut row[DELTAS..], &self.changepoints)
             .for_each(|(to, at)| *to = factor * (time - at).max(0.0));
     }
 
     /// Rates and offsets to start from. A logistic trend cannot change the sign of its rate without
     /// its offset passing through infinity, so it starts once with each.
-    pub fn starts(&self, places: &[Place], scaled: &[f64]) -> Vec<[f64; 2]> {
+    pub fn starts(&self, inputs: &[TrendInput], scaled: &[f64]) -> Vec<[f64; 2]> {
         if self.growth != Growth::Logistic {
             return vec![[0.0, stats::mean(scaled)]];
         }
         let shares =
-            zip(scaled, places).map(|(value, place)| (value / place.cap).clamp(0.01, 0.99));
-        let (logits, last) =
-            (Vec::from_iter(shares.map(|share| (share / (1.0 - share)).ln())), scaled.len() - 1);
-        let (rate, level) =
-            ((crate::numeric::line(&logits).1 * last as f64).abs().max(0.5), stats::mean(&logits));
+            zip(scaled, inputs).map(|(value, input)| (value / input.cap).clamp(0.01, 0.99));
+        let logits = Vec::from_iter(shares.map(|share| (share / (1.0 - share)).ln()));
+        let last = scaled.len() - 1;
+        let rate = (crate::numeric::line(&logits).slope * last as f64).abs().max(0.5);
+        let level = stats::mean(&logits);
         [rate, -rate].map(|rate| [rate, 0.5 - level / rate]).into()
     }
 

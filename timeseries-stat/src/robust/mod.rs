@@ -10,7 +10,7 @@ mod records;
 mod rules;
 mod shapes;
 
-pub use model::RobustModel;
+pub(crate) use model::RobustModel;
 use serde::{Deserialize, Serialize};
 use timeseries_core::backtest::{Backtested, Cutoffs};
 use timeseries_core::model::History;
@@ -47,6 +47,7 @@ pub struct Robust;
 impl Robust {
     /// The series with the seasons that this model would use: those declared, or else those of its
     /// step, an hour where that is several steps, and any others that the data shows.
+    #[doc(hidden)]
     pub fn with_seasons_found(series: &Series) -> Result<Series> {
         if series.has_declared_seasons() {
             return Ok(series.clone());

@@ -16,7 +16,7 @@ const CHUNK: usize = 1024;
 
 /// What [`Robust`](super::Robust) fits.
 #[derive(Clone, Debug)]
-pub struct RobustModel {
+pub(crate) struct RobustModel {
     pub(super) rules: Vec<Rule>,
     pub(super) blend: Blend,
     /// The latest values, at most `keep`, with their gaps filled.

@@ -29,7 +29,7 @@ impl Transform for Stl {
 #[derive(Clone, Debug)]
 pub(super) struct Adjustment {
     pub(super) stl: Stl,
-    /// Each season's last cycle, and the place in it of the next step.
+    /// Each season's last cycle, and the index in it of the next step.
     pub(super) cycles: Vec<(Vec<f64>, usize)>,
     pub(super) too_long: Vec<usize>,
 }
@@ -60,19 +60,19 @@ impl FittedTransform for Adjustment {
         // that noise and the intervals would miss it. So each season is shrunk by its part that is
         // noise, and each value is adjusted as if the season had been estimated without it.
         let present = (series.len() - series.missing()) as f64;
-        let own_share =
-            |period: usize| 1.0 / (present / period as f64).clamp(2.0, EFFECTIVE_CYCLES);
-        let left: f64 = parts.seasons().map(|(period, _)| 1.0 - own_share(period)).product();
-        let counted = Vec::from_iter(
+        let leverage = |period: usize| 1.0 / (present / period as f64).clamp(2.0, EFFECTIVE_CYCLES);
+        let left: f64 = parts.seasons().map(|(period, _)| 1.0 - leverage(period)).product();
+        let residuals = Vec::from_iter(
             zip(parts.remainder(), &parts.weights).map(|(rest, weight)| rest * weight / left),
         );
-        let noise = stats::deviation(&counted).powi(2) * left;
+        let noise_variance = stats::deviation(&residuals).powi(2) * left;
         let mut adjusted = values.to_vec();
         self.cycles.clear();
         for (period, season) in parts.seasons() {
-            let (share, size) = (own_share(period), stats::deviation(season).powi(2));
-            let kept = (1.0 - share * noise / size).max(0.0);
-            for (value, (season, error)) in zip(&mut adjusted, zip(season, &counted)) {
+            let share = leverage(period);
+            let season_variance = stats::deviation(season).powi(2);
+            let kept = (1.0 - share * noise_variance / season_variance).max(0.0);
+            for (value, (season, error)) in zip(&mut adjusted, zip(season, &residuals)) {
                 *value -= kept * (season - share * error);
             }
             self.cycles.push((
@@ -103,8 +103,8 @@ impl FittedTransform for Adjustment {
             self.cycles.iter().map(|(cycle, _)| cycle.len().to_string()).collect();
         if !periods.is_empty() {
             summary.model = format!("MSTL[{}] + {}", periods.join(","), summary.model);
-            let kind =
-                if self.stl.rounds().1 > 0 { "robust decomposition" } else { "decomposition" };
+            let (_, outer_rounds) = self.stl.rounds();
+            let kind = if outer_rounds > 0 { "robust decomposition" } else { "decomposition" };
             summary
                 .notes
                 .push(format!("seasons of {} steps are modelled by {kind}", periods.join(" and ")));

@@ -36,7 +36,8 @@ impl Loess {
     /// Fills `smooth` with the fit at positions 0, 1, 2 and so on; NaN if there are no points.
     /// A smooth curve needs a fit only every tenth of a window, and is interpolated between.
     pub fn smooth(self, points: &[Point], smooth: &mut [f64]) {
-        let (last, mut start) = (smooth.len() - 1, 0);
+        let last = smooth.len() - 1;
+        let mut start = 0;
         smooth.fill(f64::NAN);
         for position in (0..last).step_by(self.window.div_ceil(10)).chain([last]) {
             let near = self.neighbours(points, position as f64, start);
@@ -66,7 +67,11 @@ impl Loess {
         let near @ ([first, .., last] | [first @ last]) = &points[near] else { return f64::NAN };
         let bandwidth = (position - first.position).max(last.position - position)
             + ((self.window - near.len()) / 2) as f64;
-        let (mut total, mut x, mut y, mut xx, mut xy) = (0.0, 0.0, 0.0, 0.0, 0.0);
+        let mut total = 0.0;
+        let mut x = 0.0;
+        let mut y = 0.0;
+        let mut xx = 0.0;
+        let mut xy = 0.0;
         let per_step = bandwidth.recip();
         for point in near {
             let offset = point.position - position;
@@ -82,7 +87,8 @@ impl Loess {
             // would then keep the spike for good.
             return stats::median(&Vec::from_iter(near.iter().map(|point| point.value)));
         }
-        let (x, y) = (x / total, y / total);
+        let x = x / total;
+        let y = y / total;
         let variance = xx / total - x * x;
         let slope = if self.sloped && variance > 1e-6 * bandwidth * bandwidth {
             (xy / total - x * y) / variance

@@ -38,6 +38,7 @@ use timeseries_core::{Error, Result, Series};
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Stl {
     periods: Option<Vec<usize>>,
     seasonal_window: Option<usize>,
@@ -53,6 +54,7 @@ impl Stl {
     }
 
     /// Sets the seasons' lengths in steps.
+    #[doc(alias("season_length"))]
     pub fn periods(self, periods: impl IntoIterator<Item = usize>) -> Self {
         let mut periods = Vec::from_iter(periods);
         periods.sort_unstable();
@@ -82,6 +84,11 @@ impl Stl {
     }
 
     /// Decomposes `series`. Without a season, only the trend is smoothed out.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] or [`Error::TooLarge`] if a setting is out of range,
+    /// [`Error::TooShort`] if the series does not hold the longest period twice, and those of
+    /// [`Series::check`].
     pub fn decompose(&self, series: &Series) -> Result<Decomposition> {
         self.check()?;
         series.check()?;

@@ -23,6 +23,8 @@ use crate::Ets;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[doc(alias("MSTLModel", "stlf", "stlm"))]
+#[must_use]
 pub struct Mstl<F = Ets> {
     pub(super) stl: Stl,
     pub(super) trend: F,
@@ -42,6 +44,7 @@ impl<F: Forecaster> Mstl<F> {
     }
 
     /// Sets the model for the series without its seasons.
+    #[doc(alias("trend_forecaster"))]
     pub fn trend<T: Forecaster>(self, trend: T) -> Mstl<T> {
         Mstl { stl: self.stl, trend }
     }

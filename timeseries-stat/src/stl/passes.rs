@@ -10,19 +10,19 @@ use super::{Decomposition, Stl};
 /// Takes each season in turn out of what the others leave, twice over if there are several.
 pub(super) fn decompose(stl: &Stl, periods: &[usize], values: &[f64]) -> Decomposition {
     // Working from one of the values keeps constant data exact, and data far from 0 accurate.
-    let origin = stats::present(values).next().unwrap_or(0.0);
-    let mut adjusted: Vec<f64> = values.iter().map(|value| value - origin).collect();
+    let offset = stats::present(values).next().unwrap_or(0.0);
+    let mut adjusted: Vec<f64> = values.iter().map(|value| value - offset).collect();
     let mut seasons: Vec<(usize, Vec<f64>)> =
         periods.iter().map(|&p| (p, vec![0.0; values.len()])).collect();
     let mut work =
         Work { trend: vec![0.0; values.len()], weights: vec![1.0; values.len()], points: vec![] };
     for _ in 0..periods.len().min(2) {
-        for (place, (period, season)) in seasons.iter_mut().enumerate() {
+        for (index, (period, season)) in seasons.iter_mut().enumerate() {
             zip(&mut adjusted, &*season).for_each(|(value, season)| *value += season);
             work.split(
                 stl,
                 *period,
-                stl.seasonal_window.unwrap_or(11 + 4 * place),
+                stl.seasonal_window.unwrap_or(11 + 4 * index),
                 &adjusted,
                 season,
             );
@@ -37,7 +37,7 @@ pub(super) fn decompose(stl: &Stl, periods: &[usize], values: &[f64]) -> Decompo
     }
     let remainder = zip(&adjusted, &work.trend).map(|(value, trend)| value - trend).collect();
     Decomposition {
-        trend: work.trend.iter().map(|trend| trend + origin).collect(),
+        trend: work.trend.iter().map(|trend| trend + offset).collect(),
         seasons,
         remainder,
         weights: work.weights,
@@ -82,7 +82,8 @@ impl Work {
     /// both ends.
     fn smooth_phases(&mut self, period: usize, window: usize, values: &[f64]) -> Vec<f64> {
         let loess = Loess { window, sloped: false };
-        let (mut cycles, mut smooth) = (vec![f64::NAN; values.len() + 2 * period], Vec::new());
+        let mut cycles = vec![f64::NAN; values.len() + 2 * period];
+        let mut smooth = Vec::new();
         for phase in 0..period {
             let steps = (phase..values.len()).step_by(period);
             smooth.resize(steps.len(), 0.0);
@@ -115,13 +116,13 @@ impl Work {
 
     /// Bisquare weights that reach 0 at six times the median absolute remainder.
     fn reweigh(&mut self, values: &[f64], season: &[f64]) {
-        for (step, size) in self.weights.iter_mut().enumerate() {
-            *size = (values[step] - self.trend[step] - season[step]).abs();
+        for (step, weight) in self.weights.iter_mut().enumerate() {
+            *weight = (values[step] - self.trend[step] - season[step]).abs();
         }
         let limit = (6.0 * stats::median(&self.weights)).max(f64::MIN_POSITIVE);
         self.weights
             .iter_mut()
-            .for_each(|size| *size = (1.0 - (*size / limit).powi(2)).max(0.0).powi(2));
+            .for_each(|weight| *weight = (1.0 - (*weight / limit).powi(2)).max(0.0).powi(2));
     }
 }
 

@@ -20,11 +20,11 @@ fn decompositions_agree_with_statsmodels() {
         let parts = [ours.trend()].into_iter().chain(ours.seasons().map(|(_, values)| values));
         let pairs =
             parts.zip(&case.parts).flat_map(|(ours, theirs)| ours.iter().step_by(9).zip(theirs));
-        let miss = pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+        let difference = pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
             / stats::deviation(series.values());
         assert!(
-            miss < if case.robust { 1e-3 } else { 1e-6 },
-            "{}, robust {}: {miss}",
+            difference < if case.robust { 1e-3 } else { 1e-6 },
+            "{}, robust {}: {difference}",
             case.series,
             case.robust
         );

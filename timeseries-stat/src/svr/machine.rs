@@ -40,11 +40,13 @@ impl Machine {
         settings: Settings,
         context: &Context,
     ) -> Result<Self> {
-        let (count, Settings { c, epsilon, gamma }) = (targets.len(), settings);
+        let count = targets.len();
+        let Settings { c, epsilon, gamma } = settings;
         let width = inputs.len() / count;
         let mut kernel = Kernel::new(inputs, width, gamma);
         // Each example's target less its prediction without the bias.
-        let (mut weights, mut errors) = (vec![0.0; count], targets.to_vec());
+        let mut weights = vec![0.0; count];
+        let mut errors = targets.to_vec();
         // What raising a weight gains, and what lowering it loses, is its error plus these.
         let offsets = |weight: f64| {
             let up = if weight < 0.0 {
@@ -66,7 +68,8 @@ impl Machine {
         let (mut ups, mut downs): (Vec<f64>, Vec<f64>) =
             weights.iter().map(|&weight| offsets(weight)).unzip();
 
-        let (mut termination, mut bias) = (Termination::IterationLimit, 0.0);
+        let mut termination = Termination::IterationLimit;
+        let mut bias = 0.0;
         for _ in 0..STEPS_PER_EXAMPLE * count.max(100) {
             context.check()?;
             let (raised, gain) = largest(zip(&errors, &ups).map(|(error, up)| error + up));
@@ -81,17 +84,19 @@ impl Machine {
                 };
                 break;
             }
-            let bend = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);
+            let curvature = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);
             let slopes = zip(&errors, &downs).map(|(error, down)| (gain - error - down).max(0.0));
-            let (lowered, _) =
-                largest(zip(slopes, kernel.row(raised)).map(|(slope, &k)| slope * slope / bend(k)));
+            let (lowered, _) = largest(
+                zip(slopes, kernel.row(raised)).map(|(slope, &k)| slope * slope / curvature(k)),
+            );
 
             // The cost has a kink at 0, so a step ends there at the latest.
             let ceiling = if weights[raised] < 0.0 { 0.0 } else { c };
             let floor = if weights[lowered] > 0.0 { 0.0 } else { -c };
-            let (room_up, room_down) = (ceiling - weights[raised], weights[lowered] - floor);
+            let room_up = ceiling - weights[raised];
+            let room_down = weights[lowered] - floor;
             let ideal =
-                (gain - errors[lowered] - downs[lowered]) / bend(kernel.row(raised)[lowered]);
+                (gain - errors[lowered] - downs[lowered]) / curvature(kernel.row(raised)[lowered]);
             let step = ideal.min(room_up).min(room_down);
             for (example, change, room, edge) in
                 [(raised, step, room_up, ceiling), (lowered, -step, room_down, floor)]
@@ -121,11 +126,10 @@ impl Machine {
     }
 }
 
-/// The first of the largest values, with its place.
+/// The first of the largest values, with its index.
 fn largest(values: impl Iterator<Item = f64>) -> (usize, f64) {
-    values
-        .enumerate()
-        .fold((0, f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
+    let larger = |best @ (_, most), next @ (_, value)| if value > most { next } else { best };
+    values.enumerate().fold((0, f64::NEG_INFINITY), larger)
 }
 
 /// Rows of the kernel matrix, each computed when first needed. f32 halves their memory.

@@ -37,6 +37,8 @@ use crate::seasons;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[doc(alias("SVM"))]
+#[must_use]
 pub struct Svr {
     window: Option<usize>,
     c: f64,
@@ -86,21 +88,13 @@ impl Svr {
     fn check(&self) -> Result<()> {
         nonzero("window", self.window.unwrap_or(1))?;
         at_most("the window", self.window.unwrap_or(1), 1000)?;
-        let least = f64::MIN_POSITIVE;
-        let settings = [
-            ("C", self.c, least),
-            ("gamma", self.gamma.unwrap_or(1.0), least),
-            ("epsilon", self.epsilon, 0.0),
-        ];
-        match settings
-            .into_iter()
-            .find(|&(_, value, least)| !(least..f64::INFINITY).contains(&value))
-        {
-            Some((name, value, _)) => {
-                Err(Error::parameter(name, format!("{value} is not positive and finite")))
-            }
-            None => Ok(()),
-        }
+        let check = |name, value: f64, least: f64| match (least..f64::INFINITY).contains(&value) {
+            true => Ok(()),
+            false => Err(Error::parameter(name, format!("{value} is not positive and finite"))),
+        };
+        check("C", self.c, f64::MIN_POSITIVE)?;
+        check("gamma", self.gamma.unwrap_or(1.0), f64::MIN_POSITIVE)?;
+        check("epsilon", self.epsilon, 0.0)
     }
 }
 

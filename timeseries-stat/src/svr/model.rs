@@ -13,11 +13,12 @@ use crate::seasons;
 /// The kernel matrix of this many takes 36 MB.
 const MOST_WINDOWS: usize = 3000;
 const FEWEST_WINDOWS: usize = 10;
-/// The held-out forecasts come from at most so many origins, and have about so many steps in all.
-const MOST_ORIGINS: usize = 100;
+/// The held-out forecasts come from at most so many cutoffs, and have about so many steps in all.
+const MOST_CUTOFFS: usize = 100;
 const HELD_OUT_STEPS: usize = 5000;
 
-/// What [`Svr`] fits. Get it from a fitted model with `find`.
+/// What [`Svr`] fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
 #[derive(Clone, Debug)]
 pub struct SvrModel {
     pub(super) recursion: Recursion,
@@ -55,19 +56,19 @@ impl Scaling {
     /// With the same kind of anchor as `like`.
     fn of(values: &[f64], window: usize, like: Anchor) -> Self {
         let ratio = WindowRatio::learn(values);
-        let (anchor, stretch) = match like {
+        let (anchor, chunk) = match like {
             Anchor::SeriesMean(_) => (Anchor::SeriesMean(stats::mean(values)), values.len()),
             Anchor::WindowMean => (like, window + 1),
             Anchor::FirstValue(..) => (
                 Anchor::FirstValue(
                     ratio,
-                    stats::average(stats::present(values).map(|own| ratio.divisor(own))),
+                    stats::average(stats::present(values).map(|value| ratio.divisor(value))),
                 ),
                 window + 1,
             ),
         };
         let variance =
-            stats::average(values.rchunks(stretch).map(|part| stats::deviation(part).powi(2)));
+            stats::average(values.rchunks(chunk).map(|chunk| stats::deviation(chunk).powi(2)));
         Self {
             anchor,
             unit: variance.sqrt().max(1e-6 * stats::deviation(values)).max(f64::MIN_POSITIVE),
@@ -75,7 +76,7 @@ impl Scaling {
     }
 
     /// A window's centre and unit.
-    fn frame(self, window: &[f64]) -> (f64, f64) {
+    fn centre_and_unit(self, window: &[f64]) -> (f64, f64) {
         match self.anchor {
             Anchor::SeriesMean(mean) => (mean, self.unit),
             Anchor::WindowMean => (stats::mean(window), self.unit),
@@ -90,22 +91,25 @@ impl Recursion {
     /// Inputs come from `filled`, and only values that are present are targets.
     fn train(
         svr: &Svr,
-        (values, filled): (&[f64], &[f64]),
+        values: &[f64],
+        filled: &[f64],
         window: usize,
         scaling: Scaling,
         context: &Context,
     ) -> Result<Self> {
         let windows = Windows::new([&filled[..values.len()]], window, 1, 1)?;
-        let (mut inputs, mut targets) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut targets = Vec::new();
         let latest_first = (0..windows.len()).rev().filter_map(|index| windows.get(index));
-        for cut in
-            latest_first.filter(|cut| !values[cut.start + window].is_nan()).take(MOST_WINDOWS)
+        for example in latest_first
+            .filter(|example| !values[example.start + window].is_nan())
+            .take(MOST_WINDOWS)
         {
-            let (centre, unit) = scaling.frame(cut.input);
+            let (centre, unit) = scaling.centre_and_unit(example.input);
             // Rounding to f32 sends the solver down the same path whatever the data's unit.
             let scale = |value: &f64| f64::from(((value - centre) / unit) as f32);
-            inputs.extend(cut.input.iter().map(scale));
-            targets.push(scale(&cut.target[0]));
+            inputs.extend(example.input.iter().map(scale));
+            targets.push(scale(&example.target[0]));
         }
         if targets.is_empty() {
             return Err(Error::parameter(
@@ -129,8 +133,8 @@ impl Recursion {
     /// `steps_ahead` of the last real value. Returns the value that it used.
     fn slide(&self, window: &mut [f64], value: f64, steps_ahead: usize) -> f64 {
         let forecast = || {
-            let ((centre, unit), (low, high)) =
-                (self.scaling.frame(window), self.plausible_range.within(steps_ahead));
+            let (centre, unit) = self.scaling.centre_and_unit(window);
+            let (low, high) = self.plausible_range.within(steps_ahead);
             let input: Vec<f64> = window.iter().map(|value| (value - centre) / unit).collect();
             (centre + unit * self.machine.predict(&input)).max(low).min(high)
         };
@@ -147,7 +151,8 @@ impl Recursion {
 
 impl SvrModel {
     pub(super) fn estimate(svr: &Svr, series: &Series, context: &Context) -> Result<Self> {
-        let (values, season) = (series.values(), series.seasons().first().copied().unwrap_or(1));
+        let values = series.values();
+        let season = series.seasons().first().copied().unwrap_or(1);
         let usual =
             if season > seasons::LONGEST_DIRECT { 12 } else { season * 12_usize.div_ceil(season) };
         let window = svr.window.unwrap_or(usual.min(values.len() / 3).max(5));
@@ -155,26 +160,22 @@ impl SvrModel {
         let filled = seasons::filled(series)?;
 
         let held_out = ((values.len() - window) / 5).min(MOST_WINDOWS / 4);
-        let (split, horizon) = (values.len() - held_out, context.horizon().min(held_out));
-        let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_ORIGINS)) | 1;
+        let split = values.len() - held_out;
+        let horizon = context.horizon().min(held_out);
+        let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_CUTOFFS)) | 1;
         let held_out_errors = |anchor: Anchor| -> Result<Array2<f64>> {
             let scaling = Scaling::of(&values[..split], window, anchor);
-            let trial = Recursion::train(
-                svr,
-                (&values[..split], filled.values()),
-                window,
-                scaling,
-                context,
-            )?;
+            let trial =
+                Recursion::train(svr, &values[..split], filled.values(), window, scaling, context)?;
             let mut errors = Array2::from_elem((held_out.div_ceil(stride), horizon), f64::NAN);
-            for (origin, row) in (split..).step_by(stride).zip(errors.rows_mut()) {
+            for (cutoff, row) in (split..).step_by(stride).zip(errors.rows_mut()) {
                 context.check()?;
-                let forecasts = trial.project(filled.values()[origin - window..origin].to_vec());
-                let misses = values[origin..]
+                let forecasts = trial.project(filled.values()[cutoff - window..cutoff].to_vec());
+                let residuals = values[cutoff..]
                     .iter()
                     .zip(forecasts)
                     .map(|(value, forecast)| value - forecast);
-                row.into_iter().zip(misses).for_each(|(error, miss)| *error = miss);
+                row.into_iter().zip(residuals).for_each(|(error, residual)| *error = residual);
             }
             Ok(errors)
         };
@@ -183,17 +184,19 @@ impl SvrModel {
             false => &[Anchor::SeriesMean(0.0), Anchor::WindowMean],
             true => &[Anchor::FirstValue(WindowRatio::learn(values), 0.0)],
         };
-        let size = |errors: &Array2<f64>| stats::average(errors.iter().map(|error| error.abs()));
-        let (mut anchor, mut errors) = (anchors[0], held_out_errors(anchors[0])?);
+        let mae = |errors: &Array2<f64>| stats::average(errors.iter().map(|error| error.abs()));
+        let mut anchor = anchors[0];
+        let mut errors = held_out_errors(anchors[0])?;
         for &other in &anchors[1..] {
             let theirs = held_out_errors(other)?;
-            if size(&theirs) < size(&errors) {
-                (anchor, errors) = (other, theirs);
+            if mae(&theirs) < mae(&errors) {
+                anchor = other;
+                errors = theirs;
             }
         }
         let scaling = Scaling::of(values, window, anchor);
         let errors = errors / scaling.unit;
-        let recursion = Recursion::train(svr, (values, filled.values()), window, scaling, context)?;
+        let recursion = Recursion::train(svr, values, filled.values(), window, scaling, context)?;
         let window = filled.values()[values.len() - window..].to_vec();
         let notes = seasons::left_out(series, svr.window).collect();
         Ok(Self { recursion, errors: ErrorProfile::new(errors.view())?, window, notes })
@@ -235,7 +238,8 @@ impl Model for SvrModel {
     }
 
     fn restart(&self, series: &Series) -> Result<Self> {
-        let (values, len) = (series.values(), self.window.len());
+        let values = series.values();
+        let len = self.window.len();
         at_least(values.len(), len)?;
         let scaling = Scaling::of(values, len, self.recursion.scaling.anchor);
         let recursion = Recursion {

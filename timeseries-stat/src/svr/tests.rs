@@ -15,7 +15,8 @@ fn the_solver_agrees_with_scikit_learn() {
         predictions: Vec<f64>,
     }
     for case in reference::cases::<Case>("svr") {
-        let (series, [c, epsilon, gamma]) = (reference::series(&case.series), case.settings);
+        let series = reference::series(&case.series);
+        let [c, epsilon, gamma] = case.settings;
         let values: Vec<f64> =
             series.values().iter().map(|y| y / stats::deviation(series.values())).collect();
         let windows: Vec<&[f64]> = values.windows(6).collect();

@@ -50,11 +50,12 @@ pub(super) fn estimate(
     data: &Data,
     context: &Context,
 ) -> Result<Fit> {
-    let (bounds, scale) =
-        (structure.bounds(), Scale::of(data.values, structure.box_cox.then_some(1.0))?);
+    let bounds = structure.bounds();
+    let scale = Scale::of(data.values, structure.box_cox.then_some(1.0))?;
     let mut x: Vec<f64> =
         zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
-    x.extend(seed_regression(structure, &x, data)?.0.coefficients());
+    let (regression, _) = seed_regression(structure, &x, data)?;
+    x.extend(regression.coefficients());
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
     let Minimum { x, cost, termination } = minimise(
         &mut likelihood,
@@ -95,7 +96,9 @@ fn squares(
     data: &Data,
     scale: Scale,
 ) -> LeastSquares<impl FnMut(&[f64], &mut Vec<f64>) -> usize> {
-    let (present, mut scaled, mut scaled_at) = (data.present(), Vec::new(), f64::NAN);
+    let present = data.present();
+    let mut scaled = Vec::new();
+    let mut scaled_at = f64::NAN;
     let lowest = if structure.box_cox { stats::extent(data.values).0 } else { f64::MIN };
     LeastSquares::new(move |x: &[f64], errors: &mut Vec<f64>| {
         if std::mem::replace(&mut scaled_at, x[LAMBDA]) != x[LAMBDA] {
@@ -108,7 +111,7 @@ fn squares(
         let counts = data.values.iter().map(|value| f64::from(!value.is_nan()));
         errors.extend(
             zip(&scaled, counts)
-                .map(|(&value, counts)| counts * system.observe(&mut state, value).1),
+                .map(|(&value, counts)| counts * system.observe(&mut state, value).innovation),
         );
         present
     })
@@ -121,16 +124,18 @@ struct Likelihood<'a, F> {
 }
 
 impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Likelihood<'_, F> {
-    /// JᵀJ and Jᵀr for the variables at `places` followed by the initial state. The first get
+    /// JᵀJ and Jᵀr for the variables at `indices` followed by the initial state. The first get
     /// differences; the state, which is most of the variables, has exact derivatives.
-    fn normal_equations(&mut self, x: &[f64], places: &[usize]) -> NormalEquations {
-        let (differences, system) = (self.squares.derivatives(x, places), self.structure.system(x));
-        let (errors, mut gram) = (self.squares.latest(), Gram::new(places.len() + system.size()));
+    fn normal_equations(&mut self, x: &[f64], indices: &[usize]) -> NormalEquations {
+        let differences = self.squares.derivatives(x, indices);
+        let system = self.structure.system(x);
+        let errors = self.squares.latest();
+        let mut gram = Gram::new(indices.len() + system.size());
         let has_slope = f64::from(self.structure.trend != crate::ets::Trend::None);
         let by_variable = rows(&differences);
         system.sensitivities(errors.len(), |step, of_seeds| {
             if !self.data.values[step].is_nan() {
-                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(places.len());
+                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(indices.len());
                 zip(first, by_variable.clone()).for_each(|(to, from)| *to = from[step]);
                 seeds[..of_seeds.len()].copy_from_slice(of_seeds);
                 seeds[1] *= has_slope;
@@ -153,16 +158,17 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Objective for Likelihood<'_, F> {
     }
 
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
-        let (bounds, seeds) = (self.structure.bounds(), self.structure.seeds());
-        let mut places: Vec<usize> =
-            (0..seeds.start).filter(|&place| bounds[place].0 < bounds[place].1).collect();
-        let of_free = self.normal_equations(x, &places);
-        places.extend(seeds);
+        let bounds = self.structure.bounds();
+        let seeds = self.structure.seeds();
+        let is_free = |&index: &usize| matches!(bounds[index], (low, high) if low < high);
+        let mut indices: Vec<usize> = (0..seeds.start).filter(is_free).collect();
+        let of_free = self.normal_equations(x, &indices);
+        indices.extend(seeds);
         let mut matrix = Array2::zeros((x.len(), x.len()));
         let mut right_side = vec![0.0; x.len()];
-        for (&i, (row, right)) in zip(&places, zip(rows(&of_free.matrix), of_free.right_side)) {
+        for (&i, (row, right)) in zip(&indices, zip(rows(&of_free.matrix), of_free.right_side)) {
             right_side[i] = right;
-            zip(&places, row).for_each(|(&j, &element)| matrix[[i, j]] = element);
+            zip(&indices, row).for_each(|(&j, &element)| matrix[[i, j]] = element);
         }
         self.squares.quadratic(NormalEquations { matrix, right_side })
     }

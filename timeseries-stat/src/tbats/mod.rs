@@ -41,6 +41,8 @@ use crate::ets::Trend;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[doc(alias("AutoTBATS", "bats"))]
+#[must_use]
 pub struct Tbats {
     periods: Option<Vec<f64>>,
     harmonics: Option<Vec<usize>>,
@@ -56,6 +58,7 @@ impl Tbats {
     }
 
     /// Sets the seasons' lengths in steps, shortest first.
+    #[doc(alias("season_length"))]
     pub fn periods(self, periods: impl Into<Vec<f64>>) -> Self {
         Self { periods: Some(periods.into()), ..self }
     }

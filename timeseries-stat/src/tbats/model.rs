@@ -10,11 +10,12 @@ use timeseries_core::{Result, Series, Summary, Termination, stats};
 use super::box_cox::Scale;
 use super::estimate::{Data, Fit, seed_regression};
 use super::structure::{GAMMAS, Structure};
-use super::system::{State, System};
+use super::system::{Outcome, State, System};
 use crate::ets::Trend;
 use crate::{Criteria, InSample};
 
-/// What [`Tbats`](super::Tbats) fits. Get it from a fitted model with `find`. Its summary lists the
+/// What [`Tbats`](super::Tbats) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed). Its summary lists the
 /// smoothing parameters and the errors' coefficients.
 #[derive(Clone, Debug)]
 pub struct TbatsModel {
@@ -37,13 +38,14 @@ impl TbatsModel {
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
         let Fit { structure, mut x, scale, criteria, termination } = fit.clone();
         let system = structure.system(&x);
-        let (mut state, mut squares) = (system.start(x.split_off(structure.seeds().start)), 0.0);
+        let mut state = system.start(x.split_off(structure.seeds().start));
+        let mut squares = 0.0;
         let filter = |&value: &f64| {
-            let (forecast, error) = system.observe(&mut state, scale.apply(value));
-            squares += error * error;
+            let Outcome { forecast, innovation } = system.observe(&mut state, scale.apply(value));
+            squares += innovation * innovation;
             (value, scale.undo(forecast))
         };
-        let in_sample = values.iter().map(filter).collect();
+        let in_sample = InSample::new(values.iter().map(filter));
         let sigma = (squares
             / (criteria.observations + 1).saturating_sub(criteria.parameters).max(1) as f64)
             .sqrt();
@@ -82,14 +84,14 @@ impl TbatsModel {
     }
 
     /// The forecast of each coming step, and the distance from it to one deviation above.
-    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn points_and_deviations(&self) -> impl Iterator<Item = (f64, f64)> {
         zip(self.project(self.state.clone()), self.deviations()).map(|(centre, deviation)| {
             (self.scale.undo(centre), self.scale.undo(centre + deviation) - self.scale.undo(centre))
         })
     }
 
     fn project(&self, mut state: State) -> impl Iterator<Item = f64> {
-        std::iter::repeat_with(move || self.system.step(&mut state, |_| 0.0).0)
+        std::iter::repeat_with(move || self.system.step(&mut state, |_| 0.0).forecast)
     }
 
     /// From the response to one innovation.
@@ -129,10 +131,11 @@ impl Model for TbatsModel {
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut states = vec![self.state.clone(); paths];
-        move |_, noise, values| {
+        move |_, rng, values| {
             for (value, state) in zip(values, &mut states) {
-                let (forecast, error) = self.system.step(state, |_| self.sigma * noise.normal());
-                *value = self.scale.undo(forecast + error);
+                let Outcome { forecast, innovation } =
+                    self.system.step(state, |_| self.sigma * rng.normal());
+                *value = self.scale.undo(forecast + innovation);
             }
         }
     }
@@ -147,22 +150,24 @@ impl Model for TbatsModel {
 
     /// The initial state belongs to a series, so it is estimated again, and σ with it.
     fn restart(&self, series: &Series) -> Result<Self> {
-        let (values, structure) = (series.values(), self.structure.clone());
+        let values = series.values();
+        let structure = self.structure.clone();
         let criteria = Criteria { observations: stats::present(values).count(), ..self.criteria };
         at_least(criteria.observations, structure.estimates() + 2)?;
-        let seeds =
-            seed_regression(&structure, &self.variables, &Data::new(series)?)?.0.coefficients();
-        let (x, scale) =
-            ([&self.variables[..], &seeds].concat(), Scale::of(values, self.scale.lambda)?);
-        let placed = Self::new(
+        let (regression, _) = seed_regression(&structure, &self.variables, &Data::new(series)?)?;
+        let seeds = regression.coefficients();
+        let x = [&self.variables[..], &seeds].concat();
+        let scale = Scale::of(values, self.scale.lambda)?;
+        let restarted = Self::new(
             &Fit { structure, x, scale, criteria, termination: self.termination },
             values,
         );
-        Ok(Self { criteria: self.criteria, ..placed })
+        Ok(Self { criteria: self.criteria, ..restarted })
     }
 
     fn summary(&self) -> Summary {
-        let (structure, system) = (&self.structure, &self.system);
+        let structure = &self.structure;
+        let system = &self.system;
         let named = [
             ("lambda", self.scale.lambda),
             ("alpha", Some(system.alpha)),

@@ -45,7 +45,10 @@ pub(super) fn best(tbats: &Tbats, series: &Series, context: &Context) -> Result<
     at_least(data.present(), structure.estimates() + 2)?;
 
     let mut start = vec![0.0; structure.seeds().start];
-    (start[ALPHA], start[BETA], start[PHI], start[LAMBDA]) = (0.3, 0.01, 1.0, 1.0);
+    start[ALPHA] = 0.3;
+    start[BETA] = 0.01;
+    start[PHI] = 1.0;
+    start[LAMBDA] = 1.0;
     if tbats.harmonics.is_none() {
         structure.harmonics = choose_harmonics(&structure, &start, &data)?;
     }
@@ -76,18 +79,18 @@ impl Search<'_> {
         if tbats.box_cox.is_none() && stats::extent(self.data.values).0 > 0.0 {
             self.attempt(|structure| structure.box_cox = true, &[(LAMBDA, 0.5)])?;
         }
-        let mut misses = 0;
+        let mut failures = 0;
         for arma in ARMA_ORDERS.into_iter().filter(|_| tbats.arma.is_none()) {
             // Errors that linger can take over the work of a fast level, which is another optimum.
             let first_ar = self.best.structure.errors()[0].start;
             let slow_level = [(ALPHA, 0.02), (first_ar, -self.best.x[ALPHA].min(0.9))];
             let changes = if self.best.structure.arma == [0, 0] { &slow_level[..] } else { &[] };
-            misses = if self.attempt(|structure| structure.arma = arma, changes)? {
+            failures = if self.attempt(|structure| structure.arma = arma, changes)? {
                 0
             } else {
-                misses + 1
+                failures + 1
             };
-            if misses == 2 {
+            if failures == 2 {
                 break;
             }
         }
@@ -117,7 +120,8 @@ impl Search<'_> {
         edit: impl FnOnce(&mut Structure),
         changes: &[(usize, f64)],
     ) -> Result<bool> {
-        let (old, mut structure) = (&self.best, self.best.structure.clone());
+        let old = &self.best;
+        let mut structure = self.best.structure.clone();
         edit(&mut structure);
         if structure == old.structure
             || structure.estimates() + 2 > self.data.present()
@@ -130,13 +134,14 @@ impl Search<'_> {
             start.extend(&old.x[from]);
             start.resize(to.end, 0.0);
         }
-        changes.iter().for_each(|&(place, value)| start[place] = value);
+        changes.iter().for_each(|&(index, value)| start[index] = value);
 
         let fit = estimate(&structure, &start, self.data, self.context)?;
         let is_best = fit.criteria.rank() < old.criteria.rank()
-            && self
-                .plausible_range
-                .allows(self.context.horizon(), TbatsModel::new(&fit, self.data.values).outlook());
+            && self.plausible_range.allows(
+                self.context.horizon(),
+                TbatsModel::new(&fit, self.data.values).points_and_deviations(),
+            );
         if is_best {
             self.best = fit;
         }
@@ -149,7 +154,8 @@ impl Search<'_> {
 /// A fixed season is a regression on its waves. One regression on all of them says what each
 /// adds, so no count needs a fit of its own.
 fn choose_harmonics(structure: &Structure, x: &[f64], data: &Data) -> Result<Vec<usize>> {
-    let (seasons, observations) = (structure.periods.len(), data.present());
+    let seasons = structure.periods.len();
+    let observations = data.present();
     let without = Structure { harmonics: vec![0; seasons], ..structure.clone() }.estimates();
     let room = observations.saturating_sub(without + 2) / (3 * seasons).max(1);
     let most = |season| structure.frequencies(season).take(MOST_HARMONICS.min(room)).count();
@@ -157,23 +163,25 @@ fn choose_harmonics(structure: &Structure, x: &[f64], data: &Data) -> Result<Vec
 
     let (regression, total) = seed_regression(&chosen, x, data)?;
     let gains: Vec<f64> = regression.gains().collect();
-    let (mut left, mut waves) =
-        ((total - gains.iter().sum::<f64>()).max(1e-13 * total), &gains[2..]);
+    let mut left = (total - gains.iter().sum::<f64>()).max(1e-13 * total);
+    let mut waves = &gains[2..];
     for season in 0..seasons {
-        let own = waves.split_off(..2 * chosen.harmonics[season]).unwrap_or_default();
-        let left_at = |count: usize| left + own[2 * count..].iter().sum::<f64>();
+        let of_season = waves.split_off(..2 * chosen.harmonics[season]).unwrap_or_default();
+        let left_at = |count: usize| left + of_season[2 * count..].iter().sum::<f64>();
         let rank = |count: usize| {
             let log_likelihood =
                 -0.5 * observations as f64 * (left_at(count) + LEAST_VARIANCE).ln();
             Criteria {
                 log_likelihood,
-                parameters: chosen.estimates() + 2 * count - own.len(),
+                parameters: chosen.estimates() + 2 * count - of_season.len(),
                 observations,
             }
             .rank()
         };
-        let count = (0..=own.len() / 2).min_by(|&a, &b| rank(a).total_cmp(&rank(b))).unwrap_or(0);
-        (left, chosen.harmonics[season]) = (left_at(count), count);
+        let count =
+            (0..=of_season.len() / 2).min_by(|&a, &b| rank(a).total_cmp(&rank(b))).unwrap_or(0);
+        left = left_at(count);
+        chosen.harmonics[season] = count;
     }
     Ok(chosen.harmonics)
 }

@@ -8,7 +8,7 @@ use super::system::{System, Wave};
 use crate::ets::Trend;
 use crate::numeric::polynomial::from_reflections;
 
-/// Places in the vector of variables. β is kept as a share of α. From `GAMMAS` on come two gains
+/// Indices in the vector of variables. β is kept as a share of α. From `GAMMAS` on come two gains
 /// per season, the reflection coefficients of the errors, and the initial state.
 pub(super) const ALPHA: usize = 0;
 pub(super) const BETA: usize = 1;
@@ -38,13 +38,14 @@ impl Structure {
         all.take_while(|&frequency| frequency <= 0.5).filter(move |&frequency| !is_taken(frequency))
     }
 
-    /// The places of the AR and of the MA reflections.
+    /// The indices of the AR and of the MA reflections.
     pub fn errors(&self) -> [Range<usize>; 2] {
-        let (start, [p, q]) = (GAMMAS + 2 * self.periods.len(), self.arma);
+        let start = GAMMAS + 2 * self.periods.len();
+        let [p, q] = self.arma;
         [start..start + p, start + p..start + p + q]
     }
 
-    /// The places of the initial state: the level, the slope, and two numbers per wave.
+    /// The indices of the initial state: the level, the slope, and two numbers per wave.
     pub fn seeds(&self) -> Range<usize> {
         let start = self.errors()[1].end;
         start..start + 2 + 2 * self.harmonics.iter().sum::<usize>()
@@ -54,8 +55,9 @@ impl Structure {
         let within = |is_free: bool, range: (f64, f64), fixed: f64| {
             if is_free { range } else { (fixed, fixed) }
         };
-        let (has_trend, share, anything) =
-            (self.trend != Trend::None, (1e-4, 0.9999), (f64::MIN, f64::MAX));
+        let has_trend = self.trend != Trend::None;
+        let share = (1e-4, 0.9999);
+        let anything = (f64::MIN, f64::MAX);
         let mut bounds = vec![
             share,
             within(has_trend, share, 0.0),
@@ -81,7 +83,7 @@ impl Structure {
                 .take(count)
                 .map(move |frequency| Wave::new(TAU * frequency, gains))
         };
-        let [ar, ma] = self.errors().map(|places| from_reflections(&x[places]));
+        let [ar, ma] = self.errors().map(|indices| from_reflections(&x[indices]));
         let waves = self.harmonics.iter().enumerate().flat_map(of_season).collect();
         System { alpha: x[ALPHA], beta: x[ALPHA] * x[BETA], phi: x[PHI], waves, ar, ma }
     }

@@ -49,6 +49,12 @@ pub(super) struct State {
     pub(super) innovations: Vec<f64>,
 }
 
+/// What happened at one step.
+pub(super) struct Outcome {
+    pub forecast: f64,
+    pub innovation: f64,
+}
+
 impl System {
     pub fn start(&self, components: Vec<f64>) -> State {
         State {
@@ -67,21 +73,21 @@ impl System {
             == [self.size(), self.ar.len(), self.ma.len()]
     }
 
-    /// Takes one step. `innovation` is told the forecast; returns that forecast and its answer.
+    /// Takes one step. `innovation` is given the forecast.
     #[inline]
-    pub fn step(&self, state: &mut State, innovation: impl FnOnce(f64) -> f64) -> (f64, f64) {
+    pub fn step(&self, state: &mut State, innovation: impl FnOnce(f64) -> f64) -> Outcome {
         let carried = dot(&self.ma, &state.innovations) - dot(&self.ar, &state.deviations);
         let forecast = self.read(&state.components) + carried;
         let innovation = innovation(forecast);
         self.move_on(&mut state.components, carried + innovation);
         push_front(&mut state.deviations, carried + innovation);
         push_front(&mut state.innovations, innovation);
-        (forecast, innovation)
+        Outcome { forecast, innovation }
     }
 
-    /// Takes in a value or NaN. Returns its forecast, and its error or 0.
+    /// Takes in a value, or NaN for an innovation of 0.
     #[inline]
-    pub fn observe(&self, state: &mut State, value: f64) -> (f64, f64) {
+    pub fn observe(&self, state: &mut State, value: f64) -> Outcome {
         self.step(state, |forecast| if value.is_nan() { 0.0 } else { value - forecast })
     }
 
@@ -91,9 +97,9 @@ impl System {
     /// depends on the initial state through −wᵀ Dᵗ. The ARMA filter then acts on these rows too.
     pub fn sensitivities(&self, steps: usize, mut take: impl FnMut(usize, &[f64])) {
         let zeros = vec![0.0; self.size()];
-        let mut row: Vec<f64> = (0..self.size()).map(|place| -self.reading(place)).collect();
-        let (mut rows, mut whitened_rows) =
-            (vec![zeros.clone(); self.ar.len()], vec![zeros.clone(); self.ma.len()]);
+        let mut row: Vec<f64> = (0..self.size()).map(|index| -self.reading(index)).collect();
+        let mut rows = vec![zeros.clone(); self.ar.len()];
+        let mut whitened_rows = vec![zeros.clone(); self.ma.len()];
         let mut whitened = zeros;
         for step in 0..steps {
             whitened.copy_from_slice(&row);
@@ -127,8 +133,8 @@ impl System {
     }
 
     /// An element of w.
-    fn reading(&self, place: usize) -> f64 {
-        if place == 1 { self.phi } else { f64::from(place.is_multiple_of(2)) }
+    fn reading(&self, index: usize) -> f64 {
+        if index == 1 { self.phi } else { f64::from(index.is_multiple_of(2)) }
     }
 
     /// wᵀ x.

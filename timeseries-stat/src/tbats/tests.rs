@@ -8,7 +8,7 @@ use super::structure::Structure;
 use super::*;
 use crate::Criteria;
 use crate::numeric::polynomial::to_reflections;
-use crate::reference::{self, HORIZON, Outlook};
+use crate::reference::{self, HORIZON, PeerForecast};
 
 /// One of R's fits.
 #[derive(Deserialize)]
@@ -26,7 +26,7 @@ struct Case {
     seeds: Vec<f64>,
     log_likelihood: f64,
     #[serde(flatten)]
-    outlook: Outlook,
+    peer: PeerForecast,
 }
 
 impl Case {
@@ -34,8 +34,9 @@ impl Case {
         let trend = self
             .beta
             .map_or(Trend::None, |_| if self.phi < 1.0 { Trend::Damped } else { Trend::Additive });
-        let (periods, harmonics, arma) =
-            (self.periods.clone(), self.harmonics.clone(), [self.ar.len(), self.ma.len()]);
+        let periods = self.periods.clone();
+        let harmonics = self.harmonics.clone();
+        let arma = [self.ar.len(), self.ma.len()];
         Structure {
             box_cox: self.lambda.is_some(),
             trend,
@@ -55,47 +56,62 @@ impl Case {
         let mut seeds = &self.seeds[1 + usize::from(self.beta.is_some())..];
         x.extend([self.seeds[0], self.beta.map_or(0.0, |_| self.seeds[1])]);
         for &count in &self.harmonics {
-            let own = seeds.split_off(..2 * count).unwrap();
-            x.extend((0..count).flat_map(|wave| [own[wave], own[count + wave]]));
+            let of_season = seeds.split_off(..2 * count).unwrap();
+            x.extend((0..count).flat_map(|wave| [of_season[wave], of_season[count + wave]]));
         }
         x
     }
-}
 
-#[test]
-fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
-    for case in reference::cases::<Case>("tbats") {
-        let series = reference::series(&case.series);
+    /// How far from R's the points and the half-widths are, at R's estimates and after `edit`.
+    fn differences(&self, edit: impl FnOnce(&mut TbatsModel)) -> (f64, f64) {
+        let series = reference::series(&self.series);
         let fit = Fit {
-            structure: case.structure(),
-            x: case.variables(),
+            structure: self.structure(),
+            x: self.variables(),
             scale: Scale {
-                lambda: case.lambda,
-                centre: f64::from(case.lambda.is_some()),
+                lambda: self.lambda,
+                centre: f64::from(self.lambda.is_some()),
                 unit: 1.0,
             },
             // R divides the squares by n.
             criteria: Criteria { log_likelihood: 0.0, parameters: 1, observations: series.len() },
             termination: Termination::Converged,
         };
-        let fitted = History::new(&series).unwrap().place(TbatsModel::new(&fit, series.values()));
-        let (point, width) =
-            case.outlook.differences(&fitted.forecast(&Outlook::request(HORIZON)).unwrap());
-        // R leaves β out of its intervals.
-        let width = if case.beta.is_some() { 0.0 } else { width };
-        assert!(
-            point < 1e-5 && width < 1e-5,
-            "{} on {}: {point}, {width}",
-            fit.structure,
-            case.series
-        );
+        let mut model = TbatsModel::new(&fit, series.values());
+        edit(&mut model);
+        let fitted = History::new(&series).unwrap().place(model);
+        self.peer.differences(&fitted.forecast(&PeerForecast::request(HORIZON)).unwrap())
+    }
+}
+
+/// Differences from R under this share of the interval's half-width are rounding.
+const TOLERANCE: f64 = 1e-5;
+
+#[test]
+fn with_rs_estimates_the_forecasts_and_intervals_are_rs() {
+    for case in reference::cases::<Case>("tbats") {
+        let (point, width) = case.differences(|_| ());
+        assert!(point < TOLERANCE && width < TOLERANCE, "{}: {point}, {width}", case.series);
+    }
+}
+
+#[test]
+fn the_comparison_fails_intervals_that_ignore_the_trend() {
+    let mut cases = reference::cases::<Case>("tbats");
+    cases.retain(|case| case.beta.is_some());
+    assert_eq!(cases.len(), 6);
+    for case in cases {
+        // The history is filtered by now, so this breaks only how errors spread ahead.
+        let (_, width) = case.differences(|model| model.system.beta = 0.0);
+        assert!(width > 100.0 * TOLERANCE, "{}: {width}", case.series);
     }
 }
 
 #[test]
 fn at_rs_structure_the_likelihood_is_about_as_high() {
     for case in reference::cases::<Case>("tbats") {
-        let (structure, [p, q]) = (case.structure(), case.structure().arma);
+        let structure = case.structure();
+        let [p, q] = case.structure().arma;
         let tbats = Tbats::auto().periods(case.periods).harmonics(case.harmonics).arma(p, q);
         let tbats = tbats.box_cox(structure.box_cox).trend(structure.trend);
         let fitted = tbats.fit(&reference::series(&case.series), &Context::new(1)).unwrap();
@@ -110,23 +126,26 @@ fn at_rs_structure_the_likelihood_is_about_as_high() {
 fn sensitivities_are_the_innovations_response_to_the_initial_state() {
     let case = &reference::cases::<Case>("tbats")[0];
     let mut system = case.structure().system(&case.variables());
-    (system.beta, system.phi, system.ar, system.ma) = (0.05, 0.9, vec![-0.5, 0.1], vec![0.3]);
-    let unit = |place: usize| {
-        system.start((0..system.size()).map(|other| f64::from(other == place)).collect())
+    system.beta = 0.05;
+    system.phi = 0.9;
+    system.ar = vec![-0.5, 0.1];
+    system.ma = vec![0.3];
+    let unit = |index: usize| {
+        system.start((0..system.size()).map(|other| f64::from(other == index)).collect())
     };
     let mut states: Vec<_> = (0..system.size()).map(unit).collect();
     system.sensitivities(60, |_, row| {
         let responses: Vec<f64> =
-            states.iter_mut().map(|state| system.observe(state, 0.0).1).collect();
+            states.iter_mut().map(|state| system.observe(state, 0.0).innovation).collect();
         approx::assert_abs_diff_eq!(row, &responses[..], epsilon = 1e-9);
     });
 }
 
 #[test]
 fn a_season_that_changes_shape_is_followed() {
-    let mut noise = Noise::new(0);
+    let mut rng = Noise::new(0);
     let wave = |step: usize| (step as f64 * (std::f64::consts::TAU / 12.0 + 0.004)).sin();
-    let series: Series = (0..600).map(|step| wave(step) + 0.1 * noise.normal()).collect();
+    let series: Series = (0..600).map(|step| wave(step) + 0.1 * rng.normal()).collect();
     let forecast = Tbats::auto().periods([12.0]).forecast(series, 24).unwrap();
     assert!(
         (0..24).all(|step| (forecast.point()[step] - wave(600 + step)).abs() < 0.3),

@@ -28,6 +28,8 @@ use crate::seasons;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("thetaf", "OptimizedTheta"))]
+#[must_use]
 pub struct Theta {
     optimised: bool,
     period: Option<usize>,
@@ -40,12 +42,14 @@ impl Theta {
     }
 
     /// With θ estimated, from none of the slope to all of it (Fiorucci and others 2016).
+    #[doc(alias("optimized"))]
     pub fn optimised() -> Self {
         Self { optimised: true, period: None }
     }
 
     /// Sets the season's length in steps. The default is the shortest of the
     /// [series' seasons](Series::seasons).
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }

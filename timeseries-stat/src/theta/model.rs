@@ -16,7 +16,8 @@ const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
 /// Dividing by a seasonal index below this would blow up the noise, so such a season adds.
 const LEAST_INDEX: f64 = 0.01;
 
-/// What [`Theta`](super::Theta) fits. Get it from a fitted model with `find`.
+/// What [`Theta`](super::Theta) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
 #[derive(Clone, Debug)]
 pub struct ThetaModel {
     pub(super) alpha: f64,
@@ -31,7 +32,7 @@ pub struct ThetaModel {
 
 #[derive(Clone, Debug)]
 pub(super) struct State {
-    /// The adjusted forecast of the next step, whose place in `seasons` is `phase`.
+    /// The adjusted forecast of the next step, whose index in `seasons` is `phase`.
     pub(super) next: f64,
     pub(super) slope: f64,
     pub(super) seasons: Vec<f64>,
@@ -51,10 +52,8 @@ impl State {
         });
         let adjusted: Vec<f64> =
             zip(values, seasons.iter().cycle()).map(|(&y, &s)| remove(y, s, multiplies)).collect();
-        (
-            Self { next: adjusted[0], slope: line(&adjusted).1, seasons, multiplies, phase: 0 },
-            adjusted,
-        )
+        let slope = line(&adjusted).slope;
+        (Self { next: adjusted[0], slope, seasons, multiplies, phase: 0 }, adjusted)
     }
 
     fn season(&self, step: usize) -> f64 {
@@ -90,7 +89,8 @@ impl ThetaModel {
         // The variables are α, the first forecast and the share. The standard method smooths as
         // if there were no drift, and adds it afterwards.
         let mut objective = LeastSquares::new(|x: &[f64], errors: &mut Vec<f64>| {
-            let (mut next, drift) = (x[1], x[2] * state.slope / scale);
+            let mut next = x[1];
+            let drift = x[2] * state.slope / scale;
             errors.extend(scaled.iter().map(|&value| smooth(&mut next, x[0], drift, value)));
             present
         });
@@ -134,7 +134,8 @@ impl ThetaModel {
     }
 
     fn follow(&mut self, values: &[f64]) {
-        let (drift, state) = (self.drift(), &mut self.state);
+        let drift = self.drift();
+        let state = &mut self.state;
         for &value in values {
             let adjusted = remove(value, state.season(0), state.multiplies);
             smooth(&mut state.next, self.alpha, drift, adjusted);
@@ -149,8 +150,8 @@ impl Model for ThetaModel {
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let at = |step: usize| {
-            let (adjusted, season) =
-                (self.state.next + self.drift() * step as f64, self.state.season(step));
+            let adjusted = self.state.next + self.drift() * step as f64;
+            let season = self.state.season(step);
             if self.state.multiplies { adjusted * season } else { adjusted + season }
         };
         Ok((0..future.horizon()).map(at).collect())
@@ -172,9 +173,9 @@ impl Model for ThetaModel {
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut levels = vec![0.0; paths];
-        move |step, noise, values| {
+        move |step, rng, values| {
             for (value, level) in zip(values, &mut levels) {
-                let error = self.sigma * noise.normal();
+                let error = self.sigma * rng.normal();
                 *value = point[step] + self.state.factor(step) * (*level + error);
                 *level += self.alpha * error;
             }
@@ -189,12 +190,10 @@ impl Model for ThetaModel {
     /// The season and the slope belong to a series, so they are measured again.
     fn restart(&self, series: &Series) -> Result<Self> {
         at_least(series.len(), 2 * self.state.seasons.len())?;
-        let mut placed = Self {
-            state: State::before(series.values(), self.state.seasons.len()).0,
-            ..self.clone()
-        };
-        placed.follow(series.values());
-        Ok(placed)
+        let (state, _) = State::before(series.values(), self.state.seasons.len());
+        let mut restarted = Self { state, ..self.clone() };
+        restarted.follow(series.values());
+        Ok(restarted)
     }
 
     fn summary(&self) -> Summary {
