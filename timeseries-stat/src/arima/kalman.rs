@@ -5,10 +5,10 @@
 
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVector};
-use serde::{Deserialize, Serialize};
+use ndarray::Array2;
 
 use super::arma::Arma;
+use crate::numeric::linalg::{add_outer_product, low_rank_factors, rows, rows_mut, transpose};
 use crate::numeric::polynomial::terms;
 
 /// The variance given to a starting value that is missing, and the prediction variance above which
@@ -16,11 +16,11 @@ use crate::numeric::polynomial::terms;
 const UNKNOWN: f64 = 1e6;
 pub(super) const UNINFORMED: f64 = 1e4;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct System {
-    arma: Arma,
+    pub(super) arma: Arma,
     /// The value is the ARMA value plus these multiples of earlier values, by lag.
-    integration: Vec<(usize, f64)>,
+    pub(super) integration: Vec<(usize, f64)>,
 }
 
 impl System {
@@ -50,7 +50,8 @@ impl System {
 
     /// Moves a state on by one step, in which `innovation` arrives.
     pub fn step(&self, state: &mut [f64], innovation: f64) {
-        let (value, first) = (self.value(state), state[0]);
+        let value = self.value(state);
+        let first = state[0];
         let (arma, latest) = state.split_at_mut(self.arma_size());
         arma.copy_within(1.., 0);
         arma[self.arma_size() - 1] = 0.0;
@@ -65,43 +66,46 @@ impl System {
 }
 
 /// What is known of the state at the next step.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Filter {
     pub system: System,
     pub state: Vec<f64>,
-    /// Column by column. It is `None` once the past is fully known, when only the next innovation
+    /// Row by row. It is `None` once the past is fully known, when only the next innovation
     /// is uncertain, and a step then costs the state's size and not its square.
-    covariance: Option<Vec<f64>>,
+    pub(super) covariance: Option<Vec<f64>>,
 }
 
 impl Filter {
     /// Starts after `first`, the values that differencing uses up.
     pub fn new(system: System, first: &[f64]) -> Self {
-        let (size, arma_size, Arma { phi, theta }) =
-            (system.size(), system.arma_size(), &system.arma);
+        let size = system.size();
+        let arma_size = system.arma_size();
+        let Arma { phi, theta } = &system.arma;
         let mut with_value = system.arma.stationary_covariances();
         with_value.push(0.0);
         // The stationary covariance P = T P Tᵀ + θ θᵀ, from the bottom right corner up.
-        let mut covariance = DMatrix::zeros(size, size);
+        let mut covariance = Array2::zeros((size, size));
         for (i, j) in (0..arma_size).rev().flat_map(|i| (0..arma_size).map(move |j| (i, j))) {
-            let below = if i.max(j) + 1 < arma_size { covariance[(i + 1, j + 1)] } else { 0.0 };
+            let below = if i.max(j) + 1 < arma_size { covariance[[i + 1, j + 1]] } else { 0.0 };
             let crossed = phi[i] * with_value[j + 1] + phi[j] * with_value[i + 1];
-            covariance[(i, j)] =
+            covariance[[i, j]] =
                 below + crossed + phi[i] * phi[j] * with_value[0] + theta[i] * theta[j];
         }
-        let (mut state, mut known) = (vec![0.0; size], 0.0);
-        for (place, &value) in zip((arma_size..size).rev(), first) {
+        let mut state = vec![0.0; size];
+        let mut known = 0.0;
+        for (index, &value) in zip((arma_size..size).rev(), first) {
             known = if value.is_nan() { known } else { value };
-            (state[place], covariance[(place, place)]) =
-                (known, if value.is_nan() { UNKNOWN } else { 0.0 });
+            state[index] = known;
+            covariance[[index, index]] = if value.is_nan() { UNKNOWN } else { 0.0 };
         }
-        Self { system, state, covariance: Some(covariance.data.into()) }
+        Self { system, state, covariance: Some(covariance.into_raw_vec_and_offset().0) }
     }
 
     /// Takes in a value or NaN. Returns what was predicted for it, and that prediction's variance.
     pub fn update(&mut self, value: f64) -> (f64, f64) {
-        let (system, size, predicted) =
-            (&self.system, self.state.len(), self.system.value(&self.state));
+        let system = &self.system;
+        let size = self.state.len();
+        let predicted = self.system.value(&self.state);
         if self.covariance.is_none() && !value.is_nan() {
             zip(&mut self.state, &system.arma.theta)
                 .for_each(|(x, theta)| *x += theta * (value - predicted));
@@ -110,42 +114,28 @@ impl Filter {
         }
         let mut covariance = self.take_covariance();
         let system = &self.system;
-        let gain = DVector::from_iterator(
-            size,
-            covariance.as_slice().chunks(size).map(|column| system.value(column)),
-        );
-        let variance = system.value(gain.as_slice());
+        let gain = Vec::from_iter(rows(&covariance).map(|row| system.value(row)));
+        let variance = system.value(&gain);
         if !value.is_nan() {
             zip(&mut self.state, &gain)
                 .for_each(|(x, gain)| *x += gain * (value - predicted) / variance);
-            covariance.ger(-1.0 / variance, &gain, &gain, 1.0);
+            add_outer_product(&mut covariance, -1.0 / variance, &gain);
         }
         system.step(&mut self.state, 0.0);
-        if value.is_nan() || covariance.trace() > 1e-13 {
+        if value.is_nan() || (0..size).map(|i| covariance[[i, i]]).sum::<f64>() > 1e-13 {
             // T P Tᵀ = T (T P)ᵀ, as P is symmetric.
-            covariance.as_mut_slice().chunks_mut(size).for_each(|column| system.step(column, 0.0));
-            covariance.transpose_mut();
+            rows_mut(&mut covariance).for_each(|row| system.step(row, 0.0));
+            transpose(&mut covariance);
             let innovations = system.arma.theta.iter().chain(std::iter::repeat(&0.0));
-            zip(covariance.as_mut_slice().chunks_mut(size), innovations)
-                .for_each(|(column, &e)| system.step(column, e));
-            self.covariance = Some(covariance.data.into());
+            zip(rows_mut(&mut covariance), innovations).for_each(|(row, &e)| system.step(row, e));
+            self.covariance = Some(covariance.into_raw_vec_and_offset().0);
         }
         (predicted, variance)
     }
 
     /// Vectors whose sum, each times its own standard normal, is the state's error.
     pub fn uncertainties(&self) -> Vec<Vec<f64>> {
-        let mut rest = self.clone().take_covariance();
-        let mut vectors = Vec::new();
-        // Cholesky with pivoting, which stops at the matrix's rank.
-        while let (pivot, variance @ 1e-10..) = rest.diagonal().argmax()
-            && vectors.len() < self.state.len()
-        {
-            let vector = rest.column(pivot) / variance.sqrt();
-            rest.ger(-1.0, &vector, &vector, 1.0);
-            vectors.push(vector.data.into());
-        }
-        vectors
+        low_rank_factors(self.clone().take_covariance(), 1e-10)
     }
 
     /// The forecast of each coming step.
@@ -168,7 +158,8 @@ impl Filter {
     }
 
     pub fn is_consistent(&self) -> bool {
-        let (system, size) = (&self.system, self.state.len());
+        let system = &self.system;
+        let size = self.state.len();
         (1..=size).contains(&system.arma_size())
             && system.arma.theta.len() == system.arma_size()
             && system
@@ -186,12 +177,15 @@ impl Filter {
         })
     }
 
-    fn take_covariance(&mut self) -> DMatrix<f64> {
-        let (size, theta) =
-            (self.state.len(), |i: usize| self.system.arma.theta.get(i).unwrap_or(&0.0));
-        match self.covariance.take() {
-            Some(covariance) => DMatrix::from_vec(size, size, covariance),
-            None => DMatrix::from_fn(size, size, |i, j| theta(i) * theta(j)),
-        }
+    fn take_covariance(&mut self) -> Array2<f64> {
+        let size = self.state.len();
+        let stored = self.covariance.take();
+        stored.and_then(|stored| Array2::from_shape_vec((size, size), stored).ok()).unwrap_or_else(
+            || {
+                let mut of_innovation = Array2::zeros((size, size));
+                add_outer_product(&mut of_innovation, 1.0, &self.system.arma.theta);
+                of_innovation
+            },
+        )
     }
 }

@@ -2,21 +2,21 @@
 
 use std::iter::zip;
 
-use nalgebra::DVector;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Error, Result, Series, Summary, Termination, stats};
 
 use super::Order;
 use super::arma::Arma;
 use super::data::{Column, Data, Source, less_regression};
-use super::estimate::{Fit, covariance};
+use super::estimate::{Fit, hessian};
 use super::kalman::{Filter, System, UNINFORMED};
+use crate::numeric::linalg::dot;
 use crate::{Criteria, InSample};
 
 /// One estimate of an [`ArimaModel`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Coefficient {
     /// `ar1`, `ma1`, `sar1`, `sma1` and so on, `mean`, `drift`, or a regressor's name.
@@ -27,36 +27,37 @@ pub struct Coefficient {
     pub standard_error: f64,
 }
 
-/// What [`Arima`](super::Arima) fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What [`Arima`](super::Arima) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
+#[derive(Clone, Debug)]
 pub struct ArimaModel {
-    order: Order,
+    pub(super) order: Order,
     /// The estimation's variables, which end in the columns' coefficients.
-    variables: Vec<f64>,
-    coefficients: Vec<Coefficient>,
-    columns: Vec<Column>,
+    pub(super) variables: Vec<f64>,
+    pub(super) coefficients: Vec<Coefficient>,
+    pub(super) columns: Vec<Column>,
     /// The filter works on (value − centre) / scale, less the regression.
-    centre: f64,
-    scale: f64,
-    filter: Filter,
+    pub(super) centre: f64,
+    pub(super) scale: f64,
+    pub(super) filter: Filter,
     /// Steps from the start of the series, for the drift.
-    position: usize,
-    sigma: f64,
-    criteria: Criteria,
-    pub(super) stop: Termination,
+    pub(super) position: usize,
+    pub(super) sigma: f64,
+    pub(super) criteria: Criteria,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
-    #[serde(skip)]
-    in_sample: InSample,
+    pub(super) in_sample: InSample,
 }
 
 impl ArimaModel {
     pub(super) fn new(fit: &Fit, data: &Data) -> Self {
-        let (order, coefficients) = (fit.order, fit.coefficients());
+        let order = fit.order;
+        let coefficients = fit.coefficients();
         let (parts, regression) = order.split(&coefficients);
         let values = less_regression(&data.levels, regression);
-        let (filter, errors, squares) =
+        let Filtered { filter, errors, squares } =
             run(System::new(Arma::new(order, parts), &order.differencing()), order, &values);
-        let freedom =
+        let degrees_of_freedom =
             (fit.criteria.observations + 1).saturating_sub(fit.criteria.parameters).max(1);
         let actual = data.levels[0].iter().map(|value| data.centre + data.scale * value);
         let dropped = data.dropped.iter().map(|name| crate::regressor_dropped(name));
@@ -69,13 +70,13 @@ impl ArimaModel {
             scale: data.scale,
             filter,
             position: values.len(),
-            sigma: data.scale * (squares / freedom as f64).sqrt(),
+            sigma: data.scale * (squares / degrees_of_freedom as f64).sqrt(),
             criteria: fit.criteria,
-            stop: fit.stop,
+            termination: fit.termination,
             notes: dropped.collect(),
-            in_sample: zip(actual, errors)
-                .map(|(value, error)| (value, value - data.scale * error))
-                .collect(),
+            in_sample: InSample::new(
+                zip(actual, errors).map(|(value, error)| (value, value - data.scale * error)),
+            ),
         }
     }
 
@@ -86,8 +87,8 @@ impl ArimaModel {
         data: &Data,
         context: &Context,
     ) -> Self {
-        let scaled = DVector::from_vec(fit.coefficients());
-        let covariance = if context.is_overdue() { None } else { covariance(fit, data) };
+        let scaled = fit.coefficients();
+        let hessian = if context.is_overdue() { None } else { hessian(fit, data) };
         let parts =
             zip([("ar", -1.0), ("ma", 1.0), ("sar", -1.0), ("sma", 1.0)], self.order.degrees());
         let lags = parts.flat_map(|((name, sign), degree)| {
@@ -102,25 +103,25 @@ impl ArimaModel {
             (name.to_string(), self.scale / column.scale)
         });
         let first_column = scaled.len() - self.columns.len();
-        let report = |(place, (name, factor)): (usize, (String, f64))| {
+        let report = |(index, (name, factor)): (usize, (String, f64))| {
             // Each is a linear function of the scaled coefficients. The mean also undoes the centring.
-            let (mut weights, mut offset) = (DVector::zeros(scaled.len()), 0.0);
-            if place == first_column && self.columns[0].source == Source::Mean {
+            let mut weights = vec![0.0; scaled.len()];
+            let mut offset = 0.0;
+            if index == first_column && self.columns[0].source == Source::Mean {
                 let shifts =
                     self.columns.iter().map(|column| -self.scale * column.centre / column.scale);
                 zip(weights.iter_mut().skip(first_column), shifts)
                     .for_each(|(weight, shift)| *weight = shift);
                 offset = self.centre;
             }
-            weights[place] = factor;
-            let variance = covariance
-                .as_ref()
-                .map_or(f64::NAN, |covariance| weights.dot(&(covariance * &weights)));
-            Coefficient {
-                name,
-                value: offset + weights.dot(&scaled),
-                standard_error: variance.sqrt(),
-            }
+            weights[index] = factor;
+            let value = offset + dot(&weights, &scaled);
+            // The coefficients' covariance is twice the Hessian's inverse.
+            let variance = hessian.as_ref().map_or(f64::NAN, |hessian| {
+                let whitened = hessian.forward(weights);
+                2.0 * dot(&whitened, &whitened)
+            });
+            Coefficient { name, value, standard_error: variance.sqrt() }
         };
         self.coefficients = lags.chain(columns).enumerate().map(report).collect();
         self
@@ -157,7 +158,7 @@ impl ArimaModel {
     }
 
     /// The forecast of each coming step with the regressors at their centres, and its deviation.
-    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn points_and_deviations(&self) -> impl Iterator<Item = (f64, f64)> {
         let constant = |step: usize| match self.columns.first() {
             Some(Column { source: Source::Mean, .. }) => self.regression()[0],
             Some(Column { source: Source::Drift, scale, .. }) => {
@@ -189,7 +190,7 @@ impl ArimaModel {
         channel: impl Fn(&str) -> Result<&'a [f64]>,
     ) -> Result<Vec<f64>> {
         let len = target.len();
-        let columns = self.columns.iter().map(|column| column.values((start, len), &channel));
+        let columns = self.columns.iter().map(|column| column.values(start, len, &channel));
         Ok(less_regression(
             &[Ok(target)].into_iter().chain(columns).collect::<Result<Vec<_>>>()?,
             self.regression(),
@@ -203,22 +204,32 @@ impl ArimaModel {
     }
 }
 
-/// Filters a whole series. Returns the one-step errors, and the sum of their standardised squares.
-fn run(system: System, order: Order, values: &[f64]) -> (Filter, Vec<f64>, f64) {
+/// A filter that has run over a whole series.
+struct Filtered {
+    filter: Filter,
+    /// One step ahead.
+    errors: Vec<f64>,
+    /// Of the standardised errors.
+    squares: f64,
+}
+
+fn run(system: System, order: Order, values: &[f64]) -> Filtered {
     let (first, rest) = values.split_at(order.lost());
-    let (mut filter, mut errors, mut squares) =
-        (Filter::new(system, first), vec![f64::NAN; first.len()], 0.0);
+    let mut filter = Filter::new(system, first);
+    let mut errors = vec![f64::NAN; first.len()];
+    let mut squares = 0.0;
     for &value in rest {
         let (predicted, variance) = filter.update(value);
         let error = if variance > UNINFORMED { f64::NAN } else { value - predicted };
         squares += if error.is_nan() { 0.0 } else { error * error / variance };
         errors.push(error);
     }
-    (filter, errors, squares)
+    Filtered { filter, errors, squares }
 }
 
 impl Model for ArimaModel {
-    const KIND: &'static str = "arima";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let negated = self.filter.project().take(future.horizon()).map(|error| -error).collect();
@@ -236,16 +247,17 @@ impl Model for ArimaModel {
         point: &[f64],
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (system, uncertainties) = (&self.filter.system, self.filter.uncertainties());
+        let system = &self.filter.system;
+        let uncertainties = self.filter.uncertainties();
         let mut errors = vec![vec![0.0; self.filter.state.len()]; paths];
-        move |step, noise, values| {
+        move |step, rng, values| {
             for (value, error) in zip(values, &mut errors) {
                 for vector in uncertainties.iter().filter(|_| step == 0) {
-                    let draw = noise.normal();
+                    let draw = rng.normal();
                     zip(&mut *error, vector).for_each(|(error, element)| *error += draw * element);
                 }
                 *value = point[step] + self.sigma * system.value(error);
-                system.step(error, noise.normal());
+                system.step(error, rng.normal());
             }
         }
     }
@@ -261,28 +273,29 @@ impl Model for ArimaModel {
     /// A mean is the level of one series, so it moves to the new one's.
     fn restart(&self, series: &Series) -> Result<Self> {
         at_least(series.len(), self.order.lost())?;
-        let mut placed =
+        let mut restarted =
             Self { position: series.len(), in_sample: InSample::default(), ..self.clone() };
         if self.order.constant && self.order.differences() == 0 {
             let shift = self.scale * stats::mean(&self.errors_of(series, 0)?);
             if shift.is_nan() {
                 return Err(Error::parameter("series", "no step has a value and all regressors"));
             }
-            placed.centre += shift;
-            placed
+            restarted.centre += shift;
+            restarted
                 .coefficients
                 .iter_mut()
                 .filter(|c| c.name == "mean")
                 .for_each(|mean| mean.value += shift);
         }
-        placed.filter =
-            run(self.filter.system.clone(), self.order, &placed.errors_of(series, 0)?).0;
-        Ok(placed)
+        restarted.filter =
+            run(self.filter.system.clone(), self.order, &restarted.errors_of(series, 0)?).filter;
+        Ok(restarted)
     }
 
     fn summary(&self) -> Summary {
         let summary = Summary::new(self.order.to_string())
-            .with_termination(self.stop)
+            .with_seasons((self.order.seasonal != [0; 3]).then_some(self.order.period))
+            .with_termination(self.termination)
             .with_notes(&self.notes);
         let summary = self
             .coefficients

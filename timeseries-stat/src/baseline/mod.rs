@@ -3,6 +3,7 @@
 //! Intervals follow Hyndman and Athanasopoulos, *Forecasting: Principles and Practice*.
 
 mod mean;
+mod records;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -22,6 +23,7 @@ use walk::Walk;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("rwf"))]
 pub struct Naive;
 
 impl Forecaster for Naive {
@@ -41,7 +43,9 @@ impl Forecaster for Naive {
 /// assert_eq!(model.forecast([1.0, 8.0, 2.0, 9.0], 3)?.point(), [2.0, 9.0, 2.0]);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("snaive"))]
+#[must_use]
 pub struct SeasonalNaive {
     period: Option<usize>,
 }
@@ -53,6 +57,7 @@ impl SeasonalNaive {
     }
 
     /// Sets the season's length in steps.
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period) }
     }
@@ -74,6 +79,7 @@ impl Forecaster for SeasonalNaive {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("RandomWalkWithDrift"))]
 pub struct Drift;
 
 impl Forecaster for Drift {
@@ -90,6 +96,7 @@ impl Forecaster for Drift {
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[doc(alias("HistoricAverage", "meanf"))]
 pub struct Mean;
 
 impl Forecaster for Mean {

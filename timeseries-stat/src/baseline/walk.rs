@@ -3,31 +3,31 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Result, Series, Summary, stats};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Walk {
     /// One per phase of the season, starting with the next step's.
-    latest: VecDeque<Latest>,
-    sigma: f64,
-    drift: Option<Slope>,
-    note: Option<String>,
+    pub(super) latest: VecDeque<Latest>,
+    pub(super) sigma: f64,
+    pub(super) drift: Option<Slope>,
+    pub(super) note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Latest {
-    value: f64,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Latest {
+    pub(super) value: f64,
     /// Seasons from this value to the next step of its phase: 1 unless some are missing.
-    age: f64,
+    pub(super) age: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Slope {
-    estimate: f64,
-    standard_error: f64,
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slope {
+    pub(super) estimate: f64,
+    pub(super) standard_error: f64,
 }
 
 impl Walk {
@@ -37,7 +37,7 @@ impl Walk {
 
     pub fn seasonal(values: &[f64], period: Option<usize>) -> Self {
         let reason = match period {
-            Some(period) if moves(values, period).next().is_some() => {
+            Some(period) if changes(values, period).next().is_some() => {
                 return Self::plain(values, period);
             }
             Some(period) => format!("no two values are a season ({period} steps) apart"),
@@ -54,28 +54,29 @@ impl Walk {
         let values = series.values();
         let steps = (values.len() - 1) as f64;
         let estimate = (values[values.len() - 1] - values[0]) / steps;
-        let squares = moves(values, 1).map(|(change, age)| (change - estimate * age).powi(2) / age);
-        let count = moves(values, 1).count() as f64;
+        let squares =
+            changes(values, 1).map(|(change, age)| (change - estimate * age).powi(2) / age);
+        let count = changes(values, 1).count() as f64;
         let sigma = (squares.sum::<f64>() / (count - 1.0)).sqrt();
         let standard_error = sigma / steps.sqrt();
         Ok(Self { sigma, drift: Some(Slope { estimate, standard_error }), ..Self::naive(values) })
     }
 
     fn plain(values: &[f64], period: usize) -> Self {
-        let squares = moves(values, period).map(|(change, age)| change * change / age);
+        let squares = changes(values, period).map(|(change, age)| change * change / age);
         let sigma = stats::average(squares).sqrt();
         Self { latest: latest(values, period), sigma, drift: None, note: None }
     }
 
-    /// The value that a future step starts from, and how many seasons lie between.
-    fn origin(&self, step: usize) -> (f64, f64) {
+    /// The value that a future step starts from, at the age that it has by then.
+    fn base(&self, step: usize) -> Latest {
         let latest = self.latest[step % self.latest.len()];
-        (latest.value, latest.age + (step / self.latest.len()) as f64)
+        Latest { age: latest.age + (step / self.latest.len()) as f64, ..latest }
     }
 }
 
 /// Each change from one value to the next of its phase, with the number of seasons that it took.
-fn moves(values: &[f64], period: usize) -> impl Iterator<Item = (f64, f64)> {
+fn changes(values: &[f64], period: usize) -> impl Iterator<Item = (f64, f64)> {
     (0..period.min(values.len())).flat_map(move |phase| {
         let seen = values[phase..].iter().step_by(period).enumerate().filter(|(_, v)| !v.is_nan());
         seen.clone()
@@ -89,8 +90,8 @@ fn latest(values: &[f64], period: usize) -> VecDeque<Latest> {
     let mut previous = Latest { value: values[values.len() - 1], age: 1.0 };
     let of_phase = |phase: usize| {
         let backwards = values.iter().rev().skip(period - 1 - phase).step_by(period);
-        if let Some((missed, &value)) = backwards.enumerate().find(|(_, value)| !value.is_nan()) {
-            previous = Latest { value, age: missed as f64 + 1.0 };
+        if let Some((missing, &value)) = backwards.enumerate().find(|(_, value)| !value.is_nan()) {
+            previous = Latest { value, age: missing as f64 + 1.0 };
         }
         previous
     };
@@ -98,20 +99,21 @@ fn latest(values: &[f64], period: usize) -> VecDeque<Latest> {
 }
 
 impl Model for Walk {
-    const KIND: &'static str = "walk";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let drift = self.drift.unwrap_or_default().estimate;
-        let origins = (0..future.horizon()).map(|step| self.origin(step));
-        Ok(origins.map(|(value, age)| value + drift * age).collect())
+        let bases = (0..future.horizon()).map(|step| self.base(step));
+        Ok(bases.map(|base| base.value + drift * base.age).collect())
     }
 
     fn quantiles(&self, point: &[f64], levels: &[f64]) -> Option<Vec<Vec<f64>>> {
-        let doubt = self.drift.unwrap_or_default().standard_error;
-        let ages = (0..).map(|step| self.origin(step).1);
+        let drift_error = self.drift.unwrap_or_default().standard_error;
+        let ages = (0..).map(|step| self.base(step).age);
         Some(normal_quantiles(
             point,
-            ages.map(|age| (self.sigma * age.sqrt()).hypot(doubt * age)),
+            ages.map(|age| (self.sigma * age.sqrt()).hypot(drift_error * age)),
             levels,
         ))
     }
@@ -122,17 +124,18 @@ impl Model for Walk {
         point: &[f64],
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
-        let (period, doubt) = (self.latest.len(), self.drift.unwrap_or_default().standard_error);
-        let mut wandered = vec![0.0; period.min(point.len()) * paths];
-        let mut slope_errors = Vec::new();
-        move |step, noise, values| {
-            slope_errors.resize_with(paths, || doubt * noise.normal());
-            let age = self.origin(step).1;
+        let period = self.latest.len();
+        let drift_error = self.drift.unwrap_or_default().standard_error;
+        let mut offsets = vec![0.0; period.min(point.len()) * paths];
+        let mut drift_draws = Vec::new();
+        move |step, rng, values| {
+            drift_draws.resize_with(paths, || drift_error * rng.normal());
+            let age = self.base(step).age;
             let shock = self.sigma * if step < period { age.sqrt() } else { 1.0 };
-            let walks = wandered[step % period * paths..].iter_mut().zip(&slope_errors);
-            for (value, (walk, slope_error)) in values.iter_mut().zip(walks) {
-                *walk += shock * noise.normal();
-                *value = point[step] + *walk + slope_error * age;
+            let walks = offsets[step % period * paths..].iter_mut().zip(&drift_draws);
+            for (value, (walk, drift_draw)) in values.iter_mut().zip(walks) {
+                *walk += shock * rng.normal();
+                *value = point[step] + *walk + drift_draw * age;
             }
         }
     }
@@ -160,7 +163,10 @@ impl Model for Walk {
             (None, 1) => Summary::new("naive"),
             (None, period) => Summary::new(format!("seasonal naive[{period}]")),
         };
-        summary.with_parameter("sigma", self.sigma).with_notes(&self.note)
+        summary
+            .with_seasons([self.latest.len()])
+            .with_parameter("sigma", self.sigma)
+            .with_notes(&self.note)
     }
 
     fn is_consistent(&self) -> bool {

@@ -1,6 +1,5 @@
 //! Maximum likelihood for one form.
 
-use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 use timeseries_core::limits::at_least;
@@ -10,7 +9,7 @@ use super::likelihood::{Likelihood, SEASONS};
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Season, Trend, initial};
 use crate::Criteria;
-use crate::numeric::{Objective, minimise, tolerance_for};
+use crate::numeric::{Minimum, Objective, minimise, tolerance_for};
 use crate::seasons::LONGEST_DIRECT;
 
 /// A step that lowers −2 log-likelihood by less than this ends the search.
@@ -24,7 +23,7 @@ const MARGIN: f64 = 1e-4;
 const STARTS: [(f64, f64); 3] = [(0.1, 0.01), (0.7, 0.01), (0.9, 0.7)];
 
 /// The parameters that the user has set.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Fixed {
     pub alpha: Option<f64>,
     pub beta: Option<f64>,
@@ -45,7 +44,8 @@ impl Fixed {
                 return Err(Error::parameter(name, format!("{value} is not from 0 to 1")));
             }
         }
-        let (beta, gamma) = (self.beta.unwrap_or(0.0), self.gamma.unwrap_or(0.0));
+        let beta = self.beta.unwrap_or(0.0);
+        let gamma = self.gamma.unwrap_or(0.0);
         let alpha = self.alpha.unwrap_or(beta);
         if beta > alpha || alpha + gamma > 1.0 {
             return Err(Error::parameter("smoothing", "beta ≤ alpha ≤ 1 − gamma must hold"));
@@ -77,7 +77,8 @@ impl Fixed {
     }
 
     fn bounds(self, form: Form, variables: usize) -> Vec<(f64, f64)> {
-        let (anything, nothing) = ((f64::NEG_INFINITY, f64::INFINITY), (0.0, 0.0));
+        let anything = (f64::NEG_INFINITY, f64::INFINITY);
+        let nothing = (0.0, 0.0);
         let share =
             |fixed: Option<f64>| if fixed.is_some() { nothing } else { (MARGIN, 1.0 - MARGIN) };
         let highest_alpha = 1.0 - self.gamma.filter(|&gamma| gamma > 0.0).unwrap_or(MARGIN);
@@ -106,7 +107,7 @@ pub(super) struct Fit {
     /// The state before the first value.
     pub initial: State,
     pub criteria: Criteria,
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Context) -> Result<Fit> {
@@ -120,8 +121,10 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
     }
 
     // The search runs on data of size 1, so that it takes the same path in any unit.
-    let (mean, (low, high)) = (stats::mean(values), stats::extent(values));
-    let (centre, scale) = if form.needs_positive_data() { (0.0, mean) } else { (mean, high - low) };
+    let mean = stats::mean(values);
+    let (low, high) = stats::extent(values);
+    let centre = if form.needs_positive_data() { 0.0 } else { mean };
+    let scale = if form.needs_positive_data() { mean } else { high - low };
     let scaled: Vec<f64> = values.iter().map(|value| (value - centre) / scale).collect();
     let mut likelihood = Likelihood {
         values: &scaled,
@@ -131,7 +134,7 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
         least_variance: (1e-9 * (high - low) / scale).powi(2),
         variance: f64::NAN,
     };
-    let (x, cost, stop) = search(&mut likelihood, context)?;
+    let Minimum { x, cost, termination } = search(&mut likelihood, context)?;
 
     let n = observations as f64;
     let log_likelihood =
@@ -141,11 +144,12 @@ pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Conte
         / (n + 1.0 - criteria.parameters as f64);
     let sigma = variance.sqrt() * if form.errors == Errors::Additive { scale } else { 1.0 };
     let initial = unscale(likelihood.initial_state(&x), form.season, centre, scale);
-    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, stop })
+    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, termination })
 }
 
-fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f64, Termination)> {
-    let (form, guess) = (likelihood.form, likelihood.guess.clone());
+fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {
+    let form = likelihood.form;
+    let guess = likelihood.guess.clone();
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
     // A long season stays as guessed, since each step costs the square of the variables.
     let seasons = if form.period <= LONGEST_DIRECT { form.period - 1 } else { 0 };
@@ -156,8 +160,9 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
         start.map(|(value, &(low, high))| value.clamp(low, high)).collect()
     };
 
-    let mut best: Option<(Vec<f64>, f64, Termination)> = None;
-    let (mut tried, tolerance) = (Vec::new(), tolerance_for(TOLERANCE, likelihood.values.len()));
+    let mut best: Option<Minimum> = None;
+    let mut tried = Vec::new();
+    let tolerance = tolerance_for(TOLERANCE, likelihood.values.len());
     for (alpha, beta_share) in STARTS {
         // A start that differs from an earlier one only in what is fixed adds nothing.
         let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
@@ -171,9 +176,9 @@ fn search(likelihood: &mut Likelihood, context: &Context) -> Result<(Vec<f64>, f
             // A trend can carry a forecast below 0, or make the form unstable.
             x = start(alpha, 0.0, 0.0);
         }
-        let (cost, stop) = minimise(likelihood, &mut x, &bounds, tolerance, context)?;
-        if cost < best.as_ref().map_or(f64::INFINITY, |best| best.1 - TOLERANCE) {
-            best = Some((x, cost, stop));
+        let minimum = minimise(likelihood, x, &bounds, tolerance, context)?;
+        if minimum.cost < best.as_ref().map_or(f64::INFINITY, |best| best.cost - TOLERANCE) {
+            best = Some(minimum);
         }
     }
     best.ok_or_else(|| Error::Numerical(format!("{form} has no stable fit to this series")))
@@ -184,10 +189,12 @@ fn unscale(mut state: State, season: Season, centre: f64, scale: f64) -> State {
     let mean = stats::mean(&state.seasons);
     if season == Season::Multiplicative {
         state.seasons.iter_mut().for_each(|value| *value /= mean);
-        (state.level, state.slope) = (state.level * mean * scale, state.slope * mean * scale);
+        state.level = state.level * mean * scale;
+        state.slope = state.slope * mean * scale;
     } else {
         state.seasons.iter_mut().for_each(|value| *value = (*value - mean) * scale);
-        (state.level, state.slope) = ((state.level + mean) * scale + centre, state.slope * scale);
+        state.level = (state.level + mean) * scale + centre;
+        state.slope *= scale;
     }
     state
 }

@@ -12,13 +12,11 @@
 //! The kind of error changes only the likelihood. No season is an additive one of length 1 that
 //! stays 0, and no trend is a slope that stays 0.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Form, Season};
 use crate::numeric::polynomial::has_roots_beyond;
 
 /// The smoothing parameters. Those that a form lacks are 0, or 1 for `phi`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Smoothing {
     /// The share of an error that goes into the level.
@@ -50,12 +48,12 @@ impl Smoothing {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct State {
     pub level: f64,
     pub slope: f64,
     pub seasons: Vec<f64>,
-    /// The place in `seasons` of the next step.
+    /// The index in `seasons` of the next step.
     pub phase: usize,
 }
 
@@ -70,7 +68,8 @@ pub(super) struct Prediction {
 impl State {
     #[inline(always)]
     pub fn predict(&self, season_kind: Season, phi: f64) -> Prediction {
-        let (base, season) = (self.level + phi * self.slope, self.seasons[self.phase]);
+        let base = self.level + phi * self.slope;
+        let season = self.seasons[self.phase];
         let value =
             if season_kind == Season::Multiplicative { base * season } else { base + season };
         Prediction { base, season, value }

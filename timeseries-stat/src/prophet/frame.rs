@@ -9,14 +9,18 @@ pub(super) const DAY: f64 = 86_400.0;
 /// Times, with the values that are known for them in advance: regressors, conditions, `cap` and
 /// `floor`.
 #[derive(Clone, Debug)]
+#[doc(alias("make_future_dataframe"))]
+#[must_use]
 pub struct Frame {
     /// For a series without times, a second per step from the start of Unix time.
     pub(super) times: Vec<Timestamp>,
     pub(super) zone: TimeZone,
     pub(super) columns: Vec<(String, Vec<f64>)>,
     pub(super) is_dated: bool,
-    /// The seasons of the series that this was made from, in its [unit](Self::unit) and in steps.
-    pub(super) seasons: Option<Vec<(f64, usize)>>,
+    /// The mean step of the series that this was made from, in its [unit](Self::unit).
+    pub(super) step: Option<f64>,
+    /// That series' seasons, in steps.
+    pub(super) seasons: Vec<usize>,
     /// Whether the series' step has seasons, which were declared away.
     pub(super) is_deseasonalised: bool,
 }
@@ -24,13 +28,15 @@ pub struct Frame {
 impl Frame {
     /// At these times, with the calendar of UTC.
     pub fn new(times: impl IntoIterator<Item = Timestamp>) -> Self {
-        let (times, zone) = (times.into_iter().collect(), TimeZone::UTC);
+        let times = times.into_iter().collect();
+        let zone = TimeZone::UTC;
         Self {
             times,
             zone,
             columns: Vec::new(),
             is_dated: true,
-            seasons: None,
+            step: None,
+            seasons: Vec::new(),
             is_deseasonalised: false,
         }
     }
@@ -43,11 +49,11 @@ impl Frame {
         if let [first, .., last] = frame.times[..] {
             let step =
                 last.duration_since(first).as_secs_f64() / frame.unit() / (series.len() - 1) as f64;
-            let (declared, usual) =
-                (series.seasons(), Series::from([]).on(series.timeline().clone()).seasons());
+            let declared = series.seasons();
+            let usual = Series::from([]).on(series.timeline().clone()).seasons();
             frame.is_deseasonalised = declared.is_empty() && !usual.is_empty();
-            frame.seasons =
-                Some(declared.into_iter().map(|period| (period as f64 * step, period)).collect());
+            frame.step = Some(step);
+            frame.seasons = declared;
         }
         frame
     }
@@ -74,9 +80,13 @@ impl Frame {
     }
 
     /// Adds a value for each time.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] unless there is one value for each time.
     pub fn with_column(mut self, name: &str, values: Vec<f64>) -> Result<Self> {
         if values.len() != self.times.len() {
-            let (expected, given) = (self.times.len(), values.len());
+            let expected = self.times.len();
+            let given = values.len();
             return Err(Error::LengthMismatch {
                 what: format!("the column `{name}`"),
                 expected,
@@ -91,6 +101,11 @@ impl Frame {
     /// The seconds in the unit that periods are given in: a day, or one step.
     pub(super) fn unit(&self) -> f64 {
         if self.is_dated { DAY } else { 1.0 }
+    }
+
+    /// Each of the series' seasons: its period in the [unit](Self::unit), and in steps.
+    pub(super) fn declared_seasons(&self) -> impl Iterator<Item = (f64, usize)> {
+        self.seasons.iter().filter_map(|&steps| Some((steps as f64 * self.step?, steps)))
     }
 
     pub(super) fn column(&self, name: &str) -> Result<&[f64]> {

@@ -7,6 +7,7 @@ mod frame;
 mod lasso;
 mod model;
 mod posterior;
+mod records;
 mod settings;
 mod simulate;
 #[cfg(test)]
@@ -14,10 +15,10 @@ mod tests;
 mod trend;
 
 pub use frame::Frame;
-pub use model::{Changepoint, Components, ProphetModel};
+pub use model::{Changepoint, Component, Components, ProphetModel};
 pub use settings::{BuiltIn, Growth, Mode, Prophet, Regressor, Seasonality};
 pub use timeseries_core::Holiday;
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 impl Prophet {
     /// Fits to values at any times, in any order. NaN values are skipped.
@@ -27,11 +28,16 @@ impl Prophet {
     /// use timeseries_stat::prophet::{Frame, Prophet};
     ///
     /// let at = |seconds: &[i64]| Frame::new(seconds.iter().map(|&s| Timestamp::constant(s, 0)));
-    /// let (times, values) = (at(&[0, 7, 19, 20, 45]), [1.0, 8.0, 20.0, 21.0, 46.0]);
+    /// let times = at(&[0, 7, 19, 20, 45]);
+    /// let values = [1.0, 8.0, 20.0, 21.0, 46.0];
     /// let model = Prophet::new().fit_at(&times, &values, &Context::new(1))?;
     /// assert!((model.components(&at(&[100]))?.total[0] - 101.0).abs() < 1e-3);
     /// # Ok::<(), timeseries_core::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`](timeseries_core::Error::LengthMismatch) unless there is one value
+    /// for each time, and otherwise those of [`Forecaster::fit`].
     pub fn fit_at(&self, frame: &Frame, values: &[f64], context: &Context) -> Result<ProphetModel> {
         self.check()?;
         ProphetModel::estimate(self, frame, values, None, context)
@@ -63,4 +69,8 @@ impl Forecaster for Prophet {
     ) -> Result<Box<dyn Fitted>> {
         self.fit_from(previous.find(), series, context)
     }
+}
+
+impl TypedForecaster for Prophet {
+    type Model = ProphetModel;
 }

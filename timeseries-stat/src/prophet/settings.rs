@@ -35,7 +35,7 @@ pub(super) const MAX_COEFFICIENTS: usize = 1000;
 ///
 /// ```
 /// use timeseries_core::{Context, Forecaster, Series, Step, Timeline};
-/// use timeseries_stat::prophet::{Growth, Prophet, ProphetModel};
+/// use timeseries_stat::prophet::{Growth, Prophet};
 ///
 /// let days = Timeline::new("2026-01-01T00:00:00Z".parse()?, Step::hours(24));
 /// let used = |day: i32| 100.0 / (1.0 + (-0.05 * f64::from(day - 60)).exp()) + f64::from(day % 7);
@@ -45,7 +45,8 @@ pub(super) const MAX_COEFFICIENTS: usize = 1000;
 /// assert!(fitted.forecast(&90.into())?.point().iter().all(|&used| used < 110.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct Prophet {
     pub(super) growth: Growth,
     pub(super) cap: Option<f64>,
@@ -68,6 +69,7 @@ pub struct Prophet {
 
 /// The shape of the trend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Growth {
     /// Straight between changepoints.
     Linear,
@@ -79,6 +81,7 @@ pub enum Growth {
 
 /// How a term joins the trend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum Mode {
     /// It is added, in the data's units.
     Additive,
@@ -88,6 +91,7 @@ pub enum Mode {
 
 /// Whether the yearly, weekly or daily season is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub enum BuiltIn {
     /// If the history is long and fine enough.
     Auto,
@@ -100,7 +104,8 @@ pub enum BuiltIn {
 }
 
 /// A season of your own, for [`Prophet::add_seasonality`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct Seasonality {
     pub(super) name: String,
     pub(super) period: f64,
@@ -111,7 +116,9 @@ pub struct Seasonality {
 }
 
 /// The settings of one regressor, for [`Prophet::add_regressor`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[doc(alias("exogenous", "covariate", "xreg"))]
+#[must_use]
 pub struct Regressor {
     pub(super) name: String,
     pub(super) prior_scale: Option<f64>,
@@ -256,10 +263,15 @@ impl Prophet {
         }
         let scales =
             [self.changepoint_prior_scale, self.seasonality_prior_scale, self.holidays_prior_scale];
-        let own = self.seasonalities.iter().map(|season| season.prior_scale);
-        let own = own.chain(self.regressors.iter().map(|regressor| regressor.prior_scale));
-        let own = own.chain(self.holidays.iter().map(|holiday| holiday.prior_scale));
-        if !scales.into_iter().chain(own.flatten()).all(|scale| (1e-12..=1e12).contains(&scale)) {
+        let overrides = self.seasonalities.iter().map(|season| season.prior_scale);
+        let overrides =
+            overrides.chain(self.regressors.iter().map(|regressor| regressor.prior_scale));
+        let overrides = overrides.chain(self.holidays.iter().map(|holiday| holiday.prior_scale));
+        if !scales
+            .into_iter()
+            .chain(overrides.flatten())
+            .all(|scale| (1e-12..=1e12).contains(&scale))
+        {
             return Err(Error::parameter("prior scale", "it must be from 1e-12 to 1e12"));
         }
         if self

@@ -2,14 +2,11 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
-use timeseries_core::persist::{Registry, Saved};
+use timeseries_core::persist::{Record, Registry, Saved};
 use timeseries_core::preprocess::{FittedTransform, Transform};
 use timeseries_core::{Forecast, Request, Result, Series, Summary, stats};
 
 use super::Stl;
-
-const KIND: &str = "seasonal-adjustment";
 
 /// However many cycles there are, the usual seasonal windows average about this many.
 const EFFECTIVE_CYCLES: f64 = 7.0;
@@ -29,12 +26,12 @@ impl Transform for Stl {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Adjustment {
-    stl: Stl,
-    /// Each season's last cycle, and the place in it of the next step.
-    cycles: Vec<(Vec<f64>, usize)>,
-    too_long: Vec<usize>,
+#[derive(Clone, Debug)]
+pub(super) struct Adjustment {
+    pub(super) stl: Stl,
+    /// Each season's last cycle, and the index in it of the next step.
+    pub(super) cycles: Vec<(Vec<f64>, usize)>,
+    pub(super) too_long: Vec<usize>,
 }
 
 impl Adjustment {
@@ -63,19 +60,19 @@ impl FittedTransform for Adjustment {
         // that noise and the intervals would miss it. So each season is shrunk by its part that is
         // noise, and each value is adjusted as if the season had been estimated without it.
         let present = (series.len() - series.missing()) as f64;
-        let own_share =
-            |period: usize| 1.0 / (present / period as f64).clamp(2.0, EFFECTIVE_CYCLES);
-        let left: f64 = parts.seasons().map(|(period, _)| 1.0 - own_share(period)).product();
-        let counted = Vec::from_iter(
+        let leverage = |period: usize| 1.0 / (present / period as f64).clamp(2.0, EFFECTIVE_CYCLES);
+        let left: f64 = parts.seasons().map(|(period, _)| 1.0 - leverage(period)).product();
+        let residuals = Vec::from_iter(
             zip(parts.remainder(), &parts.weights).map(|(rest, weight)| rest * weight / left),
         );
-        let noise = stats::deviation(&counted).powi(2) * left;
+        let noise_variance = stats::deviation(&residuals).powi(2) * left;
         let mut adjusted = values.to_vec();
         self.cycles.clear();
         for (period, season) in parts.seasons() {
-            let (share, size) = (own_share(period), stats::deviation(season).powi(2));
-            let kept = (1.0 - share * noise / size).max(0.0);
-            for (value, (season, error)) in zip(&mut adjusted, zip(season, &counted)) {
+            let share = leverage(period);
+            let season_variance = stats::deviation(season).powi(2);
+            let kept = (1.0 - share * noise_variance / season_variance).max(0.0);
+            for (value, (season, error)) in zip(&mut adjusted, zip(season, &residuals)) {
                 *value -= kept * (season - share * error);
             }
             self.cycles.push((
@@ -106,25 +103,26 @@ impl FittedTransform for Adjustment {
             self.cycles.iter().map(|(cycle, _)| cycle.len().to_string()).collect();
         if !periods.is_empty() {
             summary.model = format!("MSTL[{}] + {}", periods.join(","), summary.model);
-            let kind =
-                if self.stl.rounds().1 > 0 { "robust decomposition" } else { "decomposition" };
+            let (_, outer_rounds) = self.stl.rounds();
+            let kind = if outer_rounds > 0 { "robust decomposition" } else { "decomposition" };
             summary
                 .notes
                 .push(format!("seasons of {} steps are modelled by {kind}", periods.join(" and ")));
         }
         summary
+            .with_seasons(self.cycles.iter().map(|(cycle, _)| cycle.len()))
             .with_notes(self.too_long.iter().map(|&period| crate::seasons::too_short_for(period)))
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::new(KIND, self)
+        Saved::of(self)
     }
 }
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with_transform(KIND, |saved| {
-        saved.state_if(|own: &Adjustment| {
-            own.cycles.iter().all(|(cycle, phase)| *phase < cycle.len())
+    registry.with_transform(Adjustment::KIND, |saved| {
+        saved.record_if(|adjustment: &Adjustment| {
+            adjustment.cycles.iter().all(|(cycle, phase)| *phase < cycle.len())
         })
     })
 }

@@ -6,6 +6,7 @@ mod decomposition;
 mod loess;
 mod mstl;
 mod passes;
+mod records;
 #[cfg(test)]
 mod tests;
 
@@ -36,7 +37,8 @@ use timeseries_core::{Error, Result, Series};
 /// assert!((parts.season(3).expect("it was asked for")[48] - 6.0).abs() < 0.01);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Stl {
     periods: Option<Vec<usize>>,
     seasonal_window: Option<usize>,
@@ -52,6 +54,7 @@ impl Stl {
     }
 
     /// Sets the seasons' lengths in steps.
+    #[doc(alias("season_length"))]
     pub fn periods(self, periods: impl IntoIterator<Item = usize>) -> Self {
         let mut periods = Vec::from_iter(periods);
         periods.sort_unstable();
@@ -81,6 +84,11 @@ impl Stl {
     }
 
     /// Decomposes `series`. Without a season, only the trend is smoothed out.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] or [`Error::TooLarge`] if a setting is out of range,
+    /// [`Error::TooShort`] if the series does not hold the longest period twice, and those of
+    /// [`Series::check`].
     pub fn decompose(&self, series: &Series) -> Result<Decomposition> {
         self.check()?;
         series.check()?;

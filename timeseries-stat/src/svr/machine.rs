@@ -6,9 +6,10 @@
 
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVectorView};
-use serde::{Deserialize, Serialize};
+use ndarray::Array2;
 use timeseries_core::{Context, Result, Termination, stats};
+
+use crate::numeric::linalg::{add_scaled, rows};
 
 /// The optimum counts as reached when no pair can gain more than this per unit of weight.
 const TOLERANCE: f64 = 1e-4;
@@ -21,14 +22,14 @@ pub(super) struct Settings {
     pub gamma: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Machine {
     /// The support vectors, one after another.
-    vectors: Vec<f64>,
+    pub(super) vectors: Vec<f64>,
     pub weights: Vec<f64>,
-    bias: f64,
-    gamma: f64,
-    pub stop: Termination,
+    pub(super) bias: f64,
+    pub(super) gamma: f64,
+    pub termination: Termination,
 }
 
 impl Machine {
@@ -39,11 +40,13 @@ impl Machine {
         settings: Settings,
         context: &Context,
     ) -> Result<Self> {
-        let (count, Settings { c, epsilon, gamma }) = (targets.len(), settings);
+        let count = targets.len();
+        let Settings { c, epsilon, gamma } = settings;
         let width = inputs.len() / count;
-        let mut kernel = Kernel::new(DMatrix::from_row_slice(count, width, inputs), gamma);
+        let mut kernel = Kernel::new(inputs, width, gamma);
         // Each example's target less its prediction without the bias.
-        let (mut weights, mut errors) = (vec![0.0; count], targets.to_vec());
+        let mut weights = vec![0.0; count];
+        let mut errors = targets.to_vec();
         // What raising a weight gains, and what lowering it loses, is its error plus these.
         let offsets = |weight: f64| {
             let up = if weight < 0.0 {
@@ -65,7 +68,8 @@ impl Machine {
         let (mut ups, mut downs): (Vec<f64>, Vec<f64>) =
             weights.iter().map(|&weight| offsets(weight)).unzip();
 
-        let (mut stop, mut bias) = (Termination::IterationLimit, 0.0);
+        let mut termination = Termination::IterationLimit;
+        let mut bias = 0.0;
         for _ in 0..STEPS_PER_EXAMPLE * count.max(100) {
             context.check()?;
             let (raised, gain) = largest(zip(&errors, &ups).map(|(error, up)| error + up));
@@ -73,24 +77,26 @@ impl Machine {
                 .fold(f64::INFINITY, |least, (error, down)| least.min(error + down));
             bias = gain.midpoint(least_loss);
             if gain - least_loss < TOLERANCE || context.is_overdue() {
-                stop = if context.is_overdue() {
+                termination = if context.is_overdue() {
                     Termination::Deadline
                 } else {
                     Termination::Converged
                 };
                 break;
             }
-            let bend = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);
+            let curvature = |similarity: f32| (2.0 - 2.0 * f64::from(similarity)).max(1e-12);
             let slopes = zip(&errors, &downs).map(|(error, down)| (gain - error - down).max(0.0));
-            let (lowered, _) =
-                largest(zip(slopes, kernel.row(raised)).map(|(slope, &k)| slope * slope / bend(k)));
+            let (lowered, _) = largest(
+                zip(slopes, kernel.row(raised)).map(|(slope, &k)| slope * slope / curvature(k)),
+            );
 
             // The cost has a kink at 0, so a step ends there at the latest.
             let ceiling = if weights[raised] < 0.0 { 0.0 } else { c };
             let floor = if weights[lowered] > 0.0 { 0.0 } else { -c };
-            let (room_up, room_down) = (ceiling - weights[raised], weights[lowered] - floor);
+            let room_up = ceiling - weights[raised];
+            let room_down = weights[lowered] - floor;
             let ideal =
-                (gain - errors[lowered] - downs[lowered]) / bend(kernel.row(raised)[lowered]);
+                (gain - errors[lowered] - downs[lowered]) / curvature(kernel.row(raised)[lowered]);
             let step = ideal.min(room_up).min(room_down);
             for (example, change, room, edge) in
                 [(raised, step, room_up, ceiling), (lowered, -step, room_down, floor)]
@@ -108,7 +114,7 @@ impl Machine {
         let vectors = zip(inputs.chunks(width), &weights).filter(|(_, weight)| **weight != 0.0);
         let vectors = vectors.flat_map(|(input, _)| input).copied().collect();
         weights.retain(|&weight| weight != 0.0);
-        Ok(Self { vectors, weights, bias, gamma, stop })
+        Ok(Self { vectors, weights, bias, gamma, termination })
     }
 
     pub fn predict(&self, input: &[f64]) -> f64 {
@@ -120,31 +126,33 @@ impl Machine {
     }
 }
 
-/// The first of the largest values, with its place.
+/// The first of the largest values, with its index.
 fn largest(values: impl Iterator<Item = f64>) -> (usize, f64) {
-    values
-        .enumerate()
-        .fold((0, f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
+    let larger = |best @ (_, most), next @ (_, value)| if value > most { next } else { best };
+    values.enumerate().fold((0, f64::NEG_INFINITY), larger)
 }
 
 /// Rows of the kernel matrix, each computed when first needed. f32 halves their memory.
 struct Kernel {
-    examples: DMatrix<f64>,
+    /// A column per example.
+    examples: Array2<f64>,
     squares: Vec<f64>,
     rows: Vec<Vec<f32>>,
     gamma: f64,
 }
 
 impl Kernel {
-    fn new(examples: DMatrix<f64>, gamma: f64) -> Self {
-        let squares = examples.row_iter().map(|example| example.norm_squared()).collect();
-        Self { rows: vec![Vec::new(); examples.nrows()], examples, squares, gamma }
+    fn new(inputs: &[f64], width: usize, gamma: f64) -> Self {
+        let count = inputs.len() / width;
+        let examples = Array2::from_shape_fn((width, count), |(lag, i)| inputs[i * width + lag]);
+        let squares = inputs.chunks(width).map(|input| input.iter().map(|x| x * x).sum()).collect();
+        Self { rows: vec![Vec::new(); count], examples, squares, gamma }
     }
 
     fn row(&mut self, example: usize) -> &[f32] {
         if self.rows[example].is_empty() {
-            let own: Vec<f64> = self.examples.row(example).iter().copied().collect();
-            let products = &self.examples * DVectorView::from(&own[..]);
+            let mut products = vec![0.0; self.squares.len()];
+            rows(&self.examples).for_each(|lag| add_scaled(&mut products, lag[example], lag));
             let distances = zip(&products, &self.squares)
                 .map(|(p, square)| square + self.squares[example] - 2.0 * p);
             self.rows[example] =

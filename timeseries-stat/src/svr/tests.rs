@@ -15,7 +15,8 @@ fn the_solver_agrees_with_scikit_learn() {
         predictions: Vec<f64>,
     }
     for case in reference::cases::<Case>("svr") {
-        let (series, [c, epsilon, gamma]) = (reference::series(&case.series), case.settings);
+        let series = reference::series(&case.series);
+        let [c, epsilon, gamma] = case.settings;
         let values: Vec<f64> =
             series.values().iter().map(|y| y / stats::deviation(series.values())).collect();
         let windows: Vec<&[f64]> = values.windows(6).collect();
@@ -26,7 +27,10 @@ fn the_solver_agrees_with_scikit_learn() {
             Machine::train(&inputs, &targets, Settings { c, epsilon, gamma }, &Context::new(1))
                 .unwrap();
 
-        assert_eq!((machine.stop, machine.weights.len()), (Termination::Converged, case.vectors));
+        assert_eq!(
+            (machine.termination, machine.weights.len()),
+            (Termination::Converged, case.vectors)
+        );
         for (window, expected) in test.iter().zip(case.predictions) {
             approx::assert_abs_diff_eq!(machine.predict(&window[..5]), expected, epsilon = 1e-3);
         }

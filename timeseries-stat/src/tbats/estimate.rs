@@ -3,13 +3,15 @@
 use std::f64::consts::TAU;
 use std::iter::zip;
 
-use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use timeseries_core::{Context, Result, Series, Termination, stats};
 
 use super::box_cox::Scale;
 use super::structure::{LAMBDA, Structure};
+use crate::numeric::linalg::rows;
 use crate::numeric::{
-    Gram, LeastSquares, Objective, Quadratic, Regression, minimise, tolerance_for,
+    Gram, LeastSquares, Minimum, NormalEquations, Objective, Quadratic, Regression, minimise,
+    tolerance_for,
 };
 use crate::{Criteria, seasons};
 
@@ -38,7 +40,7 @@ pub(super) struct Fit {
     pub x: Vec<f64>,
     pub scale: Scale,
     pub criteria: Criteria,
-    pub stop: Termination,
+    pub termination: Termination,
 }
 
 /// Estimates everything. `start` holds the variables before the initial state.
@@ -48,15 +50,16 @@ pub(super) fn estimate(
     data: &Data,
     context: &Context,
 ) -> Result<Fit> {
-    let (bounds, scale) =
-        (structure.bounds(), Scale::of(data.values, structure.box_cox.then_some(1.0))?);
+    let bounds = structure.bounds();
+    let scale = Scale::of(data.values, structure.box_cox.then_some(1.0))?;
     let mut x: Vec<f64> =
         zip(start, &bounds).map(|(value, &(low, high))| value.clamp(low, high)).collect();
-    x.extend(seed_regression(structure, &x, data)?.0.coefficients());
+    let (regression, _) = seed_regression(structure, &x, data)?;
+    x.extend(regression.coefficients());
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
-    let (cost, stop) = minimise(
+    let Minimum { x, cost, termination } = minimise(
         &mut likelihood,
-        &mut x,
+        x,
         &bounds,
         tolerance_for(TOLERANCE, data.values.len()),
         context,
@@ -67,7 +70,7 @@ pub(super) fn estimate(
     let log_likelihood = -0.5 * (cost + n * (1.0 + TAU.ln())) - n * scale.unit.ln();
     let criteria = Criteria { log_likelihood, parameters: structure.estimates(), observations };
     let scale = Scale { lambda: scale.lambda.and(Some(x[LAMBDA])), ..scale };
-    Ok(Fit { structure: structure.clone(), x, scale, criteria, stop })
+    Ok(Fit { structure: structure.clone(), x, scale, criteria, termination })
 }
 
 /// The regression that gives the best initial state for the other variables in `x`, and the sum of
@@ -82,9 +85,10 @@ pub(super) fn seed_regression(
     let scale = Scale::of(data.values, structure.box_cox.then_some(1.0))?;
     let mut likelihood = Likelihood { structure, data, squares: squares(structure, data, scale) };
     likelihood.squares.cost(&x);
-    let (square, right) = likelihood.normal_equations(&x, &[]);
+    let mut equations = likelihood.normal_equations(&x, &[]);
+    equations.right_side.iter_mut().for_each(|element| *element = -*element);
     let total = likelihood.squares.latest().iter().map(|error| error * error).sum();
-    Ok((Regression::new((square, -right)), total))
+    Ok((Regression::new(equations), total))
 }
 
 fn squares(
@@ -92,7 +96,9 @@ fn squares(
     data: &Data,
     scale: Scale,
 ) -> LeastSquares<impl FnMut(&[f64], &mut Vec<f64>) -> usize> {
-    let (present, mut scaled, mut scaled_at) = (data.present(), Vec::new(), f64::NAN);
+    let present = data.present();
+    let mut scaled = Vec::new();
+    let mut scaled_at = f64::NAN;
     let lowest = if structure.box_cox { stats::extent(data.values).0 } else { f64::MIN };
     LeastSquares::new(move |x: &[f64], errors: &mut Vec<f64>| {
         if std::mem::replace(&mut scaled_at, x[LAMBDA]) != x[LAMBDA] {
@@ -105,7 +111,7 @@ fn squares(
         let counts = data.values.iter().map(|value| f64::from(!value.is_nan()));
         errors.extend(
             zip(&scaled, counts)
-                .map(|(&value, counts)| counts * system.observe(&mut state, value).1),
+                .map(|(&value, counts)| counts * system.observe(&mut state, value).innovation),
         );
         present
     })
@@ -118,16 +124,19 @@ struct Likelihood<'a, F> {
 }
 
 impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Likelihood<'_, F> {
-    /// JᵀJ and Jᵀr for the variables at `places` followed by the initial state. The first get
+    /// JᵀJ and Jᵀr for the variables at `indices` followed by the initial state. The first get
     /// differences; the state, which is most of the variables, has exact derivatives.
-    fn normal_equations(&mut self, x: &[f64], places: &[usize]) -> (DMatrix<f64>, DVector<f64>) {
-        let (differences, system) = (self.squares.jacobian(x, places), self.structure.system(x));
-        let (errors, mut gram) = (self.squares.latest(), Gram::new(places.len() + system.size()));
+    fn normal_equations(&mut self, x: &[f64], indices: &[usize]) -> NormalEquations {
+        let differences = self.squares.derivatives(x, indices);
+        let system = self.structure.system(x);
+        let errors = self.squares.latest();
+        let mut gram = Gram::new(indices.len() + system.size());
         let has_slope = f64::from(self.structure.trend != crate::ets::Trend::None);
+        let by_variable = rows(&differences);
         system.sensitivities(errors.len(), |step, of_seeds| {
             if !self.data.values[step].is_nan() {
-                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(places.len());
-                zip(first, differences.row(step)).for_each(|(to, from)| *to = *from);
+                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(indices.len());
+                zip(first, by_variable.clone()).for_each(|(to, from)| *to = from[step]);
                 seeds[..of_seeds.len()].copy_from_slice(of_seeds);
                 seeds[1] *= has_slope;
                 gram.push(errors[step]);
@@ -149,18 +158,18 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Objective for Likelihood<'_, F> {
     }
 
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
-        let (bounds, seeds) = (self.structure.bounds(), self.structure.seeds());
-        let mut places: Vec<usize> =
-            (0..seeds.start).filter(|&place| bounds[place].0 < bounds[place].1).collect();
-        let (square, right) = self.normal_equations(x, &places);
-        places.extend(seeds);
-        let (mut all_squares, mut all_rights) =
-            (DMatrix::zeros(x.len(), x.len()), DVector::zeros(x.len()));
-        for (column, &place) in places.iter().enumerate() {
-            all_rights[place] = right[column];
-            zip(&places, square.column(column))
-                .for_each(|(&other, &value)| all_squares[(other, place)] = value);
+        let bounds = self.structure.bounds();
+        let seeds = self.structure.seeds();
+        let is_free = |&index: &usize| matches!(bounds[index], (low, high) if low < high);
+        let mut indices: Vec<usize> = (0..seeds.start).filter(is_free).collect();
+        let of_free = self.normal_equations(x, &indices);
+        indices.extend(seeds);
+        let mut matrix = Array2::zeros((x.len(), x.len()));
+        let mut right_side = vec![0.0; x.len()];
+        for (&i, (row, right)) in zip(&indices, zip(rows(&of_free.matrix), of_free.right_side)) {
+            right_side[i] = right;
+            zip(&indices, row).for_each(|(&j, &element)| matrix[[i, j]] = element);
         }
-        self.squares.shape((all_squares, all_rights))
+        self.squares.quadratic(NormalEquations { matrix, right_side })
     }
 }

@@ -4,6 +4,7 @@
 mod box_cox;
 mod estimate;
 mod model;
+mod records;
 mod search;
 mod structure;
 mod system;
@@ -11,9 +12,8 @@ mod system;
 mod tests;
 
 pub use model::TbatsModel;
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::{MAX_POINTS, at_most};
-use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::ets::Trend;
 
@@ -40,7 +40,9 @@ use crate::ets::Trend;
 /// assert!((forecast.point()[49] - tide(249)).abs() < 1e-3);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
+#[doc(alias("AutoTBATS", "bats"))]
+#[must_use]
 pub struct Tbats {
     periods: Option<Vec<f64>>,
     harmonics: Option<Vec<usize>>,
@@ -56,6 +58,7 @@ impl Tbats {
     }
 
     /// Sets the seasons' lengths in steps, shortest first.
+    #[doc(alias("season_length"))]
     pub fn periods(self, periods: impl Into<Vec<f64>>) -> Self {
         Self { periods: Some(periods.into()), ..self }
     }
@@ -107,4 +110,8 @@ impl Forecaster for Tbats {
         self.check()?;
         timeseries_core::model::fit(series, context, |series| search::best(self, series, context))
     }
+}
+
+impl TypedForecaster for Tbats {
+    type Model = TbatsModel;
 }

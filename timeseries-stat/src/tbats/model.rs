@@ -2,49 +2,50 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Result, Series, Summary, Termination, stats};
 
 use super::box_cox::Scale;
 use super::estimate::{Data, Fit, seed_regression};
 use super::structure::{GAMMAS, Structure};
-use super::system::{State, System};
+use super::system::{Outcome, State, System};
 use crate::ets::Trend;
 use crate::{Criteria, InSample};
 
-/// What [`Tbats`](super::Tbats) fits. Get it from a fitted model with `find`. Its summary lists the
+/// What [`Tbats`](super::Tbats) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed). Its summary lists the
 /// smoothing parameters and the errors' coefficients.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct TbatsModel {
-    structure: Structure,
+    pub(super) structure: Structure,
     /// The variables before the initial state.
-    variables: Vec<f64>,
-    system: System,
-    scale: Scale,
-    state: State,
+    pub(super) variables: Vec<f64>,
+    pub(super) system: System,
+    pub(super) scale: Scale,
+    pub(super) state: State,
     /// On the model's own scale.
-    sigma: f64,
-    criteria: Criteria,
-    stop: Termination,
+    pub(super) sigma: f64,
+    pub(super) criteria: Criteria,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
-    #[serde(skip)]
-    in_sample: InSample,
+    pub(super) in_sample: InSample,
 }
 
 impl TbatsModel {
     /// The model at the end of the `values` that `fit` was estimated from.
     pub(super) fn new(fit: &Fit, values: &[f64]) -> Self {
-        let Fit { structure, mut x, scale, criteria, stop } = fit.clone();
+        let Fit { structure, mut x, scale, criteria, termination } = fit.clone();
         let system = structure.system(&x);
-        let (mut state, mut squares) = (system.start(x.split_off(structure.seeds().start)), 0.0);
+        let mut state = system.start(x.split_off(structure.seeds().start));
+        let mut squares = 0.0;
         let filter = |&value: &f64| {
-            let (forecast, error) = system.observe(&mut state, scale.apply(value));
-            squares += error * error;
+            let Outcome { forecast, innovation } = system.observe(&mut state, scale.apply(value));
+            squares += innovation * innovation;
             (value, scale.undo(forecast))
         };
-        let in_sample = values.iter().map(filter).collect();
+        let in_sample = InSample::new(values.iter().map(filter));
         let sigma = (squares
             / (criteria.observations + 1).saturating_sub(criteria.parameters).max(1) as f64)
             .sqrt();
@@ -56,7 +57,7 @@ impl TbatsModel {
             state,
             sigma,
             criteria,
-            stop,
+            termination,
             notes: Vec::new(),
             in_sample,
         }
@@ -83,14 +84,14 @@ impl TbatsModel {
     }
 
     /// The forecast of each coming step, and the distance from it to one deviation above.
-    pub(super) fn outlook(&self) -> impl Iterator<Item = (f64, f64)> {
+    pub(super) fn points_and_deviations(&self) -> impl Iterator<Item = (f64, f64)> {
         zip(self.project(self.state.clone()), self.deviations()).map(|(centre, deviation)| {
             (self.scale.undo(centre), self.scale.undo(centre + deviation) - self.scale.undo(centre))
         })
     }
 
     fn project(&self, mut state: State) -> impl Iterator<Item = f64> {
-        std::iter::repeat_with(move || self.system.step(&mut state, |_| 0.0).0)
+        std::iter::repeat_with(move || self.system.step(&mut state, |_| 0.0).forecast)
     }
 
     /// From the response to one innovation.
@@ -105,7 +106,8 @@ impl TbatsModel {
 }
 
 impl Model for TbatsModel {
-    const KIND: &'static str = "tbats";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         Ok(self
@@ -129,10 +131,11 @@ impl Model for TbatsModel {
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut states = vec![self.state.clone(); paths];
-        move |_, noise, values| {
+        move |_, rng, values| {
             for (value, state) in zip(values, &mut states) {
-                let (forecast, error) = self.system.step(state, |_| self.sigma * noise.normal());
-                *value = self.scale.undo(forecast + error);
+                let Outcome { forecast, innovation } =
+                    self.system.step(state, |_| self.sigma * rng.normal());
+                *value = self.scale.undo(forecast + innovation);
             }
         }
     }
@@ -147,27 +150,35 @@ impl Model for TbatsModel {
 
     /// The initial state belongs to a series, so it is estimated again, and σ with it.
     fn restart(&self, series: &Series) -> Result<Self> {
-        let (values, structure) = (series.values(), self.structure.clone());
+        let values = series.values();
+        let structure = self.structure.clone();
         let criteria = Criteria { observations: stats::present(values).count(), ..self.criteria };
         at_least(criteria.observations, structure.estimates() + 2)?;
-        let seeds =
-            seed_regression(&structure, &self.variables, &Data::new(series)?)?.0.coefficients();
-        let (x, scale) =
-            ([&self.variables[..], &seeds].concat(), Scale::of(values, self.scale.lambda)?);
-        let placed = Self::new(&Fit { structure, x, scale, criteria, stop: self.stop }, values);
-        Ok(Self { criteria: self.criteria, ..placed })
+        let (regression, _) = seed_regression(&structure, &self.variables, &Data::new(series)?)?;
+        let seeds = regression.coefficients();
+        let x = [&self.variables[..], &seeds].concat();
+        let scale = Scale::of(values, self.scale.lambda)?;
+        let restarted = Self::new(
+            &Fit { structure, x, scale, criteria, termination: self.termination },
+            values,
+        );
+        Ok(Self { criteria: self.criteria, ..restarted })
     }
 
     fn summary(&self) -> Summary {
-        let (structure, system) = (&self.structure, &self.system);
+        let structure = &self.structure;
+        let system = &self.system;
         let named = [
             ("lambda", self.scale.lambda),
             ("alpha", Some(system.alpha)),
             ("beta", (structure.trend != Trend::None).then_some(system.beta)),
             ("phi", (structure.trend == Trend::Damped).then_some(system.phi)),
         ];
-        let mut summary =
-            Summary::new(structure.to_string()).with_termination(self.stop).with_notes(&self.notes);
+        let used = self.seasons().filter(|&(_, harmonics)| harmonics > 0);
+        let mut summary = Summary::new(structure.to_string())
+            .with_seasons(used.map(|(period, _)| period.round() as usize))
+            .with_termination(self.termination)
+            .with_notes(&self.notes);
         summary
             .parameters
             .extend(named.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));

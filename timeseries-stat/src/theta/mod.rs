@@ -2,12 +2,12 @@
 //! smoothing with a drift (Hyndman and Billah 2003).
 
 mod model;
+mod records;
 #[cfg(test)]
 mod tests;
 
 pub use model::ThetaModel;
-use serde::{Deserialize, Serialize};
-use timeseries_core::{Context, Fitted, Forecaster, Result, Series};
+use timeseries_core::{Context, Fitted, Forecaster, Result, Series, TypedForecaster};
 
 use crate::diagnostics::acf;
 use crate::seasons;
@@ -27,7 +27,9 @@ use crate::seasons;
 /// assert!((slope(Theta::optimised())? - 2.0).abs() < 1e-6);
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(alias("thetaf", "OptimizedTheta"))]
+#[must_use]
 pub struct Theta {
     optimised: bool,
     period: Option<usize>,
@@ -40,12 +42,14 @@ impl Theta {
     }
 
     /// With θ estimated, from none of the slope to all of it (Fiorucci and others 2016).
+    #[doc(alias("optimized"))]
     pub fn optimised() -> Self {
         Self { optimised: true, period: None }
     }
 
     /// Sets the season's length in steps. The default is the shortest of the
     /// [series' seasons](Series::seasons).
+    #[doc(alias("season_length"))]
     pub fn period(self, period: usize) -> Self {
         Self { period: Some(period), ..self }
     }
@@ -80,4 +84,8 @@ impl Forecaster for Theta {
         seasons::check_period(self.period)?;
         timeseries_core::model::fit(series, context, |series| self.estimate(series, context))
     }
+}
+
+impl TypedForecaster for Theta {
+    type Model = ThetaModel;
 }

@@ -2,13 +2,13 @@
 
 use std::iter::zip;
 
-use serde::{Deserialize, Serialize};
 use timeseries_core::limits::at_least;
 use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
+use timeseries_core::persist::Record;
 use timeseries_core::{Context, Result, Series, Summary, Termination, stats};
 
 use crate::classical::{remove, seasonal_indices};
-use crate::numeric::{LeastSquares, line, minimise};
+use crate::numeric::{LeastSquares, Minimum, line, minimise};
 
 const TOLERANCE: f64 = 1e-6;
 const ALPHAS: (f64, f64) = (1e-4, 0.9999);
@@ -16,27 +16,28 @@ const STARTING_ALPHAS: [f64; 2] = [0.1, 0.7];
 /// Dividing by a seasonal index below this would blow up the noise, so such a season adds.
 const LEAST_INDEX: f64 = 0.01;
 
-/// What [`Theta`](super::Theta) fits. Get it from a fitted model with `find`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What [`Theta`](super::Theta) fits. Get it with
+/// [`fit_typed`](timeseries_core::TypedForecaster::fit_typed).
+#[derive(Clone, Debug)]
 pub struct ThetaModel {
-    alpha: f64,
+    pub(super) alpha: f64,
     /// The share of the slope that is the drift: 1 − 1/θ.
-    share: f64,
-    sigma: f64,
-    optimised: bool,
-    state: State,
-    stop: Termination,
+    pub(super) share: f64,
+    pub(super) sigma: f64,
+    pub(super) optimised: bool,
+    pub(super) state: State,
+    pub(super) termination: Termination,
     pub(super) notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct State {
-    /// The adjusted forecast of the next step, whose place in `seasons` is `phase`.
-    next: f64,
-    slope: f64,
-    seasons: Vec<f64>,
-    multiplies: bool,
-    phase: usize,
+#[derive(Clone, Debug)]
+pub(super) struct State {
+    /// The adjusted forecast of the next step, whose index in `seasons` is `phase`.
+    pub(super) next: f64,
+    pub(super) slope: f64,
+    pub(super) seasons: Vec<f64>,
+    pub(super) multiplies: bool,
+    pub(super) phase: usize,
 }
 
 impl State {
@@ -51,10 +52,8 @@ impl State {
         });
         let adjusted: Vec<f64> =
             zip(values, seasons.iter().cycle()).map(|(&y, &s)| remove(y, s, multiplies)).collect();
-        (
-            Self { next: adjusted[0], slope: line(&adjusted).1, seasons, multiplies, phase: 0 },
-            adjusted,
-        )
+        let slope = line(&adjusted).slope;
+        (Self { next: adjusted[0], slope, seasons, multiplies, phase: 0 }, adjusted)
     }
 
     fn season(&self, step: usize) -> f64 {
@@ -89,26 +88,32 @@ impl ThetaModel {
 
         // The variables are α, the first forecast and the share. The standard method smooths as
         // if there were no drift, and adds it afterwards.
-        let mut squares = 0.0;
         let mut objective = LeastSquares::new(|x: &[f64], errors: &mut Vec<f64>| {
-            let (mut next, drift) = (x[1], x[2] * state.slope / scale);
+            let mut next = x[1];
+            let drift = x[2] * state.slope / scale;
             errors.extend(scaled.iter().map(|&value| smooth(&mut next, x[0], drift, value)));
             present
         });
         let bounds = [ALPHAS, (f64::NEG_INFINITY, f64::INFINITY), (0.0, f64::from(optimised))];
-        let mut best = (f64::INFINITY, Termination::IterationLimit, [STARTING_ALPHAS[0], 0.0, 0.0]);
-        for alpha in STARTING_ALPHAS {
-            let mut x = [alpha, 0.0, bounds[2].1 / 2.0];
-            let (cost, stop) = minimise(&mut objective, &mut x, &bounds, TOLERANCE, context)?;
-            if cost < best.0 - 1e-3 {
-                (best, squares) = ((cost, stop, x), present as f64 * (cost / present as f64).exp());
-            }
-        }
-        let (_, stop, [alpha, first, share]) = best;
+        let mut search = |alpha: f64| -> Result<Minimum> {
+            let start = vec![alpha, 0.0, f64::from(optimised) / 2.0];
+            minimise(&mut objective, start, &bounds, TOLERANCE, context)
+        };
+        let slow = search(STARTING_ALPHAS[0])?;
+        let fast = search(STARTING_ALPHAS[1])?;
+        let best = if fast.cost < slow.cost - 1e-3 || slow.cost.is_nan() { fast } else { slow };
+        let alpha = best.x[0];
+        let termination = best.termination;
+        let squares = if best.cost.is_finite() {
+            present as f64 * (best.cost / present as f64).exp()
+        } else {
+            0.0
+        };
         let sigma = scale * (squares / (present - 2 - usize::from(optimised)) as f64).sqrt();
-        let share = if optimised { share } else { 0.5 };
-        state.next += scale * first;
-        let mut model = Self { alpha, share, sigma, optimised, state, stop, notes: Vec::new() };
+        let share = if optimised { best.x[2] } else { 0.5 };
+        state.next += scale * best.x[1];
+        let mut model =
+            Self { alpha, share, sigma, optimised, state, termination, notes: Vec::new() };
         model.follow(values);
         Ok(model)
     }
@@ -129,7 +134,8 @@ impl ThetaModel {
     }
 
     fn follow(&mut self, values: &[f64]) {
-        let (drift, state) = (self.drift(), &mut self.state);
+        let drift = self.drift();
+        let state = &mut self.state;
         for &value in values {
             let adjusted = remove(value, state.season(0), state.multiplies);
             smooth(&mut state.next, self.alpha, drift, adjusted);
@@ -139,12 +145,13 @@ impl ThetaModel {
 }
 
 impl Model for ThetaModel {
-    const KIND: &'static str = "theta";
+    const KIND: &'static str = <Self as Record>::KIND;
+    const VERSION: u32 = <Self as Record>::VERSION;
 
     fn predict(&self, future: &Future) -> Result<Vec<f64>> {
         let at = |step: usize| {
-            let (adjusted, season) =
-                (self.state.next + self.drift() * step as f64, self.state.season(step));
+            let adjusted = self.state.next + self.drift() * step as f64;
+            let season = self.state.season(step);
             if self.state.multiplies { adjusted * season } else { adjusted + season }
         };
         Ok((0..future.horizon()).map(at).collect())
@@ -166,9 +173,9 @@ impl Model for ThetaModel {
         paths: usize,
     ) -> impl FnMut(usize, &mut Noise, &mut [f64]) {
         let mut levels = vec![0.0; paths];
-        move |step, noise, values| {
+        move |step, rng, values| {
             for (value, level) in zip(values, &mut levels) {
-                let error = self.sigma * noise.normal();
+                let error = self.sigma * rng.normal();
                 *value = point[step] + self.state.factor(step) * (*level + error);
                 *level += self.alpha * error;
             }
@@ -183,12 +190,10 @@ impl Model for ThetaModel {
     /// The season and the slope belong to a series, so they are measured again.
     fn restart(&self, series: &Series) -> Result<Self> {
         at_least(series.len(), 2 * self.state.seasons.len())?;
-        let mut placed = Self {
-            state: State::before(series.values(), self.state.seasons.len()).0,
-            ..self.clone()
-        };
-        placed.follow(series.values());
-        Ok(placed)
+        let (state, _) = State::before(series.values(), self.state.seasons.len());
+        let mut restarted = Self { state, ..self.clone() };
+        restarted.follow(series.values());
+        Ok(restarted)
     }
 
     fn summary(&self) -> Summary {
@@ -199,7 +204,8 @@ impl Model for ThetaModel {
             String::new()
         };
         Summary::new(format!("{name}{season}"))
-            .with_termination(self.stop)
+            .with_seasons([self.state.seasons.len()])
+            .with_termination(self.termination)
             .with_parameter("alpha", self.alpha)
             .with_parameter("theta", self.theta())
             .with_parameter("drift", self.drift())
