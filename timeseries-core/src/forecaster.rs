@@ -68,9 +68,18 @@ pub fn fit_each(
     fleet: &[Series],
     context: &Context,
 ) -> Vec<Result<Box<dyn Fitted>>> {
+    fit_each_by(&|series| forecaster.fit(series, context), fleet, context)
+}
+
+/// Not generic, so that rayon's machinery is compiled once and not for each model.
+fn fit_each_by(
+    fit: &(dyn Fn(&Series) -> Result<Box<dyn Fitted>> + Sync),
+    fleet: &[Series],
+    context: &Context,
+) -> Vec<Result<Box<dyn Fitted>>> {
     let count = context.counter(ProgressUnit::Series, fleet.len());
     let fit = |series| {
-        let fitted = forecaster.fit(series, context);
+        let fitted = fit(series);
         count();
         fitted
     };

@@ -147,12 +147,19 @@ fn first_version() -> u32 {
 
 fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    ciborium::into_writer(value, &mut bytes)
-        .map_err(|error| Error::SavedModel(format!("cannot encode it: {error}")))?;
+    ciborium::into_writer(value, &mut bytes).map_err(|error| failure("encode", &error))?;
     Ok(bytes)
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    ciborium::from_reader(bytes)
-        .map_err(|error| Error::SavedModel(format!("cannot decode it: {error}")))
+    parse(bytes)?.deserialized().map_err(|error| failure("decode", &error))
+}
+
+/// Not generic, so that the parser is compiled once and not for each record.
+fn parse(bytes: &[u8]) -> Result<ciborium::Value> {
+    ciborium::from_reader(bytes).map_err(|error| failure("decode", &error))
+}
+
+fn failure(verb: &str, error: &dyn std::fmt::Display) -> Error {
+    Error::SavedModel(format!("cannot {verb} it: {error}"))
 }

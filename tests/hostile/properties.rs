@@ -1,7 +1,5 @@
 //! Damaged files and models get errors, never panics.
 
-#![cfg(feature = "io")]
-
 mod exercise;
 
 use std::fs;
@@ -28,7 +26,7 @@ proptest! {
 
     #[test]
     fn damaged_files_never_panic(which: Index, edits in proptest::collection::vec((any::<Index>(), "[-0-9,;.:\"\n eE%\\[\\]{}]{0,3}"), 1..5)) {
-        let mut bytes = which.get(&files("tests/hostile/samples", "txt")).clone();
+        let mut bytes = which.get(&files("samples", "txt")).clone();
         for (place, text) in edits {
             let at = place.index(bytes.len());
             bytes.splice(at..=at, text.bytes());
@@ -38,7 +36,7 @@ proptest! {
 
     #[test]
     fn damaged_models_never_panic(which: Index, edits in proptest::collection::vec((any::<Index>(), any::<u8>()), 1..3)) {
-        let mut body = which.get(&files("tests/saved", "model"))[16..].to_vec();
+        let mut body = which.get(&files("../saved", "model"))[16..].to_vec();
         edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut body) = byte);
         exercise::loader(&body);
     }
