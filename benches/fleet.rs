@@ -113,7 +113,7 @@ fn spc(path: &Path) -> Outcome<()> {
     }
     file.flush()?;
     let start = Instant::now();
-    traces::spc_bytes_per_second(File::open(path)?, 0)?;
+    let _ = traces::spc_bytes_per_second(File::open(path)?, 0)?;
     println!(
         "SPC: {:.0} MB/s, peak memory {}",
         path.metadata()?.len() as f64 / 1e6 / start.elapsed().as_secs_f64(),

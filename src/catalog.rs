@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::nn::{Architecture, Neural};
 use crate::persist::Registry;
-use crate::{Auto, Error, Fitted, Recipe, Result, ensemble, nn, stat};
+use crate::{Auto, Error, Fitted, Recipe, Result, auto, ensemble, nn, stat};
 
 type Make = fn() -> Recipe;
 
@@ -60,7 +60,8 @@ pub fn by_name(name: &str) -> Result<Recipe> {
 
 /// A registry of every model and transform in the crate family. Add your own kinds to it.
 pub fn registry() -> Registry {
-    let registry = ensemble::register(nn::register(stat::register(Registry::default())));
+    let registry =
+        auto::register(ensemble::register(nn::register(stat::register(Registry::default()))));
     #[cfg(feature = "papers")]
     let registry = crate::papers::register(registry);
     registry

@@ -63,6 +63,8 @@ mod service;
 pub mod spaces;
 
 pub use auto::Auto;
+#[cfg(feature = "pretrain")]
+pub use auto::pretrain;
 pub use catalog::{by_name, load, model_names, registry};
 pub use recipe::{Preparation, Recipe};
 pub use service::fleet;

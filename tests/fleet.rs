@@ -31,7 +31,7 @@ fn forecasts(
     fleet
         .run(
             members,
-            |member| member.fitted.forecast(&Request::new(member.horizon).with_quantiles([0.9])),
+            |member| member.fitted.forecast(Request::new(member.horizon).with_quantiles([0.9])),
             take,
         )
         .unwrap();
@@ -77,7 +77,7 @@ fn a_stored_fleet_takes_in_only_what_is_new() {
         forecasts(&Fleet::new(&Naive, Context::new(6)).resume(&store), [series]).remove(0).1
     };
     fitted.observe(&host(0).slice(150..)).unwrap();
-    let expected = fitted.forecast(&Request::new(6).with_quantiles([0.9])).ok();
+    let expected = fitted.forecast(Request::new(6).with_quantiles([0.9])).ok();
     assert!(resumed(host(0)) == expected && resumed(host(0).slice(140..)) == expected);
     assert_eq!(
         resumed(host(0).slice(..100)).unwrap().timeline().time(0),

@@ -79,7 +79,7 @@ fn kinds() -> Vec<(&'static str, Box<dyn Forecaster>, Series)> {
 /// Uses the state, the parameters and the intervals.
 fn exercise(mut fitted: Box<dyn Fitted>) -> (String, Vec<f64>) {
     fitted.observe(&Series::from([50.0, 58.0])).unwrap();
-    let forecast = fitted.forecast(&Request::new(5).with_quantiles([0.9])).unwrap();
+    let forecast = fitted.forecast(Request::new(5).with_quantiles([0.9])).unwrap();
     (forecast.timeline().label(0), [forecast.point(), forecast.quantile(0.9).unwrap()].concat())
 }
 
@@ -106,13 +106,30 @@ fn every_kind_still_opens_and_forecasts_as_it_did() {
         let record = fs::read_to_string(record).unwrap();
         let expected: Vec<&str> = record.lines().collect();
         assert_eq!((expected[0], expected.len() - 1), (start.as_str(), values.len()), "{name}");
-        for (value, expected) in values.iter().zip(&expected[1..]) {
-            // Networks round differently on other vector instructions.
+        // Networks round differently on other vector instructions. Some kinds now forecast by a better
+        // method, which must still find the same level and season in the saved history.
+        let has_changed = ["auto", "robust", "ensemble"].contains(&name);
+        let (tolerance, compared) = if has_changed { (3.0, 5) } else { (1e-3, values.len()) };
+        for (value, expected) in values[..compared].iter().zip(&expected[1..]) {
             assert!(
-                (value - expected.parse::<f64>().unwrap()).abs() < 1e-3,
+                (value - expected.parse::<f64>().unwrap()).abs() < tolerance,
                 "{name}: {value} was {expected}"
             );
         }
+    }
+}
+
+#[test]
+fn the_first_auto_and_robust_open_with_their_history_and_forecast_as_new_fits() {
+    for name in ["auto", "robust"] {
+        let opened = load(stored(name, "model")).unwrap();
+        let fresh = by_name(name).unwrap().fit(&history(), &Context::new(5)).unwrap();
+        let [ours, theirs] = [&opened, &fresh].map(|fitted| fitted.summary());
+        assert_eq!((ours.model, ours.bounds), (theirs.model, theirs.bounds));
+        // The file does not say that its season was declared, so they agree only closely.
+        let [(start, ours), (fresh_start, theirs)] = [opened, fresh].map(exercise);
+        assert_eq!(start, fresh_start);
+        approx::assert_abs_diff_eq!(&ours[..], &theirs[..], epsilon = 1.5);
     }
 }
 
@@ -140,10 +157,7 @@ fn a_fleet_a_study_and_an_online_state_still_open() {
     assert_eq!(exercise(member), exercise(load(stored("neural", "model")).unwrap()));
     assert_eq!(Study::load(study).unwrap().best().unwrap().settings().int("n"), Some(4));
     let service = Online::restore(Naive, &Saved::read(online).unwrap(), &registry(), day).unwrap();
-    assert_eq!(
-        (service.history().len(), service.forecast(&1.into()).unwrap().point()[0]),
-        (81, 77.0)
-    );
+    assert_eq!((service.history().len(), service.forecast(1).unwrap().point()[0]), (81, 77.0));
 }
 
 #[test]

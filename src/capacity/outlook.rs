@@ -26,7 +26,8 @@ impl Outlook {
     /// # Errors
     /// Those of the model's forecast.
     pub fn of(fitted: &dyn Fitted, horizon: usize) -> Result<Self> {
-        Self::from_forecast(&fitted.forecast(&Self::request(horizon))?)
+        let forecast = fitted.forecast(&Self::request(horizon))?;
+        Self::new(forecast.timeline().clone(), forecast.into_paths())
     }
 
     /// What [`of`](Self::of) asks for, to add a seed, quantiles or regressors to.
@@ -39,17 +40,17 @@ impl Outlook {
     /// # Errors
     /// [`Error::InvalidParameter`] if it has none.
     pub fn from_forecast(forecast: &Forecast) -> Result<Self> {
-        if forecast.paths().is_empty() {
+        Self::new(forecast.timeline().clone(), forecast.paths().to_owned())
+    }
+
+    fn new(timeline: Timeline, paths: Array2<f64>) -> Result<Self> {
+        if paths.is_empty() {
             return Err(Error::parameter(
                 "forecast",
                 "it has no paths: ask for them with `with_paths`",
             ));
         }
-        Ok(Self {
-            timeline: forecast.timeline().clone(),
-            paths: forecast.paths().to_owned(),
-            history: Series::default(),
-        })
+        Ok(Self { timeline, paths, history: Series::default() })
     }
 
     /// Says which series these are the futures of. A threshold is then converted to its unit, and a

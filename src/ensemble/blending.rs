@@ -29,7 +29,8 @@ const CLIP_FACTOR: f64 = 2.0;
 /// Put the steadiest member first. No other may stray much further from it than it did in the
 /// backtest, so one that a new spike throws off cannot take the blend along.
 ///
-/// Quantiles and paths are those of the member with the most weight, moved to the blended forecast.
+/// Quantiles and paths are those of an [`Auto`](crate::Auto) among the members, or else of the one with
+/// the most weight, moved to the blended forecast.
 /// Wrap it in [`Calibrated`](super::Calibrated) to get them from the blend's own errors.
 ///
 /// ```
@@ -166,8 +167,11 @@ struct Blended {
 }
 
 impl Blended {
+    /// The member whose spread is used.
     fn leader(&self) -> usize {
-        self.blend.shares()[0].0
+        let learnt =
+            self.members.iter().position(|member| crate::auto::has_learnt_spread(&**member));
+        learnt.unwrap_or(self.blend.shares()[0].0)
     }
 
     /// The fit of the recipe's member at `place`, if that earned any weight.
@@ -247,7 +251,7 @@ impl Fitted for Blended {
                 members.iter().map(|(model, weight)| format!("{:.0}% {model}", 100.0 * weight));
             format!("a blend of {}", Vec::from_iter(parts).join(", "))
         } else {
-            leading.model.clone()
+            members.first().map_or(&leading.model, |(model, _)| model).clone()
         });
         summary.termination = summaries
             .iter()

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 
+use ndarray::Array2;
 use rayon::prelude::*;
 use timeseries_core::backtest::{Backtested, Cutoffs};
 
 use super::is_constant;
 use crate::limits::{MAX_POINTS, at_most};
-use crate::model::{ErrorProfile, Noted, simulated_paths};
+use crate::model::{ErrorProfile, Noted, fingerprint};
 use crate::persist::{Record, Registry, Saved};
 use crate::wrapper::{
     Batch, Fits, FittedWrapper, Wrapper, delegate_fits, delegate_forecasts, only,
@@ -18,8 +19,8 @@ use crate::{
 };
 
 /// Keeps a forecaster's point forecasts, and replaces its quantiles and paths with those of its
-/// errors in a backtest: see [`ErrorProfile`]. They widen with the horizon and at unsteady times of
-/// day, and are skewed where the errors were.
+/// errors in a backtest: see [`ErrorProfile`]. They widen with the horizon, and are
+/// skewed where the errors were.
 ///
 /// The summary's [`backtest`](Summary::backtest) says how the backtest went. On a history too
 /// short for one, the forecaster's own intervals stay.
@@ -65,25 +66,28 @@ fn calibrate(backtested: Backtested, context: &Context) -> Box<dyn Fitted> {
     }
     let series = &backtested.series;
     let cutoffs = Cutoffs::of(series, context.horizon());
-    let Ok(profile) = ErrorProfile::from_backtest(backtested.forecasts.view(), &cutoffs, series)
-    else {
+    let residuals = cutoffs.residuals(backtested.forecasts.view(), series);
+    let Ok(profile) = ErrorProfile::from_backtest(residuals.view(), &cutoffs) else {
         let note = "the history is too short for a backtest, so the intervals are the model's own";
         return Box::new(Noted::new(backtested.fitted, [note]));
     };
     let state = Calibration {
         profile,
         scale: 1.0,
+        fingerprint: fingerprint(series.values()),
         volatility: stats::mean_change(series.values(), 1),
         unseen: series.len() - series.present_range().end,
-        backtest: against_seasonal_naive(&backtested, &cutoffs),
+        backtest: against_seasonal_naive(&residuals, series, &cutoffs),
     };
     Box::new(FittedCalibrated { inner: backtested.fitted, state })
 }
 
-fn against_seasonal_naive(backtested: &Backtested, cutoffs: &Cutoffs) -> BacktestSummary {
-    let values = backtested.series.values();
-    let period = backtested.series.main_season().unwrap_or(1);
-    let residuals = backtested.residuals(cutoffs);
+fn against_seasonal_naive(
+    residuals: &Array2<f64>,
+    series: &Series,
+    cutoffs: &Cutoffs,
+) -> BacktestSummary {
+    let (values, period) = (series.values(), series.main_season().unwrap_or(1));
     let mut ours = 0.0;
     let mut naive = 0.0;
     for ((fold, step), residual) in
@@ -124,6 +128,7 @@ pub(super) struct Calibration {
     /// On another series, errors are larger by as much as its volatility is.
     pub scale: f64,
     pub volatility: f64,
+    pub fingerprint: u64,
     pub backtest: BacktestSummary,
 }
 
@@ -134,24 +139,7 @@ impl FittedWrapper for FittedCalibrated {
 
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         let Calibration { profile, unseen, scale, .. } = &self.state;
-        let mut forecast = only(inner)?;
-        let point = forecast.point().to_vec();
-        let around = |step: usize| profile.around(unseen + step, point[step], *scale);
-        for &level in request.levels() {
-            let score = stats::normal_quantile(level);
-            forecast = forecast
-                .with_quantile(level, (0..point.len()).map(|step| around(step)(score)).collect())?;
-        }
-        if request.paths() == 0 {
-            return Ok(forecast);
-        }
-        let mut draw_scores = profile.scores();
-        let simulate = |step: usize, rng: &mut _, values: &mut [f64]| {
-            let value = around(step);
-            draw_scores(rng, values);
-            values.iter_mut().for_each(|score| *score = value(*score));
-        };
-        forecast.with_paths(simulated_paths(simulate, point.len(), request))
+        profile.complete(only(inner)?, *unseen, *scale, self.state.fingerprint, request)
     }
 }
 
@@ -165,11 +153,6 @@ impl Fitted for FittedCalibrated {
         at_most("the number of steps since the last value", steps, MAX_POINTS)?;
         self.inner.observe(&new)?;
         let taken = if present > 0 { self.state.unseen + present } else { 0 };
-        if present > 0 {
-            self.state
-                .profile
-                .advance(&[&vec![f64::NAN; self.state.unseen], &new.values()[..present]].concat());
-        }
         self.state.unseen = steps - taken;
         Ok(())
     }
@@ -179,16 +162,9 @@ impl Fitted for FittedCalibrated {
         let mut state = self.state.clone();
         let end = series.present_range().end;
         let scale = stats::mean_change(series.values(), 1) / state.volatility;
-        // Off the grid that it was fitted on, the time of day is taken to be the same.
-        let later = self
-            .timeline()
-            .steps_until(&series.timeline().skip(end))
-            .map(|steps| steps + state.unseen as i64);
-        state.profile = state
-            .profile
-            .moved(later.unwrap_or(0).rem_euclid(state.backtest.period.max(1) as i64) as usize);
         state.scale = if scale.is_finite() { scale } else { 1.0 };
         state.unseen = series.len() - end;
+        state.fingerprint = fingerprint(series.values());
         Ok(Box::new(Self { inner, state }))
     }
 

@@ -8,10 +8,11 @@ use crate::BacktestSummary;
 use crate::persist::{Record, record};
 
 record! {
-    struct CalibrationRecord for Calibration, kind "calibrated", version 1 {
+    struct CalibrationRecord for Calibration, kind "calibrated", version 2 {
         profile: ErrorProfile,
         unseen: usize,
         scale: f64,
+        fingerprint: u64,
         roughness: f64 => volatility,
         #[serde(with = "backtest")]
         backtest: BacktestSummary,

@@ -29,7 +29,6 @@ pub(super) struct Standing {
     /// The history's peak, without its rarest hundredth.
     past_peak: f64,
     pub crossing: Option<Crossing>,
-    error_ratio: Option<f64>,
 }
 
 impl Entry {
@@ -53,7 +52,6 @@ impl Entry {
             peaks: [outlook.peak(0.5)?, outlook.peak(0.95)?],
             past_peak: stats::quantiles(series.values(), [0.99])[0],
             crossing: threshold.map(|threshold| outlook.crossing(threshold)).transpose()?,
-            error_ratio: summary.backtest.map(|backtest| backtest.relative_mae),
         };
         let forecast = fitted
             .forecast(&crate::Request::new(horizon).with_quantiles([0.025, 0.1, 0.9, 0.975]))?;
@@ -97,7 +95,7 @@ impl Standing {
     /// Of the [`cells`](Self::cells).
     pub fn titles(has_threshold: bool) -> Vec<&'static str> {
         let first: &[&str] = if has_threshold { &["reaches it", "chance"] } else { &["past peak"] };
-        [first, &["latest", "likely peak", "95% peak", "error / naive"]].concat()
+        [first, &["latest", "likely peak", "95% peak"]].concat()
     }
 
     pub fn cells(&self) -> Vec<String> {
@@ -116,11 +114,9 @@ impl Standing {
                 }
             }
         };
-        let ratio = self.error_ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
         first
             .into_iter()
             .chain([self.last_seen.value, self.peaks[0], self.peaks[1]].map(amount))
-            .chain([ratio])
             .collect()
     }
 }

@@ -4,7 +4,7 @@
 //! use timeseries_forecast::prelude::*;
 //! use timeseries_forecast::report::{Entry, Report};
 //!
-//! let disk = (0..90).map(|day| 40.0 + 0.4 * f64::from(day)).collect::<Series>().named("db-1").with_unit("%");
+//! let disk = (0..90).map(|day| 40.1 + 0.4 * f64::from(day)).collect::<Series>().named("db-1").with_unit("%");
 //! let fitted = Auto::new().fit(&disk, &Context::new(60))?;
 //!
 //! let mut report = Report::new("Disks");

@@ -29,11 +29,7 @@ pub fn loader(body: &[u8]) {
         Saved::from_bytes(&file).and_then(|saved| timeseries_forecast::registry().restore(&saved))
     {
         drop((fitted.summary().to_string(), fitted.observe(&Series::from([50.0, f64::NAN, 58.0]))));
-        drop(fitted.forecast(&Request::new(3).with_quantiles([0.9]).with_paths(20)));
-        drop(
-            fitted
-                .apply_to(&(0..40).map(f64::from).collect())
-                .map(|placed| placed.forecast(&2.into())),
-        );
+        drop(fitted.forecast(Request::new(3).with_quantiles([0.9]).with_paths(20)));
+        drop(fitted.apply_to(&(0..40).map(f64::from).collect()).map(|placed| placed.forecast(2)));
     }
 }

@@ -72,6 +72,11 @@ impl Forecast {
         Ok(Self { paths, ..self })
     }
 
+    /// The [`paths`](Self::paths), without a copy.
+    pub fn into_paths(self) -> Array2<f64> {
+        self.paths
+    }
+
     /// Adds the forecast of a channel, over the same steps and at the same levels.
     ///
     /// # Errors
@@ -238,7 +243,8 @@ impl Forecast {
 }
 
 fn all_finite<'a>(values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
-    if values.into_iter().all(|value| value.is_finite()) {
+    // Without an early exit, the loop becomes vector code.
+    if values.into_iter().fold(true, |all, value| all & value.is_finite()) {
         return Ok(());
     }
     Err(Error::Numerical("the forecast is not finite: try a shorter horizon".into()))

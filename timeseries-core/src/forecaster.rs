@@ -128,7 +128,7 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
         batch.iter().map(|(fitted, request)| fitted.forecast(request)).collect()
     }
 
-    /// Moves on over new points. The parameters stay, and the cost does not depend on how long
+    /// Moves on over new points. The parameters stay, except that `Auto` and `Robust` choose anew. The cost does not depend on how long
     /// the history is.
     ///
     /// Steps skipped before `new` count as missing, and values without times are taken to follow

@@ -25,3 +25,15 @@ impl Noise {
         self.0.random()
     }
 }
+
+/// A number that tells series apart by their latest values, whatever their unit and offset. Mixed into a
+/// seed, it makes their paths independent.
+pub fn fingerprint(values: &[f64]) -> u64 {
+    let latest = &values[values.len().saturating_sub(256)..];
+    let (low, high) = crate::stats::extent(latest);
+    // No simple fraction of the range lies on the edge between two levels.
+    let level = |value: f64| (997.77 * (value - low) / (high - low) + 0.123) as u64;
+    latest.iter().fold(0, |hash, &value| {
+        (hash ^ level(value)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
+    })
+}

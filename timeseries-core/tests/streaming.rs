@@ -31,7 +31,7 @@ proptest! {
         for (place, step) in steps.into_iter().enumerate() {
             let (past, future) = timed(if place == 6 { &totals } else { &values }).split_at(20).unwrap();
             let mut step = step.fit(&past).unwrap();
-            step.apply(&past).unwrap();
+            let _ = step.apply(&past).unwrap();
             let inner = Forecast::new(future.timeline().clone(), step.clone().advance(&future).unwrap().values().into()).unwrap();
             let back = step.undo(inner, &Request::new(10)).unwrap();
             for (ours, original) in back.point().iter().zip(future.values()) {

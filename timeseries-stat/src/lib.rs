@@ -31,6 +31,8 @@
 
 pub mod arima;
 mod baseline;
+#[doc(hidden)]
+pub mod candidates;
 mod classical;
 pub mod diagnostics;
 pub mod ets;
@@ -65,12 +67,12 @@ pub use svr::Svr;
 pub use tbats::Tbats;
 #[doc(no_inline)]
 pub use theta::Theta;
+use timeseries_core::model::Windowed;
 use timeseries_core::persist::Registry;
 
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
-    stl::register(baseline::register(registry))
-        .with_model::<robust::RobustModel>()
+    Windowed::<robust::RobustBlend>::register(stl::register(baseline::register(registry)))
         .with_model::<arima::ArimaModel>()
         .with_model::<ets::EtsModel>()
         .with_model::<prophet::ProphetModel>()

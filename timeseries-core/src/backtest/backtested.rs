@@ -65,16 +65,6 @@ impl Backtested {
             _ => Self { series: series.clone(), fitted, forecasts: Array2::zeros((0, 0)) },
         }
     }
-
-    /// The residuals, as actual minus forecast; NaN past the end of the series.
-    pub fn residuals(&self, cutoffs: &Cutoffs) -> Array2<f64> {
-        Array2::from_shape_fn((cutoffs.steps.len(), cutoffs.horizon), |(fold, step)| {
-            let actual = self.series.values().get(cutoffs.steps[fold] + step);
-            actual
-                .zip(self.forecasts.get((fold, step)))
-                .map_or(f64::NAN, |(actual, forecast)| actual - forecast)
-        })
-    }
 }
 
 fn staged_forecasts(

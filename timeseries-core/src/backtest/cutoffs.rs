@@ -1,5 +1,7 @@
 //! Where a model's own backtest is cut.
 
+use ndarray::{Array2, ArrayView2};
+
 use crate::Series;
 
 /// A longer horizon is backtested this far.
@@ -53,6 +55,16 @@ impl Cutoffs {
         steps.sort_unstable();
         steps.dedup();
         Self { steps, horizon, cycle }
+    }
+
+    /// Actual minus `forecasts`, as cutoffs × steps ahead; NaN past the end of `series`.
+    pub fn residuals(&self, forecasts: ArrayView2<'_, f64>, series: &Series) -> Array2<f64> {
+        Array2::from_shape_fn((self.steps.len(), self.horizon), |(fold, step)| {
+            let actual = series.values().get(self.steps[fold] + step);
+            actual
+                .zip(forecasts.get((fold, step)))
+                .map_or(f64::NAN, |(actual, forecast)| actual - forecast)
+        })
     }
 
     /// The steps over which the past fades from view: a cycle, or more for a long horizon.

@@ -18,11 +18,12 @@ impl Blend {
     /// From every candidate's weight at each knot, in any unit.
     pub(super) fn new(knots: Vec<(f64, Vec<f64>)>) -> Self {
         let members = Vec::from_iter(
-            (0..knots[0].1.len()).filter(|&own| knots.iter().any(|(_, all)| all[own] > 0.0)),
+            (0..knots[0].1.len())
+                .filter(|&candidate| knots.iter().any(|(_, all)| all[candidate] > 0.0)),
         );
         let shares = |(step, all): (f64, Vec<f64>)| {
             let total: f64 = all.iter().sum();
-            (step, members.iter().map(|&own| all[own] / total).collect())
+            (step, members.iter().map(|&candidate| all[candidate] / total).collect())
         };
         Self { knots: knots.into_iter().map(shares).collect(), members }
     }
@@ -39,7 +40,7 @@ impl Blend {
             self.knots.iter().map(|(step, all)| (step + 1.0) * all[place]).sum::<f64>() / total
         };
         let mut shares = Vec::from_iter(
-            self.members.iter().enumerate().map(|(place, &own)| (own, share(place))),
+            self.members.iter().enumerate().map(|(place, &candidate)| (candidate, share(place))),
         );
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         shares
@@ -71,7 +72,7 @@ impl Blend {
                     .members
                     .iter()
                     .zip(low.1.iter().zip(&high.1))
-                    .map(|(&own, (&from, &to))| (0.0, own, from, to));
+                    .map(|(&candidate, (&from, &to))| (0.0, candidate, from, to));
                 ranked = all.filter(|&(.., from, to)| from + to > 0.0).collect();
             }
             // The order hardly changes from step to step, so an insertion sort is quickest.
@@ -106,7 +107,7 @@ impl Blend {
         !self.knots.is_empty()
             && !self.members.is_empty()
             && self.members.is_sorted_by(|a, b| a < b)
-            && self.members.iter().all(|&own| own < candidates)
+            && self.members.iter().all(|&candidate| candidate < candidates)
             && self.knots.iter().all(|(_, weights)| weights.len() == self.members.len())
     }
 

@@ -3,10 +3,8 @@
 mod blend;
 mod copula;
 mod error_profile;
-mod error_sizes;
+mod error_scales;
 mod records;
-mod regime;
-mod wandering_job;
 mod weighting;
 
 pub use blend::Blend;

@@ -10,25 +10,24 @@ const HALF_LIVES: [f64; 3] = [0.25, 1.5, 10.0];
 const NEGLIGIBLE: f64 = 0.01;
 const MOST_BLENDED: usize = 36;
 
-/// Keeps score of candidates that forecast from one origin after another, and turns the scores
-/// into a [`Blend`]. Only errors that had come true by then count, so the blend at each origin is
+/// Keeps score of candidates that forecast from one cutoff after another, and turns the scores
+/// into a [`Blend`]. Only errors that had come true by then count, so the blend at each cutoff is
 /// itself an honest forecast.
 ///
-/// The horizon is cut into stretches, each weighted by its own errors and its two neighbours'.
-/// A candidate's weight falls as a
-/// power of its recent absolute error. That error is measured as it is, and also relative to all
+/// The horizon is cut into buckets, each weighted by its own errors and its two neighbours'.
+/// A candidate's weight falls as a power of its recent absolute error. That error is measured as it is, and also relative to all
 /// candidates' at the time, so that one turbulent day does not decide.
 ///
 /// ```
 /// use timeseries_core::{Series, backtest::Cutoffs, conformal::Weighting};
 ///
 /// let values = [5.0; 40];
-/// let origins = Cutoffs::of(&Series::from(values), 2);
-/// let mut contest = Weighting::new(2, &origins, 10.0);
-/// for &origin in &origins.steps {
-///     contest.enter(origin, &[9.0, 9.0, 5.0, 5.0], &values[origin..]);
+/// let cutoffs = Cutoffs::of(&Series::from(values), 2);
+/// let mut weighting = Weighting::new(2, &cutoffs, 10.0);
+/// for &cutoff in &cutoffs.steps {
+///     weighting.enter(cutoff, &[9.0, 9.0, 5.0, 5.0], &values[cutoff..]);
 /// }
-/// assert_eq!(contest.blend_at(40).combine(1, |candidate| [7.0, 3.0][candidate]), 3.0);
+/// assert_eq!(weighting.blend_at(40).combine(1, |candidate| [7.0, 3.0][candidate]), 3.0);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Weighting {
@@ -36,12 +35,12 @@ pub struct Weighting {
     horizon: usize,
     memory: f64,
     sharpness: f64,
-    stretches: Vec<Stretch>,
+    buckets: Vec<Bucket>,
     entries: usize,
 }
 
 #[derive(Clone, Debug)]
-struct Stretch {
+struct Bucket {
     steps: std::ops::Range<usize>,
     /// Each candidate's mean error over a span of positions that has not passed yet.
     waiting: Vec<(std::ops::Range<usize>, Vec<f64>)>,
@@ -52,13 +51,13 @@ struct Stretch {
 
 impl Weighting {
     /// With a `sharpness` of 30, a candidate whose errors are 5% larger gets a quarter of the weight.
-    pub fn new(candidates: usize, origins: &Cutoffs, sharpness: f64) -> Self {
-        let horizon = origins.horizon.max(1);
+    pub fn new(candidates: usize, cutoffs: &Cutoffs, sharpness: f64) -> Self {
+        let horizon = cutoffs.horizon.max(1);
         let mut ends = Vec::from_iter(
             [1, 2, 8, 32, 128].map(|part| horizon / part).into_iter().filter(|&end| end > 0).rev(),
         );
         ends.insert(0, 0);
-        let stretch = |ends: &[usize]| Stretch {
+        let bucket = |ends: &[usize]| Bucket {
             steps: ends[0]..ends[1],
             waiting: Vec::new(),
             sums: std::array::from_fn(|_| vec![0.0; candidates]),
@@ -67,34 +66,34 @@ impl Weighting {
         Self {
             candidates,
             horizon,
-            memory: origins.memory(),
+            memory: cutoffs.memory(),
             sharpness,
-            stretches: ends.windows(2).map(stretch).collect(),
+            buckets: ends.windows(2).map(bucket).collect(),
             entries: 0,
         }
     }
 
-    /// Takes in the forecasts from `origin`, each candidate's whole horizon in turn, and the values
+    /// Takes in the forecasts from `cutoff`, each candidate's whole horizon in turn, and the values
     /// from there on as far as they should count. A NaN forecast counts as the worst.
-    pub fn enter(&mut self, origin: usize, forecasts: &[f64], actual: &[f64]) {
+    pub fn enter(&mut self, cutoff: usize, forecasts: &[f64], actual: &[f64]) {
         self.entries += 1;
-        for stretch in &mut self.stretches {
-            let steps = stretch.steps.start..stretch.steps.end.min(actual.len());
+        for bucket in &mut self.buckets {
+            let steps = bucket.steps.start..bucket.steps.end.min(actual.len());
             let actual = actual.get(steps.clone()).unwrap_or_default();
             let count = actual.iter().filter(|value| !value.is_nan()).count() as f64;
             let error = |forecast: &[f64]| {
-                let misses = forecast[steps.clone()]
+                let residuals = forecast[steps.clone()]
                     .iter()
                     .zip(actual)
-                    .map(|(own, value)| if value.is_nan() { 0.0 } else { (own - value).abs() });
-                misses.sum::<f64>() / count
+                    .map(|(point, value)| if value.is_nan() { 0.0 } else { (point - value).abs() });
+                residuals.sum::<f64>() / count
             };
             if count > 0.0 && forecasts.len() == self.candidates * self.horizon {
                 let mut errors = Vec::from_iter(forecasts.chunks(self.horizon).map(error));
                 let worst = crate::stats::extent(&errors).1.max(0.0);
-                errors.iter_mut().filter(|own| own.is_nan()).for_each(|own| *own = worst);
-                stretch.waiting.push((
-                    origin.saturating_add(steps.start)..origin.saturating_add(steps.end),
+                errors.iter_mut().filter(|error| error.is_nan()).for_each(|error| *error = worst);
+                bucket.waiting.push((
+                    cutoff.saturating_add(steps.start)..cutoff.saturating_add(steps.end),
                     errors,
                 ));
             }
@@ -103,16 +102,16 @@ impl Weighting {
 
     /// Whether any error had come true at the last [`blend_at`](Self::blend_at).
     pub fn has_scores(&self) -> bool {
-        self.stretches.iter().any(|stretch| stretch.position.is_some())
+        self.buckets.iter().any(|bucket| bucket.position.is_some())
     }
 
     /// The blend for a forecast whose first step is at `position`. Positions must not go back.
     pub fn blend_at(&mut self, position: usize) -> Blend {
-        self.stretches.iter_mut().for_each(|stretch| stretch.settle(position, self.memory));
+        self.buckets.iter_mut().for_each(|bucket| bucket.settle(position, self.memory));
         let known = Vec::from_iter(
-            self.stretches.iter().filter_map(|own| Some((own.middle(), own.scores()?))),
+            self.buckets.iter().filter_map(|bucket| Some((bucket.middle(), bucket.scores()?))),
         );
-        // A few origins say little, so the weights start out nearly even.
+        // A few cutoffs say little, so the weights start out nearly even.
         let sharpness = self.sharpness * self.entries as f64 / (self.entries as f64 + 3.0);
         let weigh = |(place, (middle, _)): (usize, &(f64, Vec<f64>))| {
             let near = &known[place.min(known.len().saturating_sub(3))..known.len().min(place + 3)];
@@ -137,14 +136,14 @@ fn weights(scores: Vec<f64>, sharpness: f64) -> Vec<f64> {
         .then(|| *ranked.select_nth_unstable_by(MOST_BLENDED, f64::total_cmp).1);
     // Where that many tie, all of them stay.
     let least = cut.map_or(0.0, weight).clamp(1e-4, 0.9);
-    let reach = best - least.ln() / sharpness;
+    let worst_kept = best - least.ln() / sharpness;
     scores
         .into_iter()
-        .map(|score| if score < reach { weight(score) - least } else { 0.0 })
+        .map(|score| if score < worst_kept { weight(score) - least } else { 0.0 })
         .collect()
 }
 
-impl Stretch {
+impl Bucket {
     fn middle(&self) -> f64 {
         ((self.steps.start + 1) as f64 * self.steps.end as f64).sqrt() - 1.0
     }
@@ -157,7 +156,7 @@ impl Stretch {
         for (span, errors) in done {
             let (middle, mean) =
                 (span.start.midpoint(span.end), errors.iter().sum::<f64>() / errors.len() as f64);
-            let latest = self.position.map_or(middle, |own| own.max(middle));
+            let latest = self.position.map_or(middle, |position| position.max(middle));
             for (place, sums) in self.sums.iter_mut().enumerate() {
                 let faded = |since: usize| {
                     0.5_f64.powf((latest - since) as f64 / (HALF_LIVES[place / 2] * memory))

@@ -61,20 +61,20 @@ impl History {
             model,
             next: self.series.timeline().skip(self.series.len()),
             unseen: self.missing_last,
+            fingerprint: super::fingerprint(self.series.values()),
             missing: self.missing_first + self.series.missing() + self.missing_last,
-            notes: self.series.notes().map(String::from).chain(self.blind_spots()).collect(),
+            notes: self.series.notes().map(String::from).chain(blind_spots(&self.series)).collect(),
         })
     }
+}
 
-    /// Flags parts of a season that are always missing, such as nights in office-hours data.
-    fn blind_spots(&self) -> Option<String> {
-        let values = self.series.values();
-        let period = self.series.seasons().into_iter().rfind(|&p| p <= values.len() / 2)?;
-        let never_seen =
-            |&phase: &usize| values[phase..].iter().step_by(period).all(|v| v.is_nan());
-        let count = (0..period).filter(never_seen).count();
-        (count > 0).then(|| {
-            format!("{count} of the season's {period} steps were never seen: those are guesses")
-        })
-    }
+/// Flags parts of a season that are always missing, such as nights in office-hours data.
+pub(super) fn blind_spots(series: &Series) -> Option<String> {
+    let values = series.values();
+    let period = series.seasons().into_iter().rfind(|&p| p <= values.len() / 2)?;
+    let never_seen = |&phase: &usize| values[phase..].iter().step_by(period).all(|v| v.is_nan());
+    let count = (0..period).filter(never_seen).count();
+    (count > 0).then(|| {
+        format!("{count} of the season's {period} steps were never seen: those are guesses")
+    })
 }

@@ -69,6 +69,7 @@ mod plausible_range;
 mod pretrained;
 mod records;
 mod simulate;
+mod windowed;
 
 use std::fmt::Debug;
 
@@ -82,9 +83,14 @@ use serde::de::DeserializeOwned;
 #[doc(hidden)]
 pub use simulate::{simulated_paths, simulated_quantiles};
 
+#[doc(hidden)]
+pub use windowed::{Method, Windowed};
+
 pub use crate::conformal::ErrorProfile;
 use crate::persist::Registry;
 pub use crate::rng::Noise;
+#[doc(hidden)]
+pub use crate::rng::fingerprint;
 use crate::{Context, Fitted, Forecast, Request, Result, Series, Summary, Timeline, stats};
 
 /// The mathematics of a fitted model, standing at the last value that was present.

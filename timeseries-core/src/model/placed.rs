@@ -16,6 +16,7 @@ pub(super) struct Placed<M> {
     pub unseen: usize,
     pub missing: usize,
     pub notes: Vec<String>,
+    pub fingerprint: u64,
 }
 
 impl<M: Model> Placed<M> {
@@ -46,6 +47,7 @@ impl<M: Model> Placed<M> {
             forecast = forecast.with_paths(simulated_paths(
                 simulator(request.paths()),
                 point.len(),
+                self.fingerprint,
                 request,
             ))?;
         }

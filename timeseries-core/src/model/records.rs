@@ -1,11 +1,14 @@
 //! What saved files hold of the parts that all models share. These names never change; see [`record!`].
 
+use std::marker::PhantomData;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::placed::Placed;
-use super::{Flat, Model, PlausibleRange};
-use crate::Timeline;
+use super::windowed::Window;
+use super::{Flat, Method, Model, PlausibleRange};
 use crate::persist::{Record, record};
+use crate::{Series, Timeline};
 
 record! {
     struct FlatRecord for Flat, kind "constant", version 1 {
@@ -19,6 +22,22 @@ record! {
         high: f64,
         steps: f64,
     }
+
+    struct WindowRecord for Window {
+        series: Series,
+        unseen: usize,
+        missing: usize,
+        horizon: usize,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct WindowedRecord<M>(pub Window, #[serde(skip)] pub PhantomData<M>);
+
+impl<M: Method> Record for WindowedRecord<M> {
+    const KIND: &'static str = M::KIND;
+    const VERSION: u32 = M::VERSION;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +47,9 @@ struct PlacedRecord<M> {
     unseen: usize,
     missing: usize,
     notes: Vec<String>,
+    /// Format 1 had none.
+    #[serde(default)]
+    fingerprint: Option<u64>,
 }
 
 impl<M: Model> Record for Placed<M> {
@@ -37,13 +59,14 @@ impl<M: Model> Record for Placed<M> {
 
 impl<M: Model> Serialize for Placed<M> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let Self { model, next, unseen, missing, notes } = self;
+        let Self { model, next, unseen, missing, notes, fingerprint } = self;
         PlacedRecord {
             model,
             next: next.clone(),
             unseen: *unseen,
             missing: *missing,
             notes: notes.clone(),
+            fingerprint: Some(*fingerprint).filter(|&fingerprint| fingerprint != 0),
         }
         .serialize(to)
     }
@@ -51,8 +74,9 @@ impl<M: Model> Serialize for Placed<M> {
 
 impl<'de, M: Model> Deserialize<'de> for Placed<M> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let PlacedRecord { model, next, unseen, missing, notes } = Deserialize::deserialize(from)?;
-        Ok(Self { model, next, unseen, missing, notes })
+        let PlacedRecord { model, next, unseen, missing, notes, fingerprint } =
+            Deserialize::deserialize(from)?;
+        Ok(Self { model, next, unseen, missing, notes, fingerprint: fingerprint.unwrap_or(0) })
     }
 }
 

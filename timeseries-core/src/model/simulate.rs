@@ -9,9 +9,11 @@ use crate::{Request, stats};
 pub fn simulated_paths(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,
+    fingerprint: u64,
     request: &Request,
 ) -> Array2<f64> {
-    let (mut rng, mut values) = (Noise::new(request.seed()), vec![0.0; request.paths()]);
+    let (mut rng, mut values) =
+        (Noise::new(request.seed() ^ fingerprint), vec![0.0; request.paths()]);
     let mut paths = Array2::zeros((request.paths(), request.horizon()));
     for step in 0..steps {
         simulate(step, &mut rng, &mut values);

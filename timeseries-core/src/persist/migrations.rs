@@ -1,6 +1,6 @@
 //! Every migration of the crate family, each from one version of a kind's record to the next.
 //!
-//! They work on plain CBOR, so they need none of today's types, and never change once released.
+//! They work on plain CBOR, so that today's models may change, and never change once released.
 
 use ciborium::{Value, cbor};
 
@@ -11,11 +11,21 @@ use crate::Result;
 type Migration = fn(Value) -> Option<Value>;
 
 /// By kind, and by the version that each starts from.
-const MIGRATIONS: &[(&str, u32, Migration)] =
-    &[("member", 1, member_1), ("neural", 1, neural_1), ("rate", 1, rate_1)];
+const MIGRATIONS: &[(&str, u32, Migration)] = &[
+    ("calibrated", 1, calibrated_1),
+    ("member", 1, member_1),
+    ("neural", 1, neural_1),
+    ("rate", 1, rate_1),
+    ("robust", 1, robust_1),
+    ("svr", 1, svr_1),
+];
 
 /// Brings a node and all below it to today's versions.
 pub(super) fn migrate(node: &mut Saved) -> Result<()> {
+    if let Some(robust) = robust_of_first_auto(node) {
+        let window = robust_1(robust.state()?).ok_or_else(|| robust.inconsistent())?;
+        *node = Saved::new("auto", &window)?;
+    }
     while let Some((.., step)) =
         MIGRATIONS.iter().find(|(kind, version, _)| (*kind, *version) == (&node.kind, node.version))
     {
@@ -23,6 +33,84 @@ pub(super) fn migrate(node: &mut Saved) -> Result<()> {
         node.version += 1;
     }
     node.children.iter_mut().try_for_each(migrate)
+}
+
+/// The first `Auto` had no kind of its own. It was a robust model, perhaps blended with Theta and ETS,
+/// and calibrated or else noted as too short for that. The robust model holds the history.
+fn robust_of_first_auto(node: &Saved) -> Option<&Saved> {
+    const TOO_SHORT: &str = "the history is too short for a backtest";
+    let says_too_short = || {
+        node.state::<Vec<String>>()
+            .is_ok_and(|notes| notes.iter().any(|note| note.starts_with(TOO_SHORT)))
+    };
+    let is_outermost = node.kind == "calibrated" || node.kind == "noted" && says_too_short();
+    let inner = node.only_child().ok().filter(|_| is_outermost)?;
+    let members =
+        if inner.kind == "ensemble" { &inner.children[..] } else { std::slice::from_ref(inner) };
+    let (first, others) = members.split_first()?;
+    let is_usual = |member: &Saved| {
+        ["theta", "ets", "constant"].contains(&&*member.only_child().unwrap_or(member).kind)
+    };
+    (first.kind == "robust" && first.version == 1 && others.iter().all(is_usual)).then_some(first)
+}
+
+fn field<'a>(map: &'a mut Value, name: &str) -> Option<&'a mut Value> {
+    map.as_map_mut()?
+        .iter_mut()
+        .find(|(key, _)| key.as_text() == Some(name))
+        .map(|(_, value)| value)
+}
+
+/// An error profile keeps only its scales by step, its shape and its Gaussian copula.
+fn profile_1(profile: &mut Value) -> Option<()> {
+    let (mut sizes, mut copula) = (take(profile, "sizes")?, take(profile, "copula")?);
+    take(&mut copula, "patterns")?;
+    take(&mut copula, "horizon")?;
+    let (by_step, growth, shape) =
+        (take(&mut sizes, "by_step")?, take(&mut sizes, "growth")?, take(profile, "shape")?);
+    *profile = cbor!({ "scales" => { "by_step" => by_step, "growth" => growth }, "shape" => shape, "copula" => copula }).ok()?;
+    Some(())
+}
+
+fn calibrated_1(mut record: Value) -> Option<Value> {
+    profile_1(field(&mut record, "profile")?)?;
+    record.as_map_mut()?.push(("fingerprint".into(), 0.into()));
+    Some(record)
+}
+
+fn svr_1(mut record: Value) -> Option<Value> {
+    profile_1(field(field(&mut record, "model")?, "errors")?)?;
+    Some(record)
+}
+
+/// A robust model keeps only its history, as a series, and chooses anew from that.
+fn robust_1(mut record: Value) -> Option<Value> {
+    let (mut model, mut timeline) = (take(&mut record, "model")?, take(&mut record, "next")?);
+    let values = take(&mut model, "window")?;
+    let offset = field(&mut timeline, "offset")?;
+    *offset = i64::try_from(offset.as_integer()?)
+        .ok()?
+        .checked_sub(values.as_array()?.len() as i64)?
+        .into();
+
+    // A season that the step does not imply was declared, or found. It is kept as declared.
+    let mut calendar = take(&mut model, "calendar")?;
+    let period: u32 = take(&mut calendar, "day")?.deserialized().ok()?;
+    let step: Option<crate::Step> = take(&mut model, "step")?.deserialized().ok()?;
+    let days = step.map_or(0.0, |step| step.seconds_f64() * f64::from(period) / 86_400.0);
+    let is_implied = [1.0, 7.0, 365.0].iter().any(|usual| (days / usual - 1.0).abs() < 0.01);
+    let seasons =
+        (take(&mut calendar, "is_seasonal")?.as_bool()? && !is_implied).then_some([period]);
+
+    let horizon = take(field(field(&mut model, "errors")?, "copula")?, "horizon")?;
+    let (notes, unseen, missing) =
+        (take(&mut record, "notes")?, take(&mut record, "unseen")?, take(&mut record, "missing")?);
+    let series = cbor!({
+        "name" => "", "unit" => "", "timeline" => timeline, "values" => values, "channels" => [], "seasons" => seasons, "notes" => notes
+    });
+    let series = series.ok()?;
+    cbor!({ "series" => series, "unseen" => unseen, "missing" => missing, "horizon" => horizon })
+        .ok()
 }
 
 /// Takes a field out of a map.
@@ -41,8 +129,8 @@ fn member_1(record: Value) -> Option<Value> {
 
 /// A network also keeps the held-out errors of its other targets. Version 1 measured none.
 fn neural_1(mut record: Value) -> Option<Value> {
-    let (_, model) =
-        record.as_map_mut()?.iter_mut().find(|(key, _)| key.as_text() == Some("model"))?;
+    let model = field(&mut record, "model")?;
+    profile_1(field(model, "errors")?)?;
     model.as_map_mut()?.push(("other_errors".into(), Value::Map(Vec::new())));
     Some(record)
 }

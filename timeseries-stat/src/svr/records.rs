@@ -18,7 +18,7 @@ record! {
         relative: bool,
     }
 
-    struct SvrModelRecord for SvrModel, kind "svr", version 1 {
+    struct SvrModelRecord for SvrModel, kind "svr", version 2 {
         recursion: Recursion,
         errors: ErrorProfile,
         window: Vec<f64>,

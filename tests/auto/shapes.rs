@@ -1,23 +1,13 @@
-//! `Auto` on the shapes of infrastructure data, and the capacity answers that come from it.
+//! `Auto` on the shapes of infrastructure data.
 
-use timeseries_forecast::capacity::{Crossing, Replay, rank_by_risk};
+use timeseries_forecast::capacity::{Crossing, Replay};
 use timeseries_forecast::combine::Calibrated;
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::model::Noise;
-use timeseries_forecast::ndarray::array;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 
-/// From a Monday, with normal noise.
-fn timed(step: Step, len: usize, spread: f64, value: impl Fn(usize) -> f64) -> Series {
-    let mut noise = Noise::new(1);
-    let series: Series = (0..len).map(|at| value(at) + spread * noise.normal()).collect();
-    series.on(Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), step))
-}
-
-fn hourly(len: usize, spread: f64, value: impl Fn(usize) -> f64) -> Series {
-    timed(Step::hours(1), len, spread, value)
-}
+use crate::{hourly, timed};
 
 /// The largest distance of the forecast from the truth.
 fn miss(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64) -> f64 {
@@ -81,7 +71,7 @@ fn a_shift_that_overshoots_is_followed_and_an_excursion_that_ended_is_not() {
             let (past, new) = series.split_at(fitted_on).unwrap();
             let mut fitted = Auto::new().fit(&past, &Context::new(12)).unwrap();
             fitted.observe(&new).unwrap();
-            let next = fitted.forecast(&12.into()).unwrap().point()[11];
+            let next = fitted.forecast(12).unwrap().point()[11];
             assert!((next - level).abs() < 2.0, "{next}, not {level}, fitted on {fitted_on}");
         }
     };
@@ -104,7 +94,7 @@ fn an_old_incident_does_not_lower_the_peak_of_independent_noise() {
     let fitted = Calibrated::new(Robust)
         .fit(&Series::from(load).with_seasons([288]), &Context::new(12))
         .unwrap();
-    let forecast = fitted.forecast(&Outlook::request(12).with_quantiles([0.99])).unwrap();
+    let forecast = fitted.forecast(Outlook::request(12).with_quantiles([0.99])).unwrap();
     // Of twelve independent steps, one passes its own 99% point 11% of the time.
     let peak = Outlook::from_forecast(&forecast).unwrap().peak(0.95).unwrap();
     assert!(peak > stats::mean(forecast.quantile(0.99).unwrap()));
@@ -182,7 +172,7 @@ fn a_clean_up_is_followed_without_a_new_fit() {
     agrees(&disk, 1500, used, 50);
     let mut fitted = Auto::new().fit(&disk.slice(..700), &Context::new(500)).unwrap();
     fitted.observe(&disk.slice(700..)).unwrap();
-    assert!((fitted.forecast(&500.into()).unwrap().point()[499] - used(1219)).abs() < 2.0);
+    assert!((fitted.forecast(500).unwrap().point()[499] - used(1219)).abs() < 2.0);
 }
 
 #[test]
@@ -263,7 +253,7 @@ fn the_band_is_wide_at_the_minute_of_an_erratic_hourly_job() {
     let job = Vec::from_iter((0..4032).map(|at| if at % 12 == 3 { noise.normal() } else { 0.0 }));
     let load = timed(Step::minutes(5), 4032, 1.0, |at| 50.0 + 10.0 * job[at]);
     let fitted = Auto::new().fit(&load, &Context::new(12)).unwrap();
-    let hour = fitted.forecast(&Request::new(12).with_quantiles([0.9])).unwrap();
+    let hour = fitted.forecast(Request::new(12).with_quantiles([0.9])).unwrap();
     let above = Vec::from_iter(hour.quantile(0.9).unwrap().iter().map(|high| high - 50.0));
     // The true distances are 12.9 and 1.3; a step's own size is shrunk toward the common one.
     assert!((5.0..15.0).contains(&above[3]) && (0.7..2.5).contains(&above[8]), "{above:?}");
@@ -280,54 +270,4 @@ fn a_nightly_job_with_a_random_delay_is_in_the_peak_of_its_hour_only() {
     let outlook = Outlook::of(&*fitted, 60).unwrap();
     let [night, morning] = [12..24, 48..60].map(|hour| outlook.window(hour).peak(0.9).unwrap());
     assert!((75.0..85.0).contains(&night) && morning < 30.0, "{night}, {morning}");
-}
-
-#[test]
-fn answers_follow_from_the_paths() {
-    let paths = array![
-        [1.0, 9.0, 1.0, 1.0],
-        [1.0, 1.0, 9.0, 9.0],
-        [9.0, 9.0, 9.0, 1.0],
-        [1.0, 2.0, 3.0, 4.0]
-    ];
-    let forecast =
-        Forecast::new(Timeline::default(), vec![0.0; 4]).unwrap().with_paths(paths).unwrap();
-    let outlook = Outlook::from_forecast(&forecast).unwrap();
-    let cross = |threshold: Threshold| outlook.crossing(threshold).unwrap();
-    let (any, held) = (cross(9.0.into()), cross(Threshold::above(9.0).sustained(2)));
-    assert_eq!([1, 2, 3, 99].map(|steps| any.probability_within(steps)), [0.25, 0.5, 0.75, 0.75]);
-    assert_eq!(
-        [any.median(), held.median(), held.range().1]
-            .map(|moment| moment.map(|moment| moment.steps)),
-        [Some(2), Some(3), None]
-    );
-    assert_eq!((outlook.total(0.5).unwrap(), outlook.window(3..).peak(0.5).unwrap()), (16.0, 2.5));
-    assert_eq!(cross(Threshold::below(1.0).sustained(3)).probability(), 0.0);
-
-    let ranked = rank_by_risk([
-        ("far", cross(99.0.into())),
-        ("held", held),
-        ("near", cross(10.0.into())),
-        ("any", any),
-    ]);
-    assert!(ranked.iter().map(|member| member.0).eq(["any", "held", "near", "far"]));
-    assert!(ranked[3].1.to_string().starts_with("not within the horizon"));
-    assert!(
-        outlook.window(4..).peak(0.5).is_err()
-            && outlook.peak(95.0).is_err()
-            && outlook.crossing(f64::NAN).is_err()
-    );
-}
-
-#[test]
-fn a_replay_counts_as_by_hand() {
-    let load = Series::from([1.0, 2.0, 4.0, 6.0, 3.0, 3.0, 9.0, 1.0]);
-    let replayed =
-        Replay::new().start(2).run(&Naive, &load, &Context::new(2), |_| Ok(5.0)).unwrap();
-    let (policy, rule) = (replayed.policy(), replayed.last_peak(0.5));
-    assert_eq!(
-        (policy.breach_rate, policy.mean_excess, policy.worst_excess, policy.idle),
-        (2.0 / 3.0, 2.5, 4.0, 1.5)
-    );
-    assert_eq!((rule.breach_rate, rule.worst_excess), (2.0 / 3.0, 4.5));
 }

@@ -1,0 +1,47 @@
+//! Trains `Auto`'s network, and writes its weights.
+//!
+//! ```sh
+//! cargo run --release --features pretrain --example pretrain -- fleets/*.csv.gz
+//! ```
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Parser;
+use timeseries_forecast::io::Reader;
+use timeseries_forecast::persist::OutputFile;
+use timeseries_forecast::pretrain;
+
+/// Trains Auto's network on the simulator, and on windows of real series.
+#[derive(Parser)]
+struct Options {
+    /// Real series. Without any, the simulator alone is used.
+    files: Vec<PathBuf>,
+    /// Batches of 128 series.
+    #[arg(long, default_value_t = pretrain::STEPS)]
+    steps: usize,
+    /// The same seed gives the same weights on the same kind of processor.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Where the weights go. The library embeds this file when it is built.
+    #[arg(long, default_value = "src/auto/weights.bin")]
+    output: PathBuf,
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (options, start) = (Options::parse(), Instant::now());
+    let mut fleets = Vec::new();
+    for file in &options.files {
+        for (name, series) in Reader::new().open([file])? {
+            match series {
+                Ok(series) => fleets.push(series),
+                Err(error) => eprintln!("left out {name}: {error}"),
+            }
+        }
+    }
+    println!("{} real series", fleets.len());
+    let weights = pretrain::train(&fleets, options.steps, options.seed, |step, losses| {
+        println!("step {step}, {:.0} s: {losses}", start.elapsed().as_secs_f64());
+    });
+    Ok(OutputFile::write(&options.output, &weights)?)
+}

@@ -1,0 +1,220 @@
+//! What the network sees of a whole series. All is in a unit of the series and through asinh or a
+//! logarithm, so that its scale drops out. The pretrained weights depend on the order.
+
+use std::cmp::Reverse;
+
+use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods, fast};
+use crate::{Step, stats};
+
+/// Inputs about the whole series, beside its candidates' errors.
+pub const SUMMARY: usize = 160;
+pub const SERIES_SCALES: usize = 20;
+/// Places among the scales: the mean change from step to step in the last cycle, and in all.
+pub const RECENT_CHANGE: usize = 4;
+pub const MEAN_CHANGE: usize = 8;
+/// Lengths past those of the training look like its longest.
+pub const LONGEST: usize = 6000;
+/// No scale is smaller than this share of the unit.
+pub const FLOOR: f32 = 5e-4;
+
+/// The inputs about one series.
+#[derive(Clone, Debug)]
+pub struct SeriesInputs {
+    /// For each group, each candidate's log error against the usual one of the group.
+    pub errors: [Each<f32>; GROUPS],
+    pub summary: [f32; SUMMARY],
+}
+
+/// A series with its candidates, ready to be asked about.
+#[derive(Clone, Debug)]
+pub struct Features {
+    pub candidates: Candidates,
+    pub inputs: SeriesInputs,
+    /// The candidates with the least error over near, middle and far leads.
+    pub best: [usize; 3],
+    pub scales: [f32; SERIES_SCALES],
+    /// The lowest and highest of the last cycle, the last seven, and all.
+    pub ranges: [(f64, f64); 3],
+    /// The 10% and 90% points of the last two cycles, and of the last 21.
+    pub deciles: [f64; 4],
+}
+
+/// Distances in the unit, as the network takes them.
+#[inline(always)]
+pub fn squashed(distance: f32) -> f32 {
+    0.4 * fast::asinh(4.0 * distance)
+}
+
+impl Features {
+    pub fn new(candidates: Candidates, missing_share: f64) -> Self {
+        let (values, periods) = (&candidates.values, &candidates.periods);
+        let unit = candidates.errors.unit;
+        let mut reading = Reading {
+            values,
+            unit,
+            main: periods.main,
+            summary: Vec::with_capacity(SUMMARY),
+            scales: Vec::new(),
+        };
+        let changes =
+            Vec::from_iter(values.windows(2).map(|pair| ((pair[1] - pair[0]) / unit) as f32));
+        let ranges = [periods.main, 7 * periods.main, values.len()]
+            .map(|span| stats::extent(reading.latest(span)));
+
+        let mut errors = candidates.errors.log_errors;
+        let least_errors = errors.each_mut().map(|group| reading.add_errors(group));
+        reading.add_latest_values();
+        reading.add_volatilities(&changes);
+        let largest_jump = reading.add_jumps(&changes);
+        let deciles = reading.add_spreads();
+        reading.scales.extend([0, 1, 2, 4, 7, 8, 11].map(|group| fast::exp(least_errors[group])));
+        reading.scales.extend([largest_jump, ((ranges[2].1 - ranges[2].0) / unit) as f32]);
+        reading.add_setting(periods, ranges[2].0, missing_share);
+
+        let Reading { mut summary, scales, .. } = reading;
+        summary.extend(scales.iter().map(|scale| 0.3 * fast::ln(scale + FLOOR)));
+        let best = [0, 2, 8].map(|group| {
+            (0..COUNT).min_by(|&a, &b| errors[group][a].total_cmp(&errors[group][b])).unwrap_or(0)
+        });
+        let inputs = SeriesInputs { errors, summary: padded(&summary) };
+        Self { inputs, best, scales: padded(&scales), ranges, deciles, candidates }
+    }
+
+    pub fn unit(&self) -> f64 {
+        self.candidates.errors.unit
+    }
+}
+
+/// The summary and the scales, as they are gathered.
+struct Reading<'a> {
+    values: &'a [f64],
+    unit: f64,
+    main: usize,
+    summary: Vec<f32>,
+    scales: Vec<f32>,
+}
+
+impl<'a> Reading<'a> {
+    fn latest(&self, span: usize) -> &'a [f64] {
+        &self.values[self.values.len().saturating_sub(span)..]
+    }
+
+    /// By their distances from the last one.
+    fn add_values<const N: usize>(&mut self, values: [f64; N]) {
+        let last = self.values[self.values.len() - 1];
+        self.summary.extend(values.map(|value| squashed(((value - last) / self.unit) as f32)));
+    }
+
+    /// Adds a group's usual log error and its least, which it returns. The group is left relative to the usual.
+    fn add_errors(&mut self, group: &mut Each<f32>) -> f32 {
+        let usual = *{ *group }.select_nth_unstable_by(COUNT / 4, f32::total_cmp).1;
+        let least = group.iter().copied().fold(f32::MAX, f32::min);
+        self.summary.extend([0.4 * usual, 0.4 * least]);
+        group.iter_mut().for_each(|error| *error = (*error - usual).clamp(-5.0, 3.0));
+        least
+    }
+
+    /// The last steps; ever longer blocks before them; and the peak and the mean of the last cycles.
+    fn add_latest_values(&mut self) {
+        let (values, len, main) = (self.values, self.values.len(), self.main);
+        self.add_values::<10>(std::array::from_fn(|age| values[len.saturating_sub(age + 2)]));
+        let mut end = len;
+        for block in 1..=12 {
+            let age = 3.0 * (len as f64 / 3.0).powf(f64::from(block) / 12.0);
+            let start = len - (age.round() as usize).clamp(1, len);
+            let part = &values[start.min(end - 1)..end];
+            let (low, high) = stats::extent(part);
+            self.add_values([low, high, stats::mean(part)]);
+            end = start.max(1).min(end);
+        }
+        for cycle in 0..8 {
+            let end = len.saturating_sub(cycle * main).max(main.min(len));
+            let part = &values[end.saturating_sub(main)..end];
+            self.add_values([stats::extent(part).1, stats::mean(part)]);
+        }
+    }
+
+    /// Over several spans: how often it stands still or rises, and the mean and the median change.
+    fn add_volatilities(&mut self, changes: &[f32]) {
+        for span in [4, 16, self.main.max(24), 7 * self.main.max(24), changes.len()] {
+            let recent = &changes[changes.len().saturating_sub(span)..];
+            let mean = |term: fn(f32) -> f32| {
+                recent.iter().map(|&change| term(change)).sum::<f32>() / recent.len() as f32
+            };
+            let still = mean(|change| f32::from(change == 0.0));
+            let rising = mean(|change| f32::from(change > 0.0) - f32::from(change < 0.0));
+            self.summary.extend([2.0 * still, 2.0 * rising]);
+            let sample = recent.iter().step_by(recent.len().div_ceil(256) | 1);
+            let mut sizes = Vec::from_iter(sample.map(|change| change.abs()));
+            let middle = sizes.len() / 2;
+            self.scales
+                .extend([mean(f32::abs), *sizes.select_nth_unstable_by(middle, f32::total_cmp).1]);
+        }
+    }
+
+    /// The six largest jumps with their ages, and how long it has stood still. Returns the largest.
+    fn add_jumps(&mut self, changes: &[f32]) -> f32 {
+        let mut places = Vec::from_iter(0..changes.len());
+        let kept = places.len().min(6);
+        // The bits of a positive float sort as it does.
+        places
+            .select_nth_unstable_by_key(kept - 1, |&at| Reverse((changes[at].abs().to_bits(), at)));
+        places.truncate(kept);
+        places.sort_unstable();
+        for &at in places.iter().rev().chain([&places[0]; 6]).take(6) {
+            let age = (changes.len() - at) as f32 / self.values.len() as f32;
+            self.summary.extend([squashed(changes[at]), 0.4 * fast::ln(age) + 1.0]);
+        }
+        let still = changes.iter().rev().take_while(|&&change| change == 0.0).count();
+        self.summary.push(0.4 * fast::ln(1.0 + still as f32));
+        places.iter().map(|&at| changes[at].abs()).fold(0.0, f32::max)
+    }
+
+    /// Quantiles of its values, and of their changes over a cycle. Returns [`Features::deciles`].
+    fn add_spreads(&mut self) -> [f64; 4] {
+        const LEVELS: [f64; 7] = [0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98];
+        let sample = |values: &[f64]| {
+            Vec::from_iter(values.iter().rev().step_by(values.len().div_ceil(400) | 1).copied())
+        };
+        let spread = stats::quantiles(&sample(self.latest(21 * self.main)), LEVELS);
+        self.add_values(spread);
+        let pairs = self.values.iter().zip(&self.values[self.main.min(self.values.len() - 1)..]);
+        let seasonal = Vec::from_iter(pairs.map(|(earlier, later)| (later - earlier) / self.unit));
+        let seasonal = stats::quantiles(&sample(&seasonal), LEVELS);
+        self.summary.extend(seasonal.map(|change| squashed(change as f32)));
+        self.scales.push((seasonal[4] - seasonal[2]) as f32);
+        let [recent_low, recent_high] =
+            stats::quantiles(&sample(self.latest(2 * self.main)), [0.1, 0.9]);
+        [recent_low, recent_high, spread[1], spread[5]]
+    }
+
+    /// Where 0 lies; the length, the periods and the step; and how much is missing.
+    fn add_setting(&mut self, periods: &Periods, lowest: f64, missing_share: f64) {
+        let (len, main, seconds) =
+            (self.values.len(), self.main, periods.step.map(Step::seconds_f64));
+        let log = |count: usize| (count as f32).ln();
+        self.add_values([0.0]);
+        self.summary.extend([
+            f32::from(lowest >= 0.0),
+            f32::from(lowest == 0.0),
+            log(len.min(LONGEST)) / 2.0 - 3.0,
+            log(main.min(LONGEST / 4)) / 2.0 - 1.5,
+            (log(len) - log(main)).min(5.5) - 3.0,
+            (log(periods.long) - log(main)) / 2.0,
+            (log(len) - log(periods.long)).min(4.0) / 2.0,
+            (log(periods.detected) - log(main)) / 2.0,
+            (log(len) - log(periods.detected)) / 2.0 - 1.0,
+            3.0 * periods.strength as f32,
+            f32::from(periods.is_stated),
+            f32::from(!periods.month_starts.is_empty()),
+            seconds.map_or(0.0, |seconds| ((seconds.clamp(60.0, 3e6) / 3600.0).ln() / 3.0) as f32),
+            f32::from(seconds.is_none()),
+            2.0 * missing_share as f32,
+        ]);
+    }
+}
+
+fn padded<const N: usize>(values: &[f32]) -> [f32; N] {
+    debug_assert!(values.len() <= N);
+    std::array::from_fn(|place| values.get(place).copied().unwrap_or(0.0))
+}

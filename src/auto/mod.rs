@@ -1,0 +1,156 @@
+//! The default forecaster.
+//!
+//! A series goes through `stat::candidates`, [`features`] and a [`question`], the [`network`] and the [`mixture`] to a
+//! [`distribution`], from which [`paths`] are drawn.
+
+mod dense;
+mod distribution;
+mod features;
+mod mixture;
+mod network;
+mod paths;
+#[cfg(any(test, feature = "pretrain"))]
+pub mod pretrain;
+mod question;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ensemble::Ensemble;
+use crate::model::Windowed;
+use crate::persist::Registry;
+use crate::preprocess::{Pipeline, WallClock};
+use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
+use crate::{Bounded, Context, Fitted, Forecaster, Result, Series, fit_each, stats};
+use distribution::Distribution;
+
+/// Takes a series and a horizon, and does the rest. It is the model to start with.
+///
+/// It makes 144 robust forecasts, from a flat line to the median working day along a trend. A small
+/// pretrained network weighs them, and says how far off the result may be. So its intervals and chances
+/// also allow for what has not yet happened to this series. After [`observe`](Fitted::observe), it
+/// forecasts as a new fit would.
+///
+/// It follows the local clock of a series that has a time zone. Data that was never negative stays so;
+/// for other limits, wrap it in [`Bounded`].
+///
+/// ```
+/// use timeseries_forecast::prelude::*;
+///
+/// // A daily wave whose level rose two days ago, and a spike three hours ago.
+/// let usual = |hour: usize| 40.0 + 10.0 * (hour as f64 * 0.2618).sin() + (hour * hour % 7) as f64 / 7.0;
+/// let seen = |hour: usize| usual(hour) + if hour == 477 { 500.0 } else if hour >= 432 { 20.0 } else { 0.0 };
+/// let fitted = Auto::new().fit(&(0..480).map(seen).collect(), &Context::new(24))?;
+///
+/// let tomorrow = fitted.forecast(24)?;
+/// assert!((tomorrow.point()[6] - (usual(486) + 20.0)).abs() < 1.5);
+/// println!("{}", fitted.summary());
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct Auto {
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty", serialize_with = "refuse")]
+    extra: Vec<Arc<dyn Forecaster>>,
+}
+
+fn refuse<S: serde::Serializer>(_: &[Arc<dyn Forecaster>], _: S) -> Result<S::Ok, S::Error> {
+    Err(serde::ser::Error::custom(
+        "an `Auto` with added candidates cannot be written: use `Recipe::Ensemble`",
+    ))
+}
+
+/// What decides the wrappers that a series needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Needs {
+    wall_clock: bool,
+    floor: bool,
+}
+
+impl Auto {
+    /// With the usual candidates.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a candidate, which is blended in by its backtest as in an [`Ensemble`]. The spread stays the
+    /// network's. In [`fit_many`](Forecaster::fit_many), a network of yours trains on many series, so a
+    /// series' result then depends on the others.
+    pub fn candidate(mut self, forecaster: impl Forecaster + 'static) -> Self {
+        self.extra.push(Arc::new(forecaster));
+        self
+    }
+
+    fn needs(&self, series: &Series) -> Needs {
+        Needs {
+            wall_clock: WallClock::matters_on(series.timeline()),
+            // The network keeps to its floor by itself.
+            floor: !self.extra.is_empty() && stats::extent(series.values()).0 >= 0.0,
+        }
+    }
+
+    fn recipe(&self, needs: Needs) -> Box<dyn Forecaster> {
+        let mut recipe: Box<dyn Forecaster> = Box::new(Learnt);
+        if !self.extra.is_empty() {
+            recipe = Box::new(
+                self.extra.iter().cloned().fold(Ensemble::new().member(Learnt), Ensemble::member),
+            );
+        }
+        if needs.wall_clock {
+            recipe = Box::new(Pipeline::new(recipe).step(WallClock));
+        }
+        if needs.floor { Box::new(Bounded::new(recipe).min(0.0)) } else { recipe }
+    }
+}
+
+impl Wrapper for Auto {
+    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
+        // Nothing is learnt from other series, so each is a job of its own.
+        if self.extra.is_empty() && batch.is_fleet() {
+            return fit_each(self, batch.series(), context);
+        }
+        let context = if batch.is_fleet() { context.clone() } else { context.unwatched() };
+        let mut groups = BTreeMap::<Needs, (Vec<usize>, Vec<Series>)>::new();
+        for (place, series) in batch.series().iter().enumerate() {
+            groups.entry(self.needs(series)).or_default().extend([(place, series.clone())]);
+        }
+        let mut results = BTreeMap::new();
+        for (needs, (places, members)) in groups {
+            let fits = batch.with_series(&members).fit(&self.recipe(needs), &context);
+            results.extend(places.into_iter().zip(fits));
+        }
+        results.into_values().collect()
+    }
+}
+
+impl Forecaster for Auto {
+    delegate_fits!();
+}
+
+/// The network's forecast, without any wrapper.
+#[derive(Debug)]
+struct Learnt;
+
+impl Forecaster for Learnt {
+    fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
+        Windowed::<Distribution>::fit(series, context)
+    }
+}
+
+/// Whether its intervals come from the network.
+pub(crate) fn has_learnt_spread(fitted: &dyn Fitted) -> bool {
+    fitted.find::<Windowed<Distribution>>().is_some()
+}
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    Windowed::<Distribution>::register(registry)
+}
+
+/// Runs `work` compiled for the widest vectors that the processor has.
+#[inline(always)]
+fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => work())
+}

@@ -1,0 +1,93 @@
+//! One example: a series, some questions about it, and their true answers.
+
+use crate::stats;
+
+use super::draws::Draws;
+use super::real::Windows;
+use super::simulator;
+use crate::auto::features::{Features, SeriesInputs};
+use crate::auto::mixture::LAGS;
+use crate::auto::question::{Question, QuestionInputs};
+use crate::stat::candidates::Candidates;
+
+/// Steps spread over the horizon, and steps drawn toward its start.
+pub const SPREAD_STEPS: usize = 9;
+const EARLY_STEPS: usize = 3;
+const REAL_SHARE: f64 = 0.3;
+
+pub struct Example {
+    pub series: SeriesInputs,
+    pub values: Vec<Asked>,
+    pub extremes: Vec<Asked>,
+    /// The last values are the partners of the one at this place, from which dependence is learnt.
+    pub anchor: usize,
+    pub has_partner: [bool; LAGS.len() + 1],
+}
+
+pub struct Asked {
+    pub inputs: QuestionInputs,
+    /// From the question's centre, in the series' unit.
+    pub truth: f32,
+}
+
+impl Example {
+    pub fn draw(draws: &mut Draws, real: &Windows) -> Self {
+        let is_real = draws.chance(REAL_SHARE);
+        for attempt in 0.. {
+            let drawn = if is_real && attempt < 20 {
+                real.draw(draws)
+            } else {
+                Some(simulator::series(draws))
+            };
+            let Some((history, future)) = drawn else { continue };
+            let (low, high) = stats::extent(history.values());
+            if low < high {
+                let missing_share = history.missing() as f64 / history.len() as f64;
+                return Self::of(
+                    &Features::new(Candidates::of(&history), missing_share),
+                    &future,
+                    draws,
+                );
+            }
+        }
+        unreachable!("the attempts never end")
+    }
+
+    fn of(features: &Features, future: &[f64], draws: &mut Draws) -> Self {
+        let horizon = future.len();
+        let ask = |question: Question| {
+            let truth = match question {
+                Question::Value(lead) => future[lead - 1],
+                Question::Peak(lead) => stats::extent(&future[..lead]).1,
+                Question::Trough(lead) => -stats::extent(&future[..lead]).0,
+            };
+            let inputs = features.ask(question);
+            Asked { truth: ((truth - inputs.centre) / features.unit()) as f32, inputs }
+        };
+        let mut leads = Vec::from_iter((0..SPREAD_STEPS).map(|part| {
+            1 + ((part as f64 + draws.between(0.0, 1.0)) / SPREAD_STEPS as f64 * horizon as f64)
+                as usize
+        }));
+        leads.extend((0..EARLY_STEPS).map(|_| draws.steps(0.6, (horizon as f64).min(30.0))));
+        leads.iter_mut().for_each(|lead| *lead = horizon.min(*lead));
+        let anchor = draws.below(leads.len());
+        let lead = leads[anchor];
+        let partners = [lead + LAGS[0], lead + LAGS[1], if lead > 1 { lead / 2 } else { 2 }];
+        leads.extend(partners.map(|partner| partner.min(horizon)));
+        let mut shorter = || draws.steps(1.5, horizon as f64 + 1.0).min(horizon);
+        let extremes = [
+            Question::Peak(horizon),
+            Question::Peak(horizon.div_ceil(2)),
+            Question::Peak(shorter()),
+            Question::Trough(horizon),
+            Question::Trough(shorter()),
+        ];
+        Self {
+            series: features.inputs.clone(),
+            values: leads.into_iter().map(|lead| ask(Question::Value(lead))).collect(),
+            extremes: extremes.map(ask).into(),
+            anchor,
+            has_partner: partners.map(|partner| partner <= horizon),
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! Loads: CPU, requests and traffic. They follow cycles, wander, burst, and shift.
+
+use std::f64::consts::TAU;
+
+use crate::stats;
+
+use super::draws::Draws;
+use super::simulator::Frame;
+
+/// The load of a machine or a link.
+pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let mut values =
+        if draws.chance(0.5) { multiplicative(draws, frame) } else { additive(draws, frame) };
+    for _ in draws.events(0.6, 1) {
+        add_job(draws, frame, &mut values);
+    }
+    if draws.chance(0.17) {
+        add_timer(draws, frame, &mut values);
+    }
+    if draws.chance(0.2) {
+        add_lone_spikes(draws, frame, &mut values);
+    }
+    if draws.chance(0.5) {
+        add_bursts(draws, frame, &mut values);
+    }
+    if draws.chance(0.08) {
+        add_states(draws, frame, &mut values);
+    }
+    if draws.chance(0.38) {
+        add_shifts(draws, frame, &mut values);
+    }
+    if draws.chance(0.1) {
+        // Idle for much of the time.
+        let [idle] = stats::quantiles(&values, [draws.between(0.05, 0.85)]);
+        values.iter_mut().for_each(|value| *value = (*value - idle).max(0.0));
+    }
+    values
+}
+
+/// The demand of many users: steady cycles on a level that drifts or grows.
+pub fn demand(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let len = frame.len;
+    let noise = draws.size(0.002, 0.15);
+    let season = if draws.chance(if frame.day < 1.0 { 0.6 } else { 0.8 }) {
+        cycles(draws, frame)
+    } else {
+        vec![0.0; len]
+    };
+    let strength = noise * draws.size(0.7, if frame.day > 1.0 { 100.0 } else { 20.0 });
+    let strength = strength.min(draws.between(0.2, 0.8));
+    let pace = if frame.day > 1.0 { frame.cycles(1.0).sqrt().recip() } else { 1.0 };
+    let walk = noise * pace * draws.size_or_zero(0.8, 0.05, 1.5);
+    let trend = draws.size_or_zero(0.7, 0.03, 1.2) * draws.sign(0.75) / frame.now.max(30) as f64;
+    let bend = draws.size_or_zero(0.6, 0.03, 1.0) / frame.now.max(30) as f64;
+    let memory = frame.cycles(draws.size(0.5, 10.0));
+    let bends = draws.wander(memory, len);
+    let memory = draws.size(0.2, frame.cycles(0.5).max(1.0));
+    let errors = draws.wander(memory, len);
+    let (year, year_phase) = (
+        if frame.day == 1.0 { draws.size_or_zero(0.4, 0.03, 0.6) } else { 0.0 },
+        draws.between(0.0, TAU),
+    );
+    let is_linear = draws.chance(0.5);
+    let mut level = 0.0;
+    let value = |step: usize| {
+        level += walk * draws.normal() + trend + bend * bends[step];
+        let outlier = if draws.chance(0.01) { 3.0 * draws.normal() } else { 0.0 };
+        let swing = strength * season[step]
+            + noise * (errors[step] + outlier)
+            + if year > 0.0 { year * (TAU * step as f64 / 365.25 + year_phase).sin() } else { 0.0 };
+        if is_linear { 1.0 + level + swing } else { (level + swing).min(8.0).exp() }
+    };
+    let mut values = Vec::from_iter((0..len).map(value));
+    add_day_of_month(draws, frame, &mut values, 0.15);
+    if draws.chance(0.15) {
+        add_shifts(draws, frame, &mut values);
+    }
+    values
+}
+
+/// One cycle of mean 0 and deviation 1: smooth, peaked, or with office hours.
+pub fn profile(draws: &mut Draws, period: usize) -> Vec<f64> {
+    let decay = draws.between(0.5, 2.5);
+    let circle =
+        Vec::from_iter((0..period).map(|step| (TAU * step as f64 / period as f64).sin_cos()));
+    let mut shape = vec![0.0; period];
+    for harmonic in 1..=draws.steps(1.0, 10.0).min(period / 2).max(1) {
+        let (size, phase) =
+            (draws.lognormal(0.5) / (harmonic as f64).powf(decay), draws.between(0.0, TAU));
+        let (sine, cosine) = phase.sin_cos();
+        for (step, value) in shape.iter_mut().enumerate() {
+            let point = circle[harmonic * step % period];
+            *value += size * (point.0 * cosine + point.1 * sine);
+        }
+    }
+    let (edge, sharpness) = (draws.between(-0.7, 0.7), draws.size(1.0, 10.0));
+    match draws.below(10) {
+        0..2 => shape.iter_mut().for_each(|value| *value = (*value - edge).max(0.0)),
+        2..4 => shape.iter_mut().for_each(|value| *value = (sharpness * (*value - edge)).tanh()),
+        _ => {}
+    }
+    let detail = draws.size_or_zero(0.35, 0.02, 0.5);
+    shape.iter_mut().for_each(|value| *value += detail * draws.normal());
+    let (mean, deviation) = (stats::mean(&shape), stats::deviation(&shape).max(1e-9));
+    shape.iter().map(|value| (value - mean) / deviation).collect()
+}
+
+/// The natural cycle, with quieter rest days and a shape that may change.
+fn cycles(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let period = if draws.chance(0.05) {
+        draws.steps(3.0, (frame.now as f64 / 3.0).max(4.0))
+    } else {
+        frame.cycle.min(frame.len.max(2))
+    };
+    let (first, second) = (profile(draws, period), profile(draws, period));
+    let memory = period as f64 * draws.size(2.0, 40.0);
+    let (blend, change) =
+        (draws.smooth_wander(memory, frame.len), draws.size_or_zero(0.5, 0.03, 0.7));
+    let memory = period as f64 * draws.size(0.3, 10.0);
+    let (gain, unsteadiness) = (draws.smooth_wander(memory, frame.len), draws.size(0.01, 0.4));
+    let (quietest, lowest) = first
+        .iter()
+        .copied()
+        .enumerate()
+        .fold((0, f64::MAX), |least, phase| if phase.1 < least.1 { phase } else { least });
+    let has_week = frame.day > 1.0 && draws.chance(0.55);
+    let (rest, first_day, holidays) =
+        (draws.between(0.0, 0.95), draws.below(7), draws.size_or_zero(0.3, 0.01, 0.05));
+    let unevenness = draws.size_or_zero(0.5, 0.02, 0.25);
+    let weekdays: [f64; 7] =
+        std::array::from_fn(|day| draws.lognormal(unevenness) * if day >= 5 { rest } else { 1.0 });
+    let days = Vec::from_iter((0..frame.len / period + 2).map(|day| match has_week {
+        true if draws.chance(holidays) => rest,
+        true => weekdays[(day + first_day) % 7],
+        false => 1.0,
+    }));
+    let value = |step: usize| {
+        let shape = first[step % period] - lowest + change * blend[step] * second[step % period];
+        lowest
+            + shape * days[(step + period - quietest) / period] * (unsteadiness * gain[step]).exp()
+    };
+    (0..frame.len).map(value).collect()
+}
+
+/// Wandering at up to three time scales, each of a size up to `most`.
+fn wandering(draws: &mut Draws, frame: &Frame, least: f64, most: f64) -> Vec<f64> {
+    let mut sum = vec![0.0; frame.len];
+    for _ in 0..draws.below(4) {
+        let (memory, size) = (frame.cycles(draws.size(0.01, 30.0)), draws.size(least, most));
+        let part = if draws.chance(0.3) {
+            draws.smooth_wander(memory, frame.len)
+        } else {
+            draws.wander(memory, frame.len)
+        };
+        sum.iter_mut().zip(part).for_each(|(sum, value)| *sum += size * value);
+    }
+    sum
+}
+
+/// Noise of size about 1, whose volatility comes and goes. It may be heavy-tailed, or skewed upward.
+fn noise(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let memory = frame.cycles(draws.size(0.05, 8.0));
+    let (volatility, swing) =
+        (draws.wander(memory, frame.len), draws.size_or_zero(0.65, 0.05, 0.9));
+    let (tails, skew) = (draws.size_or_zero(0.4, 0.1, 0.8), draws.size_or_zero(0.4, 0.2, 1.4));
+    let value = |volatility: f64| {
+        let draw = draws.normal()
+            * (swing * volatility + if tails > 0.0 { tails * draws.normal() } else { 0.0 }).exp();
+        if skew > 0.0 { (skew * draw.clamp(-5.0, 4.5)).exp_m1() / skew } else { draw }
+    };
+    volatility.into_iter().map(value).collect()
+}
+
+fn additive(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let strength = draws.size_or_zero(0.62, 0.3, 30.0);
+    let season = if strength > 0.0 { cycles(draws, frame) } else { vec![0.0; frame.len] };
+    let (drift, noise) = (wandering(draws, frame, 0.1, 4.0), noise(draws, frame));
+    let (noise_size, busier) = (draws.size(0.05, 2.0), draws.size_or_zero(0.5, 0.1, 0.7));
+    let slope = draws.size_or_zero(0.15, 0.5, 20.0) * draws.sign(0.7) / frame.now as f64;
+    let value = |step: usize| {
+        strength * (season[step] + 2.0)
+            + drift[step]
+            + slope * step as f64
+            + noise_size * noise[step] * (busier * season[step]).exp()
+    };
+    let mut values = Vec::from_iter((0..frame.len).map(value));
+    add_day_of_month(draws, frame, &mut values, 0.1);
+    values
+}
+
+fn multiplicative(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let strength = draws.size_or_zero(0.75, 0.04, 1.2);
+    let season = if strength > 0.0 { cycles(draws, frame) } else { vec![0.0; frame.len] };
+    let (drift, noise) = (wandering(draws, frame, 0.02, 0.6), noise(draws, frame));
+    let noise_size = draws.size(0.01, 0.5);
+    let value = |step: usize| {
+        (strength * season[step] + drift[step] + (noise_size * noise[step]).asinh()).min(6.0).exp()
+    };
+    (0..frame.len).map(value).collect()
+}
+
+/// A scheduled job. It may start late, be skipped, be new, or have been retired.
+fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let odd = draws.size(0.03, 5.0);
+    let period = (frame
+        .cycles(draws.pick(&[1.0, 1.0, 1.0, 1.0, 1.0, 7.0, 1.0 / 24.0, 1.0 / 24.0, 0.25, 0.5, odd]))
+        .round() as usize)
+        .max(2);
+    let height = stats::deviation(values).max(1e-3) * draws.size(1.0, 80.0);
+    let (unevenness, delay, skipped) = (
+        draws.size(0.01, 0.7),
+        period as f64 * draws.size_or_zero(0.45, 0.002, 0.03),
+        draws.size_or_zero(0.25, 0.03, 0.4),
+    );
+    let duration = draws.steps(frame.cycles(0.003), frame.cycles(0.15)).min(period.div_ceil(3));
+    let first = match draws.below(10) {
+        0 => draws.below(frame.len),
+        1 | 2 => frame.now.saturating_sub(period * draws.steps(1.0, 8.0)),
+        _ => 0,
+    };
+    let last = if draws.chance(0.12) { draws.below(frame.len) } else { frame.len };
+    for due in (first + draws.below(period)..last).step_by(period) {
+        let (start, height) = (
+            (due as f64 + delay * draws.normal()).round() as usize,
+            height * draws.lognormal(unevenness),
+        );
+        if !draws.chance(skipped) {
+            values.iter_mut().skip(start).take(duration).for_each(|value| *value += height);
+        }
+    }
+}
+
+/// A task that sleeps between runs. Its period is no whole number of steps, so it drifts, and two steps
+/// may share a run. It may also be a pause.
+fn add_timer(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let whole = if frame.day > 48.0 && draws.chance(0.6) {
+        (frame.day / 24.0).max(2.0)
+    } else {
+        draws.size(2.0, 40.0).round()
+    };
+    let period = whole * (1.0 + draws.size(0.0003, 0.08) * draws.sign(0.7));
+    let height = stats::deviation(values).max(1e-3) * draws.size(2.0, 100.0) * draws.sign(0.8);
+    let (duration, unevenness, delay) = (
+        draws.size(0.05, (0.3 * period).max(1.0)),
+        draws.size(0.01, 0.3),
+        period * draws.size_or_zero(0.7, 0.0005, 0.02),
+    );
+    let mut start = period * draws.between(0.0, 1.0);
+    while start < frame.len as f64 {
+        let rate = height * draws.lognormal(unevenness) / duration.min(1.0);
+        for (step, value) in
+            values.iter_mut().enumerate().skip(start as usize).take(duration as usize + 2)
+        {
+            *value += rate
+                * ((start + duration).min(step as f64 + 1.0) - start.max(step as f64)).max(0.0);
+        }
+        start += period + delay * draws.normal();
+    }
+}
+
+/// A few brief spikes that dwarf all else, as a patch or a reboot gives.
+fn add_lone_spikes(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let size = stats::deviation(values).max(1e-3) * draws.size(5.0, 100.0);
+    let expected = draws.size(0.7, 4.0) * frame.len as f64 / frame.now as f64;
+    for start in draws.events(expected, frame.len) {
+        let (height, duration) =
+            (size * draws.lognormal(0.6), draws.steps(0.6, frame.cycles(0.05).max(2.0)));
+        values[start..].iter_mut().take(duration).for_each(|value| *value += height);
+    }
+}
+
+/// A peak on the first or the last day of each month, with this probability.
+pub fn add_day_of_month(draws: &mut Draws, frame: &Frame, values: &mut [f64], probability: f64) {
+    let is_long = frame.now as f64 > 50.0 * frame.day;
+    let Some(days) =
+        (is_long && draws.chance(probability)).then(|| frame.days_of_month()).flatten()
+    else {
+        return;
+    };
+    let height = stats::deviation(values).max(1e-3) * draws.size(1.5, 60.0);
+    let (day, width) = (draws.pick(&[0, 0, 1, 1, 1, 1, 5, 15, 25]), draws.pick(&[1, 1, 2, 3]));
+    for (value, (from_start, to_end)) in values.iter_mut().zip(days) {
+        let is_peak =
+            if day == 0 { to_end < width } else { (day..day + width).contains(&from_start) };
+        *value += height * f64::from(is_peak);
+    }
+}
+
+/// Spikes and incidents of a heavy-tailed size, which come in spells.
+fn add_bursts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let size = stats::deviation(values).max(1e-3) * draws.size(0.5, 10.0);
+    let (unevenness, longest, up) = (
+        draws.between(0.2, 1.2),
+        frame.cycles(draws.size(0.005, 0.6)).max(1.0),
+        draws.pick(&[1.0, 1.0, 0.9, 0.3]),
+    );
+    let memory = frame.cycles(draws.size(0.3, 20.0));
+    let (spells, calm) = (draws.wander(memory, frame.len), draws.between(-2.0, 0.8));
+    let expected = draws.size(0.02, 5.0) * frame.len as f64 / frame.cycle.max(24) as f64;
+    for start in draws.events(expected, frame.len).into_iter().filter(|&start| spells[start] > calm)
+    {
+        let (duration, fades) = (draws.steps(0.7, longest), draws.chance(0.5));
+        let height = size * draws.lognormal(unevenness) * if draws.chance(up) { 1.0 } else { -0.3 };
+        for (step, value) in values[start..].iter_mut().take(duration).enumerate() {
+            *value +=
+                height * if fades { (-3.0 * step as f64 / duration as f64).exp() } else { 1.0 };
+        }
+    }
+}
+
+/// Switching between a few levels, as replicas or batch jobs come and go.
+fn add_states(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let size = stats::deviation(values).max(1e-3) * draws.size(1.0, 40.0);
+    let (stay, states, idle) =
+        (frame.cycles(draws.size(0.05, 5.0)), draws.steps(2.0, 8.0), draws.between(0.0, 0.7));
+    let mut rest = &mut values[..];
+    while !rest.is_empty() {
+        let level = if draws.chance(idle) { 0.0 } else { size * draws.below(states) as f64 };
+        let (spell, later) =
+            rest.split_at_mut(((stay * draws.lognormal(1.2)) as usize).clamp(1, rest.len()));
+        spell.iter_mut().for_each(|value| *value += level);
+        rest = later;
+    }
+}
+
+/// Shifts of level or of scale, for good or for a while, and outages.
+fn add_shifts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let size = stats::deviation(values).max(1e-3);
+    let [floor] = stats::quantiles(&values[..frame.len.min(300)], [0.02]);
+    let expected = draws.size(0.2, 4.0) * frame.len as f64 / frame.now as f64;
+    for start in draws.events(expected, frame.len) {
+        let duration = if draws.chance(0.5) {
+            frame.len
+        } else {
+            draws.steps(frame.cycles(0.1), frame.cycles(8.0))
+        };
+        let (factor, shift) = match draws.below(10) {
+            0..4 => (1.0, size * draws.size(0.3, 10.0) * draws.normal()),
+            4 if duration < frame.len => (draws.between(0.0, 0.3), -size * draws.size(0.5, 20.0)),
+            _ => (draws.lognormal(0.7), 0.0),
+        };
+        values[start..]
+            .iter_mut()
+            .take(duration)
+            .for_each(|value| *value = floor + (*value - floor) * factor + shift);
+    }
+}

@@ -1,0 +1,348 @@
+//! The list of candidates, and each one's course from a cutoff.
+
+use super::shapes::{Cycle, SHAPES, Shapes, Source};
+use super::{Each, Periods, median_before};
+
+/// The number of candidates. The pretrained weights depend on their order.
+pub const COUNT: usize = 144;
+const SPANS: usize = 8;
+
+/// After the tables come the shapes that are worked out as they are needed.
+const MONTH: usize = SHAPES.len();
+const COMPOUND: usize = MONTH + 1;
+const FLAT: usize = MONTH + 2;
+const SLOTS: usize = MONTH + 3;
+
+/// What a candidate is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Family {
+    /// The latest value, or a recent level.
+    Level,
+    /// A line, or growth by a steady percentage.
+    Trend,
+    /// A cycle of so many steps, perhaps along a trend.
+    Cycle {
+        /// The period.
+        period: usize,
+        /// Whether it rises or falls from cycle to cycle.
+        has_trend: bool,
+    },
+    /// The same day of earlier months.
+    DayOfMonth,
+}
+
+impl Family {
+    /// 1 unless it is a cycle.
+    pub fn period(self) -> usize {
+        if let Self::Cycle { period, .. } = self { period } else { 1 }
+    }
+}
+
+/// (`factor` + `stretch` × lead) × shape + `offset` + `slope` × lead + `drift` × the cycles since the shape
+/// was seen.
+#[derive(Clone, Copy, Debug)]
+struct Course {
+    shape: usize,
+    factor: f64,
+    stretch: f64,
+    offset: f64,
+    slope: f64,
+    drift: f64,
+}
+
+impl Course {
+    fn anchored(shape: usize, offset: f64) -> Self {
+        Self { shape, factor: 1.0, stretch: 0.0, offset, slope: 0.0, drift: 0.0 }
+    }
+
+    fn factor_at(&self, lead: usize) -> f64 {
+        if self.stretch == 0.0 {
+            self.factor
+        } else {
+            (self.factor + self.stretch * lead as f64).max(0.0)
+        }
+    }
+
+    fn line(level: f64, slope: f64) -> Self {
+        Self { slope, ..Self::anchored(FLAT, level) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Courses {
+    all: Vec<Course>,
+    cutoff: usize,
+    /// The logarithm of the factor by which the series grows with each step.
+    growth: f64,
+    periods: [usize; SLOTS],
+}
+
+impl Courses {
+    pub fn at(cutoff: usize, values: &[f64], shapes: &Shapes, periods: &Periods) -> Self {
+        let period = |slot: usize| match slot {
+            MONTH => shapes.month().unwrap_or(periods.main),
+            _ => shapes.tables.get(slot).map_or(1, |table| table.period),
+        };
+        let mut courses = Self {
+            all: Vec::with_capacity(COUNT),
+            cutoff,
+            growth: 0.0,
+            periods: std::array::from_fn(period),
+        };
+        let past = &values[..cutoff];
+        courses.add_lines(past, values.len());
+        courses.add_ranges(past, periods.main);
+        courses.add_cycles(past, shapes, periods.main);
+        debug_assert_eq!(courses.all.len(), COUNT);
+        courses
+    }
+
+    /// Levels and slopes over spans from two steps to the whole history.
+    fn add_lines(&mut self, past: &[f64], len: usize) {
+        let (end, last) = (past.len(), past[past.len() - 1]);
+        let level = median_before(end, 3, |at| past[at]);
+        self.all.push(Course::line(last, 0.0));
+        for rung in 0..SPANS {
+            let span =
+                (2.0 * (len as f64 / 2.0).powf(rung as f64 / (SPANS - 1) as f64)).round() as usize;
+            let span = span.min(end - 1).max(1);
+            let slope = robust_slope(past, span, span.div_ceil(4));
+            self.all.extend([
+                Course::line(median_before(end, span + 1, |at| past[at]), 0.0),
+                Course::line(last, (last - past[end.saturating_sub(span + 1)]) / span as f64),
+                Course::line(
+                    if end > 2 {
+                        median_before(end, 3, |at| past[at] + slope * (end - 1 - at) as f64)
+                    } else {
+                        last
+                    },
+                    slope,
+                ),
+            ]);
+        }
+        for span in [end, end.div_ceil(3)] {
+            let (at_end, slope) = least_squares(&past[end - span..]);
+            self.all.push(Course::line(at_end, slope));
+        }
+        // Between clean-ups, a disk grows at the usual rate of its single steps.
+        self.all.push(Course::line(last, robust_slope(past, end, 1)));
+        self.all.push(Course::line(level, robust_slope(past, end, end.div_ceil(12))));
+        let earlier = median_before(end / 2 + 1, 3, |at| past[at]);
+        if level > 0.0 && earlier > 0.0 && end > 4 {
+            self.growth = (level / earlier).ln() / (end - end / 2 - 1) as f64;
+        }
+        self.all.push(Course { factor: level, ..Course::anchored(COMPOUND, 0.0) });
+    }
+
+    /// The highest, the lowest and the mean of the last cycle, the last seven, and all.
+    fn add_ranges(&mut self, past: &[f64], period: usize) {
+        let last = past[past.len() - 1];
+        let (mut low, mut high, mut sum, mut seen) = (last, last, 0.0, 0);
+        for span in [period, 7 * period, past.len()].map(|span| span.min(past.len())) {
+            for &value in &past[past.len() - span..past.len() - seen] {
+                low = if value < low { value } else { low };
+                high = if value > high { value } else { high };
+                sum += value - last;
+            }
+            seen = span;
+            self.all.extend(
+                [high, low, last + sum / span as f64].map(|level| Course::line(level, 0.0)),
+            );
+        }
+        self.all.extend(
+            [period, 7 * period]
+                .map(|span| Course::line(median_before(past.len(), span, |at| past[at]), 0.0)),
+        );
+    }
+
+    fn add_cycles(&mut self, past: &[f64], shapes: &Shapes, main: usize) {
+        let end = past.len();
+        let (short, day) = ((main / 12).max(3), main.max(5));
+        // Over all of the history, a short lag is not misled by one clean-up, and a long one not by noise.
+        let whole_cycles = |share: usize| (end / share / main).max(1) * main;
+        let spans_and_lags =
+            [(main, main), (7 * main, main), (end, whole_cycles(12)), (end, whole_cycles(3))];
+        let slopes = spans_and_lags.map(|(span, lag)| robust_slope(past, span, lag));
+        for slot in 0..=MONTH {
+            let (cycle, source, count) =
+                SHAPES.get(slot).copied().unwrap_or((Cycle::Long, Source::Values, 1));
+            let shape = |at: usize| match shapes.tables.get(slot) {
+                Some(table) => table.at(at),
+                None => {
+                    shapes.same_day_of_month(past, at, at).unwrap_or(past[at.saturating_sub(1)])
+                }
+            };
+            let anchor = |span: usize| median_before(end, span, |at| past[at] - shape(at));
+            let period = self.periods[slot];
+            if matches!(source, Source::Highest | Source::Lowest) {
+                self.all.push(Course::anchored(slot, 0.0));
+                continue;
+            }
+            let anchors = [
+                anchor(1),
+                anchor(short),
+                anchor(day),
+                if source == Source::Swings { anchor((3 * day).max(period)) } else { 0.0 },
+            ];
+            self.all.extend(anchors.map(|offset| Course::anchored(slot, offset)));
+            match (source, cycle, count) {
+                // The last cycle, moved on by the change from the one before.
+                (Source::Values, _, 1) | (Source::Smoothed, Cycle::Long, _) => {
+                    let cycles = if count == 1 { &[1, 4][..] } else { &[2] };
+                    for &cycles in cycles {
+                        let drift = robust_slope(past, cycles * period, period) * period as f64;
+                        let offset = if count == 1 { 0.0 } else { anchors[2] - drift };
+                        self.all.push(Course { drift, ..Course::anchored(slot, offset) });
+                    }
+                }
+                // Scaled to the latest level.
+                (Source::Values, Cycle::Workdays, _) | (Source::Values, _, 7 | 4) => {
+                    let ratio = |at: usize| {
+                        if shape(at) > 0.0 && past[at] >= 0.0 {
+                            (past[at] / shape(at)).min(10.0)
+                        } else {
+                            1.0
+                        }
+                    };
+                    self.all.push(Course {
+                        factor: median_before(end, day / 2 + 1, ratio),
+                        ..Course::anchored(slot, 0.0)
+                    });
+                }
+                (Source::Swings, _, 5) => {
+                    let along = if cycle == Cycle::Main { &slopes[..] } else { &slopes[3..] };
+                    for &slope in along {
+                        let offset = median_before(end, day / 2 + 1, |at| {
+                            past[at] - shape(at) + slope * (end - 1 - at) as f64
+                        });
+                        self.all.push(Course { slope, ..Course::anchored(slot, offset) });
+                    }
+                    if cycle == Cycle::Main {
+                        self.add_growing_swings(past, slot, shape, slopes[2]);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Swings that grow as they have since the middle of the history, along `slope`.
+    fn add_growing_swings(
+        &mut self,
+        past: &[f64],
+        slot: usize,
+        shape: impl Fn(usize) -> f64,
+        slope: f64,
+    ) {
+        // A median of five cycles is about three old.
+        const AGE_IN_CYCLES: f64 = 3.0;
+        let (end, period) = (past.len(), self.periods[slot]);
+        let height = |end: usize| {
+            (end.saturating_sub(period)..end)
+                .step_by(period.div_ceil(48))
+                .map(|at| shape(at).abs())
+                .sum::<f64>()
+        };
+        let stretch = (1.0 - height(end.div_ceil(2)) / height(end)) / (end / 2).max(1) as f64;
+        let stretch = if stretch.is_finite() && end >= 6 * period {
+            stretch.max(-1.0 / end as f64)
+        } else {
+            0.0
+        };
+        let factor = 1.0 + stretch * AGE_IN_CYCLES * period as f64;
+        let offset = median_before(end, period, |at| {
+            past[at] - factor * shape(at) + slope * (end - 1 - at) as f64
+        });
+        self.all.push(Course { factor, stretch, slope, ..Course::anchored(slot, offset) });
+    }
+
+    fn shape_ahead(&self, slot: usize, lead: usize, values: &[f64], shapes: &Shapes) -> f64 {
+        match slot {
+            MONTH => shapes
+                .same_day_of_month(values, self.cutoff, self.cutoff + lead - 1)
+                .unwrap_or(values[self.cutoff - 1]),
+            // No more than twentyfold.
+            COMPOUND => (self.growth * (lead + 1) as f64).min(3.0).exp(),
+            FLAT => 0.0,
+            _ => shapes.tables[slot].ahead(self.cutoff, lead),
+        }
+    }
+
+    pub fn forecast(&self, lead: usize, values: &[f64], shapes: &Shapes) -> Each<f64> {
+        let ahead: [f64; SLOTS] =
+            std::array::from_fn(|slot| self.shape_ahead(slot, lead, values, shapes));
+        let cycles = self
+            .periods
+            .map(|period| if lead <= period { 1.0 } else { lead.div_ceil(period) as f64 });
+        let mut forecasts = [0.0; COUNT];
+        for (forecast, course) in forecasts.iter_mut().zip(&self.all) {
+            *forecast = course.factor_at(lead) * ahead[course.shape]
+                + course.offset
+                + course.slope * lead as f64
+                + course.drift * cycles[course.shape];
+        }
+        forecasts
+    }
+
+    /// A shape's peak is put in the middle of the last cycle, or of the first if the course falls.
+    pub fn extremes(&self, lead: usize, sign: f64, values: &[f64], shapes: &Shapes) -> Each<f64> {
+        let peaks: [f64; SLOTS] = std::array::from_fn(|slot| {
+            let leads =
+                (1..=lead.min(self.periods[slot] + usize::from(slot == MONTH))).chain([lead]);
+            leads
+                .map(|lead| sign * self.shape_ahead(slot, lead, values, shapes))
+                .fold(f64::MIN, f64::max)
+        });
+        let mut extremes = [0.0; COUNT];
+        for (extreme, course) in extremes.iter_mut().zip(&self.all) {
+            let period = self.periods[course.shape];
+            let half = (period.min(lead) - 1) as f64 / 2.0;
+            let highest =
+                |rate: f64, first: f64, last: f64| (sign * rate * first).max(sign * rate * last);
+            *extreme = course.factor_at(if course.stretch > 0.0 { lead } else { 1 })
+                * peaks[course.shape]
+                + sign * course.offset
+                + highest(course.slope, 1.0 + half, lead as f64 - half)
+                + highest(course.drift, 1.0, (lead as f64 / period as f64).max(1.0));
+        }
+        extremes
+    }
+
+    pub fn families(&self) -> Each<Family> {
+        std::array::from_fn(|place| {
+            let Course { shape, slope, drift, .. } = self.all[place];
+            match shape {
+                MONTH => Family::DayOfMonth,
+                FLAT if slope == 0.0 => Family::Level,
+                FLAT | COMPOUND => Family::Trend,
+                _ => Family::Cycle {
+                    period: self.periods[shape],
+                    has_trend: slope != 0.0 || drift != 0.0,
+                },
+            }
+        })
+    }
+}
+
+/// The median change per step over `lag` steps, within the last `span`.
+fn robust_slope(past: &[f64], span: usize, lag: usize) -> f64 {
+    match past.len().checked_sub(lag) {
+        None | Some(0) => 0.0,
+        Some(pairs) => median_before(pairs, span, |at| past[at + lag] - past[at]) / lag as f64,
+    }
+}
+
+/// The last value and the slope of the line through an even sample of `values`.
+fn least_squares(values: &[f64]) -> (f64, f64) {
+    let stride = values.len().div_ceil(256) | 1;
+    let last = values[values.len() - 1];
+    let count = values.len().div_ceil(stride) as f64;
+    let middle = (count - 1.0) / 2.0;
+    let (mut sum, mut moment) = (0.0, 0.0);
+    for (age, value) in values.iter().rev().step_by(stride).enumerate() {
+        sum += value - last;
+        moment += (middle - age as f64) * (value - last);
+    }
+    let slope = moment / (count * (count * count - 1.0) / 12.0).max(f64::MIN_POSITIVE);
+    (last + sum / count + slope * middle, slope / stride as f64)
+}

@@ -1,0 +1,83 @@
+//! The candidates' weights in plain words.
+
+use std::collections::BTreeMap;
+
+use timeseries_core::Summary;
+
+use super::courses::Family;
+use super::{COUNT, Candidates, Each};
+
+/// Smaller shares are not named.
+const LEAST_SHARE: f64 = 0.05;
+/// A cycle is named if it lowers the logarithm of the error by this much.
+const LEAST_GAIN: f32 = 0.05;
+/// A trend is named if it moves the forecast by this share of the series' usual change.
+const LEAST_RISE: f64 = 1.0;
+
+impl Candidates {
+    /// What a blend by `weights` follows over `horizon` steps.
+    pub fn explain(&self, model: &str, weights: &Each<f64>, horizon: usize) -> Summary {
+        let mut shares = BTreeMap::<Family, f64>::new();
+        for (family, weight) in self.evident_families(horizon).into_iter().zip(weights) {
+            *shares.entry(family).or_default() += weight;
+        }
+        let mut shares =
+            Vec::from_iter(shares.into_iter().filter(|&(_, share)| share >= LEAST_SHARE));
+        shares.sort_by(|(_, first), (_, second)| second.total_cmp(first));
+
+        let members =
+            Vec::from_iter(shares.iter().map(|&(family, share)| (self.name(family), share)));
+        let parts = Vec::from_iter(
+            members.iter().map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share)),
+        );
+        let mut summary = Summary::new(model)
+            .with_seasons(shares.iter().map(|(family, _)| family.period()))
+            .with_notes([format!("the forecast follows {}", parts.join(", "))]);
+        summary.members = members;
+        summary
+    }
+
+    /// The median of noise over past days is a level, whatever it was meant as. So a cycle counts as the
+    /// shortest that divides it and has done as well, and a slope too slight to see as none.
+    fn evident_families(&self, horizon: usize) -> Each<Family> {
+        let families = self.courses.families();
+        let mut least_errors = BTreeMap::<usize, f32>::new();
+        for (family, &error) in families.iter().zip(self.errors.within_a_cycle()) {
+            let least = least_errors.entry(family.period()).or_insert(error);
+            *least = least.min(error);
+        }
+        let first = self.at(1);
+        std::array::from_fn::<_, COUNT, _>(|candidate| {
+            let (family, period) = (families[candidate], families[candidate].period());
+            let later =
+                self.at(1 + horizon.clamp(1, 1_000_000).next_multiple_of(period))[candidate];
+            let has_trend = (later - first[candidate]).abs() > LEAST_RISE * self.errors.unit;
+            let is_as_good = |(&part, &error): (&usize, &f32)| {
+                (period.is_multiple_of(part) && error < least_errors[&period] + LEAST_GAIN)
+                    .then_some(part)
+            };
+            let period = least_errors.iter().find_map(is_as_good).unwrap_or(period);
+            match family {
+                Family::DayOfMonth => family,
+                _ if period > 1 => Family::Cycle { period, has_trend },
+                _ if has_trend => Family::Trend,
+                _ => Family::Level,
+            }
+        })
+    }
+
+    fn name(&self, family: Family) -> String {
+        match family {
+            Family::Level => "the recent level".into(),
+            Family::Trend => "a trend".into(),
+            Family::DayOfMonth => "the day of the month".into(),
+            Family::Cycle { period, has_trend } => {
+                let span = self
+                    .periods
+                    .step
+                    .map_or_else(|| format!("{period} steps"), |step| step.describe(period));
+                format!("a cycle of {span}{}", if has_trend { " along a trend" } else { "" })
+            }
+        }
+    }
+}

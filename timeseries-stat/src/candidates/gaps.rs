@@ -1,0 +1,30 @@
+//! Stand-ins for missing values.
+
+/// `values`, which start and end with a value, with each gap bridged. A gap that is long for its
+/// `period` takes the shape of the cycle before.
+pub(super) fn filled(values: &[f64], period: usize) -> Vec<f64> {
+    let mut filled = values.to_vec();
+    let mut before = 0;
+    for after in 1..filled.len() {
+        if filled[after].is_nan() {
+            continue;
+        }
+        let len = after - before;
+        let has_shape = period > 1 && before >= period && 8 * len > period && len > 2;
+        // The same phase, in the last cycle before the gap.
+        let shape = |filled: &[f64], at: usize| {
+            if has_shape {
+                filled[at - (at - before).div_ceil(period).max(1) * period]
+            } else {
+                0.0
+            }
+        };
+        let [first, last] = [before, after].map(|at| filled[at] - shape(&filled, at));
+        for at in before + 1..after {
+            filled[at] =
+                shape(&filled, at) + first + (last - first) * (at - before) as f64 / len as f64;
+        }
+        before = after;
+    }
+    filled
+}

@@ -1,0 +1,95 @@
+//! Cheap, robust forecasts of one series, and how each has done in its past. `Robust` weighs them by
+//! that alone, and `Auto` by a pretrained network.
+//!
+//! A candidate is a *shape*, such as the median of each phase over the last week, moved to the latest
+//! level by an *anchor*, and perhaps continued along a *slope*.
+
+mod backtest;
+mod courses;
+mod explain;
+pub mod fast;
+mod gaps;
+mod periods;
+mod shapes;
+
+pub use backtest::{Errors, GROUPS};
+pub use courses::COUNT;
+pub use periods::Periods;
+use timeseries_core::Series;
+
+use courses::Courses;
+use shapes::Shapes;
+
+/// One number for each candidate.
+pub type Each<T> = [T; COUNT];
+
+/// The candidates at the end of a series.
+#[derive(Clone, Debug)]
+pub struct Candidates {
+    /// The history with its gaps filled.
+    pub values: Vec<f64>,
+    /// The cycles that the shapes follow.
+    pub periods: Periods,
+    /// How each candidate did from past cutoffs.
+    pub errors: Errors,
+    shapes: Shapes,
+    courses: Courses,
+}
+
+impl Candidates {
+    /// `series` must start and end with a value, and have two steps or more.
+    pub fn of(series: &Series) -> Self {
+        Self::with_past(series).without_past()
+    }
+
+    /// With what [`as_of`](Self::as_of) needs, which is some twenty times the history.
+    pub(crate) fn with_past(series: &Series) -> Self {
+        let stated = Periods::stated_main(series);
+        let values = gaps::filled(series.values(), stated.unwrap_or(1));
+        let periods = Periods::of(series, &values);
+        let shapes = Shapes::new(&values, &periods);
+        let errors = Errors::measure(&values, series.values(), &shapes, &periods);
+        let courses = Courses::at(values.len(), &values, &shapes, &periods);
+        Self { values, periods, errors, shapes, courses }
+    }
+
+    pub(crate) fn without_past(mut self) -> Self {
+        self.shapes.forget_past();
+        self
+    }
+
+    /// [`at`](Self::at), from the values before `cutoff`.
+    pub(crate) fn as_of(&self, cutoff: usize) -> impl Fn(usize) -> Each<f64> {
+        let courses = Courses::at(cutoff, &self.values, &self.shapes, &self.periods);
+        move |lead| courses.forecast(lead, &self.values, &self.shapes)
+    }
+
+    /// Each candidate's forecast `lead` steps ahead, from 1.
+    pub fn at(&self, lead: usize) -> Each<f64> {
+        self.courses.forecast(lead, &self.values, &self.shapes)
+    }
+
+    /// About the highest value of `sign` × each candidate's forecast, up to `lead` steps ahead.
+    pub fn extremes(&self, lead: usize, sign: f64) -> Each<f64> {
+        self.courses.extremes(lead, sign, &self.values, &self.shapes)
+    }
+}
+
+/// The median, which reorders the values.
+fn median(values: &mut [f64]) -> f64 {
+    let len = values.len();
+    let (below, &mut high, _) = values.select_nth_unstable_by(len / 2, f64::total_cmp);
+    if len % 2 == 1 { high } else { high.midpoint(below.iter().copied().fold(f64::MIN, f64::max)) }
+}
+
+/// The median of `value` over the `span` positions before `end`, or over an even sample of many.
+fn median_before(end: usize, span: usize, value: impl Fn(usize) -> f64) -> f64 {
+    const SAMPLE: usize = 25;
+    let span = span.clamp(1, end);
+    let count = span.min(SAMPLE);
+    let mut sample = [0.0; SAMPLE];
+    for (place, slot) in sample[..count].iter_mut().enumerate() {
+        *slot = value(end - 1 - place * span / count);
+    }
+    median(&mut sample[..count])
+}

@@ -1,0 +1,339 @@
+//! Shapes: for each position, the median of the same phase in earlier cycles. None looks ahead, so one
+//! table serves every cutoff.
+
+use timeseries_core::stats;
+
+use super::{Periods, median};
+
+/// Positions whose medians are taken side by side.
+const CHUNK: usize = 128;
+
+/// The cycle that a shape follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cycle {
+    Main,
+    /// The main cycle, with working days and rest days apart.
+    Workdays,
+    Long,
+    Short,
+    Detected,
+    Recurrence,
+}
+
+/// What a shape is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Values,
+    /// The mean of each value and its neighbours.
+    Smoothed,
+    /// Each value less the mean of the cycle before it. Such a shape needs an anchor.
+    Swings,
+    /// The highest value of the phase, or the lowest, in place of the median.
+    Highest,
+    Lowest,
+}
+
+/// Each shape's cycle and source, and how many cycles it looks back.
+pub(super) const SHAPES: [(Cycle, Source, usize); 21] = [
+    (Cycle::Main, Source::Values, 1),
+    (Cycle::Main, Source::Values, 3),
+    (Cycle::Main, Source::Values, 7),
+    (Cycle::Main, Source::Values, 19),
+    (Cycle::Main, Source::Smoothed, 9),
+    (Cycle::Workdays, Source::Values, 5),
+    (Cycle::Long, Source::Values, 1),
+    (Cycle::Long, Source::Values, 4),
+    (Cycle::Long, Source::Smoothed, 5),
+    (Cycle::Detected, Source::Values, 1),
+    (Cycle::Detected, Source::Values, 3),
+    (Cycle::Recurrence, Source::Values, 1),
+    (Cycle::Recurrence, Source::Values, 3),
+    (Cycle::Main, Source::Swings, 5),
+    (Cycle::Main, Source::Swings, 15),
+    (Cycle::Workdays, Source::Swings, 11),
+    (Cycle::Long, Source::Swings, 5),
+    (Cycle::Short, Source::Swings, 15),
+    (Cycle::Detected, Source::Swings, 5),
+    (Cycle::Main, Source::Highest, 7),
+    (Cycle::Main, Source::Lowest, 7),
+];
+
+#[derive(Clone, Debug)]
+pub(super) struct Shapes {
+    pub tables: Vec<Table>,
+    month_starts: Vec<i64>,
+    len: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    /// From position `first` to one period past the history.
+    values: Vec<f64>,
+    first: usize,
+    pub period: usize,
+    week: Option<Week>,
+}
+
+/// Which days of seven are rest days.
+#[derive(Clone, Copy, Debug)]
+struct Week {
+    is_rest: [bool; 7],
+    /// The steps of a day, and how many of the first day's lie before the history.
+    day: usize,
+    offset: usize,
+}
+
+impl Week {
+    fn is_rest_at(&self, position: usize) -> bool {
+        self.is_rest[(position + self.offset) / self.day % 7]
+    }
+
+    /// The two days in a row whose usual level is lowest. Days start at the quietest phase.
+    fn of(values: &[f64], sums: &RunningSums, day: usize) -> Option<Self> {
+        if values.len() < 8 * day {
+            return None;
+        }
+        let phases = (0..day).step_by(day.div_ceil(24));
+        let usual = |phase: &usize| {
+            stats::average(values[*phase..].iter().step_by(day).rev().take(21).copied())
+        };
+        let (_, start) =
+            phases.map(|phase| (usual(&phase), phase)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let level = |weekday: usize| {
+            let same = (weekday..(values.len() - start) / day).step_by(7).rev().take(6);
+            stats::median(&Vec::from_iter(
+                same.map(|at| sums.mean(start + at * day, start + (at + 1) * day)),
+            ))
+        };
+        let levels: [f64; 7] = std::array::from_fn(level);
+        let pair = |first: &usize| levels[*first] + levels[(first + 1) % 7];
+        let first = (0..7).min_by(|a, b| pair(a).total_cmp(&pair(b)))?;
+        let is_rest = std::array::from_fn(|weekday| weekday == first || weekday == (first + 1) % 7);
+        Some(Self { is_rest, day, offset: 7 * day - start })
+    }
+}
+
+impl Table {
+    /// The shape at a position in the history.
+    pub fn at(&self, position: usize) -> f64 {
+        self.values[position - self.first]
+    }
+
+    /// The shape `lead` steps after `cutoff`, from the values before that.
+    pub fn ahead(&self, cutoff: usize, lead: usize) -> f64 {
+        let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };
+        // The first cycle stands for itself, which must not give the future away.
+        if cutoff + within < self.week.map_or(self.period, |week| week.day) {
+            return self.at(cutoff - 1);
+        }
+        let Some(week) = &self.week else { return self.at(cutoff + within) };
+        // The next position of that phase on a day of that kind needs nothing after the cutoff.
+        let (wanted, next) = (week.is_rest_at(cutoff + within), cutoff + within % week.day);
+        let mut days = (0..7).map(|days| next + days * week.day);
+        self.at(days.find(|&position| week.is_rest_at(position) == wanted).unwrap_or(next))
+    }
+}
+
+impl Shapes {
+    pub fn new(values: &[f64], periods: &Periods) -> Self {
+        let sums = RunningSums::of(values);
+        let week = Week::of(values, &sums, periods.main);
+        let table = |&(cycle, source, count): &(Cycle, Source, usize)| {
+            let period = match cycle {
+                Cycle::Main => periods.main,
+                Cycle::Workdays if week.is_some() => 7 * periods.main,
+                Cycle::Workdays => periods.main,
+                Cycle::Long => periods.long,
+                Cycle::Short => periods.short,
+                Cycle::Detected => periods.detected,
+                Cycle::Recurrence => periods.recurrence,
+            };
+            let derived: Vec<f64> = match source {
+                Source::Smoothed => {
+                    let radius =
+                        (periods.main / 48).max(period / 120).clamp(1, 6 + periods.main / 48);
+                    (0..values.len())
+                        .map(|at| {
+                            sums.mean(
+                                at.saturating_sub(radius),
+                                (at + radius + 1).min(values.len()),
+                            )
+                        })
+                        .collect()
+                }
+                Source::Swings => (0..values.len())
+                    .map(|at| {
+                        values[at]
+                            - sums.mean(
+                                (at + 1).saturating_sub(period),
+                                (at + 1).max(period.min(values.len())),
+                            )
+                    })
+                    .collect(),
+                _ => Vec::new(),
+            };
+            let input = if derived.is_empty() { values } else { &derived };
+            let week = week.filter(|_| cycle == Cycle::Workdays);
+            let mut table =
+                Table { values: Vec::with_capacity(values.len() + period), first: 0, period, week };
+            table.fill(input, source, count);
+            table
+        };
+        Self {
+            tables: SHAPES.iter().map(table).collect(),
+            month_starts: periods.month_starts.clone(),
+            len: values.len(),
+        }
+    }
+
+    /// Keeps only what forecasts from the end need.
+    pub fn forget_past(&mut self) {
+        for table in &mut self.tables {
+            table.values = table.values.split_off(self.len - table.first);
+            table.first = self.len;
+        }
+    }
+
+    /// The usual number of steps in a month, if the history holds two.
+    pub fn month(&self) -> Option<usize> {
+        let (first, last) = (self.month_starts.first()?, self.month_starts.last()?);
+        Some((last - first) as usize / (self.month_starts.len() - 1).max(1))
+            .filter(|&steps| steps > 0)
+    }
+
+    /// The median at the same time of the last three months before `cutoff`; `None` if there is none.
+    pub fn same_day_of_month(&self, values: &[f64], cutoff: usize, position: usize) -> Option<f64> {
+        let (starts, usual) = (&self.month_starts, self.month()? as i64);
+        let month = starts.partition_point(|&start| start <= position as i64).checked_sub(1)?;
+        let (offset, remaining) =
+            (position as i64 - starts[month], starts.get(month + 1)? - position as i64);
+        // The last days are counted from the month's end.
+        let in_month = |earlier: usize| {
+            if 10 * remaining <= usual {
+                starts[earlier + 1] - remaining
+            } else {
+                starts[earlier] + offset
+            }
+        };
+        let latest = month.min(starts.partition_point(|&start| start < cutoff as i64));
+        let sources = (0..latest).rev().map(in_month).filter(|&source| source < cutoff as i64);
+        let mut found = [0.0; 3];
+        let count = found
+            .iter_mut()
+            .zip(sources.take_while(|&source| source >= 0))
+            .map(|(slot, source)| *slot = values[source as usize])
+            .count();
+        (count > 0).then(|| median(&mut found[..count]))
+    }
+}
+
+impl Table {
+    fn fill(&mut self, input: &[f64], source: Source, count: usize) {
+        let cycle = self.week.map_or(self.period, |week| week.day);
+        let offset = self.week.map_or(0, |week| week.offset);
+        let end = input.len() + self.period;
+        let mut rows = Vec::new();
+        let mut lags = Vec::new();
+        // The first cycle has nothing before it, and stands for itself.
+        self.values.extend((0..cycle.min(end)).map(|at| input[at.min(input.len() - 1)]));
+        while self.values.len() < end {
+            let start = self.values.len();
+            let is_alike = |lag: &usize| {
+                self.week.is_none_or(|week| week.is_rest_at(start) == week.is_rest_at(start - lag))
+            };
+            let known = || {
+                (1..=start / cycle).map(|back| back * cycle).filter(|lag| start - lag < input.len())
+            };
+            lags.clear();
+            lags.extend(known().filter(is_alike).take(count));
+            let is_steady = lags.len() == count && self.week.is_none();
+            if lags.is_empty() {
+                lags.extend(known().take(1));
+            }
+            let Some(&nearest) = lags.first() else {
+                self.values.push(input[input.len() - 1]);
+                continue;
+            };
+            let len = CHUNK.min(end - start).min(input.len() + nearest - start).min(if is_steady {
+                CHUNK
+            } else {
+                cycle - (start + offset) % cycle
+            });
+            rows.clear();
+            lags.iter().for_each(|lag| rows.extend_from_slice(&input[start - lag..][..len]));
+            sort_columns(&mut rows, len);
+            let row = |rank: usize| &rows[rank * len..][..len];
+            let (low, high) = match source {
+                Source::Highest => (lags.len() - 1, lags.len() - 1),
+                Source::Lowest => (0, 0),
+                _ => ((lags.len() - 1) / 2, lags.len() / 2),
+            };
+            self.values
+                .extend(row(low).iter().zip(row(high)).map(|(low, high)| low + 0.5 * (high - low)));
+        }
+    }
+}
+
+/// Sorts each column of rows of `len`, by Batcher's merge exchange: whole rows are compared at once.
+fn sort_columns(rows: &mut [f64], len: usize) {
+    let count = rows.len() / len;
+    let top = count.next_power_of_two() / 2;
+    let halving = |from: usize| {
+        std::iter::successors(Some(from), |size| Some(size / 2)).take_while(|&size| size > 0)
+    };
+    for bit in halving(top) {
+        let later = halving(top).take_while(|&size| size > bit).map(|size| (size - bit, bit));
+        for (distance, wanted) in [(bit, 0)].into_iter().chain(later) {
+            for first in (0..count.saturating_sub(distance)).filter(|first| first & bit == wanted) {
+                let (lower, upper) = rows.split_at_mut((first + distance) * len);
+                for (low, high) in lower[first * len..][..len].iter_mut().zip(&mut upper[..len]) {
+                    (*low, *high) = (
+                        if *low < *high { *low } else { *high },
+                        if *low < *high { *high } else { *low },
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Sums from the start, of the distances from the first value, which keeps their digits.
+struct RunningSums {
+    origin: f64,
+    sums: Vec<f64>,
+}
+
+impl RunningSums {
+    fn of(values: &[f64]) -> Self {
+        let sums = values.iter().scan(0.0, |sum, value| {
+            *sum += value - values[0];
+            Some(*sum)
+        });
+        Self { origin: values[0], sums: [0.0].into_iter().chain(sums).collect() }
+    }
+
+    fn mean(&self, from: usize, to: usize) -> f64 {
+        self.origin + (self.sums[to] - self.sums[from]) / (to - from) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_of_any_height_come_out_sorted() {
+        for count in 1..=20 {
+            let mut rows = Vec::from_iter((0..3 * count).map(|at| f64::from(at * at * 7 % 23)));
+            let columns = |rows: &[f64]| {
+                Vec::from_iter(
+                    (0..3).map(|column| Vec::from_iter(rows[column..].iter().copied().step_by(3))),
+                )
+            };
+            let expected =
+                Vec::from_iter(columns(&rows).iter().map(|column| stats::sorted(column)));
+            sort_columns(&mut rows, 3);
+            assert_eq!(columns(&rows), expected);
+        }
+    }
+}
