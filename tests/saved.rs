@@ -157,7 +157,10 @@ fn a_fleet_a_study_and_an_online_state_still_open() {
     assert_eq!(exercise(member), exercise(load(stored("neural", "model")).unwrap()));
     assert_eq!(Study::load(study).unwrap().best().unwrap().settings().int("n"), Some(4));
     let service = Online::restore(Naive, &Saved::read(online).unwrap(), &registry(), day).unwrap();
-    assert_eq!((service.history().len(), service.forecast(1).unwrap().point()[0]), (81, 77.0));
+    assert_eq!(
+        (service.history().len(), service.forecast(&1.into()).unwrap().point()[0]),
+        (81, 77.0)
+    );
 }
 
 #[test]

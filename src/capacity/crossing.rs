@@ -89,10 +89,11 @@ impl Crossing {
             Vec::from_iter(paths.rows().into_iter().filter_map(|path| threshold.first_in(path)));
         firsts.sort_unstable();
         let ends = (0..firsts.len()).filter(|&at| firsts.get(at + 1) != Some(&firsts[at]));
-        let nearest = paths
-            .rows()
-            .into_iter()
-            .map(|path| path.fold(f64::MIN, |most, &value| most.max(threshold.excess(value))));
+        let nearest = paths.rows().into_iter().map(|path| {
+            path.iter()
+                .map(|&value| threshold.excess(value))
+                .fold(f64::MIN, |most, excess| if excess > most { excess } else { most })
+        });
         let nearness = stats::median(&Vec::from_iter(nearest))
             / if threshold.value() == 0.0 { 1.0 } else { threshold.value().abs() };
         let reached =

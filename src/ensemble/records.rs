@@ -12,10 +12,10 @@ record! {
         profile: ErrorProfile,
         unseen: usize,
         scale: f64,
-        fingerprint: u64,
         roughness: f64 => volatility,
         #[serde(with = "backtest")]
         backtest: BacktestSummary,
+        fingerprint: u64,
     }
 }
 

@@ -11,7 +11,7 @@ use crate::auto::question::{Question, QuestionInputs};
 use crate::stat::candidates::Candidates;
 
 /// Steps spread over the horizon, and steps drawn toward its start.
-pub const SPREAD_STEPS: usize = 9;
+pub const SPREAD_STEPS: usize = 8;
 const EARLY_STEPS: usize = 3;
 const REAL_SHARE: f64 = 0.3;
 
@@ -69,8 +69,13 @@ impl Example {
                 as usize
         }));
         leads.extend((0..EARLY_STEPS).map(|_| draws.steps(0.6, (horizon as f64).min(30.0))));
+        let periods = &features.candidates.periods;
+        leads.extend(
+            [periods.main, periods.main, periods.short]
+                .map(|period| eventful_lead(draws, &features.candidates.values, period)),
+        );
         leads.iter_mut().for_each(|lead| *lead = horizon.min(*lead));
-        let anchor = draws.below(leads.len());
+        let anchor = draws.below(SPREAD_STEPS + EARLY_STEPS);
         let lead = leads[anchor];
         let partners = [lead + LAGS[0], lead + LAGS[1], if lead > 1 { lead / 2 } else { 2 }];
         leads.extend(partners.map(|partner| partner.min(horizon)));
@@ -90,4 +95,15 @@ impl Example {
             has_partner: partners.map(|partner| partner <= horizon),
         }
     }
+}
+
+/// A lead near the most unusual phase of a recent cycle. A short job is in few steps and matters most, so
+/// it is asked about more often than by chance. The choice sees only the history, and so biases nothing.
+fn eventful_lead(draws: &mut Draws, history: &[f64], period: usize) -> usize {
+    let start = history.len().saturating_sub((1 + draws.below(3)) * period);
+    let cycle = &history[start..history.len().min(start + period)];
+    let mean = stats::mean(cycle);
+    let distance = |phase: &usize| (cycle[*phase] - mean).abs();
+    let phase = (0..cycle.len()).max_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0);
+    1 + (phase as f64 + draws.normal() * period as f64 / 60.0).round() as usize
 }

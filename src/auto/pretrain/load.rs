@@ -200,7 +200,7 @@ fn multiplicative(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
 }
 
 /// A scheduled job. It may start late, be skipped, be new, or have been retired.
-fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+pub fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let odd = draws.size(0.03, 5.0);
     let period = (frame
         .cycles(draws.pick(&[1.0, 1.0, 1.0, 1.0, 1.0, 7.0, 1.0 / 24.0, 1.0 / 24.0, 0.25, 0.5, odd]))
@@ -212,7 +212,7 @@ fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
         period as f64 * draws.size_or_zero(0.45, 0.002, 0.03),
         draws.size_or_zero(0.25, 0.03, 0.4),
     );
-    let duration = draws.steps(frame.cycles(0.003), frame.cycles(0.15)).min(period.div_ceil(3));
+    let duration = draws.steps(frame.cycles(0.002), frame.cycles(0.12)).min(period.div_ceil(3));
     let first = match draws.below(10) {
         0 => draws.below(frame.len),
         1 | 2 => frame.now.saturating_sub(period * draws.steps(1.0, 8.0)),
@@ -327,6 +327,7 @@ fn add_states(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
 fn add_shifts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let size = stats::deviation(values).max(1e-3);
     let [floor] = stats::quantiles(&values[..frame.len.min(300)], [0.02]);
+    let up = draws.pick(&[0.1, 0.5, 0.9]);
     let expected = draws.size(0.2, 4.0) * frame.len as f64 / frame.now as f64;
     for start in draws.events(expected, frame.len) {
         let duration = if draws.chance(0.5) {
@@ -335,7 +336,7 @@ fn add_shifts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
             draws.steps(frame.cycles(0.1), frame.cycles(8.0))
         };
         let (factor, shift) = match draws.below(10) {
-            0..4 => (1.0, size * draws.size(0.3, 10.0) * draws.normal()),
+            0..4 => (1.0, size * draws.size(0.3, 10.0) * draws.normal().abs() * draws.sign(up)),
             4 if duration < frame.len => (draws.between(0.0, 0.3), -size * draws.size(0.5, 20.0)),
             _ => (draws.lognormal(0.7), 0.0),
         };

@@ -21,7 +21,7 @@ use loss::Losses;
 
 /// The batches that the shipped weights were trained for.
 #[cfg(feature = "pretrain")]
-pub const STEPS: usize = 22_000;
+pub const STEPS: usize = 15_000;
 
 /// A batch is cut into fixed shards that are summed in order, so a seed gives the same weights on any
 /// number of threads.

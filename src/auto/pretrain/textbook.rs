@@ -23,11 +23,14 @@ pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
         };
         add_event(draws, frame, &mut values[now.saturating_sub(age)..], slope);
     }
-    if draws.chance(0.08) {
+    if draws.chance(0.015) {
         let start = now + draws.below(len - now);
         add_event(draws, frame, &mut values[start..], slope);
     }
     add_noise(draws, frame, &mut values);
+    if draws.chance(if frame.day > 24.0 { 0.35 } else { 0.08 }) {
+        load::add_job(draws, frame, &mut values);
+    }
     values
 }
 
@@ -54,15 +57,21 @@ fn add_event(draws: &mut Draws, frame: &Frame, values: &mut [f64], slope: f64) {
     let size = draws.size(0.1, 3.0);
     match draws.below(10) {
         // A spike, a dip or an excursion.
-        0..3 => {
+        0..2 => {
             let (height, duration) = (
                 size * draws.size(0.5, 10.0) * draws.sign(0.65),
                 draws.steps(0.6, 0.05 * frame.now as f64 + 1.0),
             );
             values.iter_mut().take(duration).for_each(|value| *value += height);
         }
+        // A long outage or excursion that has ended.
+        2 | 3 if values.len() > frame.len - frame.now + 4 => {
+            let (height, duration) =
+                (size * draws.sign(0.35), draws.below(values.len() - (frame.len - frame.now)));
+            values[..duration].iter_mut().for_each(|value| *value += height);
+        }
         // A clean-up or a shift of level, which may overshoot.
-        3..8 => {
+        2..8 => {
             let (shift, overshoot) = (
                 size * draws.sign(if slope > 0.0 { 0.2 } else { 0.6 }),
                 draws.size_or_zero(0.2, 0.3, 3.0),
@@ -95,7 +104,7 @@ fn add_noise(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let (start, noisy, louder) = (
         draws.below(period),
         draws.steps(0.7, 0.6 * period as f64),
-        1.0 + draws.size_or_zero(0.2, 1.0, 15.0),
+        1.0 + draws.size_or_zero(0.25, 1.0, 15.0),
     );
     let is_skewed = draws.chance(0.15);
     for (step, value) in values.iter_mut().enumerate() {

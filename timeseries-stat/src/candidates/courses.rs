@@ -261,8 +261,8 @@ impl Courses {
             MONTH => shapes
                 .same_day_of_month(values, self.cutoff, self.cutoff + lead - 1)
                 .unwrap_or(values[self.cutoff - 1]),
-            // No more than twentyfold.
-            COMPOUND => (self.growth * (lead + 1) as f64).min(3.0).exp(),
+            // No more than sevenfold.
+            COMPOUND => (self.growth * (lead + 1) as f64).min(2.0).exp(),
             FLAT => 0.0,
             _ => shapes.tables[slot].ahead(self.cutoff, lead),
         }
