@@ -40,7 +40,14 @@ impl Candidates {
     /// The median of noise over past days is a level, whatever it was meant as. So a cycle counts as the
     /// shortest that divides it and has done as well, and a slope too slight to see as none.
     fn evident_families(&self, horizon: usize) -> Each<Family> {
-        let families = self.courses.families();
+        // Seven cycles are a week only if a cycle is a day. Otherwise their shapes just leave some cycles out.
+        let (main, long) = (self.periods.main, self.periods.long);
+        let families = self.courses.families().map(|family| match family {
+            Family::Cycle { period, has_trend } if period == 7 * main && period != long => {
+                Family::Cycle { period: main, has_trend }
+            }
+            family => family,
+        });
         let mut least_errors = BTreeMap::<usize, f32>::new();
         for (family, &error) in families.iter().zip(self.errors.within_a_cycle()) {
             let least = least_errors.entry(family.period()).or_insert(error);
