@@ -9,7 +9,7 @@ use super::paths::Paths;
 use super::question::Question;
 use super::vectorised;
 use crate::model::{Method, Noise, fingerprint};
-use crate::stat::candidates::{COUNT, Candidates, Each};
+use crate::stat::candidates::{COUNT, Each};
 use crate::{Forecast, Request, Result, Series, Summary, Timeline, stats};
 
 /// Questions that go through a head together.
@@ -90,8 +90,7 @@ impl Method for Distribution {
     const VERSION: u32 = 1;
 
     fn learn(window: &Series, _: usize) -> Result<Self> {
-        let features =
-            Features::new(Candidates::of(window), window.missing() as f64 / window.len() as f64);
+        let features = Features::of(window);
         let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).contexts;
         let floor = if stats::extent(window.values()).0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
         Ok(Self { features, contexts, floor })

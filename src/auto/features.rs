@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods, fast};
-use crate::{Step, stats};
+use crate::{Series, Step, stats};
 
 /// Inputs about the whole series, beside its candidates' errors.
 pub const SUMMARY: usize = 160;
@@ -46,7 +46,10 @@ pub fn squashed(distance: f32) -> f32 {
 }
 
 impl Features {
-    pub fn new(candidates: Candidates, missing_share: f64) -> Self {
+    /// `series` must start and end with a value, and have two steps or more.
+    pub fn of(series: &Series) -> Self {
+        let candidates = Candidates::of(series);
+        let missing_share = series.missing() as f64 / series.len() as f64;
         let (values, periods) = (&candidates.values, &candidates.periods);
         let unit = candidates.errors.unit;
         let mut reading = Reading {

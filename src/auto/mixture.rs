@@ -194,7 +194,6 @@ mod tests {
     use super::*;
     use crate::auto::features::{Features, squashed};
     use crate::auto::question::Question;
-    use crate::stat::candidates::Candidates;
     use crate::{Series, stats};
 
     #[test]
@@ -208,7 +207,7 @@ mod tests {
     fn the_gradient_agrees_with_finite_differences() {
         let series: Series =
             (0..200).map(|at| f64::from(at % 24 + at * at % 7) + 0.1 * f64::from(at)).collect();
-        let features = Features::new(Candidates::of(&series), 0.0);
+        let features = Features::of(&series);
         let question = features.ask(Question::Value(5));
         let distances = question.answers.map(squashed);
         let outputs: [f32; OUTPUTS] = std::array::from_fn(|place| 0.3 * (place as f32).sin());

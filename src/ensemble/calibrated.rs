@@ -122,8 +122,8 @@ struct FittedCalibrated {
 
 #[derive(Clone, Debug)]
 pub(super) struct Calibration {
-    /// Stands after the last value, and `unseen` missing steps follow that.
     pub profile: ErrorProfile,
+    /// Missing steps since the last value.
     pub unseen: usize,
     /// On another series, errors are larger by as much as its volatility is.
     pub scale: f64,
@@ -152,8 +152,7 @@ impl Fitted for FittedCalibrated {
         let present = new.present_range().end;
         at_most("the number of steps since the last value", steps, MAX_POINTS)?;
         self.inner.observe(&new)?;
-        let taken = if present > 0 { self.state.unseen + present } else { 0 };
-        self.state.unseen = steps - taken;
+        self.state.unseen = if present > 0 { new.len() - present } else { steps };
         Ok(())
     }
 

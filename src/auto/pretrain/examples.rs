@@ -8,7 +8,6 @@ use super::simulator;
 use crate::auto::features::{Features, SeriesInputs};
 use crate::auto::mixture::LAGS;
 use crate::auto::question::{Question, QuestionInputs};
-use crate::stat::candidates::Candidates;
 
 /// Steps spread over the horizon, and steps drawn toward its start.
 pub const SPREAD_STEPS: usize = 8;
@@ -42,12 +41,7 @@ impl Example {
             let Some((history, future)) = drawn else { continue };
             let (low, high) = stats::extent(history.values());
             if low < high {
-                let missing_share = history.missing() as f64 / history.len() as f64;
-                return Self::of(
-                    &Features::new(Candidates::of(&history), missing_share),
-                    &future,
-                    draws,
-                );
+                return Self::of(&Features::of(&history), &future, draws);
             }
         }
         unreachable!("the attempts never end")

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use timeseries_core::Summary;
+use timeseries_core::limits::MAX_HORIZON;
 
 use super::courses::Family;
 use super::{COUNT, Candidates, Each};
@@ -53,11 +54,14 @@ impl Candidates {
             let least = least_errors.entry(family.period()).or_insert(error);
             *least = least.min(error);
         }
-        let first = self.at(1);
+        // Whole cycles apart, so that only a trend shows.
+        let later = |&period: &usize| {
+            (period, self.at(1 + horizon.clamp(1, MAX_HORIZON).next_multiple_of(period)))
+        };
+        let (first, by_period) = (self.at(1), BTreeMap::from_iter(least_errors.keys().map(later)));
         std::array::from_fn::<_, COUNT, _>(|candidate| {
             let (family, period) = (families[candidate], families[candidate].period());
-            let later =
-                self.at(1 + horizon.clamp(1, 1_000_000).next_multiple_of(period))[candidate];
+            let later = by_period[&period][candidate];
             let has_trend = (later - first[candidate]).abs() > LEAST_RISE * self.errors.unit;
             let is_as_good = |(&part, &error): (&usize, &f32)| {
                 (period.is_multiple_of(part) && error < least_errors[&period] + LEAST_GAIN)
