@@ -51,7 +51,9 @@ mod catalog;
 mod ensemble;
 #[cfg(feature = "io")]
 pub mod io;
+// The charts of the report. They are public only for the papers' examples.
 #[cfg(feature = "report")]
+#[doc(hidden)]
 pub mod page;
 #[cfg(feature = "papers")]
 pub mod papers;
@@ -94,21 +96,32 @@ pub mod combine {
 
 /// The names that most programs need.
 pub mod prelude {
+    #[doc(no_inline)]
     pub use crate::backtest::{Backtest, Metric, Refit};
+    #[doc(no_inline)]
     pub use crate::capacity::{Outlook, Threshold};
+    #[doc(no_inline)]
     pub use crate::combine::{Calibrated, Ensemble};
+    #[doc(no_inline)]
     pub use crate::nn::{Architecture, Neural, Training};
+    #[doc(no_inline)]
     pub use crate::persist::Saved;
+    #[doc(no_inline)]
     pub use crate::preprocess::{Fill, Log, Outliers, Pipeline, Scaler, Transform};
+    #[doc(no_inline)]
     pub use crate::stat::{
         Arima, Drift, Ets, Mean, Mstl, Naive, Prophet, Robust, SeasonalNaive, Svr, Tbats, Theta,
     };
     #[cfg(feature = "tune")]
+    #[doc(no_inline)]
     pub use crate::tune::{Study, Trial, Tuned};
+    #[doc(no_inline)]
     pub use crate::units::Quantity;
+    #[doc(no_inline)]
     pub use crate::{
         Auto, Bounded, Context, Error, Fitted, FittedExt, Forecast, Forecaster, Online,
     };
+    #[doc(no_inline)]
     pub use crate::{Request, Role, Series, Step, Timeline, TypedForecaster, registry};
 }
 

@@ -103,6 +103,7 @@ impl<'a> Windows<'a> {
 /// assert_eq!([ratio.divisor(50.0), ratio.divisor(0.0)], [50.0, 5.0]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct WindowRatio {
     floor: f64,
 }

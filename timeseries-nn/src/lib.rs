@@ -33,7 +33,6 @@ pub use neural::{Neural, NeuralModel, Normalisation};
 use timeseries_core::persist::Registry;
 pub use train::{LearningCurve, Loss, Optimiser, Training};
 // The level beneath `Neural`. It is public only for the benchmarks and the tests.
-#[doc(hidden)]
 pub use {
     layer::Shape,
     network::Network,

@@ -25,6 +25,7 @@ const MIN_SHARD_EXAMPLES: usize = 5;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Network {
     input: Shape,
     layers: Vec<Layer>,

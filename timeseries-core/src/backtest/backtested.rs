@@ -16,6 +16,7 @@ const STAGES: usize = 2;
 /// A fitted model, and the point forecasts that its recipe made from each of the [`Cutoffs`] with only
 /// the data before it. Ensembles and calibration learn from these.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Backtested {
     /// The whole series.
     pub series: Series,

@@ -22,6 +22,7 @@ const MOST_CUTOFFS: usize = 240;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Cutoffs {
     /// The position of each forecast's first step, ascending. The last ones see only part of their
     /// horizon come true.

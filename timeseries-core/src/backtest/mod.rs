@@ -5,11 +5,11 @@ mod cutoffs;
 mod roll;
 mod scores;
 
+pub use backtested::Backtested;
+pub use cutoffs::Cutoffs;
 use rayon::prelude::*;
 use roll::roll;
 pub use scores::{Fold, Metric, Scores};
-#[doc(hidden)]
-pub use {backtested::Backtested, cutoffs::Cutoffs};
 
 use crate::limits::{at_least, nonzero};
 use crate::{Context, Error, Fitted, Forecaster, ProgressUnit, Request, Result, Series};

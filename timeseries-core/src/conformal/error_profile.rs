@@ -41,6 +41,7 @@ const MOST_RESIDUALS: usize = 12_000;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
+#[doc(hidden)]
 pub struct ErrorProfile {
     pub(super) scales: Scales,
     /// Quantiles of residual / scale at the knots.

@@ -80,16 +80,13 @@ pub use plausible_range::PlausibleRange;
 pub use pretrained::Pretrained;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-#[doc(hidden)]
 pub use simulate::{simulated_paths, simulated_quantiles};
 
-#[doc(hidden)]
 pub use windowed::{Method, Windowed};
 
 pub use crate::conformal::ErrorProfile;
 use crate::persist::Registry;
 pub use crate::rng::Noise;
-#[doc(hidden)]
 pub use crate::rng::fingerprint;
 use crate::{Context, Fitted, Forecast, Request, Result, Series, Summary, Timeline, stats};
 

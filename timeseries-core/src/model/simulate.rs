@@ -6,6 +6,7 @@ use crate::rng::Noise;
 use crate::{Request, stats};
 
 /// The requested paths, over the last `request.horizon()` of `steps` steps.
+#[doc(hidden)]
 pub fn simulated_paths(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,
@@ -26,6 +27,7 @@ pub fn simulated_paths(
 
 /// For each of the request's levels, the quantile of each of `steps` steps, over `paths` paths of a
 /// [simulator](super::Model::simulator). Only one step's values are held at a time.
+#[doc(hidden)]
 pub fn simulated_quantiles(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,

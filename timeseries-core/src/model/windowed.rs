@@ -17,6 +17,7 @@ const SHORTEST_WINDOW: usize = 2500;
 const LONGEST_WINDOW: usize = 500_000;
 
 /// What is learnt from a window, quickly enough to do it again after each new point.
+#[doc(hidden)]
 pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
     /// Its name in saved files. It must never change.
     const KIND: &'static str;
@@ -41,6 +42,7 @@ pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
 
 /// After [`observe`](Fitted::observe), it forecasts as a new fit to all that it has seen would.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Windowed<M> {
     window: Window,
     /// `None` for a constant window.

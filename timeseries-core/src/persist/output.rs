@@ -28,6 +28,7 @@ const MOST_LINKS: usize = 40;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct OutputFile(Target);
 
 #[derive(Debug)]

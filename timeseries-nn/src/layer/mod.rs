@@ -28,6 +28,7 @@ pub(crate) use stack::Stack;
 
 /// The size of one example as it enters or leaves a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Shape {
     /// Time steps.
     pub steps: usize,

@@ -6,6 +6,7 @@ use timeseries_core::{Error, Result};
 use crate::Shape;
 
 /// Pairs of input and target, made on demand so that overlapping windows need not be stored.
+#[doc(hidden)]
 pub trait Examples: Sync {
     /// How many there are.
     fn count(&self) -> usize;
@@ -23,6 +24,7 @@ pub trait Examples: Sync {
 
 /// [`Examples`] that are already in memory.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Arrays<'a> {
     inputs: ArrayView3<'a, f32>,
     targets: ArrayView2<'a, f32>,

@@ -54,6 +54,7 @@ const STATISTICS_RATE: f32 = 0.1;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Trainer {
     state: Checkpoint,
     settings: Training,
