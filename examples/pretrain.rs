@@ -17,7 +17,7 @@ use timeseries_forecast::pretrain;
 struct Options {
     /// Real series. Without any, the simulator alone is used.
     files: Vec<PathBuf>,
-    /// Batches of 128 series.
+    /// Batches of 256 series.
     #[arg(long, default_value_t = pretrain::STEPS)]
     steps: usize,
     /// The same seed gives the same weights on the same kind of processor.

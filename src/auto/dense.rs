@@ -1,5 +1,7 @@
 //! Dense layers over rows, each forward beside its backward. Weights lie in one flat vector.
 
+use std::mem::replace;
+
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2};
 
@@ -83,6 +85,82 @@ impl Dense {
     }
 }
 
+/// A first layer, and then layers that each add to what came before.
+#[derive(Clone, Copy, Debug)]
+pub struct Stack {
+    pub first: Dense,
+    pub residual: [Dense; 2],
+    pub last: Dense,
+}
+
+/// A stack's pass over some rows.
+#[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
+pub struct Pass {
+    inputs: Array2<f32>,
+    /// For each hidden layer: its sums before the activation, and the state after it.
+    hidden: Vec<[Array2<f32>; 2]>,
+    pub outputs: Array2<f32>,
+}
+
+impl Pass {
+    pub fn outputs_of(&self, row: usize) -> &[f32] {
+        self.outputs.row(row).to_slice().unwrap_or_default()
+    }
+}
+
+impl Stack {
+    pub const fn after(previous: Dense, inputs: usize, width: usize, outputs: usize) -> Self {
+        let first = previous.then(inputs, width);
+        let second = first.then(width, width);
+        let third = second.then(width, width);
+        Self { first, residual: [second, third], last: third.then(width, outputs) }
+    }
+
+    /// `add_context` may add to the first layer's sums.
+    pub fn forward(
+        self,
+        weights: &[f32],
+        inputs: Array2<f32>,
+        add_context: impl FnOnce(&mut Array2<f32>),
+    ) -> Pass {
+        let mut sums = self.first.forward(weights, inputs.view());
+        add_context(&mut sums);
+        let mut state = activated(&sums);
+        let mut hidden = Vec::new();
+        for layer in self.residual {
+            let next_sums = layer.forward(weights, state.view());
+            let next_state = activated(&next_sums) + &state;
+            hidden.push([replace(&mut sums, next_sums), replace(&mut state, next_state)]);
+        }
+        let outputs = self.last.forward(weights, state.view());
+        hidden.push([sums, state]);
+        Pass { inputs, hidden, outputs }
+    }
+
+    /// Adds the gradient of the weights, given that of the outputs. Returns that of the first layer's sums.
+    #[cfg(any(test, feature = "pretrain"))]
+    pub fn backward(
+        self,
+        weights: &[f32],
+        pass: &Pass,
+        outputs: &Array2<f32>,
+        gradients: &mut [f32],
+    ) -> Array2<f32> {
+        let [_, last_state] = &pass.hidden[self.residual.len()];
+        self.last.accumulate(gradients, last_state.view(), outputs);
+        let mut state = self.last.backward(weights, outputs);
+        for (place, layer) in self.residual.into_iter().enumerate().rev() {
+            let ([_, before], [sums, _]) = (&pass.hidden[place], &pass.hidden[place + 1]);
+            let sums = through_activation(state.clone(), sums);
+            layer.accumulate(gradients, before.view(), &sums);
+            state += &layer.backward(weights, &sums);
+        }
+        let first_sums = through_activation(state, &pass.hidden[0][0]);
+        self.first.accumulate(gradients, pass.inputs.view(), &first_sums);
+        first_sums
+    }
+}
+
 /// A smooth ramp: x (1 + x / √(1 + x²)) / 2.
 pub fn activated(sums: &Array2<f32>) -> Array2<f32> {
     let mut output = sums.clone();
@@ -116,4 +194,32 @@ pub fn through_activation(mut gradient: Array2<f32>, sums: &Array2<f32>) -> Arra
         },
     );
     gradient
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+
+    use super::*;
+
+    #[test]
+    fn a_stack_s_gradient_agrees_with_finite_differences() {
+        let stack = Stack::after(Dense { start: 0, inputs: 0, outputs: 0 }, 3, 4, 2);
+        let weights =
+            Vec::from_iter((0..stack.last.end()).map(|at| 0.6 * ((at * at) as f32).sin()));
+        let inputs =
+            Array2::from_shape_fn((2, 3), |(row, column)| ((row + 2 * column) as f32).cos());
+        let by_output = ndarray::array![[1.0, -0.5], [0.3, 2.0]];
+        let pass = |weights: &[f32]| stack.forward(weights, inputs.clone(), |_| {});
+        let mut gradient = vec![0.0; weights.len()];
+        stack.backward(&weights, &pass(&weights), &by_output, &mut gradient);
+        for (place, slope) in gradient.into_iter().enumerate() {
+            let [above, below] = [0.01, -0.01].map(|step| {
+                let mut moved = weights.clone();
+                moved[place] += step;
+                (pass(&moved).outputs * &by_output).sum()
+            });
+            assert_abs_diff_eq!(slope, (above - below) / 0.02, epsilon = 2e-3);
+        }
+    }
 }

@@ -6,10 +6,10 @@ use super::features::Features;
 use super::mixture::{LAGS, LEVELS, MEDIAN, Mixture, Quantiles, SCORES, UNLIKENESS};
 use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
-use super::question::Question;
+use super::question::{ANSWERS, Question};
 use super::vectorised;
 use crate::model::{Method, Noise, fingerprint};
-use crate::stat::candidates::{COUNT, Each};
+use crate::stat::candidates::COUNT;
 use crate::{Forecast, Request, Result, Series, Summary, Timeline, stats};
 
 /// Questions that go through a head together.
@@ -46,8 +46,8 @@ impl Distribution {
         answers
     }
 
-    /// Calls `take` with each answer, and the candidates' weights in it.
-    fn answer(&self, questions: &[Question], mut take: impl FnMut(Answer, &Each<f32>)) {
+    /// Calls `take` with each answer, and the weights of the candidates and the pools in it.
+    fn answer(&self, questions: &[Question], mut take: impl FnMut(Answer, &[f32; ANSWERS])) {
         let head =
             if matches!(questions.first(), Some(Question::Value(_))) { VALUES } else { EXTREMES };
         let inputs = Vec::from_iter(questions.iter().map(|&question| self.features.ask(question)));
@@ -57,10 +57,10 @@ impl Distribution {
             &Vec::from_iter(inputs.iter().map(|inputs| (0, inputs))),
         );
         for (row, (inputs, &question)) in inputs.iter().zip(questions).enumerate() {
-            let (outputs, distances) = pass.row(row);
+            let outputs = pass.outputs_of(row);
             let mut mixture = vectorised(
                 #[inline(always)]
-                || Mixture::new(outputs, distances, &self.features.inputs, inputs),
+                || Mixture::new(outputs, &self.features.inputs, inputs),
             );
             let mut centre = inputs.centre;
             // No blend can be exact to the last digit, so a candidate that has never erred stands alone.
@@ -91,17 +91,18 @@ impl Method for Distribution {
 
     fn learn(window: &Series, _: usize) -> Result<Self> {
         let features = Features::of(window);
-        let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).contexts;
+        let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).stack.outputs;
         let floor = if stats::extent(window.values()).0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
         Ok(Self { features, contexts, floor })
     }
 
     fn forecast(&self, skipped: usize, timeline: Timeline, request: &Request) -> Result<Forecast> {
         let horizon = request.horizon();
-        let scores =
-            Vec::from_iter(request.levels().iter().map(|&level| stats::normal_quantile(level)));
+        let places = Vec::from_iter(
+            request.levels().iter().map(|&level| Place::of(stats::normal_quantile(level))),
+        );
         let mut point = Vec::with_capacity(horizon);
-        let mut quantiles = vec![Vec::new(); scores.len()];
+        let mut quantiles = vec![Vec::new(); places.len()];
         let seed = request.seed() ^ fingerprint(&self.features.candidates.values);
         let mut paths = (request.paths() > 0)
             .then(|| Paths::new(request.paths(), horizon, self.floor, Noise::new(seed)));
@@ -109,9 +110,9 @@ impl Method for Distribution {
             let leads = skipped + first + 1..=skipped + horizon.min(first + CHUNK);
             let steps = self.answers(&Vec::from_iter(leads.map(Question::Value)));
             point.extend(steps.iter().map(|step| floored(step.quantiles[MEDIAN], self.floor)));
-            for (values, &score) in quantiles.iter_mut().zip(&scores) {
+            for (values, place) in quantiles.iter_mut().zip(&places) {
                 values.extend(
-                    steps.iter().map(|step| floored(at_score(&step.quantiles, score), self.floor)),
+                    steps.iter().map(|step| floored(place.value(&step.quantiles), self.floor)),
                 );
             }
             paths.iter_mut().for_each(|paths| {
@@ -132,14 +133,16 @@ impl Method for Distribution {
         let horizon = horizon.min(crate::limits::MAX_HORIZON);
         let leads =
             (0..EXPLAINED_STEPS).map(|part| Question::Value(1 + part * horizon / EXPLAINED_STEPS));
-        let mut means = [0.0; COUNT];
+        let mut means = [0.0; ANSWERS];
         self.answer(&Vec::from_iter(leads), |_, weights| {
             means
                 .iter_mut()
                 .zip(weights)
                 .for_each(|(mean, &weight)| *mean += f64::from(weight) / EXPLAINED_STEPS as f64);
         });
-        let mut summary = self.features.candidates.explain("auto", &means, horizon);
+        let weights = std::array::from_fn(|candidate| means[candidate]);
+        let pools = ("what followed at similar times", means[COUNT..].iter().sum());
+        let mut summary = self.features.candidates.explain("auto", &weights, Some(pools), horizon);
         summary.bounds = self.floor..=f64::INFINITY;
         summary
     }
@@ -151,9 +154,22 @@ pub fn floored(value: f64, floor: f64) -> f64 {
     if value < floor { floor } else { value }
 }
 
-/// The value at a normal `score`. Between and beyond the levels it is a straight line in the score.
-pub fn at_score(quantiles: &Quantiles<f64>, score: f64) -> f64 {
-    let below = SCORES[1..LEVELS.len() - 1].partition_point(|&knot| f64::from(knot) <= score);
-    let along = (score - f64::from(SCORES[below])) / f64::from(SCORES[below + 1] - SCORES[below]);
-    quantiles[below] + along * (quantiles[below + 1] - quantiles[below])
+/// Where a normal score lies among the levels. Between and beyond them, values are a straight line in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    below: usize,
+    along: f64,
+}
+
+impl Place {
+    pub fn of(score: f64) -> Self {
+        let below = SCORES[1..LEVELS.len() - 1].partition_point(|&knot| f64::from(knot) <= score);
+        let along =
+            (score - f64::from(SCORES[below])) / f64::from(SCORES[below + 1] - SCORES[below]);
+        Self { below, along }
+    }
+
+    pub fn value(self, quantiles: &Quantiles<f64>) -> f64 {
+        quantiles[self.below] + self.along * (quantiles[self.below + 1] - quantiles[self.below])
+    }
 }

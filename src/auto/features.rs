@@ -3,11 +3,12 @@
 
 use std::cmp::Reverse;
 
+use super::analogues::Analogues;
 use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods, fast};
 use crate::{Series, Step, stats};
 
 /// Inputs about the whole series, beside its candidates' errors.
-pub const SUMMARY: usize = 160;
+pub const SUMMARY: usize = 184;
 pub const SERIES_SCALES: usize = 20;
 /// Places among the scales: the mean change from step to step in the last cycle, and in all.
 pub const RECENT_CHANGE: usize = 4;
@@ -29,14 +30,16 @@ pub struct SeriesInputs {
 #[derive(Clone, Debug)]
 pub struct Features {
     pub candidates: Candidates,
+    pub analogues: Analogues,
     pub inputs: SeriesInputs,
     /// The candidates with the least error over near, middle and far leads.
     pub best: [usize; 3],
     pub scales: [f32; SERIES_SCALES],
-    /// The lowest and highest of the last cycle, the last seven, and all.
-    pub ranges: [(f64, f64); 3],
-    /// The 10% and 90% points of the last two cycles, and of the last 21.
-    pub deciles: [f64; 4],
+    /// The lowest and the highest of the last cycle, the last seven, and all; then the 10% and 90% points
+    /// of the last two cycles, and of the last 21.
+    pub ranges: [[f64; 2]; 5],
+    /// The step of a random walk that would move the level as far as it has moved over long spans.
+    pub level_walk: f32,
 }
 
 /// Distances in the unit, as the network takes them.
@@ -61,18 +64,22 @@ impl Features {
         };
         let changes =
             Vec::from_iter(values.windows(2).map(|pair| ((pair[1] - pair[0]) / unit) as f32));
-        let ranges = [periods.main, 7 * periods.main, values.len()]
-            .map(|span| stats::extent(reading.latest(span)));
+        let [cycle, week, all] = [periods.main, 7 * periods.main, values.len()]
+            .map(|span| <[f64; 2]>::from(stats::extent(reading.latest(span))));
+        let analogues = Analogues::new(values, unit, periods);
 
         let mut errors = candidates.errors.log_errors;
         let least_errors = errors.each_mut().map(|group| reading.add_errors(group));
         reading.add_latest_values();
         reading.add_volatilities(&changes);
         let largest_jump = reading.add_jumps(&changes);
-        let deciles = reading.add_spreads();
+        let [recent_deciles, deciles] = reading.add_spreads();
+        let level_walk = reading.add_level_changes(&analogues);
+        let distances = analogues.matches.iter().flat_map(|found| found.distances);
+        reading.summary.extend(distances.map(|distance| 0.5 * fast::ln(distance + 0.01) + 0.5));
         reading.scales.extend([0, 1, 2, 4, 7, 8, 11].map(|group| fast::exp(least_errors[group])));
-        reading.scales.extend([largest_jump, ((ranges[2].1 - ranges[2].0) / unit) as f32]);
-        reading.add_setting(periods, ranges[2].0, missing_share);
+        reading.scales.extend([largest_jump, ((all[1] - all[0]) / unit) as f32]);
+        reading.add_setting(periods, all[0], missing_share);
 
         let Reading { mut summary, scales, .. } = reading;
         summary.extend(scales.iter().map(|scale| 0.3 * fast::ln(scale + FLOOR)));
@@ -80,7 +87,8 @@ impl Features {
             (0..COUNT).min_by(|&a, &b| errors[group][a].total_cmp(&errors[group][b])).unwrap_or(0)
         });
         let inputs = SeriesInputs { errors, summary: padded(&summary) };
-        Self { inputs, best, scales: padded(&scales), ranges, deciles, candidates }
+        let ranges = [cycle, week, all, recent_deciles, deciles];
+        Self { inputs, best, scales: padded(&scales), ranges, level_walk, analogues, candidates }
     }
 
     pub fn unit(&self) -> f64 {
@@ -173,8 +181,8 @@ impl<'a> Reading<'a> {
         places.iter().map(|&at| changes[at].abs()).fold(0.0, f32::max)
     }
 
-    /// Quantiles of its values, and of their changes over a cycle. Returns [`Features::deciles`].
-    fn add_spreads(&mut self) -> [f64; 4] {
+    /// Quantiles of its values, and of their changes over a cycle. Returns two ranges of [`Features::ranges`].
+    fn add_spreads(&mut self) -> [[f64; 2]; 2] {
         const LEVELS: [f64; 7] = [0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98];
         let sample = |values: &[f64]| {
             Vec::from_iter(values.iter().rev().step_by(values.len().div_ceil(400) | 1).copied())
@@ -186,9 +194,32 @@ impl<'a> Reading<'a> {
         let seasonal = stats::quantiles(&sample(&seasonal), LEVELS);
         self.summary.extend(seasonal.map(|change| squashed(change as f32)));
         self.scales.push((seasonal[4] - seasonal[2]) as f32);
-        let [recent_low, recent_high] =
-            stats::quantiles(&sample(self.latest(2 * self.main)), [0.1, 0.9]);
-        [recent_low, recent_high, spread[1], spread[5]]
+        [stats::quantiles(&sample(self.latest(2 * self.main)), [0.1, 0.9]), [spread[1], spread[5]]]
+    }
+
+    /// How far the means of neighbouring blocks differ, for ever longer blocks. That tells noise, which
+    /// averages out, from a level that wanders. Returns [`Features::level_walk`].
+    fn add_level_changes(&mut self, analogues: &Analogues) -> f32 {
+        const PAIRS: usize = 32;
+        let len = self.values.len();
+        let mut walk = 0.0;
+        for rung in 1..=8 {
+            let span = (len as f64 / 4.0).powf(f64::from(rung) / 8.0).round().max(1.0) as usize;
+            // Whole cycles hide the season.
+            let span = if 4 * span >= 3 * self.main && 2 * self.main <= len {
+                (span / self.main).max(1) * self.main
+            } else {
+                span
+            };
+            let change = |pair: usize| {
+                let end = len - pair * (len - 2 * span) / PAIRS;
+                (analogues.level(end, span) - analogues.level(end - span, span)).abs()
+            };
+            let mean = (0..PAIRS).map(change).sum::<f32>() / PAIRS as f32;
+            self.summary.push(0.5 * fast::ln(mean + 0.01) + 0.5);
+            walk = mean / (span as f32).sqrt();
+        }
+        walk
     }
 
     /// Where 0 lies; the length, the periods and the step; and how much is missing.

@@ -3,25 +3,23 @@
 //! and its weights explain the forecast.
 
 use super::features::SeriesInputs;
-use super::question::{QuestionInputs, SCALES};
-use crate::stat::candidates::fast;
-use crate::stat::candidates::{COUNT, Each, GROUPS};
+use super::lanes::{dot, softmax};
+use super::question::{ANSWERS, BLENDS, QuestionInputs, SCALES};
+use crate::stat::candidates::{GROUPS, fast};
 
 pub const LEVELS: [f64; 13] =
     [0.001, 0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.99, 0.999];
 pub const MEDIAN: usize = LEVELS.len() / 2;
 pub type Quantiles<T> = [T; LEVELS.len()];
 
-/// Blends of scales: the lower tail and body, the upper body and tail, and the median's shift.
-const BLENDS: usize = 5;
 const SHIFT_BLEND: usize = 4;
 /// The blend that each gap is made of, by the level at its outer end.
 const BLEND_OF: Quantiles<usize> = [0, 0, 0, 1, 1, 1, SHIFT_BLEND, 2, 2, 2, 3, 3, 3];
 
-/// The outputs, in order: a logit for each candidate; how much each group of errors counts; how much it
+/// The outputs, in order: a logit for each answer; how much each group of errors counts; how much it
 /// counts against a candidate to lie far out; the logits of each blend; a factor for each level; and how
 /// unlike this step's error is to those at each of the [`LAGS`].
-const BY_ERRORS: usize = COUNT;
+const BY_ERRORS: usize = ANSWERS;
 const BY_DISTANCE: usize = BY_ERRORS + GROUPS;
 const BLEND_LOGITS: usize = BY_DISTANCE + 1;
 const FACTORS: usize = BLEND_LOGITS + BLENDS * SCALES;
@@ -45,7 +43,7 @@ pub const SCORES: Quantiles<f32> = [
 /// One answer, measured from its question's centre in the series' unit.
 #[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
 pub struct Mixture {
-    pub weights: Each<f32>,
+    pub weights: [f32; ANSWERS],
     pub quantiles: Quantiles<f32>,
     /// The weighted mean of the candidates.
     pub mean: f32,
@@ -56,17 +54,11 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    /// `distances` are the squashed answers.
     #[inline(always)]
-    pub fn new(
-        outputs: &[f32],
-        distances: &[f32],
-        series: &SeriesInputs,
-        question: &QuestionInputs,
-    ) -> Self {
-        let mut weights = [0.0; COUNT];
+    pub fn new(outputs: &[f32], series: &SeriesInputs, question: &QuestionInputs) -> Self {
+        let mut weights = [0.0; ANSWERS];
         let repulsion = fast::exp(outputs[BY_DISTANCE] - 1.0);
-        for ((logit, output), distance) in weights.iter_mut().zip(outputs).zip(distances) {
+        for ((logit, output), distance) in weights.iter_mut().zip(outputs).zip(&question.inputs) {
             *logit = output - repulsion * distance.abs();
         }
         for (errors, output) in series.errors.iter().zip(&outputs[BY_ERRORS..]) {
@@ -83,7 +75,7 @@ impl Mixture {
         for (place, (blend, log_size)) in blends.iter_mut().zip(&mut log_sizes).enumerate() {
             blend.copy_from_slice(&outputs[BLEND_LOGITS + place * SCALES..][..SCALES]);
             softmax(blend);
-            *log_size = dot(blend, &question.log_scales);
+            *log_size = dot(blend, &question.log_scales[place]);
         }
         let mut gaps = [0.0; LEVELS.len()];
         for (level, gap) in gaps.iter_mut().enumerate() {
@@ -108,7 +100,7 @@ impl Mixture {
         &self,
         gradient: &Quantiles<f32>,
         median_gradient: f32,
-        (outputs, distances): (&[f32], &[f32]),
+        outputs: &[f32],
         series: &SeriesInputs,
         question: &QuestionInputs,
         into: &mut [f32],
@@ -130,61 +122,23 @@ impl Mixture {
             for ((logit, share), scale) in into[BLEND_LOGITS + place * SCALES..]
                 .iter_mut()
                 .zip(blend)
-                .zip(&question.log_scales)
+                .zip(&question.log_scales[place])
             {
                 *logit = by_size[place] * share * (scale - self.log_sizes[place]);
             }
         }
-        let mut logits = [0.0; COUNT];
+        let mut logits = [0.0; ANSWERS];
         for ((logit, weight), answer) in logits.iter_mut().zip(&self.weights).zip(&question.answers)
         {
             *logit = median_gradient * weight * (answer - self.mean);
         }
-        into[..COUNT].copy_from_slice(&logits);
+        into[..ANSWERS].copy_from_slice(&logits);
         for (output, errors) in into[BY_ERRORS..].iter_mut().zip(&series.errors) {
-            *output = -dot(&logits, errors);
+            *output = -dot(logits.first_chunk().unwrap_or(errors), errors);
         }
-        let sizes: Each<f32> = std::array::from_fn(|candidate| distances[candidate].abs());
+        let sizes = std::array::from_fn(|answer| question.inputs[answer].abs());
         into[BY_DISTANCE] = -fast::exp(outputs[BY_DISTANCE] - 1.0) * dot(&logits, &sizes);
     }
-}
-
-const LANES: usize = 16;
-
-/// Folds in lanes, as floats may not be reordered into vectors otherwise.
-#[inline(always)]
-fn fold_lanes<const N: usize>(
-    values: &[f32; N],
-    start: f32,
-    join: impl Fn(f32, f32) -> f32,
-) -> f32 {
-    let mut lanes = [start; LANES];
-    for chunk in values.chunks_exact(LANES) {
-        lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = join(*lane, value));
-    }
-    for half in [8, 4, 2, 1] {
-        (0..half).for_each(|lane| lanes[lane] = join(lanes[lane], lanes[lane + half]));
-    }
-    lanes[0]
-}
-
-#[inline(always)]
-pub fn dot<const N: usize>(first: &[f32; N], second: &[f32; N]) -> f32 {
-    let mut products = *first;
-    products.iter_mut().zip(second).for_each(|(product, value)| *product *= value);
-    fold_lanes(&products, 0.0, |sum, product| sum + product)
-}
-
-#[inline(always)]
-fn softmax<const N: usize>(logits: &mut [f32; N]) {
-    let highest =
-        fold_lanes(logits, f32::MIN, |high, logit| if logit > high { logit } else { high });
-    // Shares too small to matter would become subnormal further on, and slow.
-    logits.iter_mut().for_each(|logit| {
-        *logit = fast::exp(if *logit - highest > -30.0 { *logit - highest } else { -30.0 })
-    });
-    let inverse = fold_lanes(logits, 0.0, |sum, share| sum + share).recip();
-    logits.iter_mut().for_each(|share| *share *= inverse);
 }
 
 #[cfg(test)]
@@ -192,7 +146,7 @@ mod tests {
     use approx::assert_abs_diff_eq;
 
     use super::*;
-    use crate::auto::features::{Features, squashed};
+    use crate::auto::features::Features;
     use crate::auto::question::Question;
     use crate::{Series, stats};
 
@@ -209,11 +163,9 @@ mod tests {
             (0..200).map(|at| f64::from(at % 24 + at * at % 7) + 0.1 * f64::from(at)).collect();
         let features = Features::of(&series);
         let question = features.ask(Question::Value(5));
-        let distances = question.answers.map(squashed);
         let outputs: [f32; OUTPUTS] = std::array::from_fn(|place| 0.3 * (place as f32).sin());
         let by_level: Quantiles<f32> = std::array::from_fn(|level| (level as f32).cos());
-        let mixture =
-            |outputs: &[f32]| Mixture::new(outputs, &distances, &features.inputs, &question);
+        let mixture = |outputs: &[f32]| Mixture::new(outputs, &features.inputs, &question);
         let loss = |outputs: &[f32]| {
             mixture(outputs)
                 .quantiles
@@ -227,7 +179,7 @@ mod tests {
         mixture(&outputs).backward(
             &by_level,
             by_level.iter().sum(),
-            (&outputs, &distances),
+            &outputs,
             &features.inputs,
             &question,
             &mut gradient,

@@ -3,9 +3,12 @@
 //! A series goes through `stat::candidates`, [`features`] and a [`question`], the [`network`] and the [`mixture`] to a
 //! [`distribution`], from which [`paths`] are drawn.
 
+mod analogues;
 mod dense;
 mod distribution;
 mod features;
+mod lanes;
+mod likeness;
 mod mixture;
 mod network;
 mod paths;
@@ -152,5 +155,15 @@ pub(crate) fn register(registry: Registry) -> Registry {
 /// Runs `work` compiled for the widest vectors that the processor has.
 #[inline(always)]
 fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => work())
+    // Other processors start with vectors. Each further level is a further copy to compile.
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        use fearless_simd::{Level, Simd};
+        if let Some(avx512) = Level::new().as_avx512() {
+            return avx512.vectorize(work);
+        } else if let Some(avx2) = Level::new().as_avx2() {
+            return avx2.vectorize(work);
+        }
+    }
+    work()
 }

@@ -6,39 +6,23 @@ use std::sync::LazyLock;
 use half::f16;
 use ndarray::{Array2, Axis, concatenate, s};
 
-use super::dense::{Dense, activated};
-use super::features::{SUMMARY, SeriesInputs, squashed};
+use super::dense::{Dense, Pass, Stack, activated};
+use super::features::{SUMMARY, SeriesInputs};
 use super::mixture::OUTPUTS;
-use super::question::{DETAILS, QuestionInputs, SCALES};
-use super::vectorised;
+use super::question::{INPUTS, QuestionInputs};
 use crate::stat::candidates::{COUNT, GROUPS};
 
-const DIGEST: usize = 48;
-const TRUNK: usize = 192;
-pub const HIDDEN: usize = 128;
-const QUESTION: usize = COUNT + SCALES + DETAILS;
+const DIGEST: usize = 40;
+const TRUNK_WIDTH: usize = 192;
+const HEAD_WIDTH: usize = 128;
 
+/// Sums up the candidates' errors.
 pub const DIGESTER: Dense = Dense { start: 0, inputs: GROUPS * COUNT, outputs: DIGEST };
-pub const READER: Dense = DIGESTER.then(DIGEST + SUMMARY, TRUNK);
-pub const DEEPENER: Dense = READER.then(TRUNK, TRUNK);
 /// Gives each head its context.
-pub const BRANCHER: Dense = DEEPENER.then(TRUNK, 2 * HIDDEN);
-pub const VALUES: Head = Head::after(BRANCHER, 0);
-pub const EXTREMES: Head = Head::after(VALUES.output, 1);
-#[cfg(any(test, feature = "pretrain"))]
-pub const LAYERS: [Dense; 10] = [
-    DIGESTER,
-    READER,
-    VALUES.input,
-    VALUES.middle,
-    VALUES.output,
-    DEEPENER,
-    BRANCHER,
-    EXTREMES.input,
-    EXTREMES.middle,
-    EXTREMES.output,
-];
-pub const WEIGHTS: usize = EXTREMES.output.end();
+pub const TRUNK: Stack = Stack::after(DIGESTER, DIGEST + SUMMARY, TRUNK_WIDTH, 2 * HEAD_WIDTH);
+pub const VALUES: Head = Head::after(TRUNK, 0);
+pub const EXTREMES: Head = Head::after(VALUES.stack, 1);
+pub const WEIGHTS: usize = EXTREMES.stack.last.end();
 
 /// They are stored as little-endian half floats. `docs/models/auto.md` says what they were trained on.
 pub static PRETRAINED: LazyLock<Vec<f32>> = LazyLock::new(|| {
@@ -46,116 +30,58 @@ pub static PRETRAINED: LazyLock<Vec<f32>> = LazyLock::new(|| {
     bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair).to_f32_const()).collect()
 });
 
-/// The trunk's pass over some series, a row for each. `…_sums` are before the activation.
+/// The trunk's pass over some series, a row for each.
 #[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
 pub struct TrunkPass {
     pub errors: Array2<f32>,
     pub digest_sums: Array2<f32>,
-    pub read: Array2<f32>,
-    pub first_sums: Array2<f32>,
-    pub first: Array2<f32>,
-    pub second_sums: Array2<f32>,
-    pub second: Array2<f32>,
-    pub contexts: Array2<f32>,
+    /// Its outputs are the heads' contexts.
+    pub stack: Pass,
 }
 
 impl TrunkPass {
     pub fn new(weights: &[f32], series: &[&SeriesInputs]) -> Self {
-        let errors = rows(series.len(), GROUPS * COUNT, |row, into| {
-            into.iter_mut()
-                .zip(series[row].errors.as_flattened())
-                .for_each(|(input, error)| *input = 0.5 * error);
-        });
-        let summaries =
-            rows(series.len(), SUMMARY, |row, into| into.copy_from_slice(&series[row].summary));
+        let errors = 0.5 * rows(series.iter().map(|series| series.errors.as_flattened()));
+        let summaries = rows(series.iter().map(|series| &series.summary[..]));
         let digest_sums = DIGESTER.forward(weights, errors.view());
-        let read = concatenate![Axis(1), activated(&digest_sums), summaries]
-            .as_standard_layout()
-            .into_owned();
-        let first_sums = READER.forward(weights, read.view());
-        let first = activated(&first_sums);
-        let second_sums = DEEPENER.forward(weights, first.view());
-        let second = activated(&second_sums) + &first;
-        let contexts = BRANCHER.forward(weights, second.view());
-        Self { errors, digest_sums, read, first_sums, first, second_sums, second, contexts }
+        let inputs = concatenate![Axis(1), activated(&digest_sums), summaries];
+        let stack = TRUNK.forward(weights, inputs.as_standard_layout().into_owned(), |_| {});
+        Self { errors, digest_sums, stack }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    pub input: Dense,
-    pub middle: Dense,
-    pub output: Dense,
-    /// Its part of the trunk's contexts.
-    pub place: usize,
-}
-
-/// A head's pass over some questions, a row for each.
-#[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
-pub struct HeadPass {
-    pub inputs: Array2<f32>,
-    pub first_sums: Array2<f32>,
-    pub first: Array2<f32>,
-    pub second_sums: Array2<f32>,
-    pub second: Array2<f32>,
-    pub outputs: Array2<f32>,
-}
-
-impl HeadPass {
-    /// One question's outputs, and its inputs, which start with the squashed answers.
-    pub fn row(&self, row: usize) -> (&[f32], &[f32]) {
-        [&self.outputs, &self.inputs].map(|all| all.row(row).to_slice().unwrap_or_default()).into()
-    }
+    pub stack: Stack,
+    /// Where its part of a context starts.
+    pub context: usize,
 }
 
 impl Head {
-    const fn after(previous: Dense, place: usize) -> Self {
-        let input = previous.then(QUESTION, HIDDEN);
-        let middle = input.then(HIDDEN, HIDDEN);
-        Self { input, middle, output: middle.then(HIDDEN, OUTPUTS), place }
+    const fn after(previous: Stack, place: usize) -> Self {
+        let stack = Stack::after(previous.last, INPUTS, HEAD_WIDTH, OUTPUTS);
+        Self { stack, context: place * HEAD_WIDTH }
     }
 
-    /// Each question comes with the row of `contexts` that its series has.
+    /// A row for each question, which comes with the row of `contexts` that its series has.
     pub fn pass(
         self,
         weights: &[f32],
         contexts: &Array2<f32>,
         questions: &[(usize, &QuestionInputs)],
-    ) -> HeadPass {
-        let inputs = rows(questions.len(), QUESTION, |row, into| {
-            let question = questions[row].1;
-            vectorised(
-                #[inline(always)]
-                || {
-                    into.iter_mut()
-                        .zip(&question.answers)
-                        .for_each(|(input, &answer)| *input = squashed(answer));
-                    into[COUNT..]
-                        .iter_mut()
-                        .zip(&question.log_scales)
-                        .for_each(|(input, scale)| *input = 0.3 * scale);
-                    into[COUNT + SCALES..].copy_from_slice(&question.details);
-                },
-            );
-        });
-        let mut first_sums = self.input.forward(weights, inputs.view());
-        for (mut sums, (series, _)) in first_sums.rows_mut().into_iter().zip(questions) {
-            sums += &contexts.slice(s![*series, self.place * HIDDEN..(self.place + 1) * HIDDEN]);
-        }
-        let first = activated(&first_sums);
-        let second_sums = self.middle.forward(weights, first.view());
-        let second = activated(&second_sums) + &first;
-        let outputs = self.output.forward(weights, second.view());
-        HeadPass { inputs, first_sums, first, second_sums, second, outputs }
+    ) -> Pass {
+        let inputs = rows(questions.iter().map(|(_, question)| &question.inputs[..]));
+        self.stack.forward(weights, inputs, |sums| {
+            for (mut sums, (series, _)) in sums.rows_mut().into_iter().zip(questions) {
+                sums += &contexts.slice(s![*series, self.context..self.context + HEAD_WIDTH]);
+            }
+        })
     }
 }
 
-fn rows(count: usize, width: usize, mut fill: impl FnMut(usize, &mut [f32])) -> Array2<f32> {
-    let mut all = Array2::zeros((count, width));
-    all.as_slice_mut()
-        .unwrap_or_default()
-        .chunks_exact_mut(width)
-        .enumerate()
-        .for_each(|(row, into)| fill(row, into));
-    all
+/// One or more rows of the same length.
+fn rows<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Array2<f32> {
+    let rows = Vec::from_iter(rows);
+    Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat())
+        .expect("the rows have the same length")
 }

@@ -5,9 +5,10 @@
 //! network's peak of its rank as a limit. A value past its limit changes places with one of the same step
 //! on a path that has room. That leaves each step's values as they were.
 
-use ndarray::{Array2, s};
+use ndarray::Array2;
+use timeseries_core::conformal::{Dependence, NormalPaths};
 
-use super::distribution::{Answer, at_score, floored};
+use super::distribution::{Answer, Place, floored};
 use super::mixture::{LAGS, LEVELS, MEDIAN, Quantiles, SCORES};
 use super::question::Question;
 use super::vectorised;
@@ -22,8 +23,11 @@ const LONGEST_BLOCK: usize = 64;
 const TRIES: usize = 12;
 /// So is one that passes its limit by less than this share of the step's 80% band.
 const SLIGHT: f64 = 0.02;
-/// A step's normal draws are a stretch of a table, which is this much longer than that.
-const SPARE_DRAWS: usize = 4096;
+/// Limits can only lower a peak, so where the copula and the network both err, the lower would win. This
+/// much of a normal score is added to each limit, which evens that out.
+const SLACK: f64 = 0.15;
+/// Paths that are looked at together.
+const LANES: usize = 16;
 
 pub struct Paths {
     /// Wanted paths × steps, filled up to `done`.
@@ -31,28 +35,27 @@ pub struct Paths {
     done: usize,
     floor: f64,
     rng: Noise,
-    copula: Copula,
+    scores: NormalPaths,
     /// Peaks, and negated troughs.
     sides: [Side; 2],
-    /// The normal score of each rank.
-    rank_scores: Vec<f64>,
+    /// Where the limit of each rank lies among an extreme's quantiles.
+    rank_places: Vec<Place>,
     /// Steps × drawn paths.
     block: Vec<f64>,
 }
 
 impl Paths {
     pub fn new(wanted: usize, horizon: usize, floor: f64, mut rng: Noise) -> Self {
-        let count = wanted.max(FEWEST_PATHS);
+        let count = wanted.max(FEWEST_PATHS).next_multiple_of(LANES);
+        let score = |rank: usize| stats::normal_quantile((rank as f64 + 0.5) / count as f64);
         Self {
             all: Array2::zeros((wanted, horizon)),
             done: 0,
             floor,
-            copula: Copula::new(count, &mut rng),
+            scores: NormalPaths::new(count, &mut rng),
             rng,
             sides: [1.0, -1.0].map(|sign| Side::new(sign, count)),
-            rank_scores: (0..count)
-                .map(|rank| stats::normal_quantile((rank as f64 + 0.5) / count as f64))
-                .collect(),
+            rank_places: (0..count).map(|rank| Place::of(score(rank) + SLACK)).collect(),
             block: Vec::new(),
         }
     }
@@ -72,7 +75,11 @@ impl Paths {
             .iter()
             .flat_map(|end| [Question::Peak(skipped + end), Question::Trough(skipped + end)]);
         for (end, extremes) in ends.iter().zip(answer(&Vec::from_iter(questions)).chunks(2)) {
-            self.add_block(&steps[self.done - first..end - first], extremes);
+            let steps = &steps[self.done - first..end - first];
+            vectorised(
+                #[inline(always)]
+                || self.add_block(steps, extremes),
+            );
         }
     }
 
@@ -80,30 +87,75 @@ impl Paths {
         self.all
     }
 
+    #[inline(always)]
     fn add_block(&mut self, steps: &[Answer], extremes: &[Answer]) {
-        let count = self.rank_scores.len();
+        let count = self.rank_places.len();
         self.block.resize(steps.len() * count, 0.0);
+        let mut proposed = self.sides.each_ref().map(|side| side.reached.clone());
         for (values, step) in self.block.chunks_mut(count).zip(steps) {
-            self.copula.draw(step, &mut self.rng, values);
+            self.scores.step(dependence(step), &mut self.rng, values, at_score(&step.quantiles));
+            raise(&mut proposed[0], values, 1.0);
+            raise(&mut proposed[1], values, -1.0);
         }
-        for (side, extreme) in self.sides.iter_mut().zip(extremes) {
-            side.set_limits(&self.block, steps, extreme, &self.rank_scores);
+        for ((side, extreme), proposed) in self.sides.iter_mut().zip(extremes).zip(&proposed) {
+            side.follow(steps, extreme);
+            side.set_limits(proposed, &self.rank_places);
         }
         for (values, step) in self.block.chunks_mut(count).zip(steps) {
             let slight = SLIGHT * (step.quantiles[MEDIAN + 3] - step.quantiles[MEDIAN - 3]);
             keep_within_limits(values, &self.sides, slight, &mut self.rng);
+            for side in &mut self.sides {
+                raise(&mut side.reached, values, side.sign);
+            }
         }
-        self.sides.iter_mut().for_each(|side| side.reached = side.reached_after(&self.block));
-        let mut columns = self.all.slice_mut(s![.., self.done..self.done + steps.len()]);
-        for (path, row) in columns.rows_mut().into_iter().enumerate() {
-            let values = self.block[path..].iter().step_by(count);
-            row.into_slice()
-                .into_iter()
-                .flatten()
-                .zip(values)
-                .for_each(|(cell, &value)| *cell = floored(value, self.floor));
+        for (path, row) in self.all.rows_mut().into_iter().enumerate() {
+            let cells = &mut row.into_slice().unwrap_or_default()[self.done..];
+            for (cell, values) in cells.iter_mut().zip(self.block.chunks_exact(count)) {
+                *cell = floored(values[path], self.floor);
+            }
         }
         self.done += steps.len();
+    }
+}
+
+/// Raises each of `highest` to `sign` × its value.
+#[inline(always)]
+fn raise(highest: &mut [f64], values: &[f64], sign: f64) {
+    for (high, value) in highest.iter_mut().zip(values) {
+        *high = floored(*high, sign * value);
+    }
+}
+
+/// The shares and the rate of fading that give a step's three correlations.
+fn dependence(step: &Answer) -> Dependence {
+    let [next, later, far] = step.correlations;
+    let lasting = far.min(later).min(next);
+    let persistence = ((later.min(next) - lasting) / (next - lasting + 1e-9))
+        .powf(((LAGS[1] - LAGS[0]) as f32).recip());
+    let persistence = persistence.max((next - lasting) / (1.0 - lasting)).min(1.0);
+    Dependence { lasting, fading: (next - lasting) / (persistence + 1e-9), persistence }
+}
+
+/// [`Place::value`] without a search: the sum of what each gap between levels adds.
+#[inline(always)]
+fn at_score(quantiles: &Quantiles<f64>) -> impl Fn(f32) -> f64 {
+    let median = quantiles[MEDIAN];
+    let range = quantiles[LEVELS.len() - 1] - quantiles[0] + f64::MIN_POSITIVE;
+    let slopes: [f32; 2 * MEDIAN] = std::array::from_fn(|gap| {
+        ((quantiles[gap + 1] - quantiles[gap]) / range) as f32 / (SCORES[gap + 1] - SCORES[gap])
+    });
+    #[inline(always)]
+    move |score| {
+        let mut distance = slopes[MEDIAN] * score;
+        for gap in MEDIAN + 1..2 * MEDIAN {
+            let past = score - SCORES[gap];
+            distance += (slopes[gap] - slopes[gap - 1]) * if past > 0.0 { past } else { 0.0 };
+        }
+        for gap in 0..MEDIAN {
+            let past = score - SCORES[gap + 1];
+            distance += (slopes[gap] - slopes[gap + 1]) * if past < 0.0 { past } else { 0.0 };
+        }
+        median + range * f64::from(distance)
     }
 }
 
@@ -112,7 +164,7 @@ struct Side {
     sign: f64,
     /// The quantiles of the extreme so far.
     extreme: Quantiles<f64>,
-    /// By path: its extreme before this block, and its limit in it.
+    /// By path: its extreme so far, and its limit in this block.
     reached: Vec<f64>,
     limits: Vec<f64>,
     /// The paths by rank, and the limit of each rank.
@@ -132,138 +184,71 @@ impl Side {
         }
     }
 
-    fn reached_after(&self, block: &[f64]) -> Vec<f64> {
-        let mut reached = self.reached.clone();
-        vectorised(
-            #[inline(always)]
-            || {
-                for values in block.chunks(self.reached.len()) {
-                    reached.iter_mut().zip(values).for_each(|(extreme, value)| {
-                        *extreme = floored(*extreme, self.sign * value)
-                    });
-                }
-            },
-        );
-        reached
-    }
-
-    fn set_limits(
-        &mut self,
-        block: &[f64],
-        steps: &[Answer],
-        extreme: &Answer,
-        rank_scores: &[f64],
-    ) {
-        // An extreme is at least that of any shorter horizon, and of any single step.
+    /// An extreme is at least that of any shorter horizon, and of any single step.
+    fn follow(&mut self, steps: &[Answer], extreme: &Answer) {
         for (level, bound) in self.extreme.iter_mut().enumerate() {
             let mirrored = if self.sign > 0.0 { level } else { LEVELS.len() - 1 - level };
             let singles = steps.iter().map(|step| self.sign * step.quantiles[mirrored]);
             *bound = singles.fold(bound.max(extreme.quantiles[level]), f64::max);
         }
-        let proposed = self.reached_after(block);
-        self.ranked
-            .sort_unstable_by(|&first, &second| proposed[first].total_cmp(&proposed[second]));
-        for ((&path, limit), &score) in
-            self.ranked.iter().zip(&mut self.rank_limits).zip(rank_scores)
-        {
-            *limit = at_score(&self.extreme, score);
-            self.limits[path] = limit.max(self.reached[path]);
+    }
+
+    fn set_limits(&mut self, proposed: &[f64], rank_places: &[Place]) {
+        // Whole numbers sort fastest, and the bits of a float that is not negative sort as it does.
+        let (lowest, highest) = stats::extent(proposed);
+        let key = |(path, extreme): (usize, &f64)| {
+            let height = ((extreme - lowest) / (highest - lowest)) as f32;
+            u64::from(height.to_bits()) << 32 | path as u64
+        };
+        let mut keys = Vec::from_iter(proposed.iter().enumerate().map(key));
+        keys.sort_unstable();
+        for (rank, (key, place)) in keys.into_iter().zip(rank_places).enumerate() {
+            let (path, limit) = (key as u32 as usize, place.value(&self.extreme));
+            self.ranked[rank] = path;
+            self.rank_limits[rank] = limit;
+            self.limits[path] = floored(limit, self.reached[path]);
         }
     }
 }
 
 /// Swaps one step's `values` among the paths until each is within its limits.
+#[inline(always)]
 fn keep_within_limits(values: &mut [f64], sides: &[Side; 2], slight: f64, rng: &mut Noise) {
     let [upper, lower] = sides;
+    for first in (0..values.len()).step_by(LANES) {
+        let paths = first..first + LANES;
+        let limits = upper.limits[paths.clone()].iter().zip(&lower.limits[paths.clone()]);
+        let mut misfits = 0_u32;
+        for (lane, (value, (high, low))) in values[paths].iter().zip(limits).enumerate() {
+            misfits |= u32::from((value > high) | (-value > *low)) << lane;
+        }
+        while misfits != 0 {
+            find_room(values, first + misfits.trailing_zeros() as usize, sides, slight, rng);
+            misfits &= misfits - 1;
+        }
+    }
+}
+
+/// Gives the value of `path` to another path, or else cuts it.
+fn find_room(values: &mut [f64], path: usize, sides: &[Side; 2], slight: f64, rng: &mut Noise) {
+    let ([upper, lower], value) = (sides, values[path]);
     let fits =
         |value: f64, path: usize| value <= upper.limits[path] && -value <= lower.limits[path];
-    for path in 0..values.len() {
-        let value = values[path];
-        if fits(value, path) {
-            continue;
-        }
-        let side = if value > upper.limits[path] { upper } else { lower };
-        let roomy = if side.sign * value - side.limits[path] > slight {
-            &side.ranked[side.rank_limits.partition_point(|&limit| limit < side.sign * value)..]
-        } else {
-            &[]
-        };
-        // Mostly those with the least room to spare, which leaves the others for rarer values.
-        let mut tries = (0..TRIES)
-            .map_while(|_| roomy.get((rng.uniform().powi(2) * roomy.len() as f64) as usize));
-        match tries.find(|&&other| fits(value, other) && fits(values[other], path)) {
-            Some(&other) => values.swap(path, other),
-            None if value.is_finite() => values[path] = side.sign * side.limits[path],
-            None => {}
-        }
+    if fits(value, path) {
+        return;
     }
-}
-
-/// Each path's normal score is the sum of a part that lasts, one that fades, and one of the moment.
-struct Copula {
-    draws: Vec<f32>,
-    lasting: Vec<f32>,
-    fading: Vec<f32>,
-}
-
-impl Copula {
-    fn new(count: usize, rng: &mut Noise) -> Self {
-        let mut normals = |count: usize| Vec::from_iter((0..count).map(|_| rng.normal() as f32));
-        Self {
-            draws: normals(count + SPARE_DRAWS),
-            lasting: normals(count),
-            fading: normals(count),
-        }
-    }
-
-    /// Writes the next step's value on each path.
-    fn draw(&mut self, step: &Answer, rng: &mut Noise, values: &mut [f64]) {
-        // The shares and the rate of fading that give the three correlations.
-        let [next, later, far] = step.correlations;
-        let lasting = far.min(later).min(next);
-        let persistence = ((later.min(next) - lasting) / (next - lasting + 1e-9))
-            .powf(((LAGS[1] - LAGS[0]) as f32).recip());
-        let persistence = persistence.max((next - lasting) / (1.0 - lasting)).min(1.0);
-        let fading = (next - lasting) / (persistence + 1e-9);
-        let shares =
-            [lasting, fading, (1.0 - lasting - fading).max(0.0), 1.0 - persistence * persistence];
-        let [lasting, fading, momentary, renewal] = shares.map(f32::sqrt);
-        // A random sign keeps the table's mean from adding up.
-        let [(renewals, renewal), (moments, momentary)] = [renewal, momentary].map(|size| {
-            (
-                &self.draws[(rng.uniform() * SPARE_DRAWS as f64) as usize..],
-                size.copysign(rng.uniform() as f32 - 0.5),
-            )
-        });
-
-        // `at_score` without a search: the sum of what each gap between levels adds.
-        let (quantiles, median) = (&step.quantiles, step.quantiles[MEDIAN]);
-        let range = quantiles[LEVELS.len() - 1] - quantiles[0] + f64::MIN_POSITIVE;
-        let slopes: [f32; 2 * MEDIAN] = std::array::from_fn(|gap| {
-            ((quantiles[gap + 1] - quantiles[gap]) / range) as f32 / (SCORES[gap + 1] - SCORES[gap])
-        });
-        let paths = values
-            .iter_mut()
-            .zip(self.lasting.iter().zip(&mut self.fading))
-            .zip(renewals.iter().zip(moments));
-        vectorised(
-            #[inline(always)]
-            || {
-                for ((value, (offset, drift)), (renewed, moment)) in paths {
-                    *drift = persistence * *drift + renewal * renewed;
-                    let score = lasting * offset + fading * *drift + momentary * moment;
-                    let mut distance = slopes[MEDIAN] * score;
-                    for gap in MEDIAN + 1..2 * MEDIAN {
-                        distance +=
-                            (slopes[gap] - slopes[gap - 1]) * (score - SCORES[gap]).max(0.0);
-                    }
-                    for gap in 0..MEDIAN {
-                        distance +=
-                            (slopes[gap] - slopes[gap + 1]) * (score - SCORES[gap + 1]).min(0.0);
-                    }
-                    *value = median + range * f64::from(distance);
-                }
-            },
-        );
+    let side = if value > upper.limits[path] { upper } else { lower };
+    let roomy = if side.sign * value - side.limits[path] > slight {
+        &side.ranked[side.rank_limits.partition_point(|&limit| limit < side.sign * value)..]
+    } else {
+        &[]
+    };
+    // Mostly those with the least room to spare, which leaves the others for rarer values.
+    let mut tries =
+        (0..TRIES).map_while(|_| roomy.get((rng.uniform().powi(2) * roomy.len() as f64) as usize));
+    match tries.find(|&&other| fits(value, other) && fits(values[other], path)) {
+        Some(&other) => values.swap(path, other),
+        None if value.is_finite() => values[path] = side.sign * side.limits[path],
+        None => {}
     }
 }

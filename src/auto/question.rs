@@ -1,15 +1,27 @@
-//! What the network sees of one question: the candidates' answers, the scales, and the lead.
+//! What the network sees of one question: the answers that it can weigh, the scales, and the lead.
 
+use super::analogues::{IN_PHASE, MEMBERS, MOVED_IN_PHASE, POOLS, Pool, ranked};
 use super::features::{
     FLOOR, Features, LONGEST, MEAN_CHANGE, RECENT_CHANGE, SERIES_SCALES, squashed,
 };
-use crate::stat::candidates::{COUNT, Each, fast};
-use crate::stats;
+use super::lanes::mean;
+use super::vectorised;
+use crate::stat::candidates::{COUNT, fast};
 
-/// Sizes that a width can be made of.
-pub const SCALES: usize = 48;
-/// Inputs about one question, beside its candidates' answers and its scales.
-pub const DETAILS: usize = 32;
+/// The candidates' answers, and then each pool's median.
+pub const ANSWERS: usize = COUNT + POOLS;
+/// Sizes that a width can be made of: those without a side, the ends of ranges, and the pools' spreads.
+pub const SCALES: usize = SIDELESS + RANGES + POOLS;
+const SIDELESS: usize = SERIES_SCALES + 7;
+const RANGES: usize = 5;
+/// The latest values of the lead's phase, in three cycles.
+const LATEST: usize = 13;
+const SETTING: usize = 14;
+/// The network's inputs: the answers, the scales with each side of a range and six spreads of a pool, and details.
+pub const INPUTS: usize = ANSWERS + LATEST + SIDELESS + 2 * RANGES + 6 * POOLS + SETTING;
+
+/// The scales are measured for each of: the lower tail and body, the upper body and tail, and the median's shift.
+pub const BLENDS: usize = 5;
 
 /// What the network is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,92 +34,133 @@ pub enum Question {
     Trough(usize),
 }
 
-/// The inputs about one question, measured from `centre` in the series' unit.
+impl Question {
+    pub fn lead(self) -> usize {
+        let (Self::Value(lead) | Self::Peak(lead) | Self::Trough(lead)) = self;
+        lead
+    }
+
+    pub fn sign(self) -> f32 {
+        if matches!(self, Self::Trough(_)) { -1.0 } else { 1.0 }
+    }
+
+    pub fn is_value(self) -> bool {
+        matches!(self, Self::Value(_))
+    }
+}
+
+/// All about one question, measured from `centre` in the series' unit.
 #[derive(Clone, Debug)]
 pub struct QuestionInputs {
     pub centre: f64,
-    pub answers: Each<f32>,
-    pub log_scales: [f32; SCALES],
-    pub details: [f32; DETAILS],
+    pub answers: [f32; ANSWERS],
+    pub log_scales: [[f32; SCALES]; BLENDS],
+    /// They start with the squashed answers.
+    pub inputs: [f32; INPUTS],
 }
 
 impl Features {
     pub fn ask(&self, question: Question) -> QuestionInputs {
-        let (values, periods) = (&self.candidates.values, &self.candidates.periods);
-        let (lead, sign, answers) = match question {
-            Question::Value(lead) => (lead, 1.0, self.candidates.at(lead)),
-            Question::Peak(lead) => (lead, 1.0, self.candidates.extremes(lead, 1.0)),
-            Question::Trough(lead) => (lead, -1.0, self.candidates.extremes(lead, -1.0)),
+        let (lead, sign) = (question.lead(), f64::from(question.sign()));
+        let candidates = match question {
+            Question::Value(_) => self.candidates.at(lead),
+            _ => self.candidates.extremes(lead, sign),
         };
-        let (len, main, per_unit) = (values.len(), periods.main, self.unit().recip());
-        // The middle one of the best candidates, which no single wild one moves.
-        let [near, middle, far] = self.best.map(|candidate| answers[candidate]);
-        let centre = near.min(middle).max(near.max(middle).min(far));
-        let from_centre = |value: f64| ((sign * value - centre) * per_unit) as f32;
-        let answers =
-            answers.map(|answer| (((answer - centre) * per_unit) as f32).clamp(-1e6, 1e6));
+        let values = &self.candidates.values;
+        let pools = self.analogues.pools(question, &self.candidates.periods);
+        let spreads = vectorised(
+            #[inline(always)]
+            || Spreads::of(&pools),
+        );
+        // The middle one of three good answers, which no single wild one moves. The candidates have no
+        // noise, so the pools know more about extremes.
+        let mut centre = middle(self.best.map(|candidate| candidates[candidate]));
+        if !question.is_value() {
+            let [as_it_was, moved] = [IN_PHASE[0], MOVED_IN_PHASE].map(|pool| {
+                sign * values[values.len() - 1] + self.unit() * f64::from(spreads.medians[pool])
+            });
+            centre = middle([centre, as_it_was, moved]);
+        }
+        let per_unit = self.unit().recip();
+        let distance = |answer: f64| (((answer - centre) * per_unit) as f32).clamp(-1e6, 1e6);
+        let [last, zero] = [values[values.len() - 1], 0.0].map(|value| distance(sign * value));
+        let ranges = self.ranges.map(|ends| {
+            let [first, second] = ends.map(|value| distance(sign * value));
+            [first.min(second), first.max(second)]
+        });
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut answers = [0.0; ANSWERS];
+                answers
+                    .iter_mut()
+                    .zip(&candidates)
+                    .for_each(|(into, &from)| *into = distance(from));
+                answers[COUNT..]
+                    .iter_mut()
+                    .zip(&spreads.medians)
+                    .for_each(|(answer, median)| *answer = median + last);
+                let sideless = logs(self.sideless(lead, &answers, &pools[IN_PHASE[0]], last, zero));
+                let [low, high] =
+                    [logs(ranges.map(|ends| ends[0])), logs(ranges.map(|ends| ends[1]))];
+                let shifts = logs(std::array::from_fn::<_, POOLS, _>(|pool| answers[COUNT + pool]));
+                let ([lower_tail, lower_body, _], [upper_tail, upper_body, _]) =
+                    (&spreads.below, &spreads.above);
+                let log_scales = [
+                    joined(&[&sideless, &low, lower_tail]),
+                    joined(&[&sideless, &low, lower_body]),
+                    joined(&[&sideless, &high, upper_body]),
+                    joined(&[&sideless, &high, upper_tail]),
+                    joined(&[&sideless, &high, &shifts]),
+                ];
+                let (below, above) = (spreads.below.as_flattened(), spreads.above.as_flattened());
+                let [cycle, short, detected] = IN_PHASE.map(|pool| &pools[pool]);
+                let latest: [f32; LATEST] = joined(&[&cycle[..8], &short[..2], &detected[..3]]);
+                let latest = latest.map(|value| value + last);
+                let setting = self.setting(question, zero);
+                let mut inputs =
+                    joined(&[&answers, &latest, &sideless, &low, &high, below, above, &setting]);
+                let (distances, scales) = inputs[..INPUTS - SETTING].split_at_mut(ANSWERS + LATEST);
+                distances.iter_mut().for_each(|distance| *distance = squashed(*distance));
+                scales.iter_mut().for_each(|scale| *scale *= 0.3);
+                QuestionInputs { centre, answers, log_scales, inputs }
+            },
+        )
+    }
 
-        let [cycle, short, detected] = [main, periods.short, periods.recurrence]
-            .map(|period| Phase::of(values, lead, period, from_centre));
-        let (same_phase, deciles) = (cycle.values, self.deciles.map(from_centre));
-        let phase_change =
-            same_phase.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f32>() / 7.0;
-        let [phase_low, phase_high] =
-            [f32::min, f32::max].map(|pick| same_phase.into_iter().reduce(pick).unwrap_or(0.0));
-        let (last, zero) = (from_centre(values[len - 1]), from_centre(0.0));
-        let [day, week, all] = self.ranges.map(|(low, high)| [from_centre(low), from_centre(high)]);
-        let disagreement = answers.iter().map(|answer| answer.abs()).sum::<f32>() / COUNT as f32;
+    #[inline(always)]
+    fn sideless(
+        &self,
+        lead: usize,
+        answers: &[f32; ANSWERS],
+        in_phase: &Pool,
+        last: f32,
+        zero: f32,
+    ) -> [f32; SIDELESS] {
         let steps = lead as f32;
-
-        let mut scales = [0.0; SCALES];
-        scales[..SERIES_SCALES].copy_from_slice(&self.scales);
-        scales[SERIES_SCALES..].copy_from_slice(&[
-            phase_change,
-            phase_low,
-            phase_high,
+        let phase_change = in_phase[..8].windows(2).map(|pair| (pair[1] - pair[0]).abs());
+        let of_question = [
+            phase_change.sum::<f32>() / 7.0,
             last,
             zero.clamp(-1e4, 1e4),
-            day[0],
-            day[1],
-            week[0],
-            week[1],
-            all[1],
-            disagreement,
-            // As a random walk spreads, and as a steady drift does.
+            mean(&answers.map(f32::abs)),
+            // As a random walk of the values spreads, and one of their level, and as a steady drift does.
             self.scales[MEAN_CHANGE] * steps.sqrt(),
+            self.level_walk * steps.sqrt(),
             self.scales[RECENT_CHANGE] * steps,
-            cycle.second[0],
-            cycle.second[1],
-            cycle.beside,
-            short.second[0],
-            short.second[1],
-            short.beside,
-            short.distance,
-            detected.second[0],
-            detected.second[1],
-            detected.beside,
-            detected.distance,
-            deciles[0],
-            deciles[1],
-            deciles[2],
-            deciles[3],
-        ]);
-        let log_lead = fast::ln(steps.min(LONGEST as f32));
+        ];
+        joined(&[&self.scales, &of_question])
+    }
+
+    /// Where 0 lies, and the lead against each period.
+    fn setting(&self, question: Question, zero: f32) -> [f32; SETTING] {
+        let (len, periods) = (self.candidates.values.len(), &self.candidates.periods);
+        let (lead, main) = (question.lead(), periods.main);
+        let steps = lead as f32;
         let against = |period: usize| fast::ln(steps / period as f32);
-        let mut details = [0.0; DETAILS];
-        details[..8].copy_from_slice(&same_phase.map(squashed));
-        details[8..12].copy_from_slice(
-            &[short.values[0], short.values[1], short.second[0], short.second[1]].map(squashed),
-        );
-        details[12..16].copy_from_slice(
-            &[detected.values[0], detected.values[1], detected.second[0], detected.second[1]]
-                .map(squashed),
-        );
-        details[16..].copy_from_slice(&[
+        [
             squashed(zero),
-            squashed(phase_low),
-            squashed(phase_high),
-            log_lead / 2.0 - 1.5,
+            fast::ln(steps.min(LONGEST as f32)) / 2.0 - 1.5,
             against(main).clamp(-7.0, 6.0) / 2.0,
             against(len).clamp(-9.0, 5.0) / 2.0 + 1.0,
             against(periods.recurrence).clamp(-2.0, 2.0),
@@ -118,52 +171,60 @@ impl Features {
             f32::from(lead <= main),
             f32::from(lead <= 3),
             fast::exp(-steps / 8.0),
-            sign as f32,
+            question.sign(),
             fast::ln(1.0 + (steps / len as f32).min(150.0)),
-        ]);
-        QuestionInputs {
-            centre,
-            answers,
-            log_scales: scales.map(|scale| fast::ln(scale.abs() + FLOOR)),
-            details,
-        }
+        ]
     }
 }
 
-/// What the last cycles held at the phase of some step ahead.
-struct Phase {
-    /// Latest first.
-    values: [f32; 8],
-    /// The second lowest and the second highest.
-    second: [f32; 2],
-    /// Their mean distance from the centre.
-    distance: f32,
-    /// The farthest that a neighbouring phase was in the last three, as a job may come early or late.
-    beside: f32,
+/// Each pool's median, and the log distances from it to the farthest member, the decile and the quartile.
+struct Spreads {
+    medians: [f32; POOLS],
+    below: [[f32; POOLS]; 3],
+    above: [[f32; POOLS]; 3],
 }
 
-impl Phase {
-    fn of(history: &[f64], lead: usize, period: usize, from_centre: impl Fn(f64) -> f32) -> Self {
-        let first = history.len() + (lead - 1) % period;
-        let position =
-            |back: usize| first.checked_sub((back + 1) * period).unwrap_or(first % period);
-        let value = |position: usize| from_centre(history[position.min(history.len() - 1)]);
-        let values = std::array::from_fn(|back| value(position(back)));
-        let mut sorted: [f32; 8] = values;
-        sorted.sort_unstable_by(f32::total_cmp);
-        let radius = (period / 36).clamp(1, 16);
-        let near = |back: usize| {
-            let middle = position(back).min(history.len() - 1);
-            stats::extent(
-                &history[middle.saturating_sub(radius)..history.len().min(middle + radius + 1)],
-            )
-        };
-        let neighbours = [0, 1, 2].map(near).into_iter().flat_map(<[f64; 2]>::from);
-        Self {
-            values,
-            second: [sorted[1], sorted[6]],
-            distance: values.iter().map(|value| value.abs()).sum::<f32>() / 8.0,
-            beside: neighbours.map(|extreme| from_centre(extreme).abs()).fold(0.0, f32::max),
+impl Spreads {
+    #[inline(always)]
+    fn of(pools: &[Pool; POOLS]) -> Self {
+        // Each quantile lies halfway between two ranks, counted from the end.
+        const RANKS: [[usize; 2]; 3] = [[0, 0], [1, 2], [4, 4]];
+        let ranks = ranked(pools);
+        let mut spreads =
+            Self { medians: [0.0; POOLS], below: [[0.0; POOLS]; 3], above: [[0.0; POOLS]; 3] };
+        for pool in 0..POOLS {
+            let between =
+                |first: usize, second: usize| 0.5 * (ranks[first][pool] + ranks[second][pool]);
+            let median = between(MEMBERS / 2 - 1, MEMBERS / 2);
+            spreads.medians[pool] = median;
+            for (place, [outer, inner]) in RANKS.into_iter().enumerate() {
+                spreads.below[place][pool] = median - between(outer, inner);
+                spreads.above[place][pool] =
+                    between(MEMBERS - 1 - outer, MEMBERS - 1 - inner) - median;
+            }
         }
+        spreads.below.iter_mut().chain(&mut spreads.above).for_each(|sizes| *sizes = logs(*sizes));
+        spreads
     }
+}
+
+fn middle([first, second, third]: [f64; 3]) -> f64 {
+    first.min(second).max(first.max(second).min(third))
+}
+
+#[inline(always)]
+fn logs<const N: usize>(mut sizes: [f32; N]) -> [f32; N] {
+    sizes.iter_mut().for_each(|size| *size = fast::ln(size.abs() + FLOOR));
+    sizes
+}
+
+#[inline(always)]
+fn joined<const N: usize>(parts: &[&[f32]]) -> [f32; N] {
+    let (mut all, mut filled) = ([0.0; N], 0);
+    for part in parts {
+        all[filled..filled + part.len()].copy_from_slice(part);
+        filled += part.len();
+    }
+    debug_assert_eq!(filled, N);
+    all
 }

@@ -85,16 +85,13 @@ impl Crossing {
             );
             return Err(Error::parameter("threshold", reason));
         }
-        let mut firsts =
-            Vec::from_iter(paths.rows().into_iter().filter_map(|path| threshold.first_in(path)));
+        let nearest =
+            Vec::from_iter(paths.rows().into_iter().map(|path| threshold.greatest_excess(path)));
+        let reaching = paths.rows().into_iter().zip(&nearest).filter(|(_, excess)| **excess >= 0.0);
+        let mut firsts = Vec::from_iter(reaching.filter_map(|(path, _)| threshold.first_in(path)));
         firsts.sort_unstable();
         let ends = (0..firsts.len()).filter(|&at| firsts.get(at + 1) != Some(&firsts[at]));
-        let nearest = paths.rows().into_iter().map(|path| {
-            path.iter()
-                .map(|&value| threshold.excess(value))
-                .fold(f64::MIN, |most, excess| if excess > most { excess } else { most })
-        });
-        let nearness = stats::median(&Vec::from_iter(nearest))
+        let nearness = stats::median(&nearest)
             / if threshold.value() == 0.0 { 1.0 } else { threshold.value().abs() };
         let reached =
             ends.map(|at| Reached { step: firsts[at] as u32, paths: at as u32 + 1 }).collect();

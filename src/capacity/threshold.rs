@@ -89,6 +89,12 @@ impl Threshold {
         run.count() == self.steps
     }
 
+    /// The [`excess`](Self::excess) of the value that comes nearest, or goes furthest past.
+    pub(super) fn greatest_excess(self, path: ArrayView1<'_, f64>) -> f64 {
+        let (low, high) = stats::extent(path.as_standard_layout().as_slice().unwrap_or_default());
+        self.excess(if self.is_upper { high } else { low })
+    }
+
     pub(super) fn first_in(self, path: ArrayView1<'_, f64>) -> Option<usize> {
         let mut run = 0;
         let last = path.iter().position(|&value| {

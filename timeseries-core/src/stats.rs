@@ -54,7 +54,21 @@ pub fn correlation(first: &[f64], second: &[f64]) -> f64 {
 /// The smallest and the largest value.
 #[doc(alias = "min_max")]
 pub fn extent(values: &[f64]) -> (f64, f64) {
-    values.iter().fold((f64::NAN, f64::NAN), |(low, high), &v| (low.min(v), high.max(v)))
+    const LANES: usize = 8;
+    // A comparison with NaN is false, so gaps drop out. Lanes do not wait for each other.
+    let widen = |(low, high): (f64, f64), (lower, higher): (f64, f64)| {
+        (if lower < low { lower } else { low }, if higher > high { higher } else { high })
+    };
+    let Some(first) = present(values).next() else { return (f64::NAN, f64::NAN) };
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let (mut lows, mut highs) = ([first; LANES], [first; LANES]);
+    for chunk in chunks {
+        for (lane, &value) in chunk.iter().enumerate() {
+            (lows[lane], highs[lane]) = widen((lows[lane], highs[lane]), (value, value));
+        }
+    }
+    let singles = rest.iter().map(|&value| (value, value));
+    lows.into_iter().zip(highs).chain(singles).fold((first, first), widen)
 }
 
 /// Quantiles by linear interpolation between order statistics, as in NumPy and R.

@@ -12,9 +12,9 @@ use timeseries_core::{
 use crate::candidates::{COUNT, Candidates};
 
 /// How strongly a lower error raises a candidate's weight.
-const SHARPNESS: f64 = 31.0;
+const SHARPNESS: f64 = 11.0;
 
-/// Backtests 144 simple forecasts at the context's horizon, and blends the best.
+/// Backtests up to 144 simple forecasts at the context's horizon, and blends the best.
 ///
 /// Each is a shape, such as the median day of the last week or the median working day, moved to the
 /// latest level and perhaps continued along a slope. Most are medians, so a spike barely moves them and
@@ -61,18 +61,16 @@ pub(crate) struct RobustBlend {
 /// The final weights, and the blend's forecast from each cutoff by the weights of that time.
 fn backtest(candidates: &Candidates, series: &Series, cutoffs: &Cutoffs) -> (Blend, Array2<f64>) {
     let horizon = cutoffs.horizon;
-    let mut weighting = Weighting::new(COUNT, cutoffs, SHARPNESS);
+    let members = candidates.testable();
+    let mut weighting = Weighting::new(members.len(), cutoffs, SHARPNESS);
     let mut blended = Array2::from_elem((cutoffs.steps.len(), horizon), f64::NAN);
     // Candidates × steps.
-    let mut forecasts = vec![0.0; COUNT * horizon];
+    let mut forecasts = vec![0.0; members.len() * horizon];
     for (&cutoff, mut row) in cutoffs.steps.iter().zip(blended.rows_mut()) {
         let (forecast, known) = (candidates.as_of(cutoff), horizon.min(series.len() - cutoff));
         for step in 0..known {
-            forecasts[step..]
-                .iter_mut()
-                .step_by(horizon)
-                .zip(forecast(step + 1))
-                .for_each(|(cell, value)| *cell = value);
+            let (all, cells) = (forecast(step + 1), forecasts[step..].iter_mut().step_by(horizon));
+            cells.zip(&members).for_each(|(cell, &candidate)| *cell = all[candidate]);
         }
         let blend = weighting.blend_at(cutoff);
         let steps = 0..if weighting.has_scores() { known } else { 0 };
@@ -81,7 +79,7 @@ fn backtest(candidates: &Candidates, series: &Series, cutoffs: &Cutoffs) -> (Ble
         row.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
         weighting.enter(cutoff, &forecasts, &series.values()[cutoff..]);
     }
-    (weighting.blend_at(series.len()), blended)
+    (weighting.blend_at(series.len()).renamed(|member| members[member]), blended)
 }
 
 impl Method for RobustBlend {
@@ -114,6 +112,6 @@ impl Method for RobustBlend {
     fn summary(&self, horizon: usize) -> Summary {
         let mut weights = [0.0; COUNT];
         self.blend.shares().into_iter().for_each(|(candidate, share)| weights[candidate] = share);
-        self.candidates.explain("robust", &weights, horizon)
+        self.candidates.explain("robust", &weights, None, horizon)
     }
 }

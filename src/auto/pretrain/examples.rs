@@ -1,9 +1,9 @@
-//! One example: a series, some questions about it, and their true answers.
+//! A window of a series, and the examples that it gives: some questions, and their true answers.
 
 use crate::stats;
 
 use super::draws::Draws;
-use super::real::Windows;
+use super::real::RealSeries;
 use super::simulator;
 use crate::auto::features::{Features, SeriesInputs};
 use crate::auto::mixture::LAGS;
@@ -12,7 +12,7 @@ use crate::auto::question::{Question, QuestionInputs};
 /// Steps spread over the horizon, and steps drawn toward its start.
 pub const SPREAD_STEPS: usize = 8;
 const EARLY_STEPS: usize = 3;
-const REAL_SHARE: f64 = 0.3;
+const REAL_SHARE: f64 = 0.33;
 
 pub struct Example {
     pub series: SeriesInputs,
@@ -29,8 +29,14 @@ pub struct Asked {
     pub truth: f32,
 }
 
-impl Example {
-    pub fn draw(draws: &mut Draws, real: &Windows) -> Self {
+/// A history as the network reads it, and what followed.
+pub struct Window {
+    features: Features,
+    future: Vec<f64>,
+}
+
+impl Window {
+    pub fn draw(draws: &mut Draws, real: &RealSeries<'_>) -> Self {
         let is_real = draws.chance(REAL_SHARE);
         for attempt in 0.. {
             let drawn = if is_real && attempt < 20 {
@@ -41,13 +47,15 @@ impl Example {
             let Some((history, future)) = drawn else { continue };
             let (low, high) = stats::extent(history.values());
             if low < high {
-                return Self::of(&Features::of(&history), &future, draws);
+                return Self { features: Features::of(&history), future };
             }
         }
         unreachable!("the attempts never end")
     }
 
-    fn of(features: &Features, future: &[f64], draws: &mut Draws) -> Self {
+    /// Each call asks other questions.
+    pub fn example(&self, draws: &mut Draws) -> Example {
+        let Self { features, future } = self;
         let horizon = future.len();
         let ask = |question: Question| {
             let truth = match question {
@@ -65,7 +73,7 @@ impl Example {
         leads.extend((0..EARLY_STEPS).map(|_| draws.steps(0.6, (horizon as f64).min(30.0))));
         let periods = &features.candidates.periods;
         leads.extend(
-            [periods.main, periods.main, periods.short]
+            [periods.main, periods.main, periods.main, periods.short]
                 .map(|period| eventful_lead(draws, &features.candidates.values, period)),
         );
         leads.iter_mut().for_each(|lead| *lead = horizon.min(*lead));
@@ -73,15 +81,18 @@ impl Example {
         let lead = leads[anchor];
         let partners = [lead + LAGS[0], lead + LAGS[1], if lead > 1 { lead / 2 } else { 2 }];
         leads.extend(partners.map(|partner| partner.min(horizon)));
-        let mut shorter = || draws.steps(1.5, horizon as f64 + 1.0).min(horizon);
+        let shorter = |draws: &mut Draws| draws.steps(1.5, horizon as f64 + 1.0).min(horizon);
+        let past_event =
+            leads[SPREAD_STEPS + EARLY_STEPS] + draws.steps(0.7, 0.1 * periods.main as f64 + 1.0);
         let extremes = [
-            Question::Peak(horizon),
-            Question::Peak(horizon.div_ceil(2)),
-            Question::Peak(shorter()),
-            Question::Trough(horizon),
-            Question::Trough(shorter()),
+            Question::Peak(1 + draws.below(horizon)),
+            Question::Peak(horizon - draws.below(horizon.div_ceil(2))),
+            Question::Peak(shorter(draws)),
+            Question::Peak(past_event.min(horizon)),
+            Question::Trough(1 + draws.below(horizon)),
+            Question::Trough(shorter(draws)),
         ];
-        Self {
+        Example {
             series: features.inputs.clone(),
             values: leads.into_iter().map(|lead| ask(Question::Value(lead))).collect(),
             extremes: extremes.map(ask).into(),

@@ -7,26 +7,32 @@ use crate::stats;
 use super::draws::Draws;
 use super::simulator::Frame;
 
-/// The load of a machine or a link.
+/// The load of a machine or a link. It may be given other work, and then become another load altogether.
 pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let mut values = of_one_use(draws, frame);
+    if draws.chance(0.12) {
+        let (start, later) =
+            (draws.below(frame.len.min(frame.now * 5 / 4)), of_one_use(draws, frame));
+        let [[old_floor], [new_floor]] =
+            [&values, &later].map(|load| stats::quantiles(&load[..frame.len.min(300)], [0.05]));
+        let size = frame.size_of(&values);
+        let factor = draws.lognormal(1.3) * size / frame.size_of(&later);
+        let floor = old_floor + size * draws.size_or_zero(0.7, 0.1, 4.0) * draws.sign(0.5);
+        for (value, later) in values.iter_mut().zip(later).skip(start) {
+            *value = floor + factor * (later - new_floor);
+        }
+    }
+    values
+}
+
+fn of_one_use(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let mut values =
         if draws.chance(0.5) { multiplicative(draws, frame) } else { additive(draws, frame) };
-    for _ in draws.events(0.6, 1) {
-        add_job(draws, frame, &mut values);
-    }
-    if draws.chance(0.17) {
-        add_timer(draws, frame, &mut values);
-    }
-    if draws.chance(0.2) {
-        add_lone_spikes(draws, frame, &mut values);
-    }
-    if draws.chance(0.5) {
-        add_bursts(draws, frame, &mut values);
-    }
+    add_incidentals(draws, frame, &mut values, 1.0);
     if draws.chance(0.08) {
         add_states(draws, frame, &mut values);
     }
-    if draws.chance(0.38) {
+    if draws.chance(0.32) {
         add_shifts(draws, frame, &mut values);
     }
     if draws.chance(0.1) {
@@ -35,6 +41,22 @@ pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
         values.iter_mut().for_each(|value| *value = (*value - idle).max(0.0));
     }
     values
+}
+
+/// Jobs, timers, spikes and bursts, each with its usual chance × `frequency`.
+pub fn add_incidentals(draws: &mut Draws, frame: &Frame, values: &mut [f64], frequency: f64) {
+    for _ in draws.events(0.6 * frequency, 1) {
+        add_job(draws, frame, values);
+    }
+    if draws.chance(0.22 * frequency) {
+        add_timer(draws, frame, values);
+    }
+    if draws.chance(0.2 * frequency) {
+        add_lone_spikes(draws, frame, values);
+    }
+    if draws.chance(0.5 * frequency) {
+        add_bursts(draws, frame, values);
+    }
 }
 
 /// The demand of many users: steady cycles on a level that drifts or grows.
@@ -191,7 +213,7 @@ fn additive(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
 fn multiplicative(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let strength = draws.size_or_zero(0.75, 0.04, 1.2);
     let season = if strength > 0.0 { cycles(draws, frame) } else { vec![0.0; frame.len] };
-    let (drift, noise) = (wandering(draws, frame, 0.02, 0.6), noise(draws, frame));
+    let (drift, noise) = (wandering(draws, frame, 0.02, 0.8), noise(draws, frame));
     let noise_size = draws.size(0.01, 0.5);
     let value = |step: usize| {
         (strength * season[step] + drift[step] + (noise_size * noise[step]).asinh()).min(6.0).exp()
@@ -206,10 +228,10 @@ pub fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
         .cycles(draws.pick(&[1.0, 1.0, 1.0, 1.0, 1.0, 7.0, 1.0 / 24.0, 1.0 / 24.0, 0.25, 0.5, odd]))
         .round() as usize)
         .max(2);
-    let height = stats::deviation(values).max(1e-3) * draws.size(1.0, 80.0);
+    let height = frame.size_of(values) * draws.size(1.0, 80.0);
     let (unevenness, delay, skipped) = (
         draws.size(0.01, 0.7),
-        period as f64 * draws.size_or_zero(0.45, 0.002, 0.03),
+        period as f64 * draws.size_or_zero(0.55, 0.002, 0.03),
         draws.size_or_zero(0.25, 0.03, 0.4),
     );
     let duration = draws.steps(frame.cycles(0.002), frame.cycles(0.12)).min(period.div_ceil(3));
@@ -239,7 +261,7 @@ fn add_timer(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
         draws.size(2.0, 40.0).round()
     };
     let period = whole * (1.0 + draws.size(0.0003, 0.08) * draws.sign(0.7));
-    let height = stats::deviation(values).max(1e-3) * draws.size(2.0, 100.0) * draws.sign(0.8);
+    let height = frame.size_of(values) * draws.size(2.0, 100.0) * draws.sign(0.8);
     let (duration, unevenness, delay) = (
         draws.size(0.05, (0.3 * period).max(1.0)),
         draws.size(0.01, 0.3),
@@ -260,7 +282,7 @@ fn add_timer(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
 
 /// A few brief spikes that dwarf all else, as a patch or a reboot gives.
 fn add_lone_spikes(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let size = stats::deviation(values).max(1e-3) * draws.size(5.0, 100.0);
+    let size = frame.size_of(values) * draws.size(5.0, 100.0);
     let expected = draws.size(0.7, 4.0) * frame.len as f64 / frame.now as f64;
     for start in draws.events(expected, frame.len) {
         let (height, duration) =
@@ -277,7 +299,7 @@ pub fn add_day_of_month(draws: &mut Draws, frame: &Frame, values: &mut [f64], pr
     else {
         return;
     };
-    let height = stats::deviation(values).max(1e-3) * draws.size(1.5, 60.0);
+    let height = frame.size_of(values) * draws.size(1.5, 60.0);
     let (day, width) = (draws.pick(&[0, 0, 1, 1, 1, 1, 5, 15, 25]), draws.pick(&[1, 1, 2, 3]));
     for (value, (from_start, to_end)) in values.iter_mut().zip(days) {
         let is_peak =
@@ -288,7 +310,7 @@ pub fn add_day_of_month(draws: &mut Draws, frame: &Frame, values: &mut [f64], pr
 
 /// Spikes and incidents of a heavy-tailed size, which come in spells.
 fn add_bursts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let size = stats::deviation(values).max(1e-3) * draws.size(0.5, 10.0);
+    let size = frame.size_of(values) * draws.size(0.5, 10.0);
     let (unevenness, longest, up) = (
         draws.between(0.2, 1.2),
         frame.cycles(draws.size(0.005, 0.6)).max(1.0),
@@ -310,7 +332,7 @@ fn add_bursts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
 
 /// Switching between a few levels, as replicas or batch jobs come and go.
 fn add_states(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let size = stats::deviation(values).max(1e-3) * draws.size(1.0, 40.0);
+    let size = frame.size_of(values) * draws.size(1.0, 40.0);
     let (stay, states, idle) =
         (frame.cycles(draws.size(0.05, 5.0)), draws.steps(2.0, 8.0), draws.between(0.0, 0.7));
     let mut rest = &mut values[..];
@@ -325,7 +347,7 @@ fn add_states(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
 
 /// Shifts of level or of scale, for good or for a while, and outages.
 fn add_shifts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let size = stats::deviation(values).max(1e-3);
+    let size = frame.size_of(values);
     let [floor] = stats::quantiles(&values[..frame.len.min(300)], [0.02]);
     let up = draws.pick(&[0.1, 0.5, 0.9]);
     let expected = draws.size(0.2, 4.0) * frame.len as f64 / frame.now as f64;

@@ -7,17 +7,18 @@
 use std::fmt;
 
 use super::examples::{Asked, SPREAD_STEPS};
-use crate::auto::mixture::{LEVELS, MEDIAN, Mixture, Quantiles, SCORES, dot};
+use crate::auto::lanes::dot;
+use crate::auto::mixture::{LEVELS, MEDIAN, Mixture, Quantiles, SCORES};
 
 /// Errors under this share of the unit do not matter.
-const FLOOR: f32 = 0.02;
+const FLOOR: f32 = 0.01;
 /// How much the median's own loss counts, beside that of all the quantiles.
 const MEDIAN_WEIGHT: f32 = 3.0;
 /// A window's 80% band counts by this power of its expected loss over its real one. So one incident does
 /// not widen the band for many calm series. The tails are not tilted.
-const TILT: f32 = 0.4;
+const TILT: f32 = 0.35;
 /// The tilt narrows the band, so its levels are aimed this much further from the median.
-const STRETCH: f32 = 1.05;
+const STRETCH: f32 = 1.04;
 /// The mean pinball loss of a normal distribution, over half its 80% band.
 const PINBALL_PER_WIDTH: f32 = 0.195;
 const DEPENDENCE_WEIGHT: f32 = 0.03;

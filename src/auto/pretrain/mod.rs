@@ -14,23 +14,26 @@ mod textbook;
 use crate::Series;
 use rayon::prelude::*;
 
-use super::network::{BRANCHER, DEEPENER, DIGESTER, EXTREMES, READER, VALUES, WEIGHTS};
+use super::dense::Dense;
+use super::network::{DIGESTER, EXTREMES, TRUNK, VALUES, WEIGHTS};
+use super::question::ANSWERS;
+use crate::stat::candidates::COUNT;
 use draws::Draws;
-use examples::Example;
+use examples::Window;
 use loss::Losses;
 
 /// The batches that the shipped weights were trained for.
 #[cfg(feature = "pretrain")]
-pub const STEPS: usize = 15_000;
+pub const STEPS: usize = 34_000;
 
 /// A batch is cut into fixed shards that are summed in order, so a seed gives the same weights on any
 /// number of threads.
-const SHARDS: usize = 4;
+const SHARDS: usize = 8;
 const SHARD: usize = 32;
-/// Making an example costs more than learning from it, so each is drawn from a pool several times.
-const POOL: usize = 32_000;
-const FRESH_PER_STEP: usize = 48;
-const LEARNING_RATE: f32 = 1.5e-3;
+/// Making a window costs more than learning from it, so each is drawn from a pool several times.
+const POOL: usize = 10_000;
+const FRESH_PER_STEP: usize = 80;
+const LEARNING_RATE: f32 = 1.3e-3;
 
 /// Trains for `steps` batches, on the simulator and on windows of `fleets`. `report` hears the losses
 /// since its last call. Returns the contents of `weights.bin`.
@@ -40,30 +43,35 @@ pub fn train(
     seed: u64,
     mut report: impl FnMut(usize, &dyn std::fmt::Display),
 ) -> Vec<u8> {
-    let real = real::Windows::new(fleets);
+    let real = real::RealSeries::new(fleets);
     let mut draws = Draws::new(seed);
     let mut made = seed << 40;
-    let mut make = |count: usize| -> Vec<Example> {
+    let mut make = |count: usize| -> Vec<Window> {
         made += count as u64;
         (made - count as u64..made)
             .into_par_iter()
-            .map(|number| Example::draw(&mut Draws::new(number), &real))
+            .map(|number| Window::draw(&mut Draws::new(number), &real))
             .collect()
     };
     let mut pool = make(POOL.min(steps * SHARDS * SHARD));
     let mut weights = untrained(&mut draws);
-    let mut optimiser = optimiser::Muon::new();
+    let mut optimiser =
+        optimiser::Muon::new(layers().into_iter().map(|(layer, _)| layer).collect());
     let mut gradients = vec![vec![0.0; WEIGHTS]; SHARDS];
     let mut losses = Losses::default();
     for step in 0..steps {
-        for (place, example) in make(FRESH_PER_STEP).into_iter().enumerate() {
+        for (place, window) in make(FRESH_PER_STEP).into_iter().enumerate() {
             let oldest = (step * FRESH_PER_STEP + place) % pool.len();
-            pool[oldest] = example;
+            pool[oldest] = window;
         }
-        let batch = Vec::from_iter((0..SHARDS * SHARD).map(|_| &pool[draws.below(pool.len())]));
-        let shards = batch.par_chunks(SHARD).zip(&mut gradients);
+        let seeds: [u64; SHARDS] = std::array::from_fn(|_| draws.below(1 << 52) as u64);
+        let learn = |(seed, gradient): (u64, &mut Vec<f32>)| {
+            let mut draws = Draws::new(seed);
+            let examples = (0..SHARD).map(|_| pool[draws.below(pool.len())].example(&mut draws));
+            gradient::of(&weights, &Vec::from_iter(examples), gradient)
+        };
         let shard_losses: Vec<Losses> =
-            shards.map(|(shard, gradient)| gradient::of(&weights, shard, gradient)).collect();
+            seeds.into_par_iter().zip(&mut gradients).map(learn).collect();
         shard_losses.into_iter().for_each(|shard| losses += shard);
 
         let Some((total, others)) = gradients.split_first_mut() else { break };
@@ -81,17 +89,24 @@ pub fn train(
     weights.into_iter().flat_map(|weight| half::f16::from_f32(weight).to_le_bytes()).collect()
 }
 
+/// Each layer, with the size of its first weights.
+fn layers() -> Vec<(Dense, f64)> {
+    let stacks = [(TRUNK, 1.0, 0.5), (VALUES.stack, 0.7, 0.05), (EXTREMES.stack, 0.7, 0.05)];
+    let layers = stacks.into_iter().flat_map(|(stack, first, last)| {
+        let [second, third] = stack.residual;
+        [(stack.first, first), (second, 0.8), (third, 0.6), (stack.last, last)]
+    });
+    layers.chain([(DIGESTER, 1.0)]).collect()
+}
+
 fn untrained(draws: &mut Draws) -> Vec<f32> {
     let mut weights = vec![0.0; WEIGHTS];
-    let heads = [VALUES, EXTREMES]
-        .into_iter()
-        .flat_map(|head| [(head.input, 0.7), (head.middle, 1.0), (head.output, 0.05)]);
-    for (layer, gain) in
-        [(DIGESTER, 1.0), (READER, 1.0), (DEEPENER, 1.0), (BRANCHER, 0.5)].into_iter().chain(heads)
-    {
+    for (layer, gain) in layers() {
         let deviation = gain / (layer.inputs as f64).sqrt();
         weights[layer.start..layer.biases()].fill_with(|| (deviation * draws.normal()) as f32);
     }
+    // The pools' extremes are the better guess.
+    weights[EXTREMES.stack.last.biases()..][COUNT..ANSWERS].fill(2.5);
     weights
 }
 

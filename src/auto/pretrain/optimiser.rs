@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
 use crate::auto::dense::Dense;
-use crate::auto::network::{LAYERS, WEIGHTS};
+use crate::auto::network::WEIGHTS;
 
 const MOMENTUM: f32 = 0.95;
 const WEIGHT_DECAY: f32 = 0.15;
@@ -14,12 +14,13 @@ const NEWTON_SCHULZ: [f32; 3] = [3.4445, -4.7750, 2.0315];
 const ITERATIONS: usize = 5;
 
 pub struct Muon {
+    layers: Vec<Dense>,
     momentum: Vec<f32>,
 }
 
 impl Muon {
-    pub fn new() -> Self {
-        Self { momentum: vec![0.0; WEIGHTS] }
+    pub fn new(layers: Vec<Dense>) -> Self {
+        Self { layers, momentum: vec![0.0; WEIGHTS] }
     }
 
     pub fn step(&mut self, weights: &mut [f32], gradient: &mut [f32], rate: f32) {
@@ -34,8 +35,8 @@ impl Muon {
             *gradient = *gradient / norm + MOMENTUM * *momentum;
         }
         let updates: Vec<_> =
-            LAYERS.par_iter().map(|&layer| orthogonalised(layer, gradient)).collect();
-        for (layer, update) in LAYERS.into_iter().zip(updates) {
+            self.layers.par_iter().map(|&layer| orthogonalised(layer, gradient)).collect();
+        for (layer, update) in self.layers.iter().zip(updates) {
             let mut block =
                 ArrayViewMut2::from_shape(update.dim(), &mut weights[layer.start..layer.end()])
                     .expect("the update has the layer's shape");

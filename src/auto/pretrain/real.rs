@@ -1,70 +1,98 @@
-//! Windows of real series, at their own step and at longer ones.
+//! Windows of real series, at their own step and at longer ones. There are few real series, so each window
+//! is varied: the network should learn their ways, and not their stories.
 
 use crate::{Series, Step, Timeline, stats};
 
 use super::draws::Draws;
-use super::simulator::horizon;
+use super::load;
+use super::simulator::{Frame, add_outages, horizon};
 
-pub struct Windows {
-    /// By step: five minutes, an hour, and a day.
-    by_step: [Vec<Series>; 3],
+/// A step in seconds, its cycle in steps, and the shortest and the longest history.
+const SETTINGS: [(u32, usize, [f64; 2]); 5] = [
+    (60, 1440, [300.0, 9000.0]),
+    (300, 288, [1200.0, 4500.0]),
+    (900, 96, [400.0, 2500.0]),
+    (3600, 24, [300.0, 2200.0]),
+    (86_400, 7, [40.0, 600.0]),
+];
+
+pub struct RealSeries<'a> {
+    /// For each setting: the series whose step divides it, each with the quotient.
+    by_setting: [Vec<(&'a Series, usize)>; SETTINGS.len()],
 }
 
-const STEP_SECONDS: [u32; 3] = [300, 3600, 86_400];
-
-impl Windows {
-    pub fn new(fleets: &[Series]) -> Self {
-        let at_step = |seconds: u32| {
-            Vec::from_iter(fleets.iter().filter_map(|series| coarser(series, seconds)))
+impl<'a> RealSeries<'a> {
+    pub fn new(fleets: &'a [Series]) -> Self {
+        let with_factor = |series: &'a Series, seconds: u32| {
+            let factor = f64::from(seconds) / series.timeline().step()?.seconds_f64();
+            (factor.fract() == 0.0).then_some((series, factor as usize))
         };
-        Self { by_step: STEP_SECONDS.map(at_step) }
+        let of_step = |(seconds, ..): (u32, _, _)| {
+            fleets.iter().filter_map(|series| with_factor(series, seconds)).collect()
+        };
+        Self { by_setting: SETTINGS.map(of_step) }
     }
 
     /// A history, and the values that followed it; `None` if this draw found none.
     pub fn draw(&self, draws: &mut Draws) -> Option<(Series, Vec<f64>)> {
-        let (step, cycle, now) = match draws.below(10) {
-            0..3 => (0, 288, draws.steps(1700.0, 4500.0)),
-            3..9 => (1, 24, draws.steps(300.0, 2000.0)),
-            _ => (2, 7, draws.steps(40.0, 600.0)),
+        let setting = match draws.below(100) {
+            0..3 => 0,
+            3..29 => 1,
+            29..32 => 2,
+            32..90 => 3,
+            _ => 4,
         };
-        let all = &self.by_step[step];
-        let series = all.get(draws.below(all.len()))?;
-        let ahead = horizon(draws, now, cycle, f64::from(86_400 / STEP_SECONDS[step]));
-        let start = draws.below(series.len().checked_sub(now + ahead)? + 1);
-        let mut values = series.values()[start..][..now + ahead].to_vec();
-
-        // There are few real series. Sums, powers and reversals of them are as good as new ones.
-        let other = &all[draws.below(all.len())];
-        if draws.chance(0.35) && other.len() >= values.len() {
-            let added =
-                &other.values()[draws.below(other.len() - values.len() + 1)..][..values.len()];
+        let (seconds, cycle, [shortest, longest]) = SETTINGS[setting];
+        let (now, day) = (draws.steps(shortest, longest), f64::from(86_400 / seconds));
+        let len = now + horizon(draws, now, cycle, day);
+        let (timeline, mut values) = self.stretch(draws, setting, len)?;
+        if draws.chance(0.5)
+            && let Some((_, added)) = self.stretch(draws, setting, len)
+        {
             let factor = draws.size(0.1, 2.0) * stats::deviation(&values)
-                / stats::deviation(added).max(1e-9);
+                / stats::deviation(&added).max(1e-9);
             values.iter_mut().zip(added).for_each(|(value, added)| *value += factor * added);
         }
-        if draws.chance(0.3) {
-            let power = draws.between(0.6, 1.6);
+        if draws.chance(0.4) {
+            let power = draws.size(0.5, 2.2);
             values.iter_mut().for_each(|value| *value = value.abs().powf(power));
         }
-        if draws.chance(0.2) {
+        if draws.chance(0.3) {
             values.reverse();
         }
-        let future = values.split_off(now);
-        let history = Series::from(values).on(series.timeline().skip(start));
-        let is_whole = ![0, now - 1].iter().any(|&end| history.values()[end].is_nan())
-            && future.iter().all(|value| !value.is_nan());
-        is_whole.then_some((history, future))
-    }
-}
+        if draws.chance(0.3) {
+            let noise = stats::mean_change(&values, 1) * draws.size(0.1, 2.0);
+            values.iter_mut().for_each(|value| *value = (*value + noise * draws.normal()).abs());
+        }
+        let frame = Frame { timeline, cycle, day, now, len };
+        load::add_incidentals(draws, &frame, &mut values, 0.12);
+        if draws.chance(0.02) {
+            add_outages(draws, &frame, &mut values);
+        }
 
-/// The means over steps of so many seconds, if the series' own step divides that.
-fn coarser(series: &Series, seconds: u32) -> Option<Series> {
-    let factor = f64::from(seconds) / series.timeline().step()?.seconds_f64();
-    let means = (factor.fract() == 0.0)
-        .then(|| series.values().chunks_exact(factor as usize).map(stats::mean))?;
-    Some(
-        means
-            .collect::<Series>()
-            .on(Timeline::new(series.timeline().time(0)?, Step::seconds(seconds))),
-    )
+        let future = values.split_off(now);
+        let is_whole =
+            [values[0], values[now - 1]].iter().chain(&future).all(|value| value.is_finite());
+        is_whole.then(|| (Series::from(values).on(frame.timeline), future))
+    }
+
+    /// `len` steps of some series. Each is the mean, the highest or the first of the values in it.
+    fn stretch(
+        &self,
+        draws: &mut Draws,
+        setting: usize,
+        len: usize,
+    ) -> Option<(Timeline, Vec<f64>)> {
+        let all = &self.by_setting[setting];
+        let &(series, factor) = all.get(draws.below(all.len()))?;
+        let start = draws.below(series.len().checked_sub(len * factor)? + 1);
+        let summary: fn(&[f64]) -> f64 = match draws.below(10) {
+            0 => |values| stats::extent(values).1,
+            1 | 2 => |values| values[0],
+            _ => stats::mean,
+        };
+        let values = series.values()[start..].chunks_exact(factor).take(len).map(summary);
+        let step = Step::seconds(SETTINGS[setting].0);
+        Some((Timeline::new(series.timeline().time(start)?, step), values.collect()))
+    }
 }

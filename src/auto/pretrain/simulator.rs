@@ -24,24 +24,24 @@ pub struct Frame {
 impl Frame {
     fn draw(draws: &mut Draws) -> Self {
         let (step, cycle, now) = match draws.below(100) {
-            0..2 => (
-                Some(Step::seconds(draws.pick(&[10, 30, 60]))),
+            0..5 => (
+                Some(Step::seconds(draws.pick(&[10, 30, 60, 60, 60, 60]))),
                 0,
-                if draws.chance(0.15) {
-                    draws.steps(3500.0, 20_000.0)
+                if draws.chance(0.25) {
+                    draws.steps(2500.0, 16_000.0)
                 } else {
-                    draws.steps(60.0, 3500.0)
+                    draws.steps(30.0, 3500.0)
                 },
             ),
-            2..20 => (
+            5..23 => (
                 Some(Step::minutes(5)),
                 288,
                 (288.0
                     * if draws.chance(0.8) { draws.size(7.0, 21.0) } else { draws.size(0.3, 8.0) })
                     as usize,
             ),
-            20..22 => (Some(Step::minutes(draws.pick(&[15, 30]))), 0, draws.steps(150.0, 2500.0)),
-            22..60 => (
+            23..25 => (Some(Step::minutes(draws.pick(&[15, 30]))), 0, draws.steps(150.0, 2500.0)),
+            25..61 => (
                 Some(Step::hours(1)),
                 24,
                 if draws.chance(0.8) {
@@ -50,8 +50,8 @@ impl Frame {
                     draws.steps(30.0, 500.0)
                 },
             ),
-            60..62 => (Some(Step::hours(draws.pick(&[2, 6]))), 0, draws.steps(30.0, 700.0)),
-            62..88 => (
+            61..63 => (Some(Step::hours(draws.pick(&[2, 6]))), 0, draws.steps(30.0, 700.0)),
+            63..88 => (
                 Some(Step::hours(24)),
                 7,
                 if draws.chance(0.75) {
@@ -85,6 +85,12 @@ impl Frame {
         factor * self.cycle as f64
     }
 
+    /// The deviation of the history. What is added to a series is sized by it, so that events in the
+    /// future do not compound.
+    pub fn size_of(&self, values: &[f64]) -> f64 {
+        stats::deviation(&values[..self.now]).max(1e-3)
+    }
+
     /// Each step's day of the month, counted from its start and from its end, if steps are at most a day.
     pub fn days_of_month(&self) -> Option<Vec<(i8, i8)>> {
         let zone = self.timeline.zone().filter(|_| self.day >= 1.0)?;
@@ -107,7 +113,7 @@ pub fn horizon(draws: &mut Draws, now: usize, cycle: usize, day: f64) -> usize {
 /// A history, and the values that followed it.
 pub fn series(draws: &mut Draws) -> (Series, Vec<f64>) {
     let mut frame = Frame::draw(draws);
-    let is_textbook = draws.chance(0.17);
+    let is_textbook = draws.chance(0.19);
     if is_textbook {
         frame.now = if draws.chance(0.3) {
             draws.steps(0.12 * frame.now as f64, frame.now as f64).max(2)
@@ -149,6 +155,14 @@ pub fn series(draws: &mut Draws) -> (Series, Vec<f64>) {
         add_fresh_change(draws, &frame, &mut values);
     }
     measure(draws, &frame, &mut values);
+    if !is_textbook {
+        // Whatever a series measures has some capacity.
+        let capacity = stats::extent(&values[..frame.now]).1.abs() * draws.size(4.0, 100.0);
+        values.iter_mut().for_each(|value| *value = value.min(capacity));
+    }
+    if draws.chance(if frame.day > 24.0 { 0.08 } else { 0.025 }) {
+        add_outages(draws, &frame, &mut values);
+    }
     let future = values.split_off(frame.now);
     if draws.chance(0.08) {
         punch_gaps(draws, &mut values);
@@ -159,7 +173,7 @@ pub fn series(draws: &mut Draws) -> (Series, Vec<f64>) {
 /// Changes in the last steps are rare, and matter most, so they are drawn more often than by chance.
 fn add_fresh_change(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let (now, len) = (frame.now, frame.len);
-    let size = stats::deviation(&values[..now]).max(1e-3);
+    let size = frame.size_of(values);
     let is_calm = stats::mean_change(&values[..now], 1) < 0.2 * size;
     match draws.below(if is_calm { 100 } else { 250 }) {
         // A jump, which the longer it has held, the likelier it lasts.
@@ -187,6 +201,23 @@ fn add_fresh_change(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     }
 }
 
+/// Times at which it reads 0, or nearly. One may have just begun, and then it most likely ends soon.
+pub fn add_outages(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let (left, longest) = (draws.size_or_zero(0.4, 0.005, 0.3), frame.cycles(0.15).max(3.0));
+    let mut outages = Vec::from_iter(
+        draws.events(0.8, frame.len).into_iter().map(|start| (start, draws.steps(0.7, longest))),
+    );
+    if draws.chance(0.6) {
+        let age = draws.steps(0.7, longest).min(frame.now - 1);
+        let rest =
+            if draws.chance(0.1) { frame.len } else { draws.steps(0.5, 5.0 * age as f64) - 1 };
+        outages.push((frame.now - age, age + rest));
+    }
+    for (start, duration) in outages {
+        values[start..].iter_mut().take(duration).for_each(|value| *value *= left);
+    }
+}
+
 /// What an instrument does to the values: an offset, a floor at 0, a ceiling, and rounding.
 fn measure(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let size = stats::deviation(&values[..frame.now]).max(1e-9);
@@ -203,7 +234,7 @@ fn measure(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     } else {
         f64::INFINITY
     };
-    let grain = size * draws.size_or_zero(0.13, 0.03, 1.0);
+    let grain = size * draws.size_or_zero(0.16, 0.008, 1.0);
     for value in values {
         *value = (*value + offset).max(0.0).min(ceiling);
         *value = if grain > 0.0 { (*value / grain).round() * grain } else { *value };

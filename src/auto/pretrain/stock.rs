@@ -21,7 +21,7 @@ pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     if kind >= 82 || !is_still && draws.chance(0.22) {
         add_rotation(draws, frame, &mut values);
     }
-    let size = stats::deviation(&values[..frame.now]).max(1e-3);
+    let size = frame.size_of(&values);
     if draws.chance(if is_still { 0.05 } else { 0.2 }) {
         let (shape, strength) =
             (load::profile(draws, frame.cycle.min(frame.len.max(2))), size * draws.size(0.01, 1.0));
@@ -89,7 +89,7 @@ fn projects(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let (activity, calm) = (draws.wander(memory, len), draws.between(-1.5, 0.8));
     let (unevenness, kept, longest) = (
         draws.between(0.8, 2.2),
-        draws.between(0.55, 1.0),
+        draws.between(0.5, 0.97),
         draws.size(1.0, 0.08 * now as f64 + 1.0),
     );
     let expected = draws.size(2.0, 120.0) * len as f64 / now as f64;
@@ -107,7 +107,7 @@ fn projects(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
             .for_each(|change| *change += amount / duration as f64 * draws.lognormal(0.5));
     }
     // Most projects end, and are hardly touched again.
-    if draws.chance(0.65) {
+    if draws.chance(0.55) {
         let (end, leftover) =
             (draws.below(now + (len - now) / 2), draws.size_or_zero(0.65, 0.0005, 0.05));
         changes[end..].iter_mut().for_each(|change| *change *= leftover);

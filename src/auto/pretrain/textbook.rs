@@ -27,6 +27,9 @@ pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
         let start = now + draws.below(len - now);
         add_event(draws, frame, &mut values[start..], slope);
     }
+    if draws.chance(0.18) {
+        add_slow_drift(draws, frame, &mut values);
+    }
     add_noise(draws, frame, &mut values);
     if draws.chance(if frame.day > 24.0 { 0.35 } else { 0.08 }) {
         load::add_job(draws, frame, &mut values);
@@ -49,6 +52,16 @@ fn add_cycle(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
         (draws.size(0.02, 1.0), draws.size_or_zero(0.2, 0.1, 1.5) / frame.now as f64);
     for (step, value) in values.iter_mut().enumerate() {
         *value += height * (1.0 + growth * step as f64) * shape[step % period];
+    }
+}
+
+/// Its level and its swings change slightly and smoothly, as with the seasons of a year.
+fn add_slow_drift(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let (memory, share) = (frame.now as f64 * draws.size(0.1, 3.0), draws.size(0.01, 0.5));
+    let [gains, levels] = [(); 2].map(|()| draws.smooth_wander(memory, frame.len));
+    let size = frame.size_of(values);
+    for ((value, gain), level) in values.iter_mut().zip(gains).zip(levels) {
+        *value += share * (0.3 * gain * *value + size * level);
     }
 }
 

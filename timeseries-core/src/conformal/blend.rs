@@ -120,6 +120,11 @@ impl Blend {
         self
     }
 
+    /// The same weights, for candidates that have other numbers in the same order.
+    pub fn renamed(self, number: impl Fn(usize) -> usize) -> Self {
+        Self { members: self.members.into_iter().map(number).collect(), ..self }
+    }
+
     /// The same weights for a list of only the members.
     pub fn renumbered(self) -> Self {
         Self { members: (0..self.members.len()).collect(), ..self }

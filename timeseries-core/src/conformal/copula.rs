@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 
+use super::{Dependence, NormalPaths};
 use crate::rng::Noise;
 use crate::stats::{self, average, normal_quantile};
 
@@ -81,23 +82,18 @@ impl Copula {
     /// `growth` says by what factor a step's errors are larger than the last measured ones. None of
     /// that is noise.
     pub fn scores(&self, growth: impl Fn(usize) -> f64) -> impl FnMut(&mut Noise, &mut [f64]) {
-        let (mut paths, mut step) = (Vec::<(f64, f64)>::new(), 0);
-        let renewal = (1.0 - self.persistence.powi(2)).sqrt();
+        let (mut paths, mut step) = (None, 0);
         move |rng, scores| {
             let momentary =
                 self.noise[bucket_of(step).min(self.noise.len() - 1)] / growth(step).powi(2);
-            let [lasting, passing, momentary] = [
-                (1.0 - momentary) * self.lasting,
-                (1.0 - momentary) * (1.0 - self.lasting),
-                momentary,
-            ]
-            .map(f64::sqrt);
             step += 1;
-            paths.resize_with(scores.len(), || (rng.normal(), rng.normal()));
-            for (score, (offset, drift)) in scores.iter_mut().zip(&mut paths) {
-                *drift = self.persistence * *drift + renewal * rng.normal();
-                *score = lasting * *offset + passing * *drift + momentary * rng.normal();
-            }
+            let dependence = Dependence {
+                lasting: ((1.0 - momentary) * self.lasting) as f32,
+                fading: ((1.0 - momentary) * (1.0 - self.lasting)) as f32,
+                persistence: self.persistence as f32,
+            };
+            let paths = paths.get_or_insert_with(|| NormalPaths::new(scores.len(), rng));
+            paths.step(dependence, rng, scores, f64::from);
         }
     }
 

@@ -4,9 +4,11 @@ mod blend;
 mod copula;
 mod error_profile;
 mod error_scales;
+mod normal_paths;
 mod records;
 mod weighting;
 
 pub use blend::Blend;
 pub use error_profile::ErrorProfile;
+pub use normal_paths::{Dependence, NormalPaths};
 pub use weighting::Weighting;

@@ -1,5 +1,7 @@
 //! The list of candidates, and each one's course from a cutoff.
 
+use timeseries_core::stats;
+
 use super::shapes::{Cycle, SHAPES, Shapes, Source};
 use super::{Each, Periods, median_before};
 
@@ -284,14 +286,18 @@ impl Courses {
         forecasts
     }
 
-    /// A shape's peak is put in the middle of the last cycle, or of the first if the course falls.
+    /// From the end of the history. A shape's peak is put in the middle of the last cycle, or of the first if the course falls.
     pub fn extremes(&self, lead: usize, sign: f64, values: &[f64], shapes: &Shapes) -> Each<f64> {
         let peaks: [f64; SLOTS] = std::array::from_fn(|slot| {
-            let leads =
-                (1..=lead.min(self.periods[slot] + usize::from(slot == MONTH))).chain([lead]);
-            leads
-                .map(|lead| sign * self.shape_ahead(slot, lead, values, shapes))
-                .fold(f64::MIN, f64::max)
+            let period = self.periods[slot];
+            let coming = match shapes.tables.get(slot) {
+                Some(table) => table.after_the_history(),
+                None if slot == MONTH => &values[self.cutoff.saturating_sub(period)..],
+                None => &[],
+            };
+            let ends = [1, lead].map(|lead| self.shape_ahead(slot, lead, values, shapes));
+            let (low, high) = stats::extent(&coming[..lead.min(coming.len())]);
+            [low, high].into_iter().chain(ends).map(|value| sign * value).fold(f64::MIN, f64::max)
         });
         let mut extremes = [0.0; COUNT];
         for (extreme, course) in extremes.iter_mut().zip(&self.all) {

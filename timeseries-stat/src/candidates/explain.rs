@@ -16,18 +16,31 @@ const LEAST_GAIN: f32 = 0.05;
 const LEAST_RISE: f64 = 1.0;
 
 impl Candidates {
-    /// What a blend by `weights` follows over `horizon` steps.
-    pub fn explain(&self, model: &str, weights: &Each<f64>, horizon: usize) -> Summary {
+    /// What a blend by `weights` follows over `horizon` steps. The `rest` of the weight may be
+    /// with something else, which has a name and a share.
+    pub fn explain(
+        &self,
+        model: &str,
+        weights: &Each<f64>,
+        rest: Option<(&str, f64)>,
+        horizon: usize,
+    ) -> Summary {
         let mut shares = BTreeMap::<Family, f64>::new();
         for (family, weight) in self.evident_families(horizon).into_iter().zip(weights) {
             *shares.entry(family).or_default() += weight;
         }
-        let mut shares =
-            Vec::from_iter(shares.into_iter().filter(|&(_, share)| share >= LEAST_SHARE));
+        let least = LEAST_SHARE * weights.iter().sum::<f64>();
+        let mut shares = Vec::from_iter(shares.into_iter().filter(|&(_, share)| share >= least));
         shares.sort_by(|(_, first), (_, second)| second.total_cmp(first));
 
-        let members =
+        let mut members =
             Vec::from_iter(shares.iter().map(|&(family, share)| (self.name(family), share)));
+        if let Some((name, share)) = rest.filter(|&(_, share)| share >= LEAST_SHARE) {
+            members.insert(
+                members.partition_point(|(_, other)| *other >= share),
+                (name.into(), share),
+            );
+        }
         let parts = Vec::from_iter(
             members.iter().map(|(name, share)| format!("{name} ({:.0}%)", 100.0 * share)),
         );

@@ -64,6 +64,16 @@ impl Candidates {
         move |lead| courses.forecast(lead, &self.values, &self.shapes)
     }
 
+    /// The candidates that a backtest can judge. A period that was found in the very same values does well
+    /// in it by chance, unless it is strong and has repeated.
+    pub(crate) fn testable(&self) -> Vec<usize> {
+        let families = self.courses.families();
+        let is_testable = |&candidate: &usize| {
+            self.periods.is_established(families[candidate].period(), self.values.len())
+        };
+        (0..COUNT).filter(is_testable).collect()
+    }
+
     /// Each candidate's forecast `lead` steps ahead, from 1.
     pub fn at(&self, lead: usize) -> Each<f64> {
         self.courses.forecast(lead, &self.values, &self.shapes)

@@ -47,6 +47,12 @@ impl Periods {
             .or_else(|| series.seasons().into_iter().find(|&period| 3 * period <= 2 * series.len()))
     }
 
+    /// Whether `len` steps are evidence for or against this one of the periods.
+    pub(super) fn is_established(&self, period: usize, len: usize) -> bool {
+        [1, self.short, self.main, self.long, 7 * self.main].contains(&period)
+            || 4 * period <= len && self.strength >= STRONG
+    }
+
     /// `values` are those of `series`, without gaps.
     pub(super) fn of(series: &Series, values: &[f64]) -> Self {
         let len = values.len();

@@ -119,6 +119,11 @@ impl Table {
         self.values[position - self.first]
     }
 
+    /// The shape of the period that follows the history.
+    pub fn after_the_history(&self) -> &[f64] {
+        &self.values[self.values.len() - self.period..]
+    }
+
     /// The shape `lead` steps after `cutoff`, from the values before that.
     pub fn ahead(&self, cutoff: usize, lead: usize) -> f64 {
         let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };

@@ -1,0 +1,47 @@
+//! Sums over small arrays, in a form that becomes vector code.
+
+use crate::stat::candidates::fast;
+
+const LANES: usize = 16;
+
+/// Folds in lanes, as floats may not be reordered into vectors otherwise.
+#[inline(always)]
+fn fold_lanes<const N: usize>(
+    values: &[f32; N],
+    start: f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    const { assert!(N.is_multiple_of(LANES)) };
+    let mut lanes = [start; LANES];
+    for chunk in values.chunks_exact(LANES) {
+        lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = join(*lane, value));
+    }
+    for half in [8, 4, 2, 1] {
+        (0..half).for_each(|lane| lanes[lane] = join(lanes[lane], lanes[lane + half]));
+    }
+    lanes[0]
+}
+
+#[inline(always)]
+pub fn dot<const N: usize>(first: &[f32; N], second: &[f32; N]) -> f32 {
+    let mut products = *first;
+    products.iter_mut().zip(second).for_each(|(product, value)| *product *= value);
+    fold_lanes(&products, 0.0, |sum, product| sum + product)
+}
+
+#[inline(always)]
+pub fn softmax<const N: usize>(logits: &mut [f32; N]) {
+    let highest =
+        fold_lanes(logits, f32::MIN, |high, logit| if logit > high { logit } else { high });
+    // Shares too small to matter would become subnormal further on, and slow.
+    logits.iter_mut().for_each(|logit| {
+        *logit = fast::exp(if *logit - highest > -30.0 { *logit - highest } else { -30.0 })
+    });
+    let inverse = fold_lanes(logits, 0.0, |sum, share| sum + share).recip();
+    logits.iter_mut().for_each(|share| *share *= inverse);
+}
+
+#[inline(always)]
+pub fn mean<const N: usize>(values: &[f32; N]) -> f32 {
+    fold_lanes(values, 0.0, |sum, value| sum + value) / N as f32
+}
