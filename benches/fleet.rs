@@ -1,4 +1,4 @@
-//! Whole jobs, each timed once: a fleet from a CSV file through `Auto`, a stream of points, and an
+//! Whole jobs, each timed once: a fleet from a CSV file through `Auto`, and an
 //! SPC trace. `cargo bench --bench fleet`.
 
 use std::fs::File;
@@ -10,7 +10,7 @@ use timeseries_forecast::fleet::Fleet;
 use timeseries_forecast::io::{ForecastWriter, Reader, traces};
 use timeseries_forecast::model::Noise;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{Intake, Online, stats};
+use timeseries_forecast::stats;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -19,7 +19,6 @@ const HORIZON: usize = 48;
 
 fn main() -> Outcome<()> {
     let folder = tempfile::tempdir()?;
-    online()?;
     spc(&folder.path().join("trace.spc"))?;
     for (count, threads) in [(1000, 1), (1000, 2), (10_000, 2)] {
         let path = folder.path().join("fleet.csv");
@@ -76,27 +75,6 @@ fn forecast_fleet(path: &Path) -> Result<(), Error> {
         |member| member.fitted.forecast(&request),
         |name, forecast| csv.write(&name, &forecast?),
     )
-}
-
-fn online() -> Outcome<()> {
-    let all = host(1, 6 * HOURS)?;
-    let mut online = Online::new(Auto::new(), &all.slice(..HOURS), Context::new(24))?;
-    let mut times = Vec::new();
-    for step in HOURS..all.len() {
-        let time = all.timeline().time(step).ok_or("no time")?;
-        let start = Instant::now();
-        if online.push(time, all.values()[step])? != Intake::Refitted {
-            times.push(1e6 * start.elapsed().as_secs_f64());
-        }
-    }
-    let [median, high] = stats::quantiles(&times, [0.5, 0.99]);
-    let size = online.to_saved()?.to_bytes()?.len();
-    println!(
-        "a point between refits: mean {:.1} µs, median {median:.1}, 99% {high:.0}; state {} KB",
-        stats::mean(&times),
-        size / 1000
-    );
-    Ok(())
 }
 
 fn spc(path: &Path) -> Outcome<()> {

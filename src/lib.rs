@@ -34,7 +34,8 @@
 //! | learn the library | the [`manual`] |
 //! | ask when it will be full, or how high it will get | [`capacity`] |
 //! | read a file; write a page | [`io`], [`report`] |
-//! | forecast a fleet, or inside a service | [`fleet`], [`Online`] |
+//! | forecast a fleet, or inside a service | [`fleet`]; [`Online`], [`Service`] |
+//! | raise alerts | [`alerts`] |
 //! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
 //! | combine models, or calibrate one | [`combine`] |
 //! | tune one | [`tune`], [`spaces`] |
@@ -45,6 +46,7 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+pub mod alerts;
 mod auto;
 pub mod capacity;
 mod catalog;
@@ -69,8 +71,7 @@ pub use auto::Auto;
 pub use auto::pretrain;
 pub use catalog::{by_name, load, model_names, registry};
 pub use recipe::{Preparation, Recipe};
-pub use service::fleet;
-pub use service::online::{Intake, Online};
+pub use service::{Intake, Online, RefitJob, Refitted, Service, fleet};
 #[cfg(feature = "contract")]
 pub use timeseries_core::contract;
 pub use timeseries_core::{

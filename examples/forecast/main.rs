@@ -36,7 +36,8 @@ fn main() -> ExitCode {
 
 /// Returns whether every series was forecast.
 fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + Send)) -> bool {
-    let files = [&options.load, &options.output, &options.report, &options.save];
+    let files =
+        [&options.load, &options.output, &options.report, &options.save, &options.anomalies];
     let is_demo = options.files.is_empty()
         && files.iter().all(|file| file.is_none())
         && options.threshold().is_none();
@@ -120,8 +121,9 @@ fn forecast(
     });
     let model = options.model()?;
     let mut results = Results::new(options, &notes, out, log)?;
-    let mut fleet =
-        Fleet::new(&model, context).horizon(|series, next| options.horizon(series, next));
+    let mut fleet = Fleet::new(&model, context)
+        .refit_by(options.recipe()?)
+        .horizon(|series, next| options.horizon(series, next));
     if let Some(store) = &store {
         fleet = fleet.resume(store);
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
+use timeseries_forecast::alerts::{Alerts, Direction};
 use timeseries_forecast::fleet::Horizon;
 use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, check_outputs};
 use timeseries_forecast::jiff::tz::TimeZone;
@@ -66,6 +67,34 @@ pub struct Options {
     )]
     sustained: usize,
 
+    /// Replay each series as if its points came one by one, and write unique_id,ds,y,expected,score,alert
+    #[arg(long, value_name = "FILE", conflicts_with = "load", help_heading = "Alerts")]
+    pub anomalies: Option<PathBuf>,
+
+    /// Alert in one direction only
+    #[arg(long, value_enum, value_name = "WAY", requires = "anomalies", help_heading = "Alerts")]
+    alert_only: Option<Way>,
+
+    /// The least distance from what was expected that matters, in the series' unit
+    #[arg(
+        long,
+        value_name = "X",
+        default_value_t = 0.0,
+        requires = "anomalies",
+        help_heading = "Alerts"
+    )]
+    min_deviation: f64,
+
+    /// Alert after so many unusual steps in a row
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        requires = "anomalies",
+        help_heading = "Alerts"
+    )]
+    persistence: usize,
+
     /// Forecast only this value column; may be repeated
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     column: Vec<String>,
@@ -103,7 +132,7 @@ pub struct Options {
     #[arg(long, value_enum, help_heading = "Input")]
     decimal_mark: Option<Mark>,
 
-    /// Go on from the models in this file: they take in the new points, and only new series are fitted
+    /// Go on from the models in this file: they take in the new points, and are refitted when that is due
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub load: Option<PathBuf>,
 
@@ -137,6 +166,12 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
+enum Way {
+    Up,
+    Down,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Order {
     Dmy,
     Mdy,
@@ -165,17 +200,21 @@ impl Options {
         self.model()?.check()
     }
 
-    pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
+    pub fn recipe(&self) -> Result<Recipe, Error> {
         let model = by_name(&self.model)?;
-        let model = if self.timezone.is_some() { model.on_wall_clock() } else { model };
+        Ok(if self.timezone.is_some() { model.on_wall_clock() } else { model })
+    }
+
+    pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
         let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
-        Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
+        Ok(Bounded::new(self.recipe()?).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
     }
 
     /// Fails if an output would destroy a file of this run. Only --save may replace that of --load.
     pub fn check_outputs(&self) -> Result<(), Error> {
         let inputs = Vec::from_iter(self.files.iter().map(PathBuf::as_path));
-        let files = [&self.answers, &self.report, &self.save].map(Option::as_deref);
+        let files =
+            [&self.anomalies, &self.answers, &self.report, &self.save].map(Option::as_deref);
         if files.contains(&Some("-".as_ref())) {
             return Err(Error::parameter("output", "only --output can be standard output"));
         }
@@ -243,6 +282,16 @@ impl Options {
 
     pub fn request(&self, horizon: usize) -> Request {
         Request::new(horizon).with_quantiles(self.quantiles.iter().copied()).with_seed(self.seed)
+    }
+
+    pub fn alerts(&self) -> Option<Alerts> {
+        self.anomalies.as_ref()?;
+        let rules = Alerts::new().min_deviation(self.min_deviation).persistence(self.persistence);
+        Some(match self.alert_only {
+            Some(Way::Up) => rules.only(Direction::Up),
+            Some(Way::Down) => rules.only(Direction::Down),
+            None => rules,
+        })
     }
 
     pub fn threshold(&self) -> Option<Threshold> {

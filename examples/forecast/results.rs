@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
+use timeseries_forecast::alerts::Assessment;
 use timeseries_forecast::capacity::{Crossing, LastSeen, Status, rank_by_risk};
 use timeseries_forecast::fleet::{Member, Store, StoreWriter, Stored};
-use timeseries_forecast::io::{ForecastWriter, write_answers};
+use timeseries_forecast::io::{AlertWriter, ForecastWriter, write_answers};
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::report::{Entry, Report};
@@ -23,6 +24,7 @@ pub struct Answer {
     repairs: Vec<String>,
     last_seen: LastSeen,
     crossing: Option<Crossing>,
+    assessed: Option<(Series, Vec<Assessment>)>,
     entry: Option<Entry>,
     saved: Option<Stored>,
 }
@@ -43,6 +45,11 @@ impl Answer {
             .as_ref()
             .map(|_| Entry::new(series, &**fitted, *horizon, options.threshold()))
             .transpose()?;
+        let assessed = options.alerts().map(|rules| (series.clone(), rules.replay(series)));
+        let entry = match &assessed {
+            Some((_, assessments)) => entry.map(|entry| entry.with_alerts(assessments)),
+            None => entry,
+        };
         let crossing = match (&entry, options.threshold()) {
             (Some(entry), _) if !is_resumed => entry.crossing().cloned(),
             (_, Some(threshold)) => Some(member.outlook()?.crossing(threshold)?),
@@ -51,9 +58,15 @@ impl Answer {
         Ok(Self {
             forecast: fitted.forecast(options.request(*horizon))?,
             summary: member.summary().with_notes(anew).to_string(),
-            repairs: series.notes().chain(anew).map(String::from).collect(),
+            repairs: series
+                .notes()
+                .chain(anew)
+                .chain(member.refit_note())
+                .map(String::from)
+                .collect(),
             last_seen: LastSeen::of(member.recent()),
             crossing,
+            assessed,
             entry,
             saved,
         })
@@ -88,6 +101,8 @@ pub struct Results<'a> {
     /// The CSV's header waits for the first forecast.
     out: Option<Sink<'a>>,
     csv: Option<ForecastWriter<Sink<'a>>>,
+    alerts: Option<AlertWriter<OutputFile>>,
+    alert_count: usize,
     store: Option<StoreWriter>,
     report: Report,
     crossings: Vec<(String, Crossing)>,
@@ -127,6 +142,11 @@ impl<'a> Results<'a> {
             .as_ref()
             .map(|path| StoreWriter::create(path).map_err(in_file(path)))
             .transpose()?;
+        let alerts = options
+            .anomalies
+            .as_ref()
+            .map(|path| OutputFile::create(path).and_then(AlertWriter::new).map_err(in_file(path)))
+            .transpose()?;
         let out = match options.output_file() {
             Some(path) => Sink::File(OutputFile::create(path).map_err(in_file(path))?),
             None => Sink::Stream(out),
@@ -136,6 +156,8 @@ impl<'a> Results<'a> {
             log,
             out: Some(out),
             csv: None,
+            alerts,
+            alert_count: 0,
             store,
             report,
             crossings: Vec::new(),
@@ -173,6 +195,10 @@ impl<'a> Results<'a> {
         }
         if let (Some(store), Some(saved)) = (&mut self.store, answer.saved) {
             store.add(&name, saved)?;
+        }
+        if let (Some(csv), Some((series, assessments))) = (&mut self.alerts, answer.assessed) {
+            csv.write(&name, &series, &assessments)?;
+            self.alert_count += assessments.iter().filter(|step| step.is_alert()).count();
         }
         if let Some(entry) = answer.entry {
             self.report.add(entry);
@@ -215,6 +241,9 @@ impl<'a> Results<'a> {
             let mut csv = Vec::new();
             write_answers(&mut csv, &self.crossings)?;
             OutputFile::write(path, &csv).map_err(in_file(path))?;
+        }
+        if let (Some(csv), Some(path)) = (self.alerts.take(), &self.options.anomalies) {
+            csv.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         if let Some(path) = &self.options.report {
             self.report.page(model).save(path).map_err(in_file(path))?;
@@ -259,6 +288,9 @@ impl<'a> Results<'a> {
             if count > 0 {
                 write!(self.log, "; {what}: {count}")?;
             }
+        }
+        if self.options.anomalies.is_some() {
+            write!(self.log, "; alerts: {}", self.alert_count)?;
         }
         writeln!(self.log)
     }

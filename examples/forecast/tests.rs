@@ -215,3 +215,28 @@ fn runs_that_update_one_file_at_once_keep_all_models() {
     });
     assert!(Store::open(&models, registry()).unwrap().names().eq(["a", "b", "c", "d", "first"]));
 }
+
+#[test]
+fn anomalies_are_written_for_every_step_and_marked_in_the_report() {
+    let value = |hour: usize| if hour == 300 { 500 } else { 40 + hour % 24 };
+    let rows =
+        (0..336).map(|hour| format!("=web,{},{}\n", 1_767_571_200 + 3600 * hour, value(hour)));
+    let (folder, path) = file(&format!("unique_id,ds,y\n{}", String::from_iter(rows)));
+    let [csv, page] = ["alerts.csv", "page.html"].map(|name| folder.path().join(name));
+    let (succeeded, _, log) = run_with(&[
+        &path,
+        "--anomalies",
+        csv.to_str().unwrap(),
+        "--report",
+        page.to_str().unwrap(),
+    ]);
+    assert!(succeeded && log.ends_with("alerts: 1\n"), "{log}");
+    let csv = fs::read_to_string(csv).unwrap();
+    let alerts = Vec::from_iter(csv.lines().filter(|row| row.ends_with("true")));
+    assert!(csv.starts_with("unique_id,ds,y,expected,score,alert\n") && csv.lines().count() == 337);
+    assert!(
+        alerts.len() == 1 && alerts[0].starts_with("'=web,2026-01-17T12:00:00Z,500,52,"),
+        "{alerts:?}"
+    );
+    assert!(fs::read_to_string(page).unwrap().contains("an incident opens"));
+}

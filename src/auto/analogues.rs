@@ -34,13 +34,14 @@ impl Analogues {
         let (last, per_unit) = (history[history.len() - 1], unit.recip());
         let distance = |value: &f64| (((value - last) * per_unit) as f32).clamp(-1e6, 1e6);
         let values = Vec::from_iter(history.iter().map(distance));
+        let mut sums = vec![0.0; values.len() + 1];
         let mut sum = 0.0;
-        let sums = [0.0].iter().chain(&values).map(|&value| {
+        for (into, &value) in sums[1..].iter_mut().zip(&values) {
             sum += f64::from(value);
-            sum
-        });
+            *into = sum;
+        }
         Self {
-            sums: sums.collect(),
+            sums,
             matches: likeness::search(&values, periods.main),
             sides: [values.clone(), values.iter().map(|value| -value).collect()].map(Maxima::new),
         }
@@ -222,19 +223,23 @@ fn higher(first: f32, second: f32) -> f32 {
     if first > second { first } else { second }
 }
 
-/// Ranks × pools, lowest first. All pools are sorted at once, by odd-even transposition.
+/// Ranks × pools, lowest first. All pools are sorted at once, by insertion without branches.
 #[inline(always)]
 pub fn ranked(pools: &[Pool; POOLS]) -> [[f32; POOLS]; MEMBERS] {
     let mut ranks = [[0.0; POOLS]; MEMBERS];
     for (place, pool) in pools.iter().enumerate() {
         ranks.iter_mut().zip(pool).for_each(|(rank, &member)| rank[place] = member);
     }
-    for round in 0..MEMBERS {
-        for [lower, upper] in ranks[round % 2..].as_chunks_mut().0 {
-            for (low, high) in lower.iter_mut().zip(upper) {
-                (*low, *high) = (if *low < *high { *low } else { *high }, higher(*low, *high));
+    for next in 1..MEMBERS {
+        let mut sinking = ranks[next];
+        for rank in (0..next).rev() {
+            for pool in 0..POOLS {
+                let (settled, new) = (ranks[rank][pool], sinking[pool]);
+                ranks[rank + 1][pool] = higher(settled, new);
+                sinking[pool] = if settled < new { settled } else { new };
             }
         }
+        ranks[0] = sinking;
     }
     ranks
 }

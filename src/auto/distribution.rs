@@ -37,6 +37,12 @@ pub struct Answer {
 }
 
 impl Distribution {
+    fn new(features: Features) -> Self {
+        let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).stack.outputs;
+        let [_, _, [lowest, _], ..] = features.ranges;
+        Self { features, contexts, floor: if lowest >= 0.0 { 0.0 } else { f64::NEG_INFINITY } }
+    }
+
     /// The questions must all be about values, or all about extremes.
     pub fn answers(&self, questions: &[Question]) -> Vec<Answer> {
         let mut answers = Vec::with_capacity(questions.len());
@@ -72,14 +78,12 @@ impl Distribution {
                     mixture.quantiles.map(|quantile| quantile - mixture.quantiles[MEDIAN]);
                 mixture.weights = std::array::from_fn(|candidate| f32::from(candidate == exact));
             }
-            let answer = Answer {
-                quantiles: mixture
-                    .quantiles
-                    .map(|distance| centre + self.features.unit() * f64::from(distance)),
-                correlations: std::array::from_fn(|lag| {
-                    1.0 - outputs[UNLIKENESS + lag].clamp(-10.0, 0.0).exp()
-                }),
-            };
+            let correlations =
+                std::array::from_fn(|lag| 1.0 - outputs[UNLIKENESS + lag].clamp(-10.0, 0.0).exp());
+            let quantiles = mixture
+                .quantiles
+                .map(|distance| centre + self.features.unit() * f64::from(distance));
+            let answer = Answer { quantiles, correlations };
             take(answer, &mixture.weights);
         }
     }
@@ -90,10 +94,11 @@ impl Method for Distribution {
     const VERSION: u32 = 1;
 
     fn learn(window: &Series, _: usize) -> Result<Self> {
-        let features = Features::of(window);
-        let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).stack.outputs;
-        let floor = if stats::extent(window.values()).0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
-        Ok(Self { features, contexts, floor })
+        Ok(Self::new(Features::of(window)))
+    }
+
+    fn follow(&self, window: &Series, horizon: usize) -> Result<Self> {
+        Ok(Self::new(Features::with(self.features.candidates.following(window, horizon), window)))
     }
 
     fn forecast(&self, skipped: usize, timeline: Timeline, request: &Request) -> Result<Forecast> {

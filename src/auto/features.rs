@@ -1,9 +1,8 @@
 //! What the network sees of a whole series. All is in a unit of the series and through asinh or a
 //! logarithm, so that its scale drops out. The pretrained weights depend on the order.
 
-use std::cmp::Reverse;
-
 use super::analogues::Analogues;
+use super::lanes::mean_of;
 use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods, fast};
 use crate::{Series, Step, stats};
 
@@ -51,7 +50,11 @@ pub fn squashed(distance: f32) -> f32 {
 impl Features {
     /// `series` must start and end with a value, and have two steps or more.
     pub fn of(series: &Series) -> Self {
-        let candidates = Candidates::of(series);
+        Self::with(Candidates::of(series), series)
+    }
+
+    /// `candidates` are those of `series`.
+    pub fn with(candidates: Candidates, series: &Series) -> Self {
         let missing_share = series.missing() as f64 / series.len() as f64;
         let (values, periods) = (&candidates.values, &candidates.periods);
         let unit = candidates.errors.unit;
@@ -62,8 +65,9 @@ impl Features {
             summary: Vec::with_capacity(SUMMARY),
             scales: Vec::new(),
         };
+        let pairs = values.iter().zip(&values[1..]);
         let changes =
-            Vec::from_iter(values.windows(2).map(|pair| ((pair[1] - pair[0]) / unit) as f32));
+            Vec::from_iter(pairs.map(|(earlier, later)| ((later - earlier) / unit) as f32));
         let [cycle, week, all] = [periods.main, 7 * periods.main, values.len()]
             .map(|span| <[f64; 2]>::from(stats::extent(reading.latest(span))));
         let analogues = Analogues::new(values, unit, periods);
@@ -149,28 +153,34 @@ impl<'a> Reading<'a> {
     fn add_volatilities(&mut self, changes: &[f32]) {
         for span in [4, 16, self.main.max(24), 7 * self.main.max(24), changes.len()] {
             let recent = &changes[changes.len().saturating_sub(span)..];
-            let mean = |term: fn(f32) -> f32| {
-                recent.iter().map(|&change| term(change)).sum::<f32>() / recent.len() as f32
-            };
-            let still = mean(|change| f32::from(change == 0.0));
-            let rising = mean(|change| f32::from(change > 0.0) - f32::from(change < 0.0));
+            let still = mean_of(recent, |change| f32::from(change == 0.0));
+            let rising =
+                mean_of(recent, |change| f32::from(change > 0.0) - f32::from(change < 0.0));
             self.summary.extend([2.0 * still, 2.0 * rising]);
             let sample = recent.iter().step_by(recent.len().div_ceil(256) | 1);
             let mut sizes = Vec::from_iter(sample.map(|change| change.abs()));
             let middle = sizes.len() / 2;
-            self.scales
-                .extend([mean(f32::abs), *sizes.select_nth_unstable_by(middle, f32::total_cmp).1]);
+            self.scales.extend([
+                mean_of(recent, f32::abs),
+                *sizes.select_nth_unstable_by(middle, f32::total_cmp).1,
+            ]);
         }
     }
 
     /// The six largest jumps with their ages, and how long it has stood still. Returns the largest.
     fn add_jumps(&mut self, changes: &[f32]) -> f32 {
-        let mut places = Vec::from_iter(0..changes.len());
-        let kept = places.len().min(6);
-        // The bits of a positive float sort as it does.
-        places
-            .select_nth_unstable_by_key(kept - 1, |&at| Reverse((changes[at].abs().to_bits(), at)));
-        places.truncate(kept);
+        // Largest first, and of equal ones the latest.
+        let (mut places, mut least) = (Vec::<usize>::new(), -1.0);
+        for (at, change) in changes.iter().enumerate().rev() {
+            if change.abs() > least {
+                places.insert(
+                    places.partition_point(|&other| changes[other].abs() >= change.abs()),
+                    at,
+                );
+                places.truncate(6);
+                least = places.get(5).map_or(-1.0, |&sixth| changes[sixth].abs());
+            }
+        }
         places.sort_unstable();
         for &at in places.iter().rev().chain([&places[0]; 6]).take(6) {
             let age = (changes.len() - at) as f32 / self.values.len() as f32;
@@ -190,8 +200,10 @@ impl<'a> Reading<'a> {
         let spread = stats::quantiles(&sample(self.latest(21 * self.main)), LEVELS);
         self.add_values(spread);
         let pairs = self.values.iter().zip(&self.values[self.main.min(self.values.len() - 1)..]);
-        let seasonal = Vec::from_iter(pairs.map(|(earlier, later)| (later - earlier) / self.unit));
-        let seasonal = stats::quantiles(&sample(&seasonal), LEVELS);
+        let stride = pairs.len().div_ceil(400) | 1;
+        let seasonal =
+            pairs.rev().step_by(stride).map(|(earlier, later)| (later - earlier) / self.unit);
+        let seasonal = stats::quantiles(&Vec::from_iter(seasonal), LEVELS);
         self.summary.extend(seasonal.map(|change| squashed(change as f32)));
         self.scales.push((seasonal[4] - seasonal[2]) as f32);
         [stats::quantiles(&sample(self.latest(2 * self.main)), [0.1, 0.9]), [spread[1], spread[5]]]

@@ -41,7 +41,14 @@ pub fn softmax<const N: usize>(logits: &mut [f32; N]) {
     logits.iter_mut().for_each(|share| *share *= inverse);
 }
 
+/// The mean `term` of any number of values.
 #[inline(always)]
-pub fn mean<const N: usize>(values: &[f32; N]) -> f32 {
-    fold_lanes(values, 0.0, |sum, value| sum + value) / N as f32
+pub fn mean_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
+    for chunk in chunks {
+        sums.iter_mut().zip(chunk).for_each(|(sum, &value)| *sum += term(value));
+    }
+    let rest: f32 = rest.iter().map(|&value| term(value)).sum();
+    (fold_lanes(&sums, 0.0, |sum, lane| sum + lane) + rest) / values.len() as f32
 }

@@ -67,9 +67,10 @@ fn best_of(sums: &[f32], total_weight: f32, cycle: usize) -> Matches {
     let width = sums.len().div_ceil(PARTS);
     let best_in = |(part, sums_in_part): (usize, &[f32])| {
         // The bits of a float that is not negative sort as it does.
-        let places = sums_in_part.iter().zip(part * width..);
-        let (sum, place) = places.min_by_key(|(sum, _)| sum.to_bits()).unwrap_or((&0.0, 0));
-        (sum * (1.0 + AGEING * place as f32 / sums.len() as f32), place + 1)
+        let least = sums_in_part.iter().map(|sum| sum.to_bits()).min().unwrap_or(0);
+        let place =
+            part * width + sums_in_part.iter().position(|sum| sum.to_bits() == least).unwrap_or(0);
+        (f32::from_bits(least) * (1.0 + AGEING * place as f32 / sums.len() as f32), place + 1)
     };
     let mut offers = Vec::from_iter(sums.chunks(width).enumerate().map(best_in));
     offers.sort_by_key(|(sum, _)| sum.to_bits());

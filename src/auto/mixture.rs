@@ -1,4 +1,4 @@
-//! From a head's outputs to quantiles. The median is a weighted mean of the candidates, and each gap
+//! From a head's outputs to quantiles. The median is a weighted mean of the answers, and each gap
 //! between quantiles a weighted geometric mean of the scales. So the network never states a size itself,
 //! and its weights explain the forecast.
 

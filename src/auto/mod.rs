@@ -1,6 +1,7 @@
 //! The default forecaster.
 //!
-//! A series goes through `stat::candidates`, [`features`] and a [`question`], the [`network`] and the [`mixture`] to a
+//! A series goes through `stat::candidates` and its [`analogues`], [`features`] and a [`question`],
+//! the [`network`] and the [`mixture`] to a
 //! [`distribution`], from which [`paths`] are drawn.
 
 mod analogues;
@@ -32,7 +33,7 @@ use distribution::Distribution;
 /// Takes a series and a horizon, and does the rest. It is the model to start with.
 ///
 /// It makes 144 robust forecasts, from a flat line to the median working day along a trend. A small
-/// pretrained network weighs them, and says how far off the result may be. So its intervals and chances
+/// pretrained network weighs them and what followed at similar times, and says how far off the result may be. So its intervals and chances
 /// also allow for what has not yet happened to this series. After [`observe`](Fitted::observe), it
 /// forecasts as a new fit would.
 ///

@@ -5,6 +5,9 @@
 //! network's peak of its rank as a limit. A value past its limit changes places with one of the same step
 //! on a path that has room. That leaves each step's values as they were.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use ndarray::Array2;
 use timeseries_core::conformal::{Dependence, NormalPaths};
 
@@ -20,12 +23,14 @@ const FEWEST_PATHS: usize = 200;
 /// Blocks start short, and grow with the lead up to this many steps.
 const LONGEST_BLOCK: usize = 64;
 /// A value that finds no other path in so many tries is cut to its limit.
-const TRIES: usize = 12;
+const TRIES: usize = 6;
+/// The golden ratio's share of 2³². Its multiples spread evenly.
+const GOLDEN_TURN: u32 = 0x9E37_79B9;
 /// So is one that passes its limit by less than this share of the step's 80% band.
-const SLIGHT: f64 = 0.02;
+const SLIGHT: f64 = 0.04;
 /// Limits can only lower a peak, so where the copula and the network both err, the lower would win. This
-/// much of a normal score is added to each limit, which evens that out.
-const SLACK: f64 = 0.15;
+/// much of a normal score is added to the lowest limit, and less to higher ones, which evens that out.
+const SLACK: f64 = 0.4;
 /// Paths that are looked at together.
 const LANES: usize = 16;
 
@@ -35,6 +40,8 @@ pub struct Paths {
     done: usize,
     floor: f64,
     rng: Noise,
+    /// A share of 2³², which picks the paths to try.
+    turn: u32,
     scores: NormalPaths,
     /// Peaks, and negated troughs.
     sides: [Side; 2],
@@ -47,15 +54,19 @@ pub struct Paths {
 impl Paths {
     pub fn new(wanted: usize, horizon: usize, floor: f64, mut rng: Noise) -> Self {
         let count = wanted.max(FEWEST_PATHS).next_multiple_of(LANES);
-        let score = |rank: usize| stats::normal_quantile((rank as f64 + 0.5) / count as f64);
+        let place = |rank: usize| {
+            let level = (rank as f64 + 0.5) / count as f64;
+            Place::of(stats::normal_quantile(level) + SLACK * (1.0 - level))
+        };
         Self {
             all: Array2::zeros((wanted, horizon)),
             done: 0,
             floor,
             scores: NormalPaths::new(count, &mut rng),
             rng,
+            turn: 0,
             sides: [1.0, -1.0].map(|sign| Side::new(sign, count)),
-            rank_places: (0..count).map(|rank| Place::of(score(rank) + SLACK)).collect(),
+            rank_places: (0..count).map(place).collect(),
             block: Vec::new(),
         }
     }
@@ -69,7 +80,7 @@ impl Paths {
     ) {
         let (first, last) = (self.done, self.done + steps.len());
         let next =
-            |&end: &usize| (end < last).then(|| last.min(end + (end / 2).clamp(2, LONGEST_BLOCK)));
+            |&end: &usize| (end < last).then(|| last.min(end + (end / 2).clamp(4, LONGEST_BLOCK)));
         let ends = Vec::from_iter(std::iter::successors(Some(first), next).skip(1));
         let questions = ends
             .iter()
@@ -93,7 +104,12 @@ impl Paths {
         self.block.resize(steps.len() * count, 0.0);
         let mut proposed = self.sides.each_ref().map(|side| side.reached.clone());
         for (values, step) in self.block.chunks_mut(count).zip(steps) {
-            self.scores.step(dependence(step), &mut self.rng, values, at_score(&step.quantiles));
+            self.scores.step(
+                dependence(step),
+                &mut self.rng,
+                values,
+                at_score(&step.quantiles, self.floor),
+            );
             raise(&mut proposed[0], values, 1.0);
             raise(&mut proposed[1], values, -1.0);
         }
@@ -103,15 +119,18 @@ impl Paths {
         }
         for (values, step) in self.block.chunks_mut(count).zip(steps) {
             let slight = SLIGHT * (step.quantiles[MEDIAN + 3] - step.quantiles[MEDIAN - 3]);
-            keep_within_limits(values, &self.sides, slight, &mut self.rng);
+            keep_within_limits(values, &self.sides, slight, &mut self.turn);
             for side in &mut self.sides {
                 raise(&mut side.reached, values, side.sign);
             }
         }
-        for (path, row) in self.all.rows_mut().into_iter().enumerate() {
-            let cells = &mut row.into_slice().unwrap_or_default()[self.done..];
-            for (cell, values) in cells.iter_mut().zip(self.block.chunks_exact(count)) {
-                *cell = floored(values[path], self.floor);
+        // A few paths at a time, so that each line of the block is fetched once.
+        let (horizon, all) = (self.all.ncols(), self.all.as_slice_mut().unwrap_or_default());
+        for (tile, rows) in all.chunks_mut(LANES * horizon).enumerate() {
+            for (step, values) in (self.done..).zip(self.block.chunks_exact(count)) {
+                for (row, &value) in rows.chunks_exact_mut(horizon).zip(&values[tile * LANES..]) {
+                    row[step] = floored(value, self.floor);
+                }
             }
         }
         self.done += steps.len();
@@ -138,7 +157,7 @@ fn dependence(step: &Answer) -> Dependence {
 
 /// [`Place::value`] without a search: the sum of what each gap between levels adds.
 #[inline(always)]
-fn at_score(quantiles: &Quantiles<f64>) -> impl Fn(f32) -> f64 {
+fn at_score(quantiles: &Quantiles<f64>, floor: f64) -> impl Fn(f32) -> f64 {
     let median = quantiles[MEDIAN];
     let range = quantiles[LEVELS.len() - 1] - quantiles[0] + f64::MIN_POSITIVE;
     let slopes: [f32; 2 * MEDIAN] = std::array::from_fn(|gap| {
@@ -155,7 +174,7 @@ fn at_score(quantiles: &Quantiles<f64>) -> impl Fn(f32) -> f64 {
             let past = score - SCORES[gap + 1];
             distance += (slopes[gap] - slopes[gap + 1]) * if past < 0.0 { past } else { 0.0 };
         }
-        median + range * f64::from(distance)
+        floored(median + range * f64::from(distance), floor)
     }
 }
 
@@ -170,6 +189,8 @@ struct Side {
     /// The paths by rank, and the limit of each rank.
     ranked: Vec<usize>,
     rank_limits: Vec<f64>,
+    /// The last of each [`LANES`] of those.
+    signposts: Vec<f64>,
 }
 
 impl Side {
@@ -181,6 +202,7 @@ impl Side {
             limits: vec![f64::MAX; count],
             ranked: (0..count).collect(),
             rank_limits: vec![f64::MAX; count],
+            signposts: Vec::new(),
         }
     }
 
@@ -196,24 +218,52 @@ impl Side {
     fn set_limits(&mut self, proposed: &[f64], rank_places: &[Place]) {
         // Whole numbers sort fastest, and the bits of a float that is not negative sort as it does.
         let (lowest, highest) = stats::extent(proposed);
-        let key = |(path, extreme): (usize, &f64)| {
-            let height = ((extreme - lowest) / (highest - lowest)) as f32;
-            u64::from(height.to_bits()) << 32 | path as u64
-        };
+        let lowest = lowest.min(self.extreme[0]);
+        let height =
+            |extreme: f64| (((extreme - lowest) / (highest - lowest)) as f32).abs().to_bits();
+        let key = |(path, &extreme): (usize, &f64)| u64::from(height(extreme)) << 32 | path as u64;
         let mut keys = Vec::from_iter(proposed.iter().enumerate().map(key));
         keys.sort_unstable();
-        for (rank, (key, place)) in keys.into_iter().zip(rank_places).enumerate() {
-            let (path, limit) = (key as u32 as usize, place.value(&self.extreme));
+        // A path that has already been past a rank's limit waits for a higher one. Otherwise more and more
+        // paths would have had their turn at the top.
+        let mut by_proposal = keys.into_iter().map(|key| key as u32 as usize);
+        let mut waiting = BinaryHeap::<Reverse<(u32, usize)>>::new();
+        for (rank, place) in rank_places.iter().enumerate() {
+            let limit = place.value(&self.extreme);
+            let fits = |path: usize| self.reached[path] <= limit;
+            let mut chosen = None;
+            if !waiting.peek().is_some_and(|&Reverse((_, path))| fits(path)) {
+                chosen = by_proposal.find(|&path| {
+                    if !fits(path) {
+                        waiting.push(Reverse((height(self.reached[path]), path)));
+                    }
+                    fits(path)
+                });
+            }
+            let Some(path) = chosen.or_else(|| waiting.pop().map(|Reverse((_, path))| path)) else {
+                break;
+            };
             self.ranked[rank] = path;
             self.rank_limits[rank] = limit;
             self.limits[path] = floored(limit, self.reached[path]);
         }
+        self.signposts = self.rank_limits.iter().skip(LANES - 1).step_by(LANES).copied().collect();
+    }
+
+    /// The paths whose rank allows `extreme`, tightest first. Counting is quicker than a binary search.
+    #[inline(always)]
+    fn with_room_for(&self, extreme: f64) -> &[usize] {
+        let under = |limits: &[f64]| {
+            limits.iter().map(|&limit| usize::from(limit < extreme)).sum::<usize>()
+        };
+        let first = LANES * under(&self.signposts);
+        &self.ranked[first + self.rank_limits.get(first..first + LANES).map_or(0, under)..]
     }
 }
 
 /// Swaps one step's `values` among the paths until each is within its limits.
 #[inline(always)]
-fn keep_within_limits(values: &mut [f64], sides: &[Side; 2], slight: f64, rng: &mut Noise) {
+fn keep_within_limits(values: &mut [f64], sides: &[Side; 2], slight: f64, turn: &mut u32) {
     let [upper, lower] = sides;
     for first in (0..values.len()).step_by(LANES) {
         let paths = first..first + LANES;
@@ -223,14 +273,15 @@ fn keep_within_limits(values: &mut [f64], sides: &[Side; 2], slight: f64, rng: &
             misfits |= u32::from((value > high) | (-value > *low)) << lane;
         }
         while misfits != 0 {
-            find_room(values, first + misfits.trailing_zeros() as usize, sides, slight, rng);
+            find_room(values, first + misfits.trailing_zeros() as usize, sides, slight, turn);
             misfits &= misfits - 1;
         }
     }
 }
 
 /// Gives the value of `path` to another path, or else cuts it.
-fn find_room(values: &mut [f64], path: usize, sides: &[Side; 2], slight: f64, rng: &mut Noise) {
+#[inline(always)]
+fn find_room(values: &mut [f64], path: usize, sides: &[Side; 2], slight: f64, turn: &mut u32) {
     let ([upper, lower], value) = (sides, values[path]);
     let fits =
         |value: f64, path: usize| value <= upper.limits[path] && -value <= lower.limits[path];
@@ -239,13 +290,16 @@ fn find_room(values: &mut [f64], path: usize, sides: &[Side; 2], slight: f64, rn
     }
     let side = if value > upper.limits[path] { upper } else { lower };
     let roomy = if side.sign * value - side.limits[path] > slight {
-        &side.ranked[side.rank_limits.partition_point(|&limit| limit < side.sign * value)..]
+        side.with_room_for(side.sign * value)
     } else {
         &[]
     };
     // Mostly those with the least room to spare, which leaves the others for rarer values.
-    let mut tries =
-        (0..TRIES).map_while(|_| roomy.get((rng.uniform().powi(2) * roomy.len() as f64) as usize));
+    let mut tries = (0..TRIES).map_while(|_| {
+        *turn = turn.wrapping_add(GOLDEN_TURN);
+        let share = (u64::from(*turn) * u64::from(*turn)) >> 32;
+        roomy.get(((share * roomy.len() as u64) >> 32) as usize)
+    });
     match tries.find(|&&other| fits(value, other) && fits(values[other], path)) {
         Some(&other) => values.swap(path, other),
         None if value.is_finite() => values[path] = side.sign * side.limits[path],

@@ -4,7 +4,7 @@ use super::analogues::{IN_PHASE, MEMBERS, MOVED_IN_PHASE, POOLS, Pool, ranked};
 use super::features::{
     FLOOR, Features, LONGEST, MEAN_CHANGE, RECENT_CHANGE, SERIES_SCALES, squashed,
 };
-use super::lanes::mean;
+use super::lanes::mean_of;
 use super::vectorised;
 use crate::stat::candidates::{COUNT, fast};
 
@@ -143,7 +143,7 @@ impl Features {
             phase_change.sum::<f32>() / 7.0,
             last,
             zero.clamp(-1e4, 1e4),
-            mean(&answers.map(f32::abs)),
+            mean_of(answers, f32::abs),
             // As a random walk of the values spreads, and one of their level, and as a steady drift does.
             self.scales[MEAN_CHANGE] * steps.sqrt(),
             self.level_walk * steps.sqrt(),
@@ -190,21 +190,20 @@ impl Spreads {
         // Each quantile lies halfway between two ranks, counted from the end.
         const RANKS: [[usize; 2]; 3] = [[0, 0], [1, 2], [4, 4]];
         let ranks = ranked(pools);
-        let mut spreads =
-            Self { medians: [0.0; POOLS], below: [[0.0; POOLS]; 3], above: [[0.0; POOLS]; 3] };
-        for pool in 0..POOLS {
-            let between =
-                |first: usize, second: usize| 0.5 * (ranks[first][pool] + ranks[second][pool]);
-            let median = between(MEMBERS / 2 - 1, MEMBERS / 2);
-            spreads.medians[pool] = median;
-            for (place, [outer, inner]) in RANKS.into_iter().enumerate() {
-                spreads.below[place][pool] = median - between(outer, inner);
-                spreads.above[place][pool] =
-                    between(MEMBERS - 1 - outer, MEMBERS - 1 - inner) - median;
+        let between = |first: usize, second: usize, from: &[f32; POOLS]| {
+            let mut values = [0.0; POOLS];
+            for (pool, value) in values.iter_mut().enumerate() {
+                *value = 0.5 * (ranks[first][pool] + ranks[second][pool]) - from[pool];
             }
+            values
+        };
+        let medians = between(MEMBERS / 2 - 1, MEMBERS / 2, &[0.0; POOLS]);
+        let (mut below, mut above) = ([[0.0; POOLS]; 3], [[0.0; POOLS]; 3]);
+        for (place, [outer, inner]) in RANKS.into_iter().enumerate() {
+            below[place] = logs(between(outer, inner, &medians));
+            above[place] = logs(between(MEMBERS - 1 - outer, MEMBERS - 1 - inner, &medians));
         }
-        spreads.below.iter_mut().chain(&mut spreads.above).for_each(|sizes| *sizes = logs(*sizes));
-        spreads
+        Self { medians, below, above }
     }
 }
 

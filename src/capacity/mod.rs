@@ -22,10 +22,15 @@ mod crossing;
 mod last_seen;
 mod outlook;
 mod replay;
+mod replayed;
+mod replicas;
 mod threshold;
 
 pub use crossing::{Crossing, Moment, Status, rank_by_risk};
 pub use last_seen::LastSeen;
 pub use outlook::Outlook;
-pub use replay::{Provisioning, Replay, Replayed};
+pub(crate) use outlook::peak_of;
+pub use replay::Replay;
+pub use replayed::{Provisioning, Replayed};
+pub use replicas::Replicas;
 pub use threshold::Threshold;

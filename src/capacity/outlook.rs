@@ -59,6 +59,11 @@ impl Outlook {
         Self { history: series.clone(), ..self }
     }
 
+    /// The number of steps.
+    pub fn horizon(&self) -> usize {
+        self.paths.ncols()
+    }
+
     /// Only these steps, counted from 0. A range that passes the end stops there.
     pub fn window(&self, steps: impl RangeBounds<usize>) -> Self {
         let Range { start, end } = stats::within(steps, self.paths.ncols());
@@ -74,7 +79,7 @@ impl Outlook {
     /// # Errors
     /// [`Error::InvalidParameter`] unless `level` is between 0 and 1, and the window has steps.
     pub fn peak(&self, level: f64) -> Result<f64> {
-        self.quantile(level, |path| path.fold(f64::NEG_INFINITY, |peak, &value| peak.max(value)))
+        self.quantile(level, peak_of)
     }
 
     /// The value that the sum of all steps stays under with probability `level`.
@@ -102,4 +107,8 @@ impl Outlook {
             level,
         ))
     }
+}
+
+pub(crate) fn peak_of(path: ArrayView1<'_, f64>) -> f64 {
+    path.fold(f64::NEG_INFINITY, |peak, &value| if value > peak { value } else { peak })
 }

@@ -1,21 +1,18 @@
 //! How a way of provisioning would have done.
 
-use std::fmt;
-
-use rayon::prelude::*;
-
-use super::Outlook;
+use super::replayed::Window;
+use super::{Outlook, Provisioning, Replayed, Replicas};
 use crate::limits::{at_least, nonzero};
-use crate::text::{aligned, rounded};
-use crate::{Context, Forecaster, ProgressUnit, Result, Series, stats};
+use crate::{Context, Forecaster, Online, ProgressUnit, Result, Series, stats};
 
 /// Walks through a history, and before each window of the context's horizon lets a policy choose
-/// a capacity from the forecast. It sees nothing of that window or later.
+/// a capacity from the forecast. It sees nothing of that window or later. The forecasts are those of an
+/// [`Online`] that is sent each point in turn.
 ///
 /// | Setting | Default |
 /// |---|---|
 /// | [`start`](Self::start) | after the first quarter of the series, or three main seasons if that is later and under half |
-/// | [`refit_every`](Self::refit_every) | a quarter of the main season or of 96 steps, and at least one window |
+/// | [`refit_every`](Self::refit_every) | as an [`Online`]'s |
 ///
 /// ```
 /// use timeseries_forecast::capacity::Replay;
@@ -52,7 +49,7 @@ impl Replay {
         Self { refit_every: Some(steps), ..self }
     }
 
-    /// Runs the replay on the caller's rayon pool.
+    /// Runs the replay.
     ///
     /// # Errors
     /// [`Error::TooShort`](crate::Error::TooShort) if no window fits, and the first error of a fit, a
@@ -64,165 +61,109 @@ impl Replay {
         context: &Context,
         policy: impl Fn(&Outlook) -> Result<f64> + Sync,
     ) -> Result<Replayed> {
-        context.check()?;
         let window = context.horizon();
-        let season = series.main_season();
-        let len = series.len();
-        let start =
-            self.start.unwrap_or((len / 4).max(3 * season.unwrap_or(0)).min(len / 2)).max(window);
-        let refit_every = self.refit_every.unwrap_or(season.unwrap_or(96).div_ceil(4));
-        nonzero("refit interval", refit_every)?;
-        at_least(len, start.saturating_add(window))?;
+        let (start, capacities) =
+            self.decide(forecaster, series, context, window, |next, _| policy(next))?;
+        Ok(Replayed { windows: windows(series, start, window, &capacities)?, reactive: None })
+    }
 
-        let cutoffs = Vec::from_iter((start..=len - window).step_by(window));
-        let count = context.counter(ProgressUnit::Fold, cutoffs.len());
-        let request = Outlook::request(window).with_seed(context.seed());
-        let stage = |cutoffs: &[usize]| -> Result<Vec<f64>> {
-            let mut fitted = forecaster.fit(&series.slice(..cutoffs[0]), context)?;
-            let mut seen = cutoffs[0];
-            let decide = |&cutoff: &usize| {
-                fitted.observe(&series.slice(std::mem::replace(&mut seen, cutoff)..cutoff))?;
-                count();
-                let request = request.revealing(&series.slice(cutoff..cutoff + window));
-                policy(&Outlook::from_forecast(&fitted.forecast(&request)?)?)
-            };
-            cutoffs.iter().map(decide).collect()
+    /// Lets `replicas` decide at every step, and counts those that have had their time to start. The
+    /// reactive rule is replayed beside them. The context's horizon is replaced by theirs.
+    ///
+    /// # Errors
+    /// Those of [`run`](Self::run), and of [`Replicas::count`].
+    pub fn replicas(
+        &self,
+        forecaster: &dyn Forecaster,
+        series: &Series,
+        context: &Context,
+        replicas: &Replicas,
+    ) -> Result<Replayed> {
+        replicas.check()?;
+        let (context, mut deciding) =
+            (context.clone().with_horizon(replicas.horizon()), replicas.clone());
+        let (start, counts) = self.decide(forecaster, series, &context, 1, |next, load| {
+            deciding.count(Some(next), load)
+        })?;
+        let windows = windows(series, start, 1, &serving(replicas, &counts))?;
+        let reactive = |mut rule: Replicas| -> Result<Provisioning> {
+            let loads = &series.values()[start - 1..series.len() - 1];
+            let counts =
+                loads.iter().map(|&load| rule.count(None, load)).collect::<Result<Vec<_>>>()?;
+            let served = serving(replicas, &counts).into_iter().zip(&series.values()[start..]);
+            let capacities =
+                served.filter(|(_, load)| !load.is_nan()).map(|(capacity, _)| capacity);
+            Ok(Provisioning::of(&windows, &Vec::from_iter(capacities)))
         };
-        let stages: Vec<_> = cutoffs.par_chunks((refit_every / window).max(1)).map(stage).collect();
-        let capacities = stages.into_iter().collect::<Result<Vec<_>>>()?.concat();
-
-        let mut last_peak = stats::extent(&series.values()[..start]).1;
-        let windows = cutoffs.iter().zip(capacities).filter_map(|(&cutoff, capacity)| {
-            let (before, demand) =
-                series.values()[cutoff - window..cutoff + window].split_at(window);
-            last_peak =
-                Some(stats::extent(before).1).filter(|peak| !peak.is_nan()).unwrap_or(last_peak);
-            let peak = Some(stats::extent(demand).1).filter(|peak| !peak.is_nan())?;
-            Some(Window { capacity, last_peak, peak, demand: demand.to_vec() })
-        });
-        let windows = Vec::from_iter(windows);
-        at_least(windows.len(), 1)?;
-        Ok(Replayed { windows })
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Window {
-    capacity: f64,
-    last_peak: f64,
-    peak: f64,
-    demand: Vec<f64>,
-}
-
-/// The result of a [`Replay`]. `Display` sets the policy beside simple rules.
-#[derive(Clone, Debug)]
-pub struct Replayed {
-    /// Never empty.
-    windows: Vec<Window>,
-}
-
-/// How well some capacities served the demand, in the series' unit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Provisioning {
-    /// The share of windows in which demand exceeded the capacity.
-    pub breach_rate: f64,
-    /// By how much the peak exceeded it in those windows, on average; 0 if it never did.
-    pub mean_excess: f64,
-    /// The most by which it did.
-    pub worst_excess: f64,
-    /// The mean capacity that stood unused.
-    pub idle: f64,
-}
-
-impl Replayed {
-    /// How the policy did.
-    pub fn policy(&self) -> Provisioning {
-        self.judge(|window| window.capacity)
-    }
-
-    /// How "the last window's peak, plus this share of it" did.
-    pub fn last_peak(&self, margin: f64) -> Provisioning {
-        self.judge(|window| window.last_peak + margin * window.last_peak.abs())
-    }
-
-    /// The smallest fixed amount to add to the last window's peak so as to be breached no more often
-    /// than the policy, and how that did. It is found in hindsight, which favours the rule.
-    pub fn last_peak_as_safe(&self) -> (f64, Provisioning) {
-        let margin = self.as_safe(|window| window.peak - window.last_peak);
-        (
-            margin,
-            self.judge(|window| {
-                if window.peak - window.last_peak <= margin {
-                    window.peak.max(window.last_peak + margin)
-                } else {
-                    window.last_peak + margin
-                }
-            }),
-        )
-    }
-
-    /// The smallest constant capacity that is breached no more often than the policy, also in hindsight.
-    pub fn constant_as_safe(&self) -> (f64, Provisioning) {
-        let capacity = self.as_safe(|window| window.peak);
-        (capacity, self.judge(|_| capacity))
-    }
-
-    /// The least value that `need` exceeds in no more windows than the policy was breached in.
-    fn as_safe(&self, need: impl Fn(&Window) -> f64) -> f64 {
-        let breaches = self.windows.iter().filter(|window| window.peak > window.capacity).count();
-        let needs = stats::sorted(&Vec::from_iter(self.windows.iter().map(need)));
-        needs.get(needs.len().saturating_sub(breaches + 1)).copied().unwrap_or(f64::NAN)
-    }
-
-    fn judge(&self, capacity: impl Fn(&Window) -> f64) -> Provisioning {
-        let excesses = Vec::from_iter(
-            self.windows
-                .iter()
-                .map(|window| window.peak - capacity(window))
-                .filter(|excess| *excess > 0.0),
-        );
-        let unused = |window: &Window| {
-            stats::average(
-                stats::present(&window.demand).map(|value| (capacity(window) - value).max(0.0)),
-            )
-        };
-        Provisioning {
-            breach_rate: excesses.len() as f64 / self.windows.len() as f64,
-            mean_excess: stats::mean(&excesses).max(0.0),
-            worst_excess: stats::extent(&excesses).1.max(0.0),
-            idle: stats::average(self.windows.iter().map(unused)),
+        let same = reactive(replicas.clone())?;
+        let mut replayed = Replayed { windows: windows.clone(), reactive: None };
+        let ours = replayed.policy().breach_rate;
+        let mut matched = (1.0, reactive(replicas.clone().utilisation(1.0))?);
+        // Down in steps of a hundredth, to under 1%.
+        for target in (1..480).map(|step| 0.99_f64.powi(step)) {
+            if matched.1.breach_rate <= ours {
+                break;
+            }
+            let result = reactive(replicas.clone().utilisation(target))?;
+            if result.breach_rate < ours {
+                break;
+            }
+            matched = (target, result);
         }
+        replayed.reactive = Some((same, matched));
+        Ok(replayed)
+    }
+
+    /// The first position, and what was decided before each `stride` steps from there, given the outlook
+    /// and the latest value.
+    fn decide<T>(
+        &self,
+        forecaster: &dyn Forecaster,
+        series: &Series,
+        context: &Context,
+        stride: usize,
+        mut policy: impl FnMut(&Outlook, f64) -> Result<T>,
+    ) -> Result<(usize, Vec<T>)> {
+        context.check()?;
+        series.check()?;
+        let (len, season) = (series.len(), series.main_season().unwrap_or(0));
+        let start = self.start.unwrap_or((len / 4).max(3 * season).min(len / 2)).max(stride);
+        at_least(len, start.saturating_add(stride))?;
+        let mut online = Online::replaying(forecaster, series, start, context.clone())?;
+        if let Some(steps) = self.refit_every {
+            nonzero("refit interval", steps)?;
+            online = online.refit_every(steps);
+        }
+        let count = context.counter(ProgressUnit::Fold, (len - start) / stride);
+        let request = Outlook::request(context.horizon()).with_seed(context.seed());
+        let decide = |cutoff: usize| {
+            context.check()?;
+            let next = Outlook::from_forecast(&online.forecast(&request)?)?;
+            series.values()[cutoff..][..stride].iter().for_each(|&value| online.push_next(value));
+            count();
+            policy(&next, series.values()[cutoff - 1])
+        };
+        Ok((start, (start..=len - stride).step_by(stride).map(decide).collect::<Result<_>>()?))
     }
 }
 
-impl fmt::Display for Replayed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ((margin, matched), (constant, fixed)) =
-            (self.last_peak_as_safe(), self.constant_as_safe());
-        let rows = [
-            ("the policy".into(), self.policy()),
-            (format!("last peak + {}", rounded(margin)), matched),
-            ("last peak + 10%".into(), self.last_peak(0.1)),
-            (format!("always {}", rounded(constant)), fixed),
-        ];
-        let header = [
-            &format!("{} windows", self.windows.len()),
-            "exceeded",
-            "by, mean",
-            "by, worst",
-            "idle",
-        ]
-        .map(String::from);
-        let row = |(name, result): (String, Provisioning)| {
-            [
-                name,
-                format!("{:.1}%", 100.0 * result.breach_rate),
-                rounded(result.mean_excess),
-                rounded(result.worst_excess),
-                rounded(result.idle),
-            ]
-        };
-        f.write_str(aligned(&Vec::from_iter([header].into_iter().chain(rows.map(row)))).trim_end())
-    }
+/// The capacity at each step. A replica serves once it has been wanted throughout its start-up.
+fn serving(replicas: &Replicas, counts: &[usize]) -> Vec<f64> {
+    let ready = |step: usize| counts[step.saturating_sub(replicas.start_up)..=step].iter().min();
+    (0..counts.len()).filter_map(ready).map(|&count| count as f64 * replicas.capacity).collect()
+}
+
+/// Those of `len` steps from `start` that have a value.
+fn windows(series: &Series, start: usize, len: usize, capacities: &[f64]) -> Result<Vec<Window>> {
+    let peak_of = |values: &[f64]| Some(stats::extent(values).1).filter(|peak| !peak.is_nan());
+    let (before, after) = series.values().split_at(start);
+    let mut last_peak = peak_of(&before[start - len..]).unwrap_or(stats::extent(before).1);
+    let windows = after.chunks(len).zip(capacities).filter_map(|(demand, &capacity)| {
+        let peak = peak_of(demand)?;
+        let last_peak = std::mem::replace(&mut last_peak, peak);
+        Some(Window { capacity, last_peak, peak, demand: demand.to_vec() })
+    });
+    let windows = Vec::from_iter(windows);
+    at_least(windows.len(), 1)?;
+    Ok(windows)
 }

@@ -48,7 +48,7 @@ pub use holidays::read_holidays;
 pub use outputs::{check_outputs, is_same_file};
 pub use reader::Reader;
 pub use stream::Stream;
-pub use write::{ForecastWriter, write_answers};
+pub use write::{AlertWriter, ForecastWriter, write_answers};
 
 use crate::{Error, Result, Series};
 

@@ -1,11 +1,12 @@
-//! Forecasts and threshold answers as CSV.
+//! Forecasts, alerts and threshold answers as CSV.
 
 use std::borrow::Cow;
 use std::io::Write;
 
+use crate::alerts::Assessment;
 use crate::capacity::{Crossing, Moment};
 use crate::text::exact;
-use crate::{Error, Forecast, Result};
+use crate::{Error, Forecast, Result, Series};
 
 /// Writes `unique_id,ds,forecast` and a column such as `q0.9` for each quantile.
 ///
@@ -56,6 +57,51 @@ impl<W: Write> ForecastWriter<W> {
     }
 }
 
+/// Writes `unique_id,ds,y,expected,score,alert`, where `alert` is `true` on the step that opens an
+/// incident. Names and times are as in a [`ForecastWriter`], and what is missing is empty.
+#[derive(Debug)]
+pub struct AlertWriter<W: Write>(csv::Writer<W>);
+
+impl<W: Write> AlertWriter<W> {
+    /// Writes the header.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn new(writer: W) -> Result<Self> {
+        let mut csv = csv::Writer::from_writer(writer);
+        csv.write_record("unique_id ds y expected score alert".split(' ')).map_err(io_error)?;
+        Ok(Self(csv))
+    }
+
+    /// Writes a row for each step of `series`.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn write(&mut self, name: &str, series: &Series, assessments: &[Assessment]) -> Result<()> {
+        let name = spreadsheet_text(name);
+        for (step, (&value, assessed)) in series.values().iter().zip(assessments).enumerate() {
+            let score = (1e3 * assessed.score).round() / 1e3;
+            let [value, expected, score] = [value, assessed.expected, score].map(cell);
+            let alert = if assessed.is_alert() { "true" } else { "false" };
+            let row = [&*name, &series.timeline().label(step), &value, &expected, &score, alert];
+            self.0.write_record(row).map_err(io_error)?;
+        }
+        Ok(())
+    }
+
+    /// Flushes, and gives the writer back.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn finish(self) -> Result<W> {
+        Ok(self.0.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+fn cell(value: f64) -> String {
+    if value.is_nan() { String::new() } else { exact(value) }
+}
+
 /// Writes a row for each series, in the order given, which [`rank_by_risk`](crate::capacity::rank_by_risk)
 /// makes the riskiest first.
 ///
@@ -78,13 +124,12 @@ pub fn write_answers(writer: impl Write, ranked: &[(impl AsRef<str>, Crossing)])
         let time = |moment: Option<Moment>| {
             moment.map(|moment| crossing.timeline().label(moment.steps - 1)).unwrap_or_default()
         };
-        let latest = Some(crossing.last_seen().value).filter(|value| !value.is_nan());
         let (early, late) = crossing.range();
         let row = [
             spreadsheet_text(name.as_ref()).into(),
             exact(crossing.probability()),
             exact(crossing.threshold().value()),
-            latest.map(exact).unwrap_or_default(),
+            cell(crossing.last_seen().value),
             spreadsheet_text(crossing.unit()).into(),
             time(crossing.median()),
             time(early),

@@ -35,6 +35,9 @@ impl Entry {
                 "Over the next " (span(timeline.step(), horizon).trim_start_matches("1 ")) ", the peak is likely to be about " (likely) ". One time in twenty it would pass " (rare) "."
             }
             (self.outlook().markup())
+            @if let Some(alerts) = &self.alerts {
+                details open { summary { "Alerts: " (alerts.len()) } (self.alerts_chart(alerts).markup()) }
+            }
             details open {
                 summary { "What was chosen and repaired" }
                 ul {
@@ -60,6 +63,12 @@ impl Entry {
         let moment =
             crossing.median().map(|moment| Chart::x_of(self.forecast.timeline(), moment.steps - 1));
         chart.levels("threshold", [crossing.threshold().value()]).moments("likely crossing", moment)
+    }
+
+    fn alerts_chart(&self, alerts: &[usize]) -> Chart {
+        let (timeline, values) = (self.series.timeline(), self.series.values());
+        let points = alerts.iter().map(|&step| (Chart::x_of(timeline, step), values[step]));
+        Chart::new("").observed("observed", &self.series).dots("an incident opens", points)
     }
 
     fn backtest(&self, forecaster: &dyn Forecaster) -> Result<Markup> {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use jiff::Timestamp;
 
+use crate::alerts::Assessment;
 use crate::capacity::{Crossing, LastSeen, Outlook, Status, Threshold};
 use crate::page::quantity;
 use crate::{Fitted, Forecast, Result, Series, Summary, stats};
@@ -15,6 +16,8 @@ pub struct Entry {
     pub(super) series: Series,
     pub(super) forecast: Forecast,
     pub(super) summary: Summary,
+    /// The positions at which incidents opened, if they were looked for.
+    pub(super) alerts: Option<Vec<usize>>,
 }
 
 /// A row of the ranking.
@@ -55,7 +58,15 @@ impl Entry {
         };
         let forecast = fitted
             .forecast(&crate::Request::new(horizon).with_quantiles([0.025, 0.1, 0.9, 0.975]))?;
-        Ok(Self { standing, series: series.clone(), forecast, summary })
+        Ok(Self { standing, series: series.clone(), forecast, summary, alerts: None })
+    }
+
+    /// Marks the alerts among the `assessments` of its series' steps.
+    #[must_use]
+    pub fn with_alerts(self, assessments: &[Assessment]) -> Self {
+        let steps = assessments.iter().take(self.series.len()).enumerate();
+        let alerts = steps.filter(|(_, step)| step.is_alert()).map(|(position, _)| position);
+        Self { alerts: Some(alerts.collect()), ..self }
     }
 
     /// When it reaches the threshold, if one was given.

@@ -1,4 +1,9 @@
-//! Models that live on: in a fleet with its store, or inside a long-running service.
+//! Models that stay current: in a service, or from one batch run to the next.
 
 pub mod fleet;
-pub(crate) mod online;
+mod keyed;
+mod online;
+mod policy;
+
+pub use keyed::Service;
+pub use online::{Intake, Online, RefitJob, Refitted};

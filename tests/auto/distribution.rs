@@ -48,8 +48,8 @@ fn bands_and_peaks_hold_their_share_of_seeded_series() {
     assert!((0.76..0.85).contains(&inside) && (0.025..0.07).contains(&above), "{inside}, {above}");
     // Three standard errors, for 200 peaks.
     assert!((0.035..0.165).contains(&tenth), "{tenth}");
-    // The median peak is known to lie low: this should end at 0.61.
-    assert!((0.39..0.7).contains(&half), "{half}");
+    // The median peak lies a little low here. Three standard errors would end at 0.61.
+    assert!((0.39..0.67).contains(&half), "{half}");
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub struct Context {
     horizon: usize,
     seed: u64,
     keeps_backtest: bool,
+    is_following: bool,
     deadline: Option<Instant>,
     tokens: Vec<CancelToken>,
     hooks: Vec<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -42,6 +43,7 @@ impl Context {
             horizon,
             seed: 0,
             keeps_backtest: false,
+            is_following: false,
             deadline: None,
             tokens: Vec::new(),
             hooks: Vec::new(),
@@ -92,6 +94,16 @@ impl Context {
     #[doc(hidden)]
     pub fn keeps_backtest(&self) -> bool {
         self.keeps_backtest
+    }
+
+    /// Says that the model will forecast after nearly every point. `Auto` then keeps its backtest for a while.
+    #[doc(hidden)]
+    pub fn following(self) -> Self {
+        Self { is_following: true, ..self }
+    }
+
+    pub(crate) fn is_following(&self) -> bool {
+        self.is_following
     }
 
     /// The intended horizon.

@@ -68,7 +68,7 @@ impl Forecast {
         if given != expected {
             return Err(Error::LengthMismatch { what: "each path".into(), expected, given });
         }
-        all_finite(&paths)?;
+        paths.as_slice_memory_order().map_or_else(|| all_finite(&paths), all_finite)?;
         Ok(Self { paths, ..self })
     }
 
@@ -177,12 +177,18 @@ impl Forecast {
     /// # Errors
     /// [`Error::Numerical`] if a value is not finite.
     pub fn map_by_step(mut self, increasing: impl Fn(usize, f64) -> f64) -> Result<Self> {
-        let quantiles =
-            self.quantiles.iter_mut().flat_map(|(_, values)| values.iter_mut().enumerate());
-        let paths = self.paths.indexed_iter_mut().map(|((_, step), value)| (step, value));
-        for (step, value) in self.point.iter_mut().enumerate().chain(quantiles).chain(paths) {
-            *value = increasing(step, *value);
-            all_finite([&*value])?;
+        if !self.paths.is_standard_layout() {
+            self.paths = self.paths.as_standard_layout().into_owned();
+        }
+        let paths =
+            self.paths.as_slice_mut().unwrap_or_default().chunks_mut(self.point.len().max(1));
+        let quantiles = self.quantiles.iter_mut().map(|(_, values)| &mut values[..]);
+        for values in [&mut self.point[..]].into_iter().chain(quantiles).chain(paths) {
+            values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(step, value)| *value = increasing(step, *value));
+            all_finite(&*values)?;
         }
         Ok(self)
     }

@@ -13,6 +13,9 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use statrs::function::erf::{erfc, erfc_inv};
 
+/// Sums and extremes are taken in so many lanes, which do not wait for each other.
+const LANES: usize = 8;
+
 /// The values that are not NaN.
 pub fn present(values: &[f64]) -> impl DoubleEndedIterator<Item = f64> + Clone {
     values.iter().copied().filter(|value| !value.is_nan())
@@ -31,7 +34,16 @@ pub fn average(values: impl IntoIterator<Item = f64>) -> f64 {
 pub fn mean(values: &[f64]) -> f64 {
     // Summing distances from one of the values keeps the digits of data far from 0.
     let first = present(values).next().unwrap_or(f64::NAN);
-    first + average(values.iter().map(|value| value - first))
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
+    for chunk in chunks {
+        sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += value - first);
+    }
+    let sum: f64 = sums.into_iter().chain(rest.iter().map(|value| value - first)).sum();
+    if sum.is_nan() {
+        return first + average(values.iter().map(|value| value - first));
+    }
+    first + sum / values.len() as f64
 }
 
 /// The population standard deviation, with divisor n.
@@ -54,8 +66,7 @@ pub fn correlation(first: &[f64], second: &[f64]) -> f64 {
 /// The smallest and the largest value.
 #[doc(alias = "min_max")]
 pub fn extent(values: &[f64]) -> (f64, f64) {
-    const LANES: usize = 8;
-    // A comparison with NaN is false, so gaps drop out. Lanes do not wait for each other.
+    // A comparison with NaN is false, so gaps drop out.
     let widen = |(low, high): (f64, f64), (lower, higher): (f64, f64)| {
         (if lower < low { lower } else { low }, if higher > high { higher } else { high })
     };

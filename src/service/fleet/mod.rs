@@ -4,6 +4,7 @@ mod horizon;
 mod records;
 mod resume;
 mod store;
+mod upkeep;
 
 use std::collections::BTreeMap;
 
@@ -13,10 +14,12 @@ pub(crate) use records::CounterReading;
 #[cfg(feature = "io")]
 pub(crate) use resume::are_of_one_size;
 pub use store::{Store, StoreWriter, Stored};
+use upkeep::Upkeep;
 
 use crate::capacity::Outlook;
+use crate::service::policy::Policy;
 use crate::wrapper::Batch;
-use crate::{Context, Fitted, Forecaster, Result, Series, Summary, Timeline};
+use crate::{Context, Fitted, Forecaster, Recipe, Result, Series, Summary, Timeline};
 
 /// A batch ends early once it holds so many values.
 const BATCH_VALUES: usize = 4_000_000;
@@ -50,6 +53,7 @@ pub struct Fleet<'a> {
     horizon: Option<HorizonOf<'a>>,
     batch: usize,
     store: Option<&'a Store>,
+    recipe: Option<Recipe>,
 }
 
 type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a>;
@@ -68,10 +72,13 @@ pub struct Member {
     pub resumed: Option<usize>,
     /// Ends where the model stands.
     tail: Series,
+    upkeep: Option<Upkeep>,
+    /// What this run did about refitting it.
+    refit: Option<String>,
 }
 
 impl Member {
-    /// The steps that lead up to the forecast: the series, or for a resumed model, the last few that
+    /// The steps that lead up to the forecast: the series, or for a resumed model, those that
     /// were saved with it and those that are new.
     pub fn recent(&self) -> &Series {
         &self.tail
@@ -90,7 +97,16 @@ impl Member {
         let Some(steps) = self.resumed else { return self.fitted.summary() };
         let note =
             format!("new steps that the saved model took in: {steps}; it keeps its own settings");
-        self.fitted.summary().with_notes([note]).with_notes(self.series.notes())
+        self.fitted
+            .summary()
+            .with_notes([note])
+            .with_notes(self.refit_note())
+            .with_notes(self.series.notes())
+    }
+
+    /// If its resumed model was refitted, or failed to be, or cannot be: that, in words.
+    pub fn refit_note(&self) -> Option<&str> {
+        self.refit.as_deref()
     }
 
     /// Its model and the end of its series, for [`StoreWriter::add`].
@@ -98,14 +114,14 @@ impl Member {
     /// # Errors
     /// [`Error::SavedModel`](crate::Error::SavedModel) if it cannot be encoded.
     pub fn to_stored(&self) -> Result<Stored> {
-        Stored::new(&*self.fitted, &self.tail)
+        Stored::with_upkeep(&*self.fitted, &self.tail, self.upkeep.clone())
     }
 }
 
 impl<'a> Fleet<'a> {
     /// Fits `forecaster` to each series, in batches of 512.
     pub fn new(forecaster: &'a dyn Forecaster, context: Context) -> Self {
-        Self { forecaster, context, horizon: None, batch: 512, store: None }
+        Self { forecaster, context, horizon: None, batch: 512, store: None, recipe: None }
     }
 
     /// Gives each series its own horizon, from the series and the times of its forecast.
@@ -122,10 +138,17 @@ impl<'a> Fleet<'a> {
     }
 
     /// Fits only the series that `store` has no model of. The others' models take in the steps that
-    /// they have not seen, and keep their parameters. A series whose unit, zone or overlapping values
+    /// they have not seen. They are refitted when an [`Online`](crate::Online)'s would be: by the
+    /// [recipe](Self::refit_by) that was saved with them, or else by this fleet's forecaster. A series whose unit, zone or overlapping values
     /// show it to be another one fails.
     pub fn resume(self, store: &'a Store) -> Self {
         Self { store: Some(store), ..self }
+    }
+
+    /// Saves `recipe` with each model that is fitted now, so that later runs refit it by that, whatever
+    /// their own forecaster. The model's bounds stay.
+    pub fn refit_by(self, recipe: Recipe) -> Self {
+        Self { recipe: Some(recipe), ..self }
     }
 
     /// Calls `work` on each member in parallel, and hands each name and result to `take` in the
@@ -187,7 +210,17 @@ impl<'a> Fleet<'a> {
             let fits = Batch::many(&fleet)
                 .fit(self.forecaster, &self.context.clone().with_horizon(horizon));
             let member = |(series, fitted): (Series, Result<_>)| {
-                Ok(Member { tail: series.clone(), series, fitted: fitted?, horizon, resumed: None })
+                let policy = Policy::new(&series, horizon);
+                let upkeep = Some(Upkeep { policy, recipe: self.recipe.clone() });
+                Ok(Member {
+                    tail: series.clone(),
+                    series,
+                    fitted: fitted?,
+                    horizon,
+                    resumed: None,
+                    upkeep,
+                    refit: None,
+                })
             };
             members.extend(places.into_iter().zip(fleet.into_iter().zip(fits).map(member)));
         }
@@ -205,14 +238,19 @@ impl<'a> Fleet<'a> {
                 .as_ref()
                 .map_or(Ok(self.context.horizon()), |horizon| horizon(series, &next))
         };
-        let Some((mut fitted, saved_tail)) =
+        let Some((mut fitted, Stored { model, tail: saved_tail, mut upkeep })) =
             self.store.map_or(Ok(None), |store| store.member(name))?
         else {
             let horizon = horizon_of(&series, series.timeline().skip(series.len()))?;
             return Ok(Start::New { series, horizon });
         };
-        let new = resume::catch_up(&mut *fitted, &saved_tail, &series)?;
-        let mut tail = saved_tail.followed_by(&new.clone().with_only_channels(|_| false))?;
+        let new = resume::new_steps(fitted.timeline(), &resume::tail_of(&saved_tail), &series)?;
+        if !new.is_empty() {
+            upkeep.iter_mut().for_each(|upkeep| upkeep.see(&*fitted, &new));
+            fitted.observe(&new)?;
+        }
+        let is_kept = |channel: &str| new.is_empty() || new.channel(channel).is_ok();
+        let mut tail = saved_tail.clone().with_only_channels(is_kept).followed_by(&new)?;
         let readings = [&series, &saved_tail].map(CounterReading::of);
         if let Some(latest) = readings.into_iter().flatten().max_by_key(|reading| reading.0) {
             tail = tail.with_attachment(latest);
@@ -223,12 +261,24 @@ impl<'a> Fleet<'a> {
             None => series,
         };
         let horizon = horizon_of(&series, fitted.timeline())?;
+        let refit = match &mut upkeep {
+            Some(upkeep) => {
+                let context = self.context.unwatched().with_horizon(horizon);
+                upkeep.refit_if_due(&mut fitted, &tail, self.forecaster, &context)
+            }
+            None => (!upkeep::is_always_current(&model)).then(|| {
+                "it was saved without its history, so it cannot be refitted: fit it anew once"
+                    .into()
+            }),
+        };
         Ok(Start::Resumed(Box::new(Member {
             series,
             fitted,
             horizon,
             resumed: Some(new.len()),
             tail,
+            upkeep,
+            refit,
         })))
     }
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::upkeep::Upkeep;
 use crate::Series;
 use crate::persist::Record;
 
@@ -21,8 +22,10 @@ impl CounterReading {
 #[derive(Serialize, Deserialize)]
 pub(super) struct MemberRecord {
     pub name: String,
-    /// The end of its series.
+    /// The end of its series: with upkeep, all that a refit needs.
     pub tail: Series,
+    #[serde(default)]
+    pub upkeep: Option<Upkeep>,
     pub counter_reading: Option<CounterReading>,
 }
 

@@ -3,20 +3,20 @@
 use super::CounterReading;
 use crate::limits::{MAX_POINTS, at_most};
 use crate::units::Unit;
-use crate::{Error, Fitted, Result, Series, Timeline, stats};
+use crate::{Error, Result, Series, Timeline, stats};
 
 /// Steps that are kept beside a model, to recognise its series by.
 const TAIL: usize = 16;
 
-/// What a [`Store`](super::Store) keeps of a series.
+/// What a series is recognised by.
 pub(super) fn tail_of(series: &Series) -> Series {
     series.slice(series.len().saturating_sub(TAIL)..).with_only_channels(|_| false)
 }
 
-/// Lets `fitted` observe what is new in `series`, and returns that. `tail` is the end of what it has
+/// What is new in `series`, on the timeline that a model expects `next`. `tail` is the end of what it has
 /// seen. Each step is placed on its own, since a few points may not show the model's step.
-pub(super) fn catch_up(fitted: &mut dyn Fitted, tail: &Series, series: &Series) -> Result<Series> {
-    let (next, given) = (fitted.timeline(), series.timeline());
+pub(super) fn new_steps(next: Timeline, tail: &Series, series: &Series) -> Result<Series> {
+    let given = series.timeline();
     if series.is_empty() {
         return Ok(tail.slice(tail.len()..));
     }
@@ -66,7 +66,6 @@ pub(super) fn catch_up(fitted: &mut dyn Fitted, tail: &Series, series: &Series) 
             .for_each(|(&place, &value)| placed[place as usize] = value);
         placed
     })?;
-    fitted.observe(&new)?;
     Ok(if late.is_empty() {
         new
     } else {

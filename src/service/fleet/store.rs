@@ -12,7 +12,9 @@ use std::sync::{Mutex, PoisonError};
 use same_file::Handle;
 
 use super::records::{CounterReading, EndRecord, MemberRecord, SharedRecord};
+use super::upkeep::{Upkeep, is_always_current};
 use crate::persist::{OutputFile, Record, Registry, Saved};
+use crate::service::policy::Policy;
 use crate::{Error, Fitted, Result, Series};
 
 const MAGIC: &[u8; 8] = b"TSFFLEET";
@@ -114,10 +116,10 @@ impl Store {
         Ok(self.member(name)?.map(|(fitted, _)| fitted))
     }
 
-    /// The model of that name, and the end of its series.
-    pub(super) fn member(&self, name: &str) -> Result<Option<(Box<dyn Fitted>, Series)>> {
+    /// The model of that name, and all that was stored with it.
+    pub(super) fn member(&self, name: &str) -> Result<Option<(Box<dyn Fitted>, Stored)>> {
         let stored = self.members.get(name).map(|entry| self.stored_at(entry.start)).transpose()?;
-        stored.map(|stored| Ok((self.registry.restore(&stored.model)?, stored.tail))).transpose()
+        stored.map(|stored| Ok((self.registry.restore(&stored.model)?, stored))).transpose()
     }
 
     /// Each name, with the last reading of a series that is a counter's rate.
@@ -133,8 +135,12 @@ impl Store {
         drop(file);
         let mut saved = record.only_child()?.clone();
         saved.put_shared(&self.shared)?;
-        let MemberRecord { tail, counter_reading, .. } = record.record()?;
+        let MemberRecord { tail, counter_reading, upkeep, .. } =
+            record.record_if(|member: &MemberRecord| {
+                member.upkeep.as_ref().is_none_or(|upkeep| upkeep.policy.is_consistent())
+            })?;
         Ok(Stored {
+            upkeep,
             model: saved,
             tail: counter_reading.into_iter().fold(tail, Series::with_attachment),
         })
@@ -144,22 +150,36 @@ impl Store {
 /// One member of a [`Store`], ready to be written.
 #[derive(Clone, Debug)]
 pub struct Stored {
-    model: Saved,
-    tail: Series,
+    pub(super) model: Saved,
+    pub(super) tail: Series,
+    pub(super) upkeep: Option<Upkeep>,
 }
 
 impl Stored {
-    /// A model, and the series at whose end it stands. Only the last few steps of that are kept.
+    /// A model, and the series at whose end it stands. Of that it keeps what a refit needs, which for
+    /// `Auto` and `Robust` is only the last few steps.
     ///
     /// # Errors
     /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn new(fitted: &dyn Fitted, series: &Series) -> Result<Self> {
-        let tail = super::resume::tail_of(series);
+        let upkeep = Upkeep { policy: Policy::new(series, 1), recipe: None };
+        Self::with_upkeep(fitted, series, Some(upkeep))
+    }
+
+    pub(super) fn with_upkeep(
+        fitted: &dyn Fitted,
+        series: &Series,
+        upkeep: Option<Upkeep>,
+    ) -> Result<Self> {
+        let model = fitted.to_saved()?;
+        let upkeep = upkeep.filter(|_| !is_always_current(&model));
+        let tail = match &upkeep {
+            Some(upkeep) => series.slice(series.len().saturating_sub(upkeep.policy.keep)..),
+            None => super::resume::tail_of(series),
+        };
         // A copy, so that the whole series can be freed.
-        Ok(Self {
-            model: fitted.to_saved()?,
-            tail: tail.clone().with_values(tail.values().to_vec())?,
-        })
+        let tail = tail.clone().regridded(tail.timeline().clone(), <[f64]>::to_vec)?;
+        Ok(Self { model, tail, upkeep })
     }
 }
 
@@ -205,7 +225,7 @@ impl StoreWriter {
     ///
     /// # Errors
     /// [`Error::Io`] if it cannot be written.
-    pub fn add(&mut self, name: &str, Stored { mut model, tail }: Stored) -> Result<()> {
+    pub fn add(&mut self, name: &str, Stored { mut model, tail, upkeep }: Stored) -> Result<()> {
         model.take_shared(|bytes| {
             if !self.shared.contains_key(bytes) {
                 self.write(&Saved::of(&SharedRecord(bytes.to_vec().into()))?)?;
@@ -214,8 +234,12 @@ impl StoreWriter {
             Ok(self.shared[bytes] as u64)
         })?;
         self.names.insert(name.into());
-        let member =
-            MemberRecord { name: name.into(), counter_reading: CounterReading::of(&tail), tail };
+        let member = MemberRecord {
+            name: name.into(),
+            counter_reading: CounterReading::of(&tail),
+            tail,
+            upkeep,
+        };
         self.write(&Saved::of(&member)?.with_child(model))
     }
 

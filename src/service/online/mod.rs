@@ -1,34 +1,48 @@
 //! A model inside a long-running service.
 
+mod adaptation;
+mod history;
+mod outages;
 mod records;
-mod watch;
+mod refit;
+mod tail;
+mod upkeep;
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use adaptation::Adaptation;
+use history::History;
+pub use history::Intake;
 use jiff::Timestamp;
-use watch::Watch;
+use outages::Outages;
+use refit::Ticket;
+pub use refit::{RefitJob, Refitted};
+use serde::{Deserialize, Serialize};
 
-use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_most};
+use super::policy::Policy;
+use crate::alerts::{Alerts, Assessment, Monitor};
+use crate::limits::MAX_POINTS;
 use crate::persist::{Registry, Saved};
 use crate::{
-    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
+    Aggregate, Auto, Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Step,
+    Summary, Timeline,
 };
-
-/// The latest steps stay open to late points, and reach the model only for each forecast.
-const OPEN_STEPS: usize = 3;
-/// Drift causes no refit this soon after another, and is watched at least this far ahead.
-const SHORTEST_INTERVAL: usize = 16;
 
 /// Takes in timestamped points as they come, and keeps a model current.
 ///
-/// Points may be missing, repeated or late. The intervals widen or narrow by how often they have
-/// been missed. The model is refitted on a schedule, and when values drift away from its forecasts;
-/// that [`push`](Self::push) takes as long as a fit. Only the target is followed, not any channels.
+/// Points may be missing, repeated, late or wrongly timed. The intervals widen or narrow, lead by lead,
+/// by how often the forecasts that you asked for missed. The model is refitted on a schedule, and when
+/// values drift away from its forecasts. Only the target is followed, not any channels.
 ///
 /// | Setting | Default |
 /// |---|---|
-/// | [`refit_every`](Self::refit_every) | a main season or a horizon, whichever is longer, and at least 16 steps |
-/// | [`keep`](Self::keep) | 28 main seasons or 4 horizons, and at least 672 steps |
+/// | [`refit_every`](Self::refit_every) | a main season; sooner while the history is short |
+/// | [`refits_as_jobs`](Self::refits_as_jobs) | no: a [`push`](Self::push) that refits takes as long as a fit |
+/// | [`keep`](Self::keep) | the first history's length, 28 main seasons, 3 of the longest, 4 horizons or 2,500 steps, whichever is most |
+/// | [`combine`](Self::combine) | the last sample of a step |
+/// | [`longest_outage`](Self::longest_outage) | a main season |
+/// | [`alerts`](Self::alerts) | none |
 ///
 /// ```
 /// use timeseries_forecast::{Context, Online, Series, Step, Timeline};
@@ -46,51 +60,60 @@ const SHORTEST_INTERVAL: usize = 16;
 /// assert_eq!(restarted.history().values(), [40.0, 42.0, 41.0, 43.0, 45.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use]
 pub struct Online<F> {
-    forecaster: F,
+    forecaster: Arc<F>,
     context: Context,
-    fitted: Box<dyn Fitted>,
+    /// It stands before the open steps. There is none until a fit has succeeded.
+    fitted: Option<Box<dyn Fitted>>,
+    job: Weak<Ticket>,
     state: State,
 }
 
 #[derive(Clone, Debug)]
 struct State {
-    /// The history: a series without values, and the values.
-    blank: Series,
-    values: Vec<f64>,
-    /// How many of the last values the model has not taken in.
-    open: usize,
-    /// A point far ahead, until the next one shows whether time really jumped.
-    doubted: Option<(Timestamp, f64)>,
-    period: usize,
-    keep: usize,
-    refit_every: usize,
-    since_fit: usize,
+    history: History,
+    policy: Policy,
+    outages: Outages,
+    monitor: Option<Monitor>,
+    /// The last step that the monitor has seen, and what it said during the last push.
+    assessed: Option<i64>,
+    assessment: Option<Assessment>,
+    refits_in_push: bool,
     refits: u64,
     failure: Option<String>,
-    watch: Watch,
+    /// A forecast changes it, and takes `&self`.
+    adaptation: Shared<Adaptation>,
 }
 
-/// What [`Online::push`] did with a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Intake {
-    /// It is the newest, and any steps skipped before it are missing.
-    New,
-    /// It is the newest, and the model was refitted.
-    Refitted,
-    /// That step already had this value, or the value is NaN.
-    Repeated,
-    /// It filled a gap or replaced an earlier value. It counts at once if it is one of the last
-    /// three steps, and otherwise from the next fit.
-    Late,
-    /// It lies before the history that is kept, and was dropped.
-    TooOld,
-    /// It lies over a season ahead. It is taken in if the next point follows it, as after an
-    /// outage, and dropped as a stray time otherwise.
-    Doubted,
+/// A mutex that can be cloned and saved.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Shared<T>(Mutex<T>);
+
+impl<T> Shared<T> {
+    fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<T: Clone> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(self.lock().clone()))
+    }
+}
+
+impl<F> Clone for Online<F> {
+    fn clone(&self) -> Self {
+        Self {
+            forecaster: self.forecaster.clone(),
+            context: self.context.clone(),
+            fitted: self.fitted.clone(),
+            job: self.job.clone(),
+            state: self.state.clone(),
+        }
+    }
 }
 
 impl<F: Forecaster> Online<F> {
@@ -98,135 +121,200 @@ impl<F: Forecaster> Online<F> {
     /// should have no time limit.
     ///
     /// # Errors
-    /// [`Error::Time`] for a history without times, and those of the fit.
+    /// [`Error::Time`] for a history without times, and those of the fit unless the history is empty.
     pub fn new(forecaster: F, history: &Series, context: Context) -> Result<Self> {
+        Self::unfitted(forecaster.into(), history, context).fitted_to(history)
+    }
+
+    /// Starts with no history. Until `forecaster` has enough points to be fitted, [`Auto`] stands in.
+    pub fn empty(forecaster: F, step: Step, context: Context) -> Self {
+        let blank = Series::default().on(Timeline::new(Timestamp::UNIX_EPOCH, step));
+        Self::unfitted(forecaster.into(), &blank, context)
+    }
+
+    /// Follows `series` from position `start`, with its channels and whatever its times.
+    pub(crate) fn replaying(
+        forecaster: F,
+        series: &Series,
+        start: usize,
+        context: Context,
+    ) -> Result<Self> {
+        let mut online = Self::unfitted(forecaster.into(), &series.slice(..start), context);
+        online.state.history.source = Some(series.clone());
+        online.fit_first()?;
+        Ok(online)
+    }
+
+    fn unfitted(forecaster: Arc<F>, history: &Series, context: Context) -> Self {
+        let policy = Policy::new(history, context.horizon());
+        let state = State {
+            history: History::new(history),
+            outages: Outages { low: 0.0, longest: policy.period },
+            policy,
+            monitor: None,
+            assessed: None,
+            assessment: None,
+            refits_in_push: true,
+            refits: 0,
+            failure: None,
+            adaptation: Shared::default(),
+        };
+        Self { forecaster, context: context.following(), fitted: None, job: Weak::new(), state }
+    }
+
+    fn fitted_to(mut self, history: &Series) -> Result<Self> {
         history.timeline().step().ok_or_else(|| {
             Error::Time("following points by time needs a history with times".into())
         })?;
-        let (history, horizon) = (history.clone().with_only_channels(|_| false), context.horizon());
-        let fitted = forecaster.fit(&history, &context)?;
-        let period = history.main_season().or(history.seasons().first().copied()).unwrap_or(24);
-        let state = State {
-            blank: history.slice(..0).with_values(Vec::new())?,
-            values: history.values().to_vec(),
-            open: 0,
-            doubted: None,
-            period,
-            keep: (28 * period).max(4 * horizon).clamp(672, MAX_POINTS / 2),
-            refit_every: period.max(horizon).max(SHORTEST_INTERVAL),
-            since_fit: 0,
-            refits: 0,
-            failure: None,
-            watch: Watch::default(),
-        };
-        Ok(Self { forecaster, context, fitted, state })
+        history.check()?;
+        if !history.is_empty() {
+            self.fit_first()?;
+        }
+        Ok(self)
+    }
+
+    /// Another with these settings, and this history.
+    pub(super) fn with_history(&self, history: &Series) -> Result<Self> {
+        let mut other = Self::unfitted(self.forecaster.clone(), history, self.context.clone());
+        let (ours, theirs) = (&self.state, &mut other.state);
+        theirs.history.combine = ours.history.combine;
+        theirs.policy.refit_every = ours.policy.refit_every;
+        theirs.refits_in_push = ours.refits_in_push;
+        // What differs from the default was set.
+        let default = Policy::new(&ours.history.blank, self.context.horizon());
+        if ours.policy.keep != default.keep {
+            theirs.policy.keep = ours.policy.keep;
+        }
+        if ours.outages.longest != default.period {
+            theirs.outages.longest = ours.outages.longest;
+        }
+        let other = other.fitted_to(history)?;
+        Ok(ours.monitor.iter().map(Monitor::rules).fold(other, Self::alerts))
     }
 
     /// Sets the steps between scheduled fits.
     pub fn refit_every(mut self, steps: usize) -> Self {
-        self.state.refit_every = steps.max(1);
+        self.state.policy.refit_every = Some(steps.max(1));
+        self
+    }
+
+    /// Keeps all fitting out of [`push`](Self::push). Ask for a [`refit_job`](Self::refit_job) from time
+    /// to time, run it on any thread, and [`install`](Self::install) its result.
+    pub fn refits_as_jobs(mut self) -> Self {
+        self.state.refits_in_push = false;
         self
     }
 
     /// Sets how many of the latest steps are kept to refit on.
     pub fn keep(mut self, steps: usize) -> Self {
-        self.state.keep = steps.clamp(SHORTEST_INTERVAL, MAX_POINTS / 2);
+        self.state.policy.keep = steps.clamp(16, MAX_POINTS / 2);
         self
     }
 
-    /// Takes in one point, at the nearest step. Of several values for one step, the last to arrive
-    /// stays. After an error all is as it was. A fit that fails is no error: the old model stays, and
-    /// the summary says why.
+    /// Sets how several samples in one step become its value. Except for the last, a sample belongs to
+    /// the step that it lies in, and not to the nearest. A sum counts once its step is over.
+    pub fn combine(mut self, samples: Aggregate) -> Self {
+        self.state.history.combine = samples;
+        self
+    }
+
+    /// Sets for how many steps a sudden fall to about 0 is an outage, which the model does not see.
+    /// After that it is a lasting change. Give 0 for a series that such a fall is no fault of.
+    pub fn longest_outage(mut self, steps: usize) -> Self {
+        self.state.outages.longest = steps;
+        self
+    }
+
+    /// Also watches each step by these rules, having learnt from the history. See
+    /// [`assessment`](Self::assessment).
+    pub fn alerts(mut self, rules: Alerts) -> Self {
+        let history = &self.state.history;
+        self.state.assessed = history.values.len().checked_sub(1).map(|last| history.step(last));
+        self.state.monitor = Some(rules.monitor_after(&self.history()).0);
+        self
+    }
+
+    /// Takes in one point, at the nearest step. After an error all is as it was. A fit that fails is no
+    /// error: the old model stays, and the summary says why.
     ///
     /// # Errors
     /// [`Error::InvalidValue`] for a value that the model cannot take, and [`Error::TooLarge`] after too
     /// long a gap.
     pub fn push(&mut self, time: Timestamp, value: f64) -> Result<Intake> {
-        let len = self.state.values.len();
-        let place = self
-            .state
-            .blank
-            .timeline()
-            .nearest(time)
-            .ok_or_else(|| Error::Time(format!("{time} is out of range")))?;
-        let Ok(place) = usize::try_from(place) else { return Ok(Intake::TooOld) };
-        if value.abs() > MAX_MAGNITUDE {
-            return Err(Error::InvalidValue {
-                position: place,
-                value,
-                reason: "values must lie within ±1e100; use NaN for a missing one",
-            });
-        } else if let Some(&known) = self.state.values.get(place) {
-            if value.is_nan() || known == value {
-                return Ok(Intake::Repeated);
-            }
-            self.fitted.clone().observe(&[value].into())?;
-            self.state.values[place] = value;
-            return Ok(Intake::Late);
-        } else if place - len <= self.state.period.max(SHORTEST_INTERVAL) {
-            return self.extend(&[(place, value)]);
+        let alone = Series::from([value]);
+        alone.check()?;
+        if let Some(fitted) = &self.fitted {
+            fitted.clone().observe(&alone)?;
         }
-        let doubted = self.state.doubted.and_then(|(then, earlier)| {
-            Some((self.state.blank.timeline().nearest(then)? as usize, earlier))
-        });
-        match doubted.filter(|&(first, _)| {
-            first >= len && first < place && (place - first) / 4 <= first - len
-        }) {
-            Some(first) => self.extend(&[first, (place, value)]),
-            None => {
-                self.state.doubted = Some((time, value));
-                Ok(Intake::Doubted)
-            }
-        }
+        let intake = self.state.history.push(time, value, self.state.policy.period.max(16))?;
+        self.state.assessment = None;
+        Ok(if intake == Intake::New { self.advance() } else { intake })
+    }
+
+    /// Takes in the value of the next step.
+    pub(crate) fn push_next(&mut self, value: f64) {
+        self.state.history.extend(self.state.history.values.len(), value);
+        self.advance();
     }
 
     /// Forecasts the steps after the newest point, with the adapted intervals.
     ///
     /// # Errors
-    /// Those of the model's forecast.
+    /// [`Error::TooShort`] before the second point, and those of the model's forecast.
     pub fn forecast(&self, request: &Request) -> Result<Forecast> {
-        self.state.watch.forecast(&*self.current()?, request)
+        request.check()?;
+        let history = &self.state.history;
+        let len = history.values.len();
+        let fitted = match self.fitted.clone() {
+            Some(mut fitted) => {
+                fitted.observe(&self.for_model(history.settled()..len))?;
+                fitted
+            }
+            None => Auto::new().fit(&self.history(), &self.context)?,
+        };
+        let request = &self.revealing(request, len);
+        if request.levels().is_empty() && request.paths() == 0 {
+            return fitted.forecast(request);
+        }
+        let forecast = adaptation::watched(&*fitted, request)?;
+        self.state.adaptation.lock().adapt(forecast, request, history.step(len))
+    }
+
+    /// What the [`alerts`](Self::alerts) made of the step that the last [`push`](Self::push) added; or
+    /// where samples are combined, of the one that it ended. So each alert shows once.
+    pub fn assessment(&self) -> Option<Assessment> {
+        self.state.assessment
     }
 
     /// The times of the coming steps.
     pub fn timeline(&self) -> Timeline {
-        self.state.blank.timeline().skip(self.state.values.len())
+        self.state.history.blank.timeline().skip(self.state.history.values.len())
     }
 
     /// The points that are kept.
     pub fn history(&self) -> Series {
-        let blank = &self.state.blank;
-        // It has no channels whose length could differ.
-        blank
-            .clone()
-            .regridded(blank.timeline().clone(), |_| self.state.values.clone())
-            .unwrap_or_default()
+        let history = &self.state.history;
+        let kept = history.first_kept(self.state.policy.keep)..history.values.len();
+        history.series(kept.clone(), history.values[kept].to_vec())
     }
 
     /// The model's summary, and what has happened since the first fit.
     pub fn summary(&self) -> Summary {
-        let State { refits, watch, failure, .. } = &self.state;
-        let summary = self.fitted.summary().with_parameter("refits", *refits as f64);
-        let summary = summary
-            .with_parameter("lower width ×", watch.widths[0])
-            .with_parameter("upper width ×", watch.widths[1]);
-        summary.with_notes(failure.iter().map(|error| format!("the last refit failed: {error}")))
-    }
-
-    /// Fits anew to the history that is kept, now.
-    ///
-    /// # Errors
-    /// Those of the fit, after which the old model stays.
-    pub fn refit(&mut self) -> Result<()> {
-        self.state.since_fit = 0;
-        self.state.watch.restart();
-        let fitted = self
-            .forecaster
-            .fit(&self.history().slice(..self.state.values.len() - self.state.open), &self.context);
-        self.state.failure = fitted.as_ref().err().map(ToString::to_string);
-        self.fitted = fitted?;
-        self.state.refits = self.state.refits.saturating_add(1);
-        Ok(())
+        let State { refits, adaptation, failure, .. } = &self.state;
+        let summary = match &self.fitted {
+            Some(fitted) => fitted.summary(),
+            None => {
+                let mut summary = Summary::new("auto");
+                summary.is_fallback = true;
+                summary.with_notes(["no fit has succeeded yet, so `Auto` stands in"])
+            }
+        };
+        let [lower, upper] = adaptation.lock().leads.first().map_or([1.0; 2], |lead| lead.factors);
+        summary
+            .with_parameter("refits", *refits as f64)
+            .with_parameter("lower width ×", lower)
+            .with_parameter("upper width ×", upper)
+            .with_notes(failure.iter().map(|error| format!("the last refit failed: {error}")))
     }
 
     /// The whole state, except the recipe and the context.
@@ -234,7 +322,8 @@ impl<F: Forecaster> Online<F> {
     /// # Errors
     /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn to_saved(&self) -> Result<Saved> {
-        Ok(Saved::of(&self.state)?.with_child(self.fitted.to_saved()?))
+        let model = self.fitted.as_ref().map(|fitted| fitted.to_saved()).transpose()?;
+        Ok(model.into_iter().fold(Saved::of(&self.state)?, Saved::with_child))
     }
 
     /// Writes the state to a file, for [`Saved::read`]. A crash leaves the old file or the new one.
@@ -255,58 +344,18 @@ impl<F: Forecaster> Online<F> {
         registry: &Registry,
         context: Context,
     ) -> Result<Self> {
+        Self::unfitted(forecaster.into(), &Series::default(), context).restored(saved, registry)
+    }
+
+    /// A saved one, with this recipe and context.
+    pub(super) fn restored(&self, saved: &Saved, registry: &Registry) -> Result<Self> {
         let state = saved.record_if(|state: &State| {
-            state.open <= state.values.len().min(OPEN_STEPS)
-                && state.keep >= OPEN_STEPS
-                && state.period <= MAX_POINTS
-                && state.blank.channels().count() == 0
+            state.history.is_consistent()
+                && state.policy.is_consistent()
+                && state.monitor.as_ref().is_none_or(Monitor::is_consistent)
         })?;
-        Ok(Self { forecaster, context, fitted: registry.restore(saved.only_child()?)?, state })
-    }
-
-    /// The model after the open steps too.
-    fn current(&self) -> Result<Box<dyn Fitted>> {
-        let mut fitted = self.fitted.clone();
-        fitted.observe(&self.state.values[self.state.values.len() - self.state.open..].into())?;
-        Ok(fitted)
-    }
-
-    /// Adds points past the end, in order.
-    fn extend(&mut self, points: &[(usize, f64)]) -> Result<Intake> {
-        let state = &mut self.state;
-        let seen = state.values.len() - state.open;
-        let end = points[points.len() - 1].0 + 1;
-        at_most("the number of steps skipped", end - seen, MAX_POINTS)?;
-        let mut tail = state.values[seen..].to_vec();
-        tail.resize(end - seen, f64::NAN);
-        points.iter().for_each(|&(place, value)| tail[place - seen] = value);
-        let settled = &tail[..tail.len().saturating_sub(OPEN_STEPS)];
-
-        // A forecast costs as much as many points, so one serves many steps.
-        let lookahead = self
-            .context
-            .horizon()
-            .min(state.refit_every)
-            .max(state.period / 4)
-            .max(SHORTEST_INTERVAL);
-        // The open steps are tried too, so that a value that the model cannot take is refused now.
-        let mut fitted = self.fitted.clone();
-        fitted.observe(&settled.into())?;
-        fitted.clone().observe(&tail[settled.len()..].into())?;
-        state.watch.look_ahead(&*self.fitted, lookahead)?;
-        self.fitted = fitted;
-
-        settled.iter().for_each(|&value| state.watch.see(value));
-        state.open = tail.len() - settled.len();
-        state.doubted = None;
-        state.since_fit = state.since_fit.saturating_add(settled.len());
-        state.values.splice(seen.., tail.iter().copied());
-        let old = state.values.len().saturating_sub(state.keep);
-        state.values.drain(..old);
-        state.blank = state.blank.clone().on(state.blank.timeline().skip(old));
-
-        let has_drifted = state.watch.has_drifted() && state.since_fit >= SHORTEST_INTERVAL;
-        let is_due = has_drifted || state.since_fit >= state.refit_every;
-        Ok(if is_due && self.refit().is_ok() { Intake::Refitted } else { Intake::New })
+        let fitted = saved.children().first().map(|model| registry.restore(model)).transpose()?;
+        let (forecaster, context) = (self.forecaster.clone(), self.context.clone());
+        Ok(Self { forecaster, context, fitted, job: Weak::new(), state })
     }
 }

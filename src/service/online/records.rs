@@ -1,30 +1,79 @@
 //! What saved files hold of an [`Online`](super::Online). These names never change; see [`record!`].
 
+use std::collections::{BTreeMap, VecDeque};
+
 use jiff::Timestamp;
 
 use super::State;
-use super::watch::Watch;
-use crate::Series;
+use super::adaptation::{Adaptation, Issued, Lead};
+use super::history::{History, Jump};
+use super::outages::Outages;
+use super::tail::{Promise, Tail};
+use crate::alerts::{Assessment, Monitor};
 use crate::persist::record;
+use crate::service::policy::Policy;
+use crate::{Aggregate, Series};
 
 record! {
-    struct OnlineRecord for State, kind "online", version 1 {
+    /// Its child is the model, if there is one.
+    struct OnlineRecord for State, kind "online", version 2 {
+        history: History,
+        policy: Policy,
+        outages: Outages,
+        monitor: Option<Monitor>,
+        assessed: Option<i64>,
+        assessment: Option<Assessment>,
+        refits_in_push: bool,
+        refits: u64,
+        failure: Option<String>,
+        adaptation: super::Shared<Adaptation>,
+    }
+
+    struct HistoryRecord for History {
         blank: Series,
         values: Vec<f64>,
         open: usize,
-        doubted: Option<(Timestamp, f64)>,
-        cycle: usize => period,
-        keep: usize,
-        refit_every: usize,
-        since_fit: usize,
-        refits: u64,
-        failure: Option<String>,
-        watch: Watch,
+        jump: Option<Jump>,
+        aside: Vec<(Timestamp, f64)>,
+        combine: Aggregate,
+        counts: BTreeMap<i64, u32>,
+    } unsaved { source }
+
+    struct JumpRecord for Jump {
+        start: usize,
+        end: usize,
+        points_since: usize,
     }
 
-    struct WatchRecord for Watch {
-        expected: Vec<[f64; 3]>,
+    struct OutagesRecord for Outages {
+        low: f64,
+        longest: usize,
+    }
+
+    struct AdaptationRecord for Adaptation {
+        leads: Vec<Lead>,
+        tail: Tail,
+    }
+
+    struct TailRecord for Tail {
+        factor: f64,
+        waiting: Vec<Promise>,
+    }
+
+    struct PromiseRecord for Promise {
+        steps: std::ops::Range<i64>,
+        peak: f64,
+        highest: f64,
+    }
+
+    struct LeadRecord for Lead {
+        factors: [f64; 2],
+        waiting: VecDeque<Issued>,
+    }
+
+    struct IssuedRecord for Issued {
+        step: i64,
+        point: f64,
         widths: [f64; 2],
-        run: i32,
     }
 }

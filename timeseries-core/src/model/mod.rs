@@ -69,6 +69,7 @@ mod plausible_range;
 mod pretrained;
 mod records;
 mod simulate;
+mod window;
 mod windowed;
 
 use std::fmt::Debug;

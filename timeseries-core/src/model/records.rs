@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::placed::Placed;
-use super::windowed::Window;
+use super::window::Window;
 use super::{Flat, Method, Model, PlausibleRange};
 use crate::persist::{Record, record};
 use crate::{Series, Timeline};
@@ -28,6 +28,9 @@ record! {
         unseen: usize,
         missing: usize,
         horizon: usize,
+        added: Vec<f64>,
+        is_following: bool,
+        fresh: usize,
     }
 }
 

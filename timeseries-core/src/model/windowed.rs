@@ -8,13 +8,9 @@ use ndarray::Array2;
 use super::History;
 use super::history::blind_spots;
 use super::records::WindowedRecord;
-use crate::limits::{MAX_POINTS, at_most};
+use super::window::Window;
 use crate::persist::{Registry, Saved};
 use crate::{Context, Fitted, Forecast, Request, Result, Series, Summary, Timeline, stats};
-
-/// The window holds three of the longest season and three horizons, within these numbers of steps.
-const SHORTEST_WINDOW: usize = 2500;
-const LONGEST_WINDOW: usize = 500_000;
 
 /// What is learnt from a window, quickly enough to do it again after each new point.
 #[doc(hidden)]
@@ -30,6 +26,14 @@ pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
     /// Whatever keeps it from forecasting.
     fn learn(window: &Series, horizon: usize) -> Result<Self>;
 
+    /// The same for a `window` that has grown a little since. What hardly changes need not be learnt anew.
+    ///
+    /// # Errors
+    /// As for [`learn`](Self::learn).
+    fn follow(&self, window: &Series, horizon: usize) -> Result<Self> {
+        Self::learn(window, horizon)
+    }
+
     /// The steps of `timeline`, which starts `skipped` steps after the window.
     ///
     /// # Errors
@@ -40,48 +44,19 @@ pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
     fn summary(&self, horizon: usize) -> Summary;
 }
 
-/// After [`observe`](Fitted::observe), it forecasts as a new fit to all that it has seen would.
+/// After [`observe`](Fitted::observe), it forecasts as a new fit to all that it has seen would. Only in a
+/// service does it [follow](Method::follow) an earlier fit for a while.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct Windowed<M> {
     window: Window,
-    /// `None` for a constant window.
-    learnt: OnceLock<Result<Option<Arc<M>>>>,
+    learnt: Learnt<M>,
+    /// From the window without its [fresh](Window::fresh) steps.
+    earlier: Arc<Learnt<M>>,
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Window {
-    /// Starts and ends with a value.
-    pub series: Series,
-    /// Missing steps since then.
-    pub unseen: usize,
-    pub missing: usize,
-    pub horizon: usize,
-}
-
-impl Window {
-    /// The latest part of `series`, which has a value.
-    fn of(series: &Series, missing: usize, horizon: usize) -> Self {
-        let end = series.present_range().end;
-        let longest = series.seasons().into_iter().fold(horizon, usize::max);
-        let len = longest.saturating_mul(3).clamp(SHORTEST_WINDOW, LONGEST_WINDOW);
-        let latest = series.slice(end.saturating_sub(len)..end);
-        let latest = latest.slice(latest.present_range()).with_only_channels(|_| false);
-        // A copy, as a slice would keep the whole history in memory.
-        let copy = latest.map_columns(|_, values| values.to_vec());
-        Self { series: copy, unseen: series.len() - end, missing, horizon }
-    }
-
-    fn is_consistent(&self) -> bool {
-        let Self { series, unseen, .. } = self;
-        (1..=LONGEST_WINDOW).contains(&series.len())
-            && series.present_range() == (0..series.len())
-            && series.channels().count() == 0
-            && series.check().is_ok()
-            && *unseen <= MAX_POINTS
-            && series.timeline().check(series.len() + unseen).is_ok()
-    }
-}
+/// `None` for a constant window.
+type Learnt<M> = OnceLock<Result<Option<Arc<M>>>>;
 
 impl<M: Method> Windowed<M> {
     /// Checks `series`, and learns from its latest part.
@@ -91,7 +66,7 @@ impl<M: Method> Windowed<M> {
     pub fn fit(series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
         context.check()?;
         History::new(series)?;
-        let fitted = Self::new(Window::of(series, series.missing(), context.horizon()));
+        let fitted = Self::new(Window::of(series, context.horizon(), context.is_following()));
         fitted.learnt()?;
         Ok(Box::new(fitted))
     }
@@ -106,20 +81,29 @@ impl<M: Method> Windowed<M> {
     }
 
     fn new(window: Window) -> Self {
-        Self { window, learnt: OnceLock::new() }
+        Self { window, learnt: OnceLock::new(), earlier: Arc::default() }
     }
 
     fn learnt(&self) -> Result<Option<Arc<M>>> {
-        let Window { series, horizon, .. } = &self.window;
-        let learn = || {
+        let horizon = self.window.horizon;
+        let learn = |series: &Series| {
             let (low, high) = stats::extent(series.values());
-            (low < high).then(|| M::learn(series, *horizon).map(Arc::new)).transpose()
+            (low < high).then(|| M::learn(series, horizon).map(Arc::new)).transpose()
         };
-        self.learnt.get_or_init(learn).clone()
+        let whole = || {
+            let (series, fresh) = (self.window.whole(), self.window.fresh);
+            let earlier = self.earlier.get_or_init(|| learn(&series.slice(..series.len() - fresh)));
+            match earlier.clone()? {
+                earlier if fresh == 0 => Ok(earlier),
+                Some(earlier) => Ok(Some(Arc::new(earlier.follow(&series, horizon)?))),
+                None => learn(&series),
+            }
+        };
+        self.learnt.get_or_init(whole).clone()
     }
 
     fn constant(&self, request: &Request) -> Result<Forecast> {
-        let (level, horizon) = (self.window.series.values()[0], request.horizon());
+        let (level, horizon) = (self.window.whole().values()[0], request.horizon());
         let mut forecast = Forecast::new(self.timeline(), vec![level; horizon])?;
         for &quantile in request.levels() {
             forecast = forecast.with_quantile(quantile, vec![level; horizon])?;
@@ -130,7 +114,11 @@ impl<M: Method> Windowed<M> {
 
 impl<M> Clone for Windowed<M> {
     fn clone(&self) -> Self {
-        Self { window: self.window.clone(), learnt: self.learnt.clone() }
+        Self {
+            window: self.window.clone(),
+            learnt: self.learnt.clone(),
+            earlier: self.earlier.clone(),
+        }
     }
 }
 
@@ -147,16 +135,12 @@ impl<M: Method> Fitted for Windowed<M> {
 
     fn observe(&mut self, new: &Series) -> Result<()> {
         let new = new.continuing(self.timeline())?;
-        let Window { series, unseen, missing, horizon } = &self.window;
-        let (steps, missing) = (unseen + new.len(), missing.saturating_add(new.missing()));
-        at_most("the number of steps since the last value", steps, MAX_POINTS)?;
-        if new.present_range().is_empty() {
-            self.window.unseen = steps;
-            self.window.missing = missing;
-        } else {
-            let all = series
-                .followed_by(&new.after_gap(*unseen, series.timeline().skip(series.len())))?;
-            *self = Self::new(Window::of(&all, missing, *horizon));
+        self.window.extend(&new)?;
+        if !new.present_range().is_empty() {
+            self.learnt = OnceLock::new();
+            if self.window.fresh == 0 {
+                self.earlier = Arc::default();
+            }
         }
         Ok(())
     }
@@ -166,11 +150,11 @@ impl<M: Method> Fitted for Windowed<M> {
     }
 
     fn timeline(&self) -> Timeline {
-        self.window.series.timeline().skip(self.window.series.len() + self.window.unseen)
+        self.window.timeline()
     }
 
     fn summary(&self) -> Summary {
-        let Window { series, missing, horizon, .. } = &self.window;
+        let (Window { missing, horizon, .. }, series) = (&self.window, &self.window.whole());
         let summary = match self.learnt() {
             Ok(Some(method)) => method.summary(*horizon),
             Ok(None) => Summary { is_fallback: true, ..Summary::new("constant") }

@@ -15,6 +15,7 @@ const MIGRATIONS: &[(&str, u32, Migration)] = &[
     ("calibrated", 1, calibrated_1),
     ("member", 1, member_1),
     ("neural", 1, neural_1),
+    ("online", 1, online_1),
     ("rate", 1, rate_1),
     ("robust", 1, robust_1),
     ("svr", 1, svr_1),
@@ -109,8 +110,11 @@ fn robust_1(mut record: Value) -> Option<Value> {
         "name" => "", "unit" => "", "timeline" => timeline, "values" => values, "channels" => [], "seasons" => seasons, "notes" => notes
     });
     let series = series.ok()?;
-    cbor!({ "series" => series, "unseen" => unseen, "missing" => missing, "horizon" => horizon })
-        .ok()
+    cbor!({
+        "series" => series, "unseen" => unseen, "missing" => missing, "horizon" => horizon,
+        "added" => [], "is_following" => false, "fresh" => 0
+    })
+    .ok()
 }
 
 /// Takes a field out of a map.
@@ -125,6 +129,33 @@ fn member_1(record: Value) -> Option<Value> {
     let [name, mut tail] = record.into_array().ok()?.try_into().ok()?;
     let reading = take(&mut tail, "counter_reading")?;
     cbor!({ "name" => name, "tail" => tail, "counter_reading" => reading }).ok()
+}
+
+/// The history, the policy and the adaptation stand apart. The one pair of widths serves every lead.
+fn online_1(mut record: Value) -> Option<Value> {
+    let mut watch = take(&mut record, "watch")?;
+    let mut old = |name: &str| take(&mut record, name).or_else(|| take(&mut watch, name));
+    let aside = Vec::from_iter(Some(old("doubted")?).filter(|doubted| !doubted.is_null()));
+    let period = old("cycle")?;
+    let history = cbor!({
+        "blank" => old("blank"), "values" => old("values"), "open" => old("open"), "jump" => null,
+        "aside" => aside, "combine" => "Last", "counts" => {}
+    });
+    let policy = cbor!({
+        "period" => period, "keep" => old("keep"), "refit_every" => old("refit_every"), "pace" => 1.0,
+        "fitted_on" => 0, "since_fit" => old("since_fit"), "band" => old("expected"), "run" => old("run")
+    });
+    let [history, policy] = [history.ok()?, policy.ok()?];
+    cbor!({
+        "history" => history, "policy" => policy, "outages" => { "low" => 0.0, "longest" => period },
+        "monitor" => null, "assessed" => null, "assessment" => null,
+        "refits_in_push" => true, "refits" => old("refits"),
+        "failure" => old("failure"), 
+        "adaptation" => {
+            "leads" => [{ "factors" => old("widths"), "waiting" => [] }], "tail" => { "factor" => 1.0, "waiting" => [] }
+        }
+    })
+    .ok()
 }
 
 /// A network also keeps the held-out errors of its other targets. Version 1 measured none.

@@ -94,7 +94,7 @@ impl Courses {
         let past = &values[..cutoff];
         courses.add_lines(past, values.len());
         courses.add_ranges(past, periods.main);
-        courses.add_cycles(past, shapes, periods.main);
+        courses.add_cycles(values, shapes, periods.main);
         debug_assert_eq!(courses.all.len(), COUNT);
         courses
     }
@@ -157,8 +157,8 @@ impl Courses {
         );
     }
 
-    fn add_cycles(&mut self, past: &[f64], shapes: &Shapes, main: usize) {
-        let end = past.len();
+    fn add_cycles(&mut self, values: &[f64], shapes: &Shapes, main: usize) {
+        let (past, end) = (&values[..self.cutoff], self.cutoff);
         let (short, day) = ((main / 12).max(3), main.max(5));
         // Over all of the history, a short lag is not misled by one clean-up, and a long one not by noise.
         let whole_cycles = |share: usize| (end / share / main).max(1) * main;
@@ -169,7 +169,7 @@ impl Courses {
             let (cycle, source, count) =
                 SHAPES.get(slot).copied().unwrap_or((Cycle::Long, Source::Values, 1));
             let shape = |at: usize| match shapes.tables.get(slot) {
-                Some(table) => table.at(at),
+                Some(table) => shapes.at(table, at, values),
                 None => {
                     shapes.same_day_of_month(past, at, at).unwrap_or(past[at.saturating_sub(1)])
                 }
@@ -266,7 +266,10 @@ impl Courses {
             // No more than sevenfold.
             COMPOUND => (self.growth * (lead + 1) as f64).min(2.0).exp(),
             FLAT => 0.0,
-            _ => shapes.tables[slot].ahead(self.cutoff, lead),
+            _ => {
+                let table = &shapes.tables[slot];
+                shapes.at(table, table.position_ahead(self.cutoff, lead), values)
+            }
         }
     }
 
@@ -290,13 +293,15 @@ impl Courses {
     pub fn extremes(&self, lead: usize, sign: f64, values: &[f64], shapes: &Shapes) -> Each<f64> {
         let peaks: [f64; SLOTS] = std::array::from_fn(|slot| {
             let period = self.periods[slot];
-            let coming = match shapes.tables.get(slot) {
-                Some(table) => table.after_the_history(),
-                None if slot == MONTH => &values[self.cutoff.saturating_sub(period)..],
-                None => &[],
+            let (low, high) = match shapes.tables.get(slot) {
+                Some(table) => shapes.extent_ahead(table, lead, values),
+                None if slot == MONTH => {
+                    let last_month = &values[self.cutoff.saturating_sub(period)..];
+                    stats::extent(&last_month[..lead.min(last_month.len())])
+                }
+                None => (f64::NAN, f64::NAN),
             };
             let ends = [1, lead].map(|lead| self.shape_ahead(slot, lead, values, shapes));
-            let (low, high) = stats::extent(&coming[..lead.min(coming.len())]);
             [low, high].into_iter().chain(ends).map(|value| sign * value).fold(f64::MIN, f64::max)
         });
         let mut extremes = [0.0; COUNT];

@@ -10,6 +10,10 @@ pub(super) fn filled(values: &[f64], period: usize) -> Vec<f64> {
             continue;
         }
         let len = after - before;
+        if len == 1 {
+            before = after;
+            continue;
+        }
         let has_shape = period > 1 && before >= period && 8 * len > period && len > 2;
         // The same phase, in the last cycle before the gap.
         let shape = |filled: &[f64], at: usize| {

@@ -42,6 +42,24 @@ impl Candidates {
         Self::with_past(series).without_past()
     }
 
+    /// Of the same series after it has grown, for about `horizon` steps. The periods and the errors stay.
+    #[must_use]
+    pub fn following(&self, series: &Series, horizon: usize) -> Self {
+        let values = gaps::filled(series.values(), Periods::stated_main(series).unwrap_or(1));
+        let (periods, errors) = (self.periods.clone(), self.errors.clone());
+        let shapes = self.shapes.following(&values, horizon);
+        let courses = Courses::at(values.len(), &values, &shapes, &periods);
+        // One new value is enough to show that it errs.
+        let known = self.values.len();
+        let is_still_exact = |&exact: &usize| {
+            let misses =
+                (known..values.len()).map(|at| self.at(at + 1 - known)[exact] - values[at]);
+            misses.into_iter().all(|miss| miss.abs() < 1e-6 * errors.unit)
+        };
+        let errors = Errors { exact: errors.exact.filter(is_still_exact), ..errors };
+        Self { values, periods, errors, shapes, courses }
+    }
+
     /// With what [`as_of`](Self::as_of) needs, which is some twenty times the history.
     pub(crate) fn with_past(series: &Series) -> Self {
         let stated = Periods::stated_main(series);
@@ -54,7 +72,7 @@ impl Candidates {
     }
 
     pub(crate) fn without_past(mut self) -> Self {
-        self.shapes.forget_past();
+        self.shapes.forget_past(self.values.len());
         self
     }
 

@@ -7,6 +7,8 @@ use super::{Periods, median};
 
 /// Positions whose medians are taken side by side.
 const CHUNK: usize = 128;
+/// No shape looks further back.
+const MOST_CYCLES: usize = 19;
 
 /// The cycle that a shape follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,16 +64,21 @@ pub(super) const SHAPES: [(Cycle, Source, usize); 21] = [
 pub(super) struct Shapes {
     pub tables: Vec<Table>,
     month_starts: Vec<i64>,
-    len: usize,
+    sums: RunningSums,
 }
 
+/// One shape. What it does not hold is worked out when it is asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Table {
-    /// From position `first` to one period past the history.
+    /// From position `first` to at most one period past the history.
     values: Vec<f64>,
     first: usize,
     pub period: usize,
     week: Option<Week>,
+    source: Source,
+    /// The cycles that it looks back, and the neighbours that a smoothed value takes in on each side.
+    count: usize,
+    radius: usize,
 }
 
 /// Which days of seven are rest days.
@@ -113,32 +120,6 @@ impl Week {
     }
 }
 
-impl Table {
-    /// The shape at a position in the history.
-    pub fn at(&self, position: usize) -> f64 {
-        self.values[position - self.first]
-    }
-
-    /// The shape of the period that follows the history.
-    pub fn after_the_history(&self) -> &[f64] {
-        &self.values[self.values.len() - self.period..]
-    }
-
-    /// The shape `lead` steps after `cutoff`, from the values before that.
-    pub fn ahead(&self, cutoff: usize, lead: usize) -> f64 {
-        let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };
-        // The first cycle stands for itself, which must not give the future away.
-        if cutoff + within < self.week.map_or(self.period, |week| week.day) {
-            return self.at(cutoff - 1);
-        }
-        let Some(week) = &self.week else { return self.at(cutoff + within) };
-        // The next position of that phase on a day of that kind needs nothing after the cutoff.
-        let (wanted, next) = (week.is_rest_at(cutoff + within), cutoff + within % week.day);
-        let mut days = (0..7).map(|days| next + days * week.day);
-        self.at(days.find(|&position| week.is_rest_at(position) == wanted).unwrap_or(next))
-    }
-}
-
 impl Shapes {
     pub fn new(values: &[f64], periods: &Periods) -> Self {
         let sums = RunningSums::of(values);
@@ -153,49 +134,68 @@ impl Shapes {
                 Cycle::Detected => periods.detected,
                 Cycle::Recurrence => periods.recurrence,
             };
-            let derived: Vec<f64> = match source {
-                Source::Smoothed => {
-                    let radius =
-                        (periods.main / 48).max(period / 120).clamp(1, 6 + periods.main / 48);
-                    (0..values.len())
-                        .map(|at| {
-                            sums.mean(
-                                at.saturating_sub(radius),
-                                (at + radius + 1).min(values.len()),
-                            )
-                        })
-                        .collect()
-                }
-                Source::Swings => (0..values.len())
-                    .map(|at| {
-                        values[at]
-                            - sums.mean(
-                                (at + 1).saturating_sub(period),
-                                (at + 1).max(period.min(values.len())),
-                            )
-                    })
-                    .collect(),
-                _ => Vec::new(),
+            let mut table = Table {
+                values: Vec::with_capacity(values.len() + period),
+                first: 0,
+                period,
+                week: week.filter(|_| cycle == Cycle::Workdays),
+                source,
+                count,
+                radius: (periods.main / 48).max(period / 120).clamp(1, 6 + periods.main / 48),
             };
-            let input = if derived.is_empty() { values } else { &derived };
-            let week = week.filter(|_| cycle == Cycle::Workdays);
-            let mut table =
-                Table { values: Vec::with_capacity(values.len() + period), first: 0, period, week };
-            table.fill(input, source, count);
+            if matches!(source, Source::Smoothed | Source::Swings) {
+                let inputs = (0..values.len()).map(|at| table.input(at, values, &sums));
+                table.fill(&Vec::from_iter(inputs));
+            } else {
+                table.fill(values);
+            }
             table
         };
         Self {
             tables: SHAPES.iter().map(table).collect(),
             month_starts: periods.month_starts.clone(),
-            len: values.len(),
+            sums,
         }
     }
 
-    /// Keeps only what forecasts from the end need.
-    pub fn forget_past(&mut self) {
+    /// The same shapes of `values` that have grown. Only so many steps `ahead` are worked out now.
+    pub fn following(&self, values: &[f64], ahead: usize) -> Self {
+        let sums = RunningSums::of(values);
+        let table = |table: &Table| {
+            let positions = values.len()..values.len() + ahead.min(table.period);
+            let coming = positions.map(|position| table.work_out(position, values, &sums));
+            Table { values: coming.collect(), first: values.len(), ..*table }
+        };
+        Self {
+            tables: self.tables.iter().map(table).collect(),
+            month_starts: self.month_starts.clone(),
+            sums,
+        }
+    }
+
+    /// Keeps only what follows a history of `len` steps.
+    pub fn forget_past(&mut self, len: usize) {
         for table in &mut self.tables {
-            table.values = table.values.split_off(self.len - table.first);
-            table.first = self.len;
+            table.values = table.values.split_off(len - table.first);
+            table.first = len;
+        }
+    }
+
+    /// A table's shape at a position in the history of `values`, or up to a period after it.
+    #[inline]
+    pub fn at(&self, table: &Table, position: usize, values: &[f64]) -> f64 {
+        match table.values.get(position.wrapping_sub(table.first)) {
+            Some(&value) => value,
+            None => table.work_out(position, values, &self.sums),
+        }
+    }
+
+    /// Its lowest and highest over so many steps after the history.
+    pub fn extent_ahead(&self, table: &Table, steps: usize, values: &[f64]) -> (f64, f64) {
+        let positions = values.len()..values.len() + steps.min(table.period);
+        match table.values.get(positions.start - table.first..positions.end - table.first) {
+            Some(coming) => stats::extent(coming),
+            None => stats::extent(&Vec::from_iter(positions.map(|at| self.at(table, at, values)))),
         }
     }
 
@@ -233,9 +233,69 @@ impl Shapes {
 }
 
 impl Table {
-    fn fill(&mut self, input: &[f64], source: Source, count: usize) {
-        let cycle = self.week.map_or(self.period, |week| week.day);
-        let offset = self.week.map_or(0, |week| week.offset);
+    /// The position whose shape is that `lead` steps after `cutoff`, from the values before that.
+    pub fn position_ahead(&self, cutoff: usize, lead: usize) -> usize {
+        let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };
+        // The first cycle stands for itself, which must not give the future away.
+        if cutoff + within < self.cycle() {
+            return cutoff - 1;
+        }
+        let Some(week) = &self.week else { return cutoff + within };
+        // The next position of that phase on a day of that kind needs nothing after the cutoff.
+        let (wanted, next) = (week.is_rest_at(cutoff + within), cutoff + within % week.day);
+        let mut days = (0..7).map(|days| next + days * week.day);
+        days.find(|&position| week.is_rest_at(position) == wanted).unwrap_or(next)
+    }
+
+    fn cycle(&self) -> usize {
+        self.week.map_or(self.period, |week| week.day)
+    }
+
+    /// What the shape is made of, at a position in the history.
+    fn input(&self, at: usize, values: &[f64], sums: &RunningSums) -> f64 {
+        let (len, period, radius) = (values.len(), self.period, self.radius);
+        match self.source {
+            Source::Smoothed => sums.mean(at.saturating_sub(radius), (at + radius + 1).min(len)),
+            Source::Swings => {
+                values[at]
+                    - sums.mean((at + 1).saturating_sub(period), (at + 1).max(period.min(len)))
+            }
+            _ => values[at],
+        }
+    }
+
+    /// How far back the inputs of `position` lie, among the first `len`; nearest first.
+    fn lags(&self, position: usize, len: usize) -> impl Iterator<Item = usize> {
+        let cycle = self.cycle();
+        let known = (1..=position / cycle)
+            .map(move |back| back * cycle)
+            .filter(move |lag| position - lag < len);
+        let is_rest = self.week.map(|week| week.is_rest_at(position));
+        let is_alike =
+            move |lag: &usize| self.week.map(|week| week.is_rest_at(position - lag)) == is_rest;
+        let mut alike = known.clone().filter(is_alike).take(self.count).peekable();
+        let stand_ins = usize::from(alike.peek().is_none());
+        alike.chain(known.take(stand_ins))
+    }
+
+    /// One position's shape.
+    fn work_out(&self, position: usize, values: &[f64], sums: &RunningSums) -> f64 {
+        let (mut inputs, mut count) = ([0.0; MOST_CYCLES], 0);
+        for (input, lag) in inputs.iter_mut().zip(self.lags(position, values.len())) {
+            *input = self.input(position - lag, values, sums);
+            count += 1;
+        }
+        match self.source {
+            _ if count == 0 => self.input(position.min(values.len() - 1), values, sums),
+            Source::Highest => stats::extent(&inputs[..count]).1,
+            Source::Lowest => stats::extent(&inputs[..count]).0,
+            _ => median(&mut inputs[..count]),
+        }
+    }
+
+    /// [`work_out`](Self::work_out) for all positions, many at a time.
+    fn fill(&mut self, input: &[f64]) {
+        let (cycle, offset) = (self.cycle(), self.week.map_or(0, |week| week.offset));
         let end = input.len() + self.period;
         let mut rows = Vec::new();
         let mut lags = Vec::new();
@@ -243,18 +303,9 @@ impl Table {
         self.values.extend((0..cycle.min(end)).map(|at| input[at.min(input.len() - 1)]));
         while self.values.len() < end {
             let start = self.values.len();
-            let is_alike = |lag: &usize| {
-                self.week.is_none_or(|week| week.is_rest_at(start) == week.is_rest_at(start - lag))
-            };
-            let known = || {
-                (1..=start / cycle).map(|back| back * cycle).filter(|lag| start - lag < input.len())
-            };
             lags.clear();
-            lags.extend(known().filter(is_alike).take(count));
-            let is_steady = lags.len() == count && self.week.is_none();
-            if lags.is_empty() {
-                lags.extend(known().take(1));
-            }
+            lags.extend(self.lags(start, input.len()));
+            let is_steady = lags.len() == self.count && self.week.is_none();
             let Some(&nearest) = lags.first() else {
                 self.values.push(input[input.len() - 1]);
                 continue;
@@ -268,7 +319,7 @@ impl Table {
             lags.iter().for_each(|lag| rows.extend_from_slice(&input[start - lag..][..len]));
             sort_columns(&mut rows, len);
             let row = |rank: usize| &rows[rank * len..][..len];
-            let (low, high) = match source {
+            let (low, high) = match self.source {
                 Source::Highest => (lags.len() - 1, lags.len() - 1),
                 Source::Lowest => (0, 0),
                 _ => ((lags.len() - 1) / 2, lags.len() / 2),
@@ -303,6 +354,7 @@ fn sort_columns(rows: &mut [f64], len: usize) {
 }
 
 /// Sums from the start, of the distances from the first value, which keeps their digits.
+#[derive(Clone, Debug)]
 struct RunningSums {
     origin: f64,
     sums: Vec<f64>,
@@ -310,11 +362,12 @@ struct RunningSums {
 
 impl RunningSums {
     fn of(values: &[f64]) -> Self {
-        let sums = values.iter().scan(0.0, |sum, value| {
-            *sum += value - values[0];
-            Some(*sum)
-        });
-        Self { origin: values[0], sums: [0.0].into_iter().chain(sums).collect() }
+        let (mut sums, mut sum) = (vec![0.0; values.len() + 1], 0.0);
+        for (into, value) in sums[1..].iter_mut().zip(values) {
+            sum += value - values[0];
+            *into = sum;
+        }
+        Self { origin: values[0], sums }
     }
 
     fn mean(&self, from: usize, to: usize) -> f64 {
@@ -325,6 +378,23 @@ impl RunningSums {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_single_position_is_worked_out_as_the_whole_table_is() {
+        let values =
+            Vec::from_iter((0..700).map(|at| f64::from(at * at % 31 + at % 24 + at / 24 % 7)));
+        let series = timeseries_core::Series::from(&values[..]).with_seasons([24, 168]);
+        let shapes = Shapes::new(&values, &Periods::of(&series, &values));
+        for table in &shapes.tables {
+            for (position, &value) in table.values.iter().enumerate() {
+                approx::assert_abs_diff_eq!(
+                    table.work_out(position, &values, &shapes.sums),
+                    value,
+                    epsilon = 1e-9
+                );
+            }
+        }
+    }
 
     #[test]
     fn columns_of_any_height_come_out_sorted() {

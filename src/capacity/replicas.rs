@@ -1,0 +1,180 @@
+//! From a forecast to a number of replicas.
+
+use std::collections::VecDeque;
+
+use super::Outlook;
+use crate::limits::{MAX_HORIZON, at_most};
+use crate::{Error, Result};
+
+/// The reactive rule leaves the count alone while the load is within this share of its target.
+const TOLERANCE: f64 = 0.1;
+/// The forecast is doing badly if the load passed its peak in so many of so many latest steps.
+const BAD_MISSES: u32 = 3;
+const JUDGED_STEPS: u32 = 10;
+
+/// Says at each step how many replicas to run.
+///
+/// There are enough for the likely peak to use the target share of them, and for a rare peak to fit. Both
+/// peaks are of the time until replicas that are started now have served a step. While the forecast is
+/// doing badly, or there is none, it also runs as many as a rule like that of Kubernetes' autoscaler.
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`utilisation`](Self::utilisation) | 0.8 |
+/// | [`confidence`](Self::confidence) | 0.95 |
+/// | [`start_up`](Self::start_up) | 1 step |
+/// | [`scale_down_after`](Self::scale_down_after) | 1 step |
+/// | [`limits`](Self::limits) | at least 1 |
+///
+/// ```
+/// use timeseries_forecast::{capacity::Replicas, prelude::*};
+///
+/// // 100 requests a second, and from step 48 of each 50 on, 900.
+/// let load: Series = (0..497).map(|step| if step % 50 < 48 { 100.0 } else { 900.0 }).collect();
+/// let fitted = SeasonalNaive::new().period(50).fit(&load, &Context::new(3))?;
+///
+/// let mut replicas = Replicas::each_serving(250.0).start_up(2).limits(2, 20);
+/// let outlook = Outlook::of(&*fitted, replicas.horizon())?;
+/// assert_eq!(replicas.count(Some(&outlook), 100.0)?, 5);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+#[doc(alias = "autoscaler", alias = "hpa")]
+pub struct Replicas {
+    pub(super) capacity: f64,
+    utilisation: f64,
+    confidence: f64,
+    pub(super) start_up: usize,
+    scale_down_after: usize,
+    limits: [usize; 2],
+    /// What the latest steps wanted, oldest first.
+    wanted: VecDeque<usize>,
+    /// The rare peak of the last forecast.
+    promised: f64,
+    /// A bit for each latest step at which the load passed that.
+    misses: u32,
+}
+
+impl Replicas {
+    /// For replicas that can each serve this much load, in the series' unit.
+    pub fn each_serving(capacity: f64) -> Self {
+        Self {
+            capacity,
+            utilisation: 0.8,
+            confidence: 0.95,
+            start_up: 1,
+            scale_down_after: 1,
+            limits: [1, usize::MAX],
+            wanted: VecDeque::new(),
+            promised: f64::INFINITY,
+            misses: 0,
+        }
+    }
+
+    /// Sets the share of their capacity that the likely peak is to use, up to 1.
+    pub fn utilisation(self, target: f64) -> Self {
+        Self { utilisation: target, ..self }
+    }
+
+    /// Sets the chance with which the peak is to fit.
+    pub fn confidence(self, level: f64) -> Self {
+        Self { confidence: level, ..self }
+    }
+
+    /// Sets the whole steps that pass before a new replica serves.
+    pub fn start_up(self, steps: usize) -> Self {
+        Self { start_up: steps, ..self }
+    }
+
+    /// Sets for how many steps a replica is kept after it was last wanted.
+    pub fn scale_down_after(self, steps: usize) -> Self {
+        Self { scale_down_after: steps, ..self }
+    }
+
+    /// Sets the fewest replicas, and the most.
+    pub fn limits(self, fewest: usize, most: usize) -> Self {
+        Self { limits: [fewest, most], ..self }
+    }
+
+    /// The steps that an outlook must cover.
+    pub fn horizon(&self) -> usize {
+        self.start_up.saturating_add(1)
+    }
+
+    /// Whether the reactive rule is in force, as the load has passed the forecast peak in three of the last
+    /// ten steps.
+    pub fn is_falling_back(&self) -> bool {
+        self.misses.count_ones() >= BAD_MISSES
+    }
+
+    /// The replicas to run from now on. Call it once a step, with the latest `load`, which may be NaN, and
+    /// the outlook after it if there is one.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] for a setting that is out of range, or an outlook shorter than the
+    /// [`horizon`](Self::horizon).
+    pub fn count(&mut self, outlook: Option<&Outlook>, load: f64) -> Result<usize> {
+        self.check()?;
+        let peaks = outlook.map(|outlook| self.peaks(outlook)).transpose()?;
+        self.misses = (self.misses << 1 | u32::from(load > self.promised)) % (1 << JUDGED_STEPS);
+        self.promised = peaks.map_or(f64::INFINITY, |[_, rare]| rare);
+        let wanted = match peaks {
+            Some([likely, rare]) => {
+                let forecast = self.enough_for((likely / self.utilisation).max(rare));
+                forecast.max(if self.is_falling_back() { self.reactive(load) } else { 0 })
+            }
+            None => self.reactive(load),
+        };
+        self.wanted.push_back(wanted.clamp(self.limits[0], self.limits[1]));
+        self.wanted.drain(..(self.wanted.len() - 1).saturating_sub(self.scale_down_after));
+        Ok(self.running())
+    }
+
+    fn running(&self) -> usize {
+        self.wanted.iter().copied().max().unwrap_or(0)
+    }
+
+    fn peaks(&self, outlook: &Outlook) -> Result<[f64; 2]> {
+        if outlook.horizon() < self.horizon() {
+            let reason = format!("it must cover {} steps, for the start-up", self.horizon());
+            return Err(Error::parameter("outlook", reason));
+        }
+        let window = outlook.window(..self.horizon());
+        Ok([window.peak(0.5)?, window.peak(self.confidence)?])
+    }
+
+    fn reactive(&self, load: f64) -> usize {
+        let target = self.running() as f64 * self.capacity * self.utilisation;
+        if load.is_nan() || (load / target - 1.0).abs() <= TOLERANCE {
+            return self.running();
+        }
+        self.enough_for(load / self.utilisation)
+    }
+
+    fn enough_for(&self, load: f64) -> usize {
+        (load / self.capacity).ceil() as usize
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        at_most("the start-up time", self.start_up, MAX_HORIZON - 1)?;
+        let faults = [
+            (self.capacity > 0.0 && self.capacity.is_finite(), "capacity", "it must be positive"),
+            (
+                self.utilisation > 0.0 && self.utilisation <= 1.0,
+                "utilisation",
+                "it must be over 0 and at most 1 (write 0.7 for 70%)",
+            ),
+            (
+                self.confidence > 0.0 && self.confidence < 1.0,
+                "confidence",
+                "it must be between 0 and 1 (write 0.95 for 95%)",
+            ),
+            (self.limits[0] <= self.limits[1], "limits", "the fewest is more than the most"),
+        ];
+        match faults.into_iter().find(|(is_sound, ..)| !is_sound) {
+            Some((_, name, reason)) => Err(Error::parameter(name, reason)),
+            None => Ok(()),
+        }
+    }
+}

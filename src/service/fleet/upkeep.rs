@@ -1,0 +1,63 @@
+//! Refitting a resumed model when the update [policy](crate::service::policy) says so.
+
+use serde::{Deserialize, Serialize};
+
+use crate::persist::Saved;
+use crate::service::policy::{Policy, band_of};
+use crate::{Bounded, Context, Fitted, Forecaster, Recipe, Request, Series};
+
+/// The kinds that learn nothing once and for all, and so never need a refit.
+const ALWAYS_CURRENT: [&str; 5] = ["auto", "robust", "bounded", "pipeline", "wall-clock"];
+
+/// What a member needs for its refits, beside its history.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Upkeep {
+    pub policy: Policy,
+    /// Without one, the forecaster of the fleet that resumes it refits it.
+    pub recipe: Option<Recipe>,
+}
+
+pub(super) fn is_always_current(model: &Saved) -> bool {
+    ALWAYS_CURRENT.contains(&model.kind()) && model.children().iter().all(is_always_current)
+}
+
+impl Upkeep {
+    /// Judges `new` by the forecast of `fitted`, which has not seen it.
+    pub fn see(&mut self, fitted: &dyn Fitted, new: &Series) {
+        let steps = new.len().min(self.policy.band_request().horizon());
+        let request = Request::new(steps).with_quantiles([0.1, 0.9]).revealing(new);
+        self.policy.expect(band_of(fitted, &request).unwrap_or_default());
+        self.policy.see(new.values());
+        self.policy.expect(Vec::new());
+    }
+
+    /// Refits the model that stands at the end of `history`, if that is due. Returns what it did.
+    pub fn refit_if_due(
+        &mut self,
+        fitted: &mut Box<dyn Fitted>,
+        history: &Series,
+        forecaster: &dyn Forecaster,
+        context: &Context,
+    ) -> Option<String> {
+        if self.policy.urgency(true) < 1.0 {
+            return None;
+        }
+        let reason = if self.policy.has_drifted() { "had drifted" } else { "was due" };
+        self.policy.restart(history.len());
+        let refitted = match &self.recipe {
+            Some(recipe) => {
+                let (min, max) = fitted.summary().bounds.into_inner();
+                Bounded::new(recipe).min(min).max(max).refit(&**fitted, history, context)
+            }
+            None => forecaster.refit(&**fitted, history, context),
+        };
+        Some(match refitted {
+            Ok(refitted) => {
+                *fitted = refitted;
+                format!("it {reason}, and was refitted to the last {} steps", history.len())
+            }
+            Err(error) => format!("it {reason}, but the refit failed: {error}"),
+        })
+    }
+}

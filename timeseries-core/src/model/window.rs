@@ -1,0 +1,120 @@
+//! The latest steps of a series: all the state of a [`Windowed`](super::Windowed) model.
+
+use crate::limits::{MAX_POINTS, at_most};
+use crate::{Result, Series, Timeline};
+
+/// The window holds three of the longest season and three horizons, within these numbers of steps.
+const SHORTEST: usize = 2500;
+const LONGEST: usize = 500_000;
+/// New steps wait beside it until there are so many, so that taking in one copies little.
+const MOST_ADDED: usize = 256;
+/// An earlier fit is followed for this share of a cycle, unless that is too few steps to be worth it.
+const FOLLOWED_SHARE: usize = 8;
+const FEWEST_FOLLOWED: usize = 12;
+
+#[derive(Clone, Debug)]
+pub(super) struct Window {
+    /// Starts and ends with a value.
+    pub series: Series,
+    /// The steps after it, up to the last value.
+    pub added: Vec<f64>,
+    /// Missing steps since then.
+    pub unseen: usize,
+    pub missing: usize,
+    pub horizon: usize,
+    pub is_following: bool,
+    /// While it is following: how many of the last steps came after the fit that it follows.
+    pub fresh: usize,
+}
+
+impl Window {
+    /// The latest part of `series`, which has a value.
+    pub fn of(series: &Series, horizon: usize, is_following: bool) -> Self {
+        let end = series.present_range().end;
+        Self {
+            series: latest(&series.slice(..end), horizon).map_columns(|_, values| values.to_vec()),
+            added: Vec::new(),
+            unseen: series.len() - end,
+            missing: series.missing(),
+            horizon,
+            is_following,
+            fresh: 0,
+        }
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        let Self { series, added, unseen, fresh, .. } = self;
+        let has_value_at = |age: usize| {
+            let mut values = series.values().iter().chain(added).rev();
+            values.nth(age).is_some_and(|value| !value.is_nan())
+        };
+        (1..=2 * LONGEST).contains(&series.len())
+            && series.present_range() == (0..series.len())
+            && series.channels().count() == 0
+            && series.check().is_ok()
+            && Series::from(&added[..]).check().is_ok()
+            && has_value_at(0)
+            && has_value_at(*fresh)
+            && *unseen <= MAX_POINTS
+            && series.timeline().check(series.len() + added.len() + unseen).is_ok()
+    }
+
+    /// The times of the coming steps.
+    pub fn timeline(&self) -> Timeline {
+        self.series.timeline().skip(self.series.len() + self.added.len() + self.unseen)
+    }
+
+    /// Up to the last value. While there are fresh steps, its start stays where it was before them.
+    pub fn whole(&self) -> Series {
+        let joined = if self.added.is_empty() {
+            self.series.clone()
+        } else {
+            self.series.clone().map_columns(|_, values| [values, &self.added].concat())
+        };
+        let start = joined.len()
+            - self.fresh
+            - latest(&joined.slice(..joined.len() - self.fresh), self.horizon).len();
+        joined.slice(start..)
+    }
+
+    /// `new` is on the [`timeline`](Self::timeline).
+    pub fn extend(&mut self, new: &Series) -> Result<()> {
+        let steps = self.unseen + new.len();
+        at_most("the number of steps since the last value", steps, MAX_POINTS)?;
+        self.missing = self.missing.saturating_add(new.missing());
+        let end = new.present_range().end;
+        if end == 0 {
+            self.unseen = steps;
+            return Ok(());
+        }
+        let (later, most) = (self.unseen + end, self.most_fresh());
+        // By the steps before these, so that a copy which looks a few steps further shares the fit.
+        self.fresh = if self.fresh.max(later) > most { 0 } else { self.fresh + later };
+        self.added.resize(self.added.len() + self.unseen, f64::NAN);
+        self.added.extend(&new.values()[..end]);
+        self.unseen = new.len() - end;
+        if self.added.len() > MOST_ADDED.max(self.series.len() / 8) {
+            // A copy, as a slice would keep what was dropped in memory.
+            self.series = self.whole().map_columns(|_, values| values.to_vec());
+            self.added = Vec::new();
+        }
+        Ok(())
+    }
+
+    fn most_fresh(&self) -> usize {
+        if !self.is_following {
+            return 0;
+        }
+        let cycle = self.series.seasons().first().copied().unwrap_or(0);
+        let steps = cycle.min(self.series.len() / 2) / FOLLOWED_SHARE;
+        if steps < FEWEST_FOLLOWED { 0 } else { steps }
+    }
+}
+
+/// `series` ends with a value.
+fn latest(series: &Series, horizon: usize) -> Series {
+    let longest = series.seasons().into_iter().fold(horizon, usize::max);
+    let len = longest.saturating_mul(3).clamp(SHORTEST, LONGEST);
+    let latest = series.slice(series.len().saturating_sub(len)..);
+    latest.slice(latest.present_range()).with_only_channels(|_| false)
+}
