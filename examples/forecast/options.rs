@@ -83,6 +83,7 @@ pub struct Options {
         requires = "anomalies",
         help_heading = "Alerts"
     )]
+    #[arg(value_parser = |text: &str| text.parse().ok().filter(|x: &f64| *x >= 0.0).ok_or("give a bare number, 0 or more"))]
     min_deviation: f64,
 
     /// Alert after so many unusual steps in a row
@@ -93,7 +94,8 @@ pub struct Options {
         requires = "anomalies",
         help_heading = "Alerts"
     )]
-    persistence: usize,
+    #[arg(value_parser = value_parser!(u16).range(1..))]
+    persistence: u16,
 
     /// Forecast only this value column; may be repeated
     #[arg(long, value_name = "NAME", help_heading = "Input")]
@@ -286,7 +288,8 @@ impl Options {
 
     pub fn alerts(&self) -> Option<Alerts> {
         self.anomalies.as_ref()?;
-        let rules = Alerts::new().min_deviation(self.min_deviation).persistence(self.persistence);
+        let rules =
+            Alerts::new().min_deviation(self.min_deviation).persistence(self.persistence.into());
         Some(match self.alert_only {
             Some(Way::Up) => rules.only(Direction::Up),
             Some(Way::Down) => rules.only(Direction::Down),

@@ -12,7 +12,7 @@ const ERROR_RATE: f64 = 0.002;
 
 #[derive(Clone, Debug)]
 pub(super) struct Baseline {
-    pub period: Option<usize>,
+    pub period: usize,
     /// The latest cycles, with what incidents held missing.
     pub past: VecDeque<f64>,
     /// Of the values, and of their distances from the usual cycle; NaN until there is one.
@@ -33,13 +33,13 @@ pub(super) struct Expectation {
 }
 
 impl Baseline {
-    pub fn new(period: Option<usize>) -> Self {
+    pub fn new(period: usize) -> Self {
         Self { period, past: VecDeque::new(), levels: [f64::NAN; 2], errors: [0.0; 2] }
     }
 
     pub fn next(&self) -> Expectation {
         let (mut same_phase, mut count) = ([0.0; CYCLES], 0);
-        let earlier = |cycles: usize| self.past.len().checked_sub(cycles * self.period?);
+        let earlier = |cycles: usize| self.past.len().checked_sub(cycles * self.period);
         for value in (1..=CYCLES).map_while(earlier).map(|position| self.past[position]) {
             same_phase[count] = value;
             count += usize::from(!value.is_nan());
@@ -68,9 +68,18 @@ impl Baseline {
             }
         }
         self.past.push_back(value);
-        if self.past.len() > CYCLES * self.period.unwrap_or(0) {
+        if self.past.len() > CYCLES * self.period {
             self.past.pop_front();
         }
+    }
+
+    /// Puts the latest steps in the cycles after all. Medians stand that, and levels would not.
+    pub fn fill_in(&mut self, values: &[f64]) {
+        self.past
+            .iter_mut()
+            .rev()
+            .zip(values.iter().rev())
+            .for_each(|(kept, &value)| *kept = value);
     }
 
     /// Learns the latest steps after all, which it was told were missing.

@@ -4,6 +4,8 @@
 const BLOCK: usize = 24;
 /// The limit follows the geometric mean of the three farthest records, so one incident does not hide the next.
 const COUNTED: usize = 3;
+/// The farthest counts as at most so many times the second, so a glitch does not blind it.
+const MOST_OUTSTANDING: f64 = 10.0;
 /// The others take their place when they expire.
 const KEPT: usize = 12;
 /// The centre is the mean of about so many steps.
@@ -42,7 +44,7 @@ impl Gauge {
         Self { window, centre: 0.0, count: 0, sides: Default::default() }
     }
 
-    fn block(&self) -> usize {
+    pub fn block(&self) -> usize {
         BLOCK.max(self.window)
     }
 
@@ -54,20 +56,12 @@ impl Gauge {
         // A cycle's peak sets only one record.
         match (&records[..], self.count / period) {
             ([] | [_], _) | (_, 0) => None,
-            // Records that follow one another are a trend, which will go on.
-            ([first, second, ..], _) if self.is_rising(records) => {
-                Some(distance(first) + 2.0 * (first.value - second.value))
-            }
             ([first, ..], ..COUNTED) | ([first, _], _) => Some(distance(first)),
-            _ => Some(records[..COUNTED].iter().map(|record| distance(record).cbrt()).product()),
+            ([first, second, third, ..], _) => {
+                let first = distance(first).min(MOST_OUTSTANDING * distance(second));
+                Some(first.cbrt() * distance(second).cbrt() * distance(third).cbrt())
+            }
         }
-    }
-
-    fn is_rising(&self, records: &[Record]) -> bool {
-        let is_latest = |(age, record): (usize, &Record)| {
-            self.count.saturating_sub(record.count) / self.block() == age
-        };
-        records.iter().take(COUNTED + 1).enumerate().all(is_latest)
     }
 
     /// From the second farthest record below to that above.

@@ -22,6 +22,7 @@
 
 mod baseline;
 mod gauge;
+mod incident;
 mod monitor;
 mod records;
 

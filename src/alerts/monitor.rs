@@ -1,9 +1,11 @@
-//! Scoring each step, and following an incident from its alert to its end.
+//! Scoring each step, and learning from it unless it belongs to an incident.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::baseline::{Baseline, CYCLES};
 use super::gauge::{Gauge, SIGNS};
+use super::incident::Incident;
 use super::{Alerts, Assessment, Direction, Phase};
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS};
 use crate::stats;
@@ -28,7 +30,7 @@ const GAUGES: [(usize, usize); 10] = [
     (RESIDUAL, 96),
 ];
 const LONGEST_WINDOW: usize = 96;
-type Measures = [f64; GAUGES.len()];
+pub(super) type Measures = [f64; GAUGES.len()];
 
 /// A gauge's limit is its reach, plus this share of that, plus this share of the series' range.
 const MARGIN: f64 = 0.12;
@@ -38,6 +40,8 @@ const MEMORY: (usize, usize) = (28, 1000);
 /// A value under this share of what was expected is dark, and so many dark steps are an outage.
 const DARK: f64 = 0.1;
 const OUTAGE_STEPS: usize = 3;
+/// A fall that is dark within so many steps was an outage from its start.
+const FALLING_STEPS: usize = 12;
 /// A surprise is the distance from the mean of so many steps before.
 const SURPRISE_STEPS: usize = 16;
 /// Without a season, this many steps stand in for a cycle.
@@ -53,26 +57,11 @@ pub(crate) struct Monitor {
     pub(super) incident: Option<Incident>,
 }
 
-/// Steps from the first unusual one. It is open once they have persisted.
-#[derive(Clone, Debug)]
-pub(super) struct Incident {
-    pub direction: Direction,
-    pub is_open: bool,
-    /// The shortest window that has been unusual. It is the first to show the end.
-    pub window: usize,
-    /// How many steps were unusual; how many were dark; and how many in a row have been usual.
-    pub unusual: usize,
-    pub dark: usize,
-    pub calm: usize,
-    pub values: Vec<f64>,
-    pub measures: Vec<Measures>,
-}
-
 impl Monitor {
     pub(super) fn new(rules: Alerts, period: Option<usize>) -> Self {
         Self {
             rules,
-            baseline: Baseline::new(period),
+            baseline: Baseline::new(period.unwrap_or(NOMINAL_PERIOD)),
             recent: VecDeque::new(),
             gauges: GAUGES.iter().map(|&(_, window)| Gauge::new(window)).collect(),
             incident: None,
@@ -85,11 +74,20 @@ impl Monitor {
 
     pub fn is_consistent(&self) -> bool {
         self.gauges.iter().map(|gauge| gauge.window).eq(GAUGES.map(|(_, window)| window))
-            && self.baseline.period.is_none_or(|period| (1..=MAX_POINTS).contains(&period))
+            && (1..=MAX_POINTS).contains(&self.period())
     }
 
     fn period(&self) -> usize {
-        self.baseline.period.unwrap_or(NOMINAL_PERIOD)
+        self.baseline.period
+    }
+
+    /// Takes in a `range` of `values`, and gives each step with its position. Of a very long one, only the
+    /// end can matter.
+    pub fn check_all(&mut self, values: &[f64], range: Range<usize>) -> Vec<(usize, Assessment)> {
+        let start = range
+            .start
+            .max(range.end.saturating_sub((CYCLES + 1) * self.period().max(NOMINAL_PERIOD)));
+        (start..range.end).map(|position| (position, self.check(values[position]))).collect()
     }
 
     /// Takes in the next step's value, which may be missing.
@@ -109,8 +107,8 @@ impl Monitor {
         let is_return = residual.abs() < 0.25 * surprise.abs();
         let measures = self.measure([value, residual, if is_return { 0.0 } else { surprise }]);
         let deviation = value - expected.value;
-        // The shortest window that is unusual.
-        let mut window = None;
+        // Below and above: the shortest window that is unusual.
+        let mut windows = [None; 2];
         for ((gauge, (signal, _)), measure) in self.gauges.iter().zip(GAUGES).zip(measures) {
             let (score, direction) = self.score(gauge, signal, measure);
             if score > assessment.score {
@@ -120,11 +118,28 @@ impl Monitor {
             let is_plain = self.rules.min_deviation == 0.0 && self.rules.persistence == 1;
             let least = self.rules.min_deviation.max(self.baseline.noise());
             let matters = is_plain || SIGNS[direction as usize] * deviation >= least;
-            window = window.or((score > 1.0 && matters).then_some(gauge.window));
+            let window = &mut windows[direction as usize];
+            *window = window.or((score > 1.0 && matters).then_some(gauge.window));
         }
 
-        if let (None, Some(window)) = (&self.incident, window) {
-            self.incident = Some(Incident::new(assessment.direction, window));
+        // An outage is news whatever else is going on.
+        let is_dark = (0.0..DARK * expected.value).contains(&value);
+        let goes_dark = |open: &mut Incident| {
+            open.dark == 0
+                && (open.direction == Direction::Up || open.values.len() > FALLING_STEPS)
+                && is_dark
+                && windows[Direction::Down as usize].is_some()
+        };
+        if let Some(ended) = self.incident.take_if(goes_dark) {
+            self.recover(&ended);
+        }
+        let directions = [assessment.direction, Direction::Down, Direction::Up].into_iter();
+        let unusual =
+            directions.filter_map(|direction| Some((direction, windows[direction as usize]?)));
+        if let (None, Some((direction, window))) =
+            (&self.incident, unusual.min_by_key(|&(_, window)| window))
+        {
+            self.incident = Some(Incident::new(direction, window));
         }
         let Some(mut incident) = self.incident.take() else {
             self.baseline.learn(value, expected);
@@ -133,7 +148,9 @@ impl Monitor {
         };
         self.baseline.learn(f64::NAN, expected);
         assessment.direction = incident.direction;
-        assessment.phase = incident.follow(value, expected.value, measures, window, self);
+        let window = windows[incident.direction as usize];
+        let rules = self.rules.accept_after(self.rules.accept_after.unwrap_or(self.period()));
+        assessment.phase = incident.follow(value, is_dark, measures, window, rules);
         match assessment.phase {
             Phase::Accepted => self.accept(&incident),
             Phase::Recovered => self.recover(&incident),
@@ -176,6 +193,11 @@ impl Monitor {
         // The last term keeps rounding from being an incident.
         let mut limit =
             (1.0 + MARGIN) * reach + RANGE_MARGIN * values.range() + 1e-9 * values.centre.abs();
+        // On a trend, the values run ahead of their records, much as they do of the usual cycle.
+        if signal == VALUE {
+            let blocks = (1.5 * gauge.block() as f64 / self.period() as f64).max(1.0);
+            limit += blocks * (SIGNS[direction as usize] * self.baseline.levels[1]).max(0.0);
+        }
         // On a trend, the usual cycle falls further behind with each one that joins it.
         if signal == RESIDUAL && gauge.count < CYCLES * self.period() {
             limit += gauge.centre.abs();
@@ -200,8 +222,10 @@ impl Monitor {
     /// An incident becomes one record, so a spike that keeps coming back stops being news. An outage
     /// never does.
     fn recover(&mut self, incident: &Incident) {
+        let calm = incident.values.len().saturating_sub(incident.calm);
+        self.baseline.accept(&incident.values[calm..]);
         if incident.dark < OUTAGE_STEPS {
-            self.baseline.accept(&incident.values);
+            self.baseline.fill_in(&incident.values);
             for (place, gauge) in self.gauges.iter_mut().enumerate() {
                 gauge.remember(&Vec::from_iter(incident.measures.iter().map(|all| all[place])));
             }
@@ -223,49 +247,6 @@ impl Monitor {
             for (place, gauge) in self.gauges.iter_mut().enumerate() {
                 gauge.remember(&Vec::from_iter(part.iter().map(|all| all[place])));
             }
-        }
-    }
-}
-
-impl Incident {
-    fn new(direction: Direction, window: usize) -> Self {
-        let (values, measures) = Default::default();
-        Self { direction, is_open: false, window, unusual: 0, dark: 0, calm: 0, values, measures }
-    }
-
-    /// `window` is the shortest that is unusual at this step.
-    fn follow(
-        &mut self,
-        value: f64,
-        expected: f64,
-        measures: Measures,
-        window: Option<usize>,
-        monitor: &Monitor,
-    ) -> Phase {
-        let rules = monitor.rules;
-        self.values.push(value);
-        if !value.is_nan() {
-            self.window = self.window.min(window.unwrap_or(usize::MAX));
-            // An outage is not over because the night has made it look usual.
-            let is_dark =
-                self.direction == Direction::Down && (0.0..DARK * expected).contains(&value);
-            self.dark += usize::from(is_dark);
-            let is_unusual = window == Some(self.window) || is_dark;
-            self.unusual += usize::from(is_unusual);
-            self.calm = if is_unusual { 0 } else { self.calm + 1 };
-            self.measures.push(measures);
-        }
-        if !self.is_open {
-            self.is_open = self.unusual >= rules.persistence && self.calm == 0;
-            if self.is_open { Phase::Opened } else { Phase::Normal }
-        } else if self.calm >= rules.recovery {
-            Phase::Recovered
-        } else if self.values.len() > rules.accept_after.unwrap_or(monitor.period())
-            && self.calm == 0
-        {
-            Phase::Accepted
-        } else {
-            Phase::Open
         }
     }
 }

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use super::baseline::Baseline;
 use super::gauge::{Gauge, Record, Side};
-use super::monitor::{Incident, Monitor};
+use super::incident::Incident;
+use super::monitor::Monitor;
 use super::{Alerts, Assessment, Direction, Phase};
 use crate::persist::record;
 
@@ -33,7 +34,7 @@ record! {
     }
 
     struct BaselineRecord for Baseline {
-        period: Option<usize>,
+        period: usize,
         past: VecDeque<f64>,
         levels: [f64; 2],
         errors: [f64; 2],

@@ -97,6 +97,11 @@ impl Replicas {
         Self { limits: [fewest, most], ..self }
     }
 
+    /// Says how many run now, as after a restart, so that they too are scaled down slowly.
+    pub fn starting_from(self, count: usize) -> Self {
+        Self { wanted: [count].into(), ..self }
+    }
+
     /// The steps that an outlook must cover.
     pub fn horizon(&self) -> usize {
         self.start_up.saturating_add(1)
@@ -108,7 +113,8 @@ impl Replicas {
         self.misses.count_ones() >= BAD_MISSES
     }
 
-    /// The replicas to run from now on. Call it once a step, with the latest `load`, which may be NaN, and
+    /// The replicas to run from now on. Call it once a step, with the latest `load`, which is missing unless it is finite,
+    /// and
     /// the outlook after it if there is one.
     ///
     /// # Errors
@@ -146,7 +152,7 @@ impl Replicas {
 
     fn reactive(&self, load: f64) -> usize {
         let target = self.running() as f64 * self.capacity * self.utilisation;
-        if load.is_nan() || (load / target - 1.0).abs() <= TOLERANCE {
+        if !load.is_finite() || (load / target - 1.0).abs() <= TOLERANCE {
             return self.running();
         }
         self.enough_for(load / self.utilisation)

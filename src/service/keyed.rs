@@ -141,7 +141,7 @@ impl<F: Forecaster> Service<F> {
     }
 
     /// Goes on from a checkpoint, with the recipe and the context of `settings`. Saved keys keep their
-    /// other settings.
+    /// other settings, and get its alerts if they had none.
     ///
     /// # Errors
     /// [`Error::SavedModel`] if it is not a service's checkpoint, and those of [`Online::restore`].
@@ -150,7 +150,8 @@ impl<F: Forecaster> Service<F> {
             saved.record_if(|keys: &ServiceRecord| keys.0.len() == saved.children().len())?;
         let mut service = Self::new(settings);
         for (key, state) in keys.iter().zip(saved.children()) {
-            service.add(key, service.settings.restored(state, registry)?);
+            let restored = service.settings.restored(state, registry)?;
+            service.add(key, service.settings.with_alerts_on(restored));
         }
         Ok(service)
     }

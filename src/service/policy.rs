@@ -26,6 +26,8 @@ pub(crate) struct Policy {
     /// The steps that the last fit saw, and those since.
     fitted_on: usize,
     since_fit: usize,
+    /// The steps that the last fit from scratch saw.
+    cold_fit_on: usize,
     /// The lower edge, the point and the upper edge of the steps to come, last first.
     band: Vec<[f64; 3]>,
     /// The far misses in a row; negative if below.
@@ -39,6 +41,7 @@ record! {
         refit_every: Option<usize>,
         pace: f64,
         fitted_on: usize,
+        cold_fit_on: usize,
         since_fit: usize,
         band: Vec<[f64; 3]>,
         run: i32,
@@ -58,6 +61,7 @@ impl Policy {
             refit_every: None,
             pace: 1.0,
             fitted_on: history.len(),
+            cold_fit_on: history.len(),
             since_fit: 0,
             band: Vec::new(),
             run: 0,
@@ -114,8 +118,21 @@ impl Policy {
         self.since_fit as f64 / interval
     }
 
+    /// Whether a fit to so many steps starts from the model in use. Not after drift, nor once the history has
+    /// doubled: a warm start keeps choices, such as a network's window, that no longer suit.
+    pub fn starts_warm(&self, len: usize) -> bool {
+        !self.has_drifted() && len / 2 < self.cold_fit_on
+    }
+
+    pub fn fall_due(&mut self) {
+        self.since_fit = usize::MAX;
+    }
+
     /// Starts again after a fit to so many steps, or an attempt at one.
     pub fn restart(&mut self, fitted_on: usize) {
+        if !self.starts_warm(fitted_on) {
+            self.cold_fit_on = fitted_on;
+        }
         *self = Self { fitted_on, since_fit: 0, band: Vec::new(), run: 0, ..*self };
     }
 }

@@ -114,3 +114,43 @@ fn a_service_with_restarts_says_what_a_replay_does() {
         assert_eq!(online.assessment().as_ref(), Some(expected));
     }
 }
+
+#[test]
+fn a_growing_disk_is_quiet() {
+    let mut rng = Noise::new(1);
+    let disk: Series =
+        (0..2400).map(|hour| 50.0 + 0.05 * f64::from(hour) + 0.3 * rng.normal()).collect();
+    let found = steps_in(Phase::Opened, &Alerts::new().replay(&disk.with_seasons([24])));
+    assert!(found.len() <= 1, "{found:?}");
+}
+
+#[test]
+fn neither_an_open_incident_nor_a_glitch_hides_the_next() {
+    let change = |at: usize, value: f64| match at.wrapping_sub(LATE) {
+        0..3 => 1e9,
+        6..30 => 0.0,
+        1500..1503 => 10.0 * value,
+        _ => value,
+    };
+    assert_eq!(alerts(Alerts::new(), change), [LATE, LATE + 6, LATE + 1500]);
+}
+
+#[test]
+fn a_value_that_comes_late_alerts_once() {
+    let series = load(|at, value| if at == LATE { 1e4 } else { value });
+    let online = Online::new(Naive, &series.slice(..LATE - 10), Context::new(1)).unwrap();
+    let (mut online, mut alerted) = (online.alerts(Alerts::new()), Vec::new());
+    // Each pair comes in the wrong order, and twice.
+    for at in (LATE - 10..LATE + 40).flat_map(|at| [at ^ 1; 2]) {
+        online.push(series.timeline().time(at).unwrap(), series.values()[at]).unwrap();
+        alerted.extend(online.assessment().filter(Assessment::is_alert).map(|_| at));
+    }
+    assert_eq!(alerted, [LATE]);
+}
+
+#[test]
+fn a_new_nightly_job_on_an_idle_machine_stops_being_news() {
+    let found =
+        alerts(Alerts::new(), |at, _| if at >= LATE && at % DAY == 100 { 80.0 } else { 0.0 });
+    assert_eq!(found, [LATE, LATE + DAY, LATE + 2 * DAY]);
+}

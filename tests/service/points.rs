@@ -1,8 +1,9 @@
 //! Points that are late, repeated, wrongly timed, several to a step, or zero.
 
+use timeseries_forecast::alerts::Alerts;
 use timeseries_forecast::jiff::{SignedDuration, Timestamp};
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{Aggregate, Intake};
+use timeseries_forecast::{Aggregate, Intake, stats};
 
 use crate::{hour, load, start};
 
@@ -48,7 +49,7 @@ fn a_value_that_the_model_cannot_take_is_refused_at_once() {
 #[test]
 fn times_that_are_ahead_by_any_amount_leave_no_trace() {
     let all = load(480, |_| 1.0);
-    for (ahead, strays) in [(5, 1), (12, 1), (12, 5), (40, 1), (40, 3), (9000, 2)] {
+    for (ahead, strays) in [(5, 1), (12, 1), (12, 2), (40, 1), (40, 2), (9000, 2)] {
         let mut online = start(Naive, &all);
         (0..strays).for_each(|stray| assert!(online.push(hour(400 + ahead + stray), 7.0).is_ok()));
         for at in 400..480 {
@@ -77,11 +78,8 @@ fn a_gap_that_is_filled_after_its_end_came_loses_nothing() {
 fn samples_of_one_step_are_combined() {
     let at = |minutes: i64| hour(0) + SignedDuration::from_mins(minutes);
     let samples = [(5, 1.0), (50, 8.0), (20, 3.0), (130, 5.0), (59, 4.0)];
-    for (combine, first, second) in [
-        (Aggregate::Mean, 4.0, None),
-        (Aggregate::Max, 8.0, None),
-        (Aggregate::Sum, 16.0, Some(0.0)),
-    ] {
+    for (combine, first) in [(Aggregate::Mean, 4.0), (Aggregate::Max, 8.0), (Aggregate::Sum, 16.0)]
+    {
         let mut online = Online::empty(Naive, Step::hours(1), 1.into()).combine(combine);
         samples.iter().for_each(|&(minute, value)| assert!(online.push(at(minute), value).is_ok()));
         let history = online.history();
@@ -90,7 +88,7 @@ fn samples_of_one_step_are_combined() {
         );
         assert_eq!(
             (history.timeline().time(0), values),
-            (Some(hour(0)), vec![Some(first), second, Some(5.0)])
+            (Some(hour(0)), vec![Some(first), None, Some(5.0)])
         );
     }
 }
@@ -137,4 +135,53 @@ fn it_starts_with_no_history_even_from_a_stray_time() {
     }
     assert_eq!(online.forecast(&24.into()).unwrap().point(), &all.values()[176..]);
     assert_eq!((online.history().values(), online.summary().is_fallback), (all.values(), false));
+}
+
+#[test]
+fn a_clock_that_was_wrong_for_a_while_loses_only_that_time() {
+    let all = load(520, |_| 1.0);
+    for (ahead, steps) in [(12, 4), (22, 10), (40, 3), (9000, 5), (9000, 20)] {
+        let mut online = start(Ets::auto(), &all).alerts(Alerts::new());
+        // After a real gap.
+        for at in 406..520 {
+            let wrong_by = if (410..410 + steps).contains(&at) { ahead } else { 0 };
+            online.push(hour(at + wrong_by), all.values()[at]).unwrap();
+            if at > 411 + steps {
+                assert_eq!(
+                    online.timeline().time(0),
+                    Some(hour(at + 1)),
+                    "{ahead} ahead for {steps}"
+                );
+                assert!(online.assessment().is_some() && !online.summary().is_fallback);
+            }
+        }
+        let history = online.history();
+        assert_eq!(
+            (&history.values()[..400], history.missing()),
+            (&all.values()[..400], 6 + steps)
+        );
+    }
+}
+
+#[test]
+fn a_young_series_survives_the_year_1970() {
+    for good_first in 0..3 {
+        let mut online = Online::empty(Naive, Step::minutes(1), 1.into());
+        for at in 0..30 {
+            if at == good_first {
+                online.push(Timestamp::UNIX_EPOCH, 1.0).unwrap();
+            }
+            online.push(hour(0) + SignedDuration::from_mins(at), 5.0).unwrap();
+        }
+        assert_eq!(stats::extent(online.history().values()), (5.0, 5.0));
+    }
+}
+
+#[test]
+fn a_glitch_is_forgotten_with_the_next_point() {
+    let mut online = start(Mean, &load(400, |_| 1.0));
+    for at in 400..460 {
+        online.push(hour(at), if at == 400 { 1e9 } else { 105.0 }).unwrap();
+        assert!(at == 400 || online.forecast(&1.into()).unwrap().point()[0] < 110.0);
+    }
 }

@@ -44,14 +44,15 @@ impl Upkeep {
             return None;
         }
         let reason = if self.policy.has_drifted() { "had drifted" } else { "was due" };
-        self.policy.restart(history.len());
-        let refitted = match &self.recipe {
-            Some(recipe) => {
-                let (min, max) = fitted.summary().bounds.into_inner();
-                Bounded::new(recipe).min(min).max(max).refit(&**fitted, history, context)
-            }
-            None => forecaster.refit(&**fitted, history, context),
+        let (min, max) = fitted.summary().bounds.into_inner();
+        let saved = self.recipe.as_ref().map(|recipe| Bounded::new(recipe).min(min).max(max));
+        let forecaster = saved.as_ref().map_or(forecaster, |saved| saved);
+        let refitted = if self.policy.starts_warm(history.len()) {
+            forecaster.refit(&**fitted, history, context)
+        } else {
+            forecaster.fit(history, context)
         };
+        self.policy.restart(history.len());
         Some(match refitted {
             Ok(refitted) => {
                 *fitted = refitted;

@@ -6,13 +6,15 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_most};
-use crate::{Aggregate, Error, Result, Series, Timeline};
+use crate::{Aggregate, Error, Result, Series, Timeline, stats};
 
 /// The latest steps stay open to late points, and reach the model only for each forecast.
 pub(super) const OPEN_STEPS: usize = 3;
-/// A jump in time is believed for good after so many points.
+/// The steps after a jump in time stay open for so many points.
 const CONFIRMING_POINTS: usize = 16;
-/// Points that are set aside, and steps whose samples are counted.
+/// So many points past a gap weigh less than one that comes from inside it.
+const LONE_POINTS: usize = 2;
+/// Doubted points, and steps whose samples are counted.
 const MOST_REMEMBERED: usize = 64;
 
 /// What [`Online::push`](super::Online::push) did with a point.
@@ -46,7 +48,11 @@ pub(super) struct History {
     /// A gap among the open steps, which may yet prove to be a stray time.
     pub jump: Option<Jump>,
     /// Points that were ahead of the series. They count if it gets there without them.
-    pub aside: Vec<(Timestamp, f64)>,
+    pub aside: BTreeMap<Timestamp, f64>,
+    /// The step of the last point, if it fell into a gap.
+    pub behind: Option<i64>,
+    /// The points since a gap of over a season. What came before that is kept until they make one.
+    pub since_long_gap: usize,
     pub combine: Aggregate,
     /// For a mean: the samples of the latest steps, by [`step`](Self::step).
     pub counts: BTreeMap<i64, u32>,
@@ -56,9 +62,8 @@ pub(super) struct History {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Jump {
-    /// The steps that were skipped. They are the first open ones, but for [`OPEN_STEPS`] at most.
+    /// The first step that was skipped.
     pub start: usize,
-    pub end: usize,
     pub points_since: usize,
 }
 
@@ -71,7 +76,9 @@ impl History {
             values: series.values().to_vec(),
             open: 0,
             jump: None,
-            aside: Vec::new(),
+            aside: BTreeMap::new(),
+            behind: None,
+            since_long_gap: usize::MAX,
             combine: Aggregate::Last,
             counts: BTreeMap::new(),
             source: None,
@@ -83,8 +90,8 @@ impl History {
         self.open <= len
             && self.blank.channels().count() == 0
             && self.series(0..len, self.values.clone()).check().is_ok()
-            && self.aside.iter().all(|(_, value)| Series::from([*value]).check().is_ok())
-            && self.jump.is_none_or(|jump| [self.settled(), jump.start, jump.end, len].is_sorted())
+            && self.aside.values().copied().collect::<Series>().check().is_ok()
+            && self.jump.is_none_or(|jump| [self.settled(), jump.start, len].is_sorted())
     }
 
     /// How many values the model has taken in.
@@ -125,35 +132,62 @@ impl History {
         Ok(nearest - i64::from(is_early))
     }
 
-    /// Takes in a point. One that is more than `season` steps ahead is doubted.
+    /// Takes in a point. One that is more than `season` steps ahead is doubted. If the series goes back, that
+    /// can open steps that were settled.
     pub fn push(&mut self, time: Timestamp, value: f64, season: usize) -> Result<Intake> {
-        if self.settled() == 0 && (self.values.is_empty() || self.place(time)? < 0) {
+        let place = self.place(time)?;
+        let is_far = !(0..=(self.values.len() + season) as i64).contains(&place);
+        if self.values.is_empty() || self.settled() == 0 && is_far {
             self.start_at(time)?;
         }
         let Ok(place) = usize::try_from(self.place(time)?) else { return Ok(Intake::TooOld) };
-        if let Some(Jump { start, end, .. }) = self.jump
-            && (start..=start + OPEN_STEPS).contains(&place)
-            && place + OPEN_STEPS < end
-        {
-            // The series goes on from before the jump.
-            self.set_aside(start);
+        if self.goes_back_to(place, season) {
+            self.set_aside(
+                self.values[..place]
+                    .iter()
+                    .rposition(|value| !value.is_nan())
+                    .map_or(0, |last| last + 1),
+            );
         }
         let len = self.values.len();
         if place < len {
             return Ok(self.revise(place, value));
         }
-        let follows = |&(earlier, _): &(Timestamp, f64)| {
-            let earlier = self.place(earlier).ok().and_then(|place| usize::try_from(place).ok());
-            earlier.is_some_and(|at| (len..place).contains(&at) && (place - at) / 4 <= at - len)
-        };
-        if place - len > season && !self.aside.iter().any(follows) {
-            self.aside.push((time, value));
-            self.aside.drain(..self.aside.len().saturating_sub(MOST_REMEMBERED));
+        let earlier =
+            self.aside.range(..time).next_back().and_then(|(&earlier, _)| self.position(earlier));
+        let follows =
+            earlier.is_some_and(|at| (len..place).contains(&at) && (place - at) / 4 <= at - len);
+        if place - len > season && !follows {
+            if self.aside.len() >= MOST_REMEMBERED.max(season) {
+                self.aside.pop_last();
+            }
+            self.aside.insert(time, value);
             return Ok(Intake::Doubted);
         }
         at_most("the number of steps skipped", place - self.settled(), MAX_POINTS)?;
+        if place - len > season {
+            self.since_long_gap = 0;
+        }
         self.extend(place, value);
         Ok(Intake::New)
+    }
+
+    fn position(&self, time: Timestamp) -> Option<usize> {
+        self.place(time).ok()?.try_into().ok()
+    }
+
+    /// Whether a point at `place` shows the newest ones to have been stray: it lies in the gap before them,
+    /// and they are lone, or it follows the last point, which lay there too.
+    fn goes_back_to(&mut self, place: usize, season: usize) -> bool {
+        let (step, later) = (self.step(place), self.values.get(place..).unwrap_or_default());
+        if self.behind == Some(step) {
+            return false;
+        }
+        let is_in_gap =
+            later.len() > OPEN_STEPS && later[..=OPEN_STEPS].iter().all(|value| value.is_nan());
+        let last = std::mem::replace(&mut self.behind, is_in_gap.then_some(step));
+        let most = if last.is_some_and(|last| last < step) { season } else { LONE_POINTS };
+        is_in_gap && stats::present(later).nth(most).is_none()
     }
 
     /// Moves the start of a series that has hardly begun to `time`. What it held may have been stray.
@@ -176,49 +210,34 @@ impl History {
         Ok(())
     }
 
-    /// Ends the series before the open position `end`.
+    /// Ends the series before `end`.
     fn set_aside(&mut self, end: usize) {
-        self.open -= self.values.len() - end;
-        self.jump = None;
-        let (timeline, skipped) = (self.blank.timeline(), self.skipped());
-        let points = (end..).zip(self.values.drain(end..));
-        let points = points.filter(|&(_, value)| !value.is_nan() && value != skipped);
+        self.open = end.saturating_sub(self.settled());
+        self.jump = self.jump.filter(|jump| jump.start < end);
+        let timeline = self.blank.timeline();
+        let points = (end..).zip(self.values.drain(end..)).filter(|(_, value)| !value.is_nan());
         self.aside.extend(points.filter_map(|(at, value)| Some((timeline.time(at)?, value))));
-        self.aside.drain(..self.aside.len().saturating_sub(MOST_REMEMBERED));
-    }
-
-    /// A step without a sample is missing, but a sum of nothing is 0.
-    fn skipped(&self) -> f64 {
-        if self.combine == Aggregate::Sum { 0.0 } else { f64::NAN }
     }
 
     /// Adds a point past the end.
     pub fn extend(&mut self, place: usize, value: f64) {
         let len = self.values.len();
-        self.values.resize(place, self.skipped());
+        self.values.resize(place, f64::NAN);
         self.values.push(value);
         self.open += place + 1 - len;
-        let mut first = place;
-        for (time, earlier) in std::mem::take(&mut self.aside) {
-            match self.place(time).ok().and_then(|at| usize::try_from(at).ok()) {
-                Some(at) if at > place => self.aside.push((time, earlier)),
-                Some(at) if (len..place).contains(&at) => {
-                    self.values[at] = earlier;
-                    first = first.min(at);
-                }
+        self.since_long_gap = self.since_long_gap.saturating_add(1);
+        while let Some((&time, &earlier)) = self.aside.first_key_value() {
+            match self.position(time) {
+                Some(at) if at > place => break,
+                Some(at) if (len..place).contains(&at) => self.values[at] = earlier,
                 _ => {}
             }
+            self.aside.pop_first();
         }
-        self.jump = match self.jump {
-            Some(jump) => (jump.points_since < CONFIRMING_POINTS)
-                .then_some(Jump { points_since: jump.points_since + 1, ..jump }),
-            None => None,
-        }
-        .or((first - len > OPEN_STEPS).then_some(Jump {
-            start: len,
-            end: first,
-            points_since: 1,
-        }));
+        let held = self.jump.filter(|jump| jump.points_since < CONFIRMING_POINTS);
+        self.jump = held
+            .map(|jump| Jump { points_since: jump.points_since + 1, ..jump })
+            .or((place - len > OPEN_STEPS).then_some(Jump { start: len, points_since: 1 }));
     }
 
     /// Takes in another value for a step that exists.
@@ -260,9 +279,9 @@ impl History {
     }
 
     /// Drops old values, many at a time.
-    pub fn trim(&mut self, keep: usize) {
+    pub fn trim(&mut self, keep: usize, season: usize) {
         let old = self.first_kept(keep);
-        if old > keep / 8 && self.jump.is_none() {
+        if old > keep / 8 && self.jump.is_none() && self.since_long_gap > season {
             self.values.drain(..old);
             self.blank = self.blank.clone().on(self.blank.timeline().skip(old));
         }

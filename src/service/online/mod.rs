@@ -1,27 +1,29 @@
 //! A model inside a long-running service.
 
 mod adaptation;
+mod artefacts;
 mod history;
-mod outages;
 mod records;
 mod refit;
 mod tail;
 mod upkeep;
+mod watch;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use adaptation::Adaptation;
+use artefacts::Artefacts;
 use history::History;
 pub use history::Intake;
 use jiff::Timestamp;
-use outages::Outages;
 use refit::Ticket;
 pub use refit::{RefitJob, Refitted};
 use serde::{Deserialize, Serialize};
+use watch::Watch;
 
 use super::policy::Policy;
-use crate::alerts::{Alerts, Assessment, Monitor};
+use crate::alerts::{Alerts, Assessment};
 use crate::limits::MAX_POINTS;
 use crate::persist::{Registry, Saved};
 use crate::{
@@ -75,11 +77,8 @@ pub struct Online<F> {
 struct State {
     history: History,
     policy: Policy,
-    outages: Outages,
-    monitor: Option<Monitor>,
-    /// The last step that the monitor has seen, and what it said during the last push.
-    assessed: Option<i64>,
-    assessment: Option<Assessment>,
+    artefacts: Artefacts,
+    watch: Option<Watch>,
     refits_in_push: bool,
     refits: u64,
     failure: Option<String>,
@@ -127,6 +126,7 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// Starts with no history. Until `forecaster` has enough points to be fitted, [`Auto`] stands in.
+    /// For a time zone or seasons, give [`new`](Self::new) an empty series that has them.
     pub fn empty(forecaster: F, step: Step, context: Context) -> Self {
         let blank = Series::default().on(Timeline::new(Timestamp::UNIX_EPOCH, step));
         Self::unfitted(forecaster.into(), &blank, context)
@@ -149,11 +149,9 @@ impl<F: Forecaster> Online<F> {
         let policy = Policy::new(history, context.horizon());
         let state = State {
             history: History::new(history),
-            outages: Outages { low: 0.0, longest: policy.period },
+            artefacts: Artefacts { low: 0.0, high: 0.0, longest_outage: policy.period },
             policy,
-            monitor: None,
-            assessed: None,
-            assessment: None,
+            watch: None,
             refits_in_push: true,
             refits: 0,
             failure: None,
@@ -185,11 +183,18 @@ impl<F: Forecaster> Online<F> {
         if ours.policy.keep != default.keep {
             theirs.policy.keep = ours.policy.keep;
         }
-        if ours.outages.longest != default.period {
-            theirs.outages.longest = ours.outages.longest;
+        if ours.artefacts.longest_outage != default.period {
+            theirs.artefacts.longest_outage = ours.artefacts.longest_outage;
         }
-        let other = other.fitted_to(history)?;
-        Ok(ours.monitor.iter().map(Monitor::rules).fold(other, Self::alerts))
+        Ok(self.with_alerts_on(other.fitted_to(history)?))
+    }
+
+    /// `other`, with these alerts if it has none.
+    pub(super) fn with_alerts_on(&self, other: Self) -> Self {
+        match (&self.state.watch, &other.state.watch) {
+            (Some(watch), None) => other.alerts(watch.monitor.rules()),
+            _ => other,
+        }
     }
 
     /// Sets the steps between scheduled fits.
@@ -212,7 +217,8 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// Sets how several samples in one step become its value. Except for the last, a sample belongs to
-    /// the step that it lies in, and not to the nearest. A sum counts once its step is over.
+    /// the step that it lies in, and not to the nearest. A sum counts once its step is over. A step without
+    /// a sample is missing, so push a 0 for a quiet one.
     pub fn combine(mut self, samples: Aggregate) -> Self {
         self.state.history.combine = samples;
         self
@@ -221,7 +227,7 @@ impl<F: Forecaster> Online<F> {
     /// Sets for how many steps a sudden fall to about 0 is an outage, which the model does not see.
     /// After that it is a lasting change. Give 0 for a series that such a fall is no fault of.
     pub fn longest_outage(mut self, steps: usize) -> Self {
-        self.state.outages.longest = steps;
+        self.state.artefacts.longest_outage = steps;
         self
     }
 
@@ -229,8 +235,8 @@ impl<F: Forecaster> Online<F> {
     /// [`assessment`](Self::assessment).
     pub fn alerts(mut self, rules: Alerts) -> Self {
         let history = &self.state.history;
-        self.state.assessed = history.values.len().checked_sub(1).map(|last| history.step(last));
-        self.state.monitor = Some(rules.monitor_after(&self.history()).0);
+        self.state.watch =
+            Some(Watch::new(rules, history, history.first_kept(self.state.policy.keep)));
         self
     }
 
@@ -246,9 +252,19 @@ impl<F: Forecaster> Online<F> {
         if let Some(fitted) = &self.fitted {
             fitted.clone().observe(&alone)?;
         }
-        let intake = self.state.history.push(time, value, self.state.policy.period.max(16))?;
-        self.state.assessment = None;
-        Ok(if intake == Intake::New { self.advance() } else { intake })
+        let settled = self.state.history.step(self.state.history.settled());
+        let intake = self.state.history.push(time, value, self.season())?;
+        if self.state.history.step(self.state.history.settled()) != settled {
+            self.start_over();
+        }
+        if intake == Intake::New {
+            return Ok(self.advance());
+        }
+        if let Some(watch) = &mut self.state.watch {
+            let open = self.state.history.settled();
+            watch.follow(&self.state.history, open..open, false);
+        }
+        Ok(intake)
     }
 
     /// Takes in the value of the next step.
@@ -281,9 +297,9 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// What the [`alerts`](Self::alerts) made of the step that the last [`push`](Self::push) added; or
-    /// where samples are combined, of the one that it ended. So each alert shows once.
+    /// where samples are combined, of the one that it ended. Each alert shows once, also one that a late point raises.
     pub fn assessment(&self) -> Option<Assessment> {
-        self.state.assessment
+        self.state.watch.as_ref()?.assessment
     }
 
     /// The times of the coming steps.
@@ -352,7 +368,7 @@ impl<F: Forecaster> Online<F> {
         let state = saved.record_if(|state: &State| {
             state.history.is_consistent()
                 && state.policy.is_consistent()
-                && state.monitor.as_ref().is_none_or(Monitor::is_consistent)
+                && state.watch.as_ref().is_none_or(|watch| watch.monitor.is_consistent())
         })?;
         let fitted = saved.children().first().map(|model| registry.restore(model)).transpose()?;
         let (forecaster, context) = (self.forecaster.clone(), self.context.clone());

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 
 use super::State;
 use super::adaptation::{Adaptation, Issued, Lead};
+use super::artefacts::Artefacts;
 use super::history::{History, Jump};
-use super::outages::Outages;
 use super::tail::{Promise, Tail};
+use super::watch::Watch;
 use crate::alerts::{Assessment, Monitor};
 use crate::persist::record;
 use crate::service::policy::Policy;
@@ -19,10 +20,8 @@ record! {
     struct OnlineRecord for State, kind "online", version 2 {
         history: History,
         policy: Policy,
-        outages: Outages,
-        monitor: Option<Monitor>,
-        assessed: Option<i64>,
-        assessment: Option<Assessment>,
+        artefacts: Artefacts,
+        watch: Option<Watch>,
         refits_in_push: bool,
         refits: u64,
         failure: Option<String>,
@@ -34,20 +33,28 @@ record! {
         values: Vec<f64>,
         open: usize,
         jump: Option<Jump>,
-        aside: Vec<(Timestamp, f64)>,
+        aside: BTreeMap<Timestamp, f64>,
+        behind: Option<i64>,
+        since_long_gap: usize,
         combine: Aggregate,
         counts: BTreeMap<i64, u32>,
     } unsaved { source }
 
     struct JumpRecord for Jump {
         start: usize,
-        end: usize,
         points_since: usize,
     }
 
-    struct OutagesRecord for Outages {
+    struct ArtefactsRecord for Artefacts {
         low: f64,
-        longest: usize,
+        high: f64,
+        longest_outage: usize,
+    }
+
+    struct WatchRecord for Watch {
+        monitor: Monitor,
+        announced: Option<i64>,
+        assessment: Option<Assessment>,
     }
 
     struct AdaptationRecord for Adaptation {

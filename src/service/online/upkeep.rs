@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use super::{Intake, Online, RefitJob, Refitted, State, Ticket};
-use crate::alerts::Assessment;
+use super::{Intake, Online, RefitJob, Refitted, State, Ticket, Watch};
 use crate::service::policy::band_of;
 use crate::{Aggregate, Error, Forecaster, Request, Result, Series};
 
@@ -71,16 +70,17 @@ impl<F: Forecaster> Online<F> {
     pub(crate) fn start_job(&mut self, key: &str) -> RefitJob<F> {
         let (history, policy) = (&self.state.history, &self.state.policy);
         let kept = history.first_kept(policy.keep)..history.settled();
-        self.state.outages.learn(&history.values[kept.clone()]);
+        let series = self.for_model(kept.clone());
+        self.state.artefacts.learn(series.values());
         let ticket =
             Arc::new(Ticket { key: key.into(), len: kept.len(), next: history.step(kept.end) });
         self.job = Arc::downgrade(&ticket);
         RefitJob {
             forecaster: self.forecaster.clone(),
             context: self.context.clone(),
-            previous: self.fitted.clone(),
+            previous: self.fitted.clone().filter(|_| policy.starts_warm(kept.len())),
             band_request: self.revealing(&policy.band_request(), kept.end),
-            history: self.for_model(kept),
+            history: series,
             ticket,
         }
     }
@@ -88,7 +88,7 @@ impl<F: Forecaster> Online<F> {
     /// These steps as the model is to see them.
     pub(super) fn for_model(&self, range: Range<usize>) -> Series {
         let history = &self.state.history;
-        let mut values = self.state.outages.hidden(&history.values, range.clone());
+        let mut values = self.state.artefacts.hidden(&history.values, range.clone());
         if history.combine == Aggregate::Sum
             && history.open > 0
             && range.end == history.values.len()
@@ -105,14 +105,33 @@ impl<F: Forecaster> Online<F> {
         future.map_or_else(|| request.clone(), |future| request.revealing(&future))
     }
 
+    /// How far ahead a point may be without being doubted.
+    pub(super) fn season(&self) -> usize {
+        self.state.policy.period.max(16)
+    }
+
+    /// Forgets what has seen steps that proved stray.
+    pub(super) fn start_over(&mut self) {
+        let State { history, policy, watch, .. } = &mut self.state;
+        self.fitted = None;
+        self.job = Weak::new();
+        policy.fall_due();
+        if let Some(watch) = watch {
+            *watch = Watch::new(watch.monitor.rules(), history, history.first_kept(policy.keep));
+            watch.announced = None;
+        }
+    }
+
     /// All that follows from a new step.
     pub(super) fn advance(&mut self) -> Intake {
-        self.assess();
         let settled = self.state.history.settle();
+        if let Some(watch) = &mut self.state.watch {
+            watch.follow(&self.state.history, settled.clone(), true);
+        }
         if !settled.is_empty() {
             self.observe(settled);
         }
-        self.state.history.trim(self.state.policy.keep);
+        self.state.history.trim(self.state.policy.keep, self.season());
         let is_due = self.state.refits_in_push && self.urgency() >= 1.0;
         if is_due && self.refit().is_ok() { Intake::Refitted } else { Intake::New }
     }
@@ -135,30 +154,5 @@ impl<F: Forecaster> Online<F> {
         }
         self.state.policy.see(new.values());
         self.state.adaptation.lock().see(self.state.history.step(settled.start), new.values());
-    }
-
-    /// Shows the monitor the steps that are over. Those after a jump wait for a second point.
-    fn assess(&mut self) {
-        let State { history, monitor: Some(monitor), assessed, assessment, .. } = &mut self.state
-        else {
-            return;
-        };
-        let end = match history.jump {
-            Some(jump) if jump.points_since < 2 => jump.start,
-            _ => history.values.len() - usize::from(history.combine != Aggregate::Last),
-        };
-        let next =
-            assessed.map_or(0, |step| step.saturating_sub(history.step(0)).saturating_add(1));
-        let start = match usize::try_from(next) {
-            // It is ahead of the series, after a jump that proved stray.
-            Ok(next) if next > end + 1 => end.saturating_sub(1),
-            next => next.unwrap_or(0),
-        };
-        for position in start..end {
-            // Of several steps, an alert matters most.
-            let latest = monitor.check(history.values[position]);
-            *assessment = assessment.filter(Assessment::is_alert).or(Some(latest));
-            *assessed = Some(history.step(position));
-        }
     }
 }

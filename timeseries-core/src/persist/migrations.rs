@@ -135,20 +135,23 @@ fn member_1(record: Value) -> Option<Value> {
 fn online_1(mut record: Value) -> Option<Value> {
     let mut watch = take(&mut record, "watch")?;
     let mut old = |name: &str| take(&mut record, name).or_else(|| take(&mut watch, name));
-    let aside = Vec::from_iter(Some(old("doubted")?).filter(|doubted| !doubted.is_null()));
+    let doubted =
+        old("doubted")?.into_array().ok().and_then(|pair| <[Value; 2]>::try_from(pair).ok());
+    let aside = Value::Map(doubted.into_iter().map(Into::into).collect());
     let period = old("cycle")?;
     let history = cbor!({
         "blank" => old("blank"), "values" => old("values"), "open" => old("open"), "jump" => null,
-        "aside" => aside, "combine" => "Last", "counts" => {}
+        "aside" => aside, "behind" => null, "since_long_gap" => u32::MAX, "combine" => "Last", "counts" => {}
     });
     let policy = cbor!({
         "period" => period, "keep" => old("keep"), "refit_every" => old("refit_every"), "pace" => 1.0,
-        "fitted_on" => 0, "since_fit" => old("since_fit"), "band" => old("expected"), "run" => old("run")
+        "fitted_on" => 0, "cold_fit_on" => 0,
+        "since_fit" => old("since_fit"), "band" => old("expected"), "run" => old("run")
     });
     let [history, policy] = [history.ok()?, policy.ok()?];
     cbor!({
-        "history" => history, "policy" => policy, "outages" => { "low" => 0.0, "longest" => period },
-        "monitor" => null, "assessed" => null, "assessment" => null,
+        "history" => history, "policy" => policy, "artefacts" => { "low" => 0.0, "high" => 0.0, "longest_outage" => period },
+        "watch" => null,
         "refits_in_push" => true, "refits" => old("refits"),
         "failure" => old("failure"), 
         "adaptation" => {
