@@ -122,7 +122,7 @@ fn forecast(
     let model = options.model()?;
     let mut results = Results::new(options, &notes, out, log)?;
     let mut fleet = Fleet::new(&model, context)
-        .refit_by(options.recipe()?)
+        .model_name(&options.model)
         .horizon(|series, next| options.horizon(series, next));
     if let Some(store) = &store {
         fleet = fleet.resume(store);

@@ -202,14 +202,11 @@ impl Options {
         self.model()?.check()
     }
 
-    pub fn recipe(&self) -> Result<Recipe, Error> {
-        let model = by_name(&self.model)?;
-        Ok(if self.timezone.is_some() { model.on_wall_clock() } else { model })
-    }
-
     pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
+        let model = by_name(&self.model)?;
+        let model = if self.timezone.is_some() { model.on_wall_clock() } else { model };
         let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
-        Ok(Bounded::new(self.recipe()?).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
+        Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
     }
 
     /// Fails if an output would destroy a file of this run. Only --save may replace that of --load.

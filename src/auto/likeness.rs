@@ -70,11 +70,15 @@ fn best_of(sums: &[f32], total_weight: f32, cycle: usize) -> Matches {
         let least = sums_in_part.iter().map(|sum| sum.to_bits()).min().unwrap_or(0);
         let place =
             part * width + sums_in_part.iter().position(|sum| sum.to_bits() == least).unwrap_or(0);
-        (f32::from_bits(least) * (1.0 + AGEING * place as f32 / sums.len() as f32), place + 1)
+        let aged = f32::from_bits(least) * (1.0 + AGEING * place as f32 / sums.len() as f32);
+        u64::from(aged.to_bits()) << 32 | (place + 1) as u64
     };
     let mut offers = Vec::from_iter(sums.chunks(width).enumerate().map(best_in));
-    offers.sort_by_key(|(sum, _)| sum.to_bits());
-    let offer = |rank: usize| offers[rank % offers.len()];
+    offers.sort_unstable();
+    let offer = |rank: usize| {
+        let key = offers[rank % offers.len()];
+        (f32::from_bits((key >> 32) as u32), key as u32 as usize)
+    };
     let a_cycle_back = sums[cycle.min(sums.len()) - 1];
     Matches {
         lags: std::array::from_fn(|rank| offer(rank).1),

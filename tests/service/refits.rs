@@ -119,7 +119,7 @@ fn auto_on_minutes_stays_near_a_new_fit_and_restarts_exactly() {
 }
 
 #[test]
-fn nightly_runs_refit_by_the_saved_recipe_and_find_new_growth() {
+fn nightly_runs_refit_by_the_saved_name_and_find_new_growth() {
     let flat = load(700, |_| 0.5);
     let grown = flat
         .values()
@@ -138,10 +138,8 @@ fn nightly_runs_refit_by_the_saved_recipe_and_find_new_growth() {
         writer.finish().unwrap();
         last.unwrap()
     };
-    let mut member = night(
-        Fleet::new(&Bounded::new(Drift).max(170.0), 240.into()).refit_by(Drift.into()),
-        0..400,
-    );
+    let mut member =
+        night(Fleet::new(&Bounded::new(Drift).max(170.0), 240.into()).model_name("drift"), 0..400);
     for first in (400..700).step_by(30) {
         let store = Store::open(&path, registry()).unwrap();
         member = night(Fleet::new(&Naive, 240.into()).resume(&store), first..first + 30);

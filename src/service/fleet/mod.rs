@@ -19,7 +19,7 @@ use upkeep::Upkeep;
 use crate::capacity::Outlook;
 use crate::service::policy::Policy;
 use crate::wrapper::Batch;
-use crate::{Context, Fitted, Forecaster, Recipe, Result, Series, Summary, Timeline};
+use crate::{Context, Fitted, Forecaster, Result, Series, Summary, Timeline};
 
 /// A batch ends early once it holds so many values.
 const BATCH_VALUES: usize = 4_000_000;
@@ -53,7 +53,7 @@ pub struct Fleet<'a> {
     horizon: Option<HorizonOf<'a>>,
     batch: usize,
     store: Option<&'a Store>,
-    recipe: Option<Recipe>,
+    model_name: Option<String>,
 }
 
 type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a>;
@@ -121,7 +121,7 @@ impl Member {
 impl<'a> Fleet<'a> {
     /// Fits `forecaster` to each series, in batches of 512.
     pub fn new(forecaster: &'a dyn Forecaster, context: Context) -> Self {
-        Self { forecaster, context, horizon: None, batch: 512, store: None, recipe: None }
+        Self { forecaster, context, horizon: None, batch: 512, store: None, model_name: None }
     }
 
     /// Gives each series its own horizon, from the series and the times of its forecast.
@@ -139,16 +139,16 @@ impl<'a> Fleet<'a> {
 
     /// Fits only the series that `store` has no model of. The others' models take in the steps that
     /// they have not seen. They are refitted when an [`Online`](crate::Online)'s would be: by the
-    /// [recipe](Self::refit_by) that was saved with them, or else by this fleet's forecaster. A series whose unit, zone or overlapping values
+    /// [name](Self::model_name) that was saved with them, or else by this fleet's forecaster. A series whose unit, zone or overlapping values
     /// show it to be another one fails.
     pub fn resume(self, store: &'a Store) -> Self {
         Self { store: Some(store), ..self }
     }
 
-    /// Saves `recipe` with each model that is fitted now, so that later runs refit it by that, whatever
-    /// their own forecaster. The model's bounds stay.
-    pub fn refit_by(self, recipe: Recipe) -> Self {
-        Self { recipe: Some(recipe), ..self }
+    /// Says that the forecaster is the [model of this name](crate::by_name), perhaps with bounds and on the
+    /// local clock. Later runs then refit what is fitted now by that, whatever their own forecaster.
+    pub fn model_name(self, name: &str) -> Self {
+        Self { model_name: Some(name.into()), ..self }
     }
 
     /// Calls `work` on each member in parallel, and hands each name and result to `take` in the
@@ -211,7 +211,7 @@ impl<'a> Fleet<'a> {
                 .fit(self.forecaster, &self.context.clone().with_horizon(horizon));
             let member = |(series, fitted): (Series, Result<_>)| {
                 let policy = Policy::new(&series, horizon);
-                let upkeep = Some(Upkeep { policy, recipe: self.recipe.clone() });
+                let upkeep = Some(Upkeep { policy, model: self.model_name.clone() });
                 Ok(Member {
                     tail: series.clone(),
                     series,
@@ -264,7 +264,7 @@ impl<'a> Fleet<'a> {
         let refit = match &mut upkeep {
             Some(upkeep) => {
                 let context = self.context.unwatched().with_horizon(horizon);
-                upkeep.refit_if_due(&mut fitted, &tail, self.forecaster, &context)
+                upkeep.refit_if_due(&mut fitted, &model, &tail, self.forecaster, &context)
             }
             None => (!upkeep::is_always_current(&model)).then(|| {
                 "it was saved without its history, so it cannot be refitted: fit it anew once"

@@ -162,7 +162,7 @@ impl Stored {
     /// # Errors
     /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn new(fitted: &dyn Fitted, series: &Series) -> Result<Self> {
-        let upkeep = Upkeep { policy: Policy::new(series, 1), recipe: None };
+        let upkeep = Upkeep { policy: Policy::new(series, 1), model: None };
         Self::with_upkeep(fitted, series, Some(upkeep))
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::persist::Saved;
 use crate::service::policy::{Policy, band_of};
-use crate::{Bounded, Context, Fitted, Forecaster, Recipe, Request, Series};
+use crate::{Bounded, Context, Fitted, Forecaster, Request, Series, by_name};
 
 /// The kinds that learn nothing once and for all, and so never need a refit.
 const ALWAYS_CURRENT: [&str; 5] = ["auto", "robust", "bounded", "pipeline", "wall-clock"];
@@ -14,8 +14,12 @@ const ALWAYS_CURRENT: [&str; 5] = ["auto", "robust", "bounded", "pipeline", "wal
 #[serde(deny_unknown_fields)]
 pub(super) struct Upkeep {
     pub policy: Policy,
-    /// Without one, the forecaster of the fleet that resumes it refits it.
-    pub recipe: Option<Recipe>,
+    /// Its name for [`by_name`]. Without one, the forecaster of the fleet that resumes it refits it.
+    pub model: Option<String>,
+}
+
+fn has_kind(model: &Saved, kind: &str) -> bool {
+    model.kind() == kind || model.children().iter().any(|child| has_kind(child, kind))
 }
 
 pub(super) fn is_always_current(model: &Saved) -> bool {
@@ -36,6 +40,7 @@ impl Upkeep {
     pub fn refit_if_due(
         &mut self,
         fitted: &mut Box<dyn Fitted>,
+        saved: &Saved,
         history: &Series,
         forecaster: &dyn Forecaster,
         context: &Context,
@@ -45,8 +50,12 @@ impl Upkeep {
         }
         let reason = if self.policy.has_drifted() { "had drifted" } else { "was due" };
         let (min, max) = fitted.summary().bounds.into_inner();
-        let saved = self.recipe.as_ref().map(|recipe| Bounded::new(recipe).min(min).max(max));
-        let forecaster = saved.as_ref().map_or(forecaster, |saved| saved);
+        let named = self.model.as_deref().and_then(|name| by_name(name).ok()).map(|recipe| {
+            let recipe =
+                if has_kind(saved, "wall-clock") { recipe.on_wall_clock() } else { recipe };
+            Bounded::new(recipe).min(min).max(max)
+        });
+        let forecaster = named.as_ref().map_or(forecaster, |named| named);
         let refitted = if self.policy.starts_warm(history.len()) {
             forecaster.refit(&**fitted, history, context)
         } else {
