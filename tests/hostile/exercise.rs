@@ -25,9 +25,14 @@ pub fn readers(bytes: &[u8]) {
 /// `body` is a model file without its header. It gets a right checksum, to reach the checks behind that.
 pub fn loader(body: &[u8]) {
     let file = [b"TSFMODEL\x01\0\0\0", &crc32fast::hash(body).to_le_bytes()[..], body].concat();
-    if let Ok(mut fitted) =
-        Saved::from_bytes(&file).and_then(|saved| timeseries_forecast::registry().restore(&saved))
-    {
+    let Ok(saved) = Saved::from_bytes(&file) else { return };
+    if let Ok(mut online) = Online::restore(Naive, &saved, &registry(), Context::new(3)) {
+        for step in [0, 1, 9, 2, 3, 4] {
+            drop(online.timeline().time(step).map(|time| online.push(time, 50.0)));
+            drop((online.forecast(&Request::new(3).with_quantiles([0.9])), online.summary()));
+        }
+    }
+    if let Ok(mut fitted) = registry().restore(&saved) {
         drop((fitted.summary().to_string(), fitted.observe(&Series::from([50.0, f64::NAN, 58.0]))));
         drop(fitted.forecast(Request::new(3).with_quantiles([0.9]).with_paths(20)));
         drop(fitted.apply_to(&(0..40).map(f64::from).collect()).map(|placed| placed.forecast(2)));

@@ -8,7 +8,11 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use timeseries_forecast::Aggregate;
+use timeseries_forecast::alerts::Alerts;
 use timeseries_forecast::io::read;
+use timeseries_forecast::jiff::Timestamp;
+use timeseries_forecast::prelude::*;
 
 fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
@@ -39,6 +43,29 @@ proptest! {
         let mut body = which.get(&files("../saved", "model"))[16..].to_vec();
         edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut body) = byte);
         exercise::loader(&body);
+    }
+
+    #[test]
+    fn damaged_online_states_never_panic(edits in proptest::collection::vec((any::<Index>(), any::<u8>()), 1..3)) {
+        let mut body = include_bytes!("../saved/online.state")[16..].to_vec();
+        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut body) = byte);
+        exercise::loader(&body);
+    }
+
+    #[test]
+    fn points_at_any_times_never_panic(
+        combine in prop::sample::select(vec![Aggregate::Last, Aggregate::Mean, Aggregate::Sum]),
+        moves in proptest::collection::vec((prop_oneof![8 => 0..3_i64, 2 => -40..40_i64, 1 => -3000..3000_i64], -9.0..99.0), 1..120),
+    ) {
+        let mut online = Online::empty(Drift, Step::hours(1), Context::new(3)).combine(combine).keep(40).alerts(Alerts::new());
+        let mut hour = 500_000;
+        for (step, value) in moves {
+            hour += step;
+            prop_assert!(online.push(Timestamp::from_second(3600 * hour).unwrap(), value).is_ok());
+            let forecast = online.forecast(&Request::new(3).with_quantiles([0.9]));
+            prop_assert!(forecast.is_err() || forecast.unwrap().timeline().time(0) == online.timeline().time(0));
+        }
+        prop_assert!(Online::restore(Drift, &online.to_saved().unwrap(), &registry(), Context::new(3)).is_ok());
     }
 
     #[test]
