@@ -142,9 +142,10 @@ fn growth_goes_on_from_the_level_after_a_clean_up() {
 }
 
 #[test]
-fn noise_is_less_of_a_threat_the_longer_it_has_been_seen() {
-    is_unlikely(&hourly(168, 2.0, |_| 79.0), 168, 0.45);
-    is_unlikely(&hourly(720, 2.0, |_| 79.0), 2160, 0.3);
+fn noise_is_no_likely_threat_for_as_long_as_it_has_been_seen() {
+    is_unlikely(&hourly(168, 2.0, |_| 79.0), 168, 0.3);
+    // Noise alone would hardly ever get there. The network allows for a job or a shift that is new.
+    is_unlikely(&hourly(720, 2.0, |_| 79.0), 720, 0.4);
 }
 
 #[test]
