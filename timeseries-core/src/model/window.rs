@@ -77,6 +77,13 @@ impl Window {
         joined.slice(start..)
     }
 
+    /// The same, without the steps that have left it.
+    pub fn compacted(&self) -> Self {
+        // A copy, as a slice would keep those in memory.
+        let series = self.whole().map_columns(|_, values| values.to_vec());
+        Self { series, added: Vec::new(), ..*self }
+    }
+
     /// `new` is on the [`timeline`](Self::timeline).
     pub fn extend(&mut self, new: &Series) -> Result<()> {
         let steps = self.unseen + new.len();
@@ -94,9 +101,7 @@ impl Window {
         self.added.extend(&new.values()[..end]);
         self.unseen = new.len() - end;
         if self.added.len() > MOST_ADDED.max(self.series.len() / 8) {
-            // A copy, as a slice would keep what was dropped in memory.
-            self.series = self.whole().map_columns(|_, values| values.to_vec());
-            self.added = Vec::new();
+            *self = self.compacted();
         }
         Ok(())
     }
@@ -106,7 +111,7 @@ impl Window {
             return 0;
         }
         let cycle = self.series.seasons().first().copied().unwrap_or(0);
-        let steps = cycle.min(self.series.len() / 2) / FOLLOWED_SHARE;
+        let steps = cycle.min((self.series.len() + self.added.len()) / 2) / FOLLOWED_SHARE;
         if steps < FEWEST_FOLLOWED { 0 } else { steps }
     }
 }

@@ -168,6 +168,6 @@ impl<M: Method> Fitted for Windowed<M> {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Saved::of(&WindowedRecord::<M>(self.window.clone(), PhantomData))
+        Saved::of(&WindowedRecord::<M>(self.window.compacted(), PhantomData))
     }
 }
