@@ -32,6 +32,7 @@ impl Incident {
         measures: Measures,
         window: Option<usize>,
         rules: Alerts,
+        period: usize,
     ) -> Phase {
         self.values.push(value);
         if !value.is_nan() {
@@ -49,7 +50,7 @@ impl Incident {
             if self.is_open { Phase::Opened } else { Phase::Normal }
         } else if self.calm >= rules.recovery {
             Phase::Recovered
-        } else if self.values.len() > rules.accept_after.unwrap_or(usize::MAX) && self.calm == 0 {
+        } else if self.values.len() > rules.accept_after.unwrap_or(period) && self.calm == 0 {
             Phase::Accepted
         } else {
             Phase::Open

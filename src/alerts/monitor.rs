@@ -107,6 +107,9 @@ impl Monitor {
         let is_return = residual.abs() < 0.25 * surprise.abs();
         let measures = self.measure([value, residual, if is_return { 0.0 } else { surprise }]);
         let deviation = value - expected.value;
+        // A mean stays unusual after a spike, which is no persistence.
+        let is_plain = self.rules.min_deviation == 0.0 && self.rules.persistence == 1;
+        let least = self.rules.min_deviation.max(self.baseline.noise());
         // Below and above: the shortest window that is unusual.
         let mut windows = [None; 2];
         for ((gauge, (signal, _)), measure) in self.gauges.iter().zip(GAUGES).zip(measures) {
@@ -114,9 +117,6 @@ impl Monitor {
             if score > assessment.score {
                 (assessment.score, assessment.direction) = (score, direction);
             }
-            // A mean stays unusual after a spike, which is no persistence.
-            let is_plain = self.rules.min_deviation == 0.0 && self.rules.persistence == 1;
-            let least = self.rules.min_deviation.max(self.baseline.noise());
             let matters = is_plain || SIGNS[direction as usize] * deviation >= least;
             let window = &mut windows[direction as usize];
             *window = window.or((score > 1.0 && matters).then_some(gauge.window));
@@ -136,12 +136,11 @@ impl Monitor {
         let directions = [assessment.direction, Direction::Down, Direction::Up].into_iter();
         let unusual =
             directions.filter_map(|direction| Some((direction, windows[direction as usize]?)));
-        if let (None, Some((direction, window))) =
-            (&self.incident, unusual.min_by_key(|&(_, window)| window))
-        {
-            self.incident = Some(Incident::new(direction, window));
-        }
-        let Some(mut incident) = self.incident.take() else {
+        let opening = || {
+            let (direction, window) = unusual.min_by_key(|&(_, window)| window)?;
+            Some(Incident::new(direction, window))
+        };
+        let Some(mut incident) = self.incident.take().or_else(opening) else {
             self.baseline.learn(value, expected);
             self.learn(&measures);
             return assessment;
@@ -149,8 +148,8 @@ impl Monitor {
         self.baseline.learn(f64::NAN, expected);
         assessment.direction = incident.direction;
         let window = windows[incident.direction as usize];
-        let rules = self.rules.accept_after(self.rules.accept_after.unwrap_or(self.period()));
-        assessment.phase = incident.follow(value, is_dark, measures, window, rules);
+        assessment.phase =
+            incident.follow(value, is_dark, measures, window, self.rules, self.period());
         match assessment.phase {
             Phase::Accepted => self.accept(&incident),
             Phase::Recovered => self.recover(&incident),
@@ -226,9 +225,7 @@ impl Monitor {
         self.baseline.accept(&incident.values[calm..]);
         if incident.dark < OUTAGE_STEPS {
             self.baseline.fill_in(&incident.values);
-            for (place, gauge) in self.gauges.iter_mut().enumerate() {
-                gauge.remember(&Vec::from_iter(incident.measures.iter().map(|all| all[place])));
-            }
+            self.remember(&incident.measures);
         }
         // Long windows would hold it for a while yet.
         let centres = [VALUE, RESIDUAL, SURPRISE].map(|signal| self.gauges[signal].centre);
@@ -244,9 +241,14 @@ impl Monitor {
         incident.measures.iter().for_each(|measures| self.learn(measures));
         // However short it was, it fills the records that count.
         for part in incident.measures.chunks(incident.measures.len().div_ceil(3).max(1)) {
-            for (place, gauge) in self.gauges.iter_mut().enumerate() {
-                gauge.remember(&Vec::from_iter(part.iter().map(|all| all[place])));
-            }
+            self.remember(part);
+        }
+    }
+
+    /// Gives each gauge one record of these steps.
+    fn remember(&mut self, steps: &[Measures]) {
+        for (place, gauge) in self.gauges.iter_mut().enumerate() {
+            gauge.remember(&Vec::from_iter(steps.iter().map(|measures| measures[place])));
         }
     }
 }

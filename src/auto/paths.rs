@@ -24,10 +24,10 @@ const FEWEST_PATHS: usize = 200;
 const LONGEST_BLOCK: usize = 64;
 /// A value that finds no other path in so many tries is cut to its limit.
 const TRIES: usize = 6;
-/// The golden ratio's share of 2³². Its multiples spread evenly.
-const GOLDEN_TURN: u32 = 0x9E37_79B9;
 /// So is one that passes its limit by less than this share of the step's 80% band.
 const SLIGHT: f64 = 0.04;
+/// The golden ratio's share of 2³². Its multiples spread evenly.
+const GOLDEN_TURN: u32 = 0x9E37_79B9;
 /// Limits can only lower a peak, so where the copula and the network both err, the lower would win. This
 /// much of a normal score is added to the lowest limit, and less to higher ones, which evens that out.
 const SLACK: f64 = 0.4;

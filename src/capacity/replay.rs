@@ -86,6 +86,7 @@ impl Replay {
             deciding.count(Some(next), load)
         })?;
         let windows = windows(series, start, 1, &serving(replicas, &counts))?;
+        let replayed = Replayed { windows, reactive: None };
         let reactive = |mut rule: Replicas| -> Result<Provisioning> {
             let loads = &series.values()[start - 1..series.len() - 1];
             let counts =
@@ -93,10 +94,9 @@ impl Replay {
             let served = serving(replicas, &counts).into_iter().zip(&series.values()[start..]);
             let capacities =
                 served.filter(|(_, load)| !load.is_nan()).map(|(capacity, _)| capacity);
-            Ok(Provisioning::of(&windows, &Vec::from_iter(capacities)))
+            Ok(Provisioning::of(&replayed.windows, &Vec::from_iter(capacities)))
         };
         let same = reactive(replicas.clone())?;
-        let mut replayed = Replayed { windows: windows.clone(), reactive: None };
         let ours = replayed.policy().breach_rate;
         let mut matched = (1.0, reactive(replicas.clone().utilisation(1.0))?);
         // Down in steps of a hundredth, to under 1%.
@@ -110,8 +110,7 @@ impl Replay {
             }
             matched = (target, result);
         }
-        replayed.reactive = Some((same, matched));
-        Ok(replayed)
+        Ok(Replayed { reactive: Some((same, matched)), ..replayed })
     }
 
     /// The first position, and what was decided before each `stride` steps from there, given the outlook

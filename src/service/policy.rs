@@ -3,7 +3,7 @@
 
 use crate::limits::MAX_POINTS;
 use crate::persist::record;
-use crate::{Fitted, Request, Result, Series};
+use crate::{Context, Fitted, Forecaster, Request, Result, Series};
 
 /// So many values in a row, each twice as far out as the 80% band's edge, are drift.
 const DRIFT_RUN: u32 = 8;
@@ -74,7 +74,13 @@ impl Policy {
 
     /// What the band that drift is judged by is asked for with.
     pub fn band_request(&self) -> Request {
-        Request::new(self.period.clamp(SHORTEST_INTERVAL, LONGEST_BAND)).with_quantiles([0.1, 0.9])
+        self.band_request_within(LONGEST_BAND)
+    }
+
+    /// The same, for at most so many steps.
+    pub fn band_request_within(&self, steps: usize) -> Request {
+        let reach = self.period.clamp(SHORTEST_INTERVAL, LONGEST_BAND);
+        Request::new(reach.min(steps)).with_quantiles([0.1, 0.9])
     }
 
     pub fn has_band(&self) -> bool {
@@ -134,6 +140,19 @@ impl Policy {
             self.cold_fit_on = fitted_on;
         }
         *self = Self { fitted_on, since_fit: 0, band: Vec::new(), run: 0, ..*self };
+    }
+}
+
+/// A fit that starts from `previous`, if there is one.
+pub(crate) fn fit_from(
+    previous: Option<&dyn Fitted>,
+    forecaster: &dyn Forecaster,
+    history: &Series,
+    context: &Context,
+) -> Result<Box<dyn Fitted>> {
+    match previous {
+        Some(previous) => forecaster.refit(previous, history, context),
+        None => forecaster.fit(history, context),
     }
 }
 

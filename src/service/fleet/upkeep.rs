@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::persist::Saved;
-use crate::service::policy::{Policy, band_of};
-use crate::{Bounded, Context, Fitted, Forecaster, Request, Series, by_name};
+use crate::service::policy::{Policy, band_of, fit_from};
+use crate::{Bounded, Context, Fitted, Forecaster, Series, by_name};
 
 /// The kinds that learn nothing once and for all, and so never need a refit.
 const ALWAYS_CURRENT: [&str; 5] = ["auto", "robust", "bounded", "pipeline", "wall-clock"];
@@ -29,8 +29,7 @@ pub(super) fn is_always_current(model: &Saved) -> bool {
 impl Upkeep {
     /// Judges `new` by the forecast of `fitted`, which has not seen it.
     pub fn see(&mut self, fitted: &dyn Fitted, new: &Series) {
-        let steps = new.len().min(self.policy.band_request().horizon());
-        let request = Request::new(steps).with_quantiles([0.1, 0.9]).revealing(new);
+        let request = self.policy.band_request_within(new.len()).revealing(new);
         self.policy.expect(band_of(fitted, &request).unwrap_or_default());
         self.policy.see(new.values());
         self.policy.expect(Vec::new());
@@ -56,11 +55,8 @@ impl Upkeep {
             Bounded::new(recipe).min(min).max(max)
         });
         let forecaster = named.as_ref().map_or(forecaster, |named| named);
-        let refitted = if self.policy.starts_warm(history.len()) {
-            forecaster.refit(&**fitted, history, context)
-        } else {
-            forecaster.fit(history, context)
-        };
+        let previous = self.policy.starts_warm(history.len()).then_some(&**fitted);
+        let refitted = fit_from(previous, forecaster, history, context);
         self.policy.restart(history.len());
         Some(match refitted {
             Ok(refitted) => {

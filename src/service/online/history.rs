@@ -105,12 +105,12 @@ impl History {
     }
 
     /// The steps of `range`, with these values.
-    pub fn series(&self, range: Range<usize>, values: Vec<f64>) -> Series {
+    pub fn series(&self, range: Range<usize>, mut values: Vec<f64>) -> Series {
         let timeline = self.blank.timeline().skip(range.start);
         // Neither can fail, as the lengths agree.
         match self.ahead_of(range.start) {
             Some(source) => source.slice(..range.len()).with_values(values),
-            None => self.blank.clone().regridded(timeline, |_| values.clone()),
+            None => self.blank.clone().regridded(timeline, |_| std::mem::take(&mut values)),
         }
         .unwrap_or_default()
     }
@@ -127,27 +127,24 @@ impl History {
         let nearest =
             timeline.nearest(time).ok_or_else(|| Error::Time(format!("{time} is out of range")))?;
         // Samples that are combined belong to the step that they lie in.
-        let start = usize::try_from(nearest).ok().and_then(|nearest| timeline.time(nearest));
-        let is_early = self.combine != Aggregate::Last && start.is_some_and(|start| time < start);
+        let start = || timeline.time(nearest.try_into().ok()?);
+        let is_early = self.combine != Aggregate::Last && start().is_some_and(|start| time < start);
         Ok(nearest - i64::from(is_early))
     }
 
     /// Takes in a point. One that is more than `season` steps ahead is doubted. If the series goes back, that
     /// can open steps that were settled.
     pub fn push(&mut self, time: Timestamp, value: f64, season: usize) -> Result<Intake> {
-        let place = self.place(time)?;
+        let mut place = self.place(time)?;
         let is_far = !(0..=(self.values.len() + season) as i64).contains(&place);
         if self.values.is_empty() || self.settled() == 0 && is_far {
             self.start_at(time)?;
+            place = self.place(time)?;
         }
-        let Ok(place) = usize::try_from(self.place(time)?) else { return Ok(Intake::TooOld) };
+        let Ok(place) = usize::try_from(place) else { return Ok(Intake::TooOld) };
         if self.goes_back_to(place, season) {
-            self.set_aside(
-                self.values[..place]
-                    .iter()
-                    .rposition(|value| !value.is_nan())
-                    .map_or(0, |last| last + 1),
-            );
+            let last_value = self.values[..place].iter().rposition(|value| !value.is_nan());
+            self.set_aside(last_value.map_or(0, |last| last + 1));
         }
         let len = self.values.len();
         if place < len {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::service::policy::band_of;
+use crate::service::policy::{band_of, fit_from};
 use crate::{Context, Fitted, Forecaster, Request, Result, Series};
 
 /// All that a refit needs. [`run`](Self::run) it anywhere, and give the result to `install`. If either is
@@ -40,10 +40,7 @@ impl<F: Forecaster> RefitJob<F> {
     /// Fits, starting from the model in use where that saves time.
     pub fn run(self) -> Refitted {
         let Self { forecaster, context, previous, history, band_request, ticket } = self;
-        let fitted = match previous {
-            Some(previous) => forecaster.refit(&*previous, &history, &context),
-            None => forecaster.fit(&history, &context),
-        };
+        let fitted = fit_from(previous.as_deref(), &*forecaster, &history, &context);
         // Without a band, it is only refitted on schedule.
         let band = fitted.as_ref().ok().and_then(|fitted| band_of(&**fitted, &band_request).ok());
         Refitted { fitted, band: band.unwrap_or_default(), ticket }
