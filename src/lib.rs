@@ -33,7 +33,8 @@
 //! |---|---|
 //! | learn the library | the [`manual`] |
 //! | ask when it will be full, or how high it will get | [`capacity`] |
-//! | read a file; write a page | [`io`], [`report`] |
+//! | allow for holidays and regressors, or ignore a period | [`manual::events`] |
+//! | read a file; write a page or metrics | [`io`], [`report`] |
 //! | forecast a fleet, or inside a service | [`fleet`]; [`Online`], [`Service`] |
 //! | raise alerts | [`alerts`] |
 //! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
@@ -76,10 +77,10 @@ pub use service::{Intake, Online, RefitJob, Refitted, Service, fleet};
 pub use timeseries_core::contract;
 pub use timeseries_core::{
     Aggregate, BacktestSummary, Bins, Bounded, CancelToken, Context, Error, Fitted, FittedExt,
-    Forecast, Forecaster, Holiday, Progress, ProgressUnit, Request, Result, Role, Series, Setting,
-    Step, Summary, Termination, Timeline, Typed, TypedForecaster, Window, WindowRatio, Windows,
-    backtest, fit_each, forecast_many, jiff, limits, metrics, model, ndarray, persist, preprocess,
-    stats, text, units, wrapper,
+    Forecast, Forecaster, Holiday, Period, Progress, ProgressUnit, Request, Result, Role, Series,
+    Setting, Step, Summary, Termination, Timeline, Typed, TypedForecaster, When, Window,
+    WindowRatio, Windows, backtest, fit_each, forecast_many, jiff, limits, metrics, model, ndarray,
+    persist, preprocess, stats, text, units, wrapper,
 };
 #[doc(inline)]
 pub use timeseries_nn as nn;

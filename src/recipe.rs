@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::ensemble::{Calibrated, Ensemble};
 use crate::preprocess::{self as steps, Pipeline, Transform};
 use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
-use crate::{Auto, Bounded, Context, Forecaster, nn, stat};
+use crate::{Auto, Bounded, Context, Forecaster, Holiday, nn, stat};
 
 /// Declares an enum with a variant for each type, and a conversion from each.
 macro_rules! one_of {
@@ -77,6 +77,13 @@ one_of! {
         /// What they end in.
         model: Box<Recipe>,
     },
+    /// See [`stat::Events`].
+    Events {
+        /// The holidays and planned events.
+        holidays: Vec<Holiday>,
+        /// What it wraps.
+        model: Box<Recipe>,
+    },
     /// See [`Calibrated`].
     Calibrated(Box<Recipe>),
     /// See [`Ensemble`].
@@ -105,6 +112,17 @@ impl Recipe {
         }
     }
 
+    /// The same with the effects of these holidays, and of channels that are known ahead.
+    #[must_use]
+    pub fn with_events(self, holidays: impl IntoIterator<Item = Holiday>) -> Self {
+        match self {
+            Self::Auto(auto) => auto.holidays(holidays).into(),
+            model => {
+                Self::Events { holidays: holidays.into_iter().collect(), model: Box::new(model) }
+            }
+        }
+    }
+
     fn build(&self) -> Arc<dyn Forecaster> {
         match self {
             Self::Bounded { min, max, model } => Arc::new(
@@ -118,6 +136,9 @@ impl Recipe {
                     .filter_map(Preparation::held)
                     .fold(Pipeline::new(model.build()), Pipeline::step),
             ),
+            Self::Events { holidays, model } => {
+                Arc::new(stat::Events::new(model.build()).holidays(holidays.iter().cloned()))
+            }
             Self::Calibrated(model) => Arc::new(Calibrated::new(model.build())),
             Self::Ensemble(members) => {
                 Arc::new(members.iter().map(Self::build).fold(Ensemble::new(), Ensemble::member))

@@ -19,6 +19,7 @@ MODULES = {
     **dict.fromkeys(["ets", "arima", "theta", "mstl", "tbats"], "statistical"),
     **dict.fromkeys(["lstm", "networks"], "networks"),
     "auto": "pretrained",
+    "events": "events",
     "papers": "papers",
     "prophet": "stan",
     "tpe": "tuners",

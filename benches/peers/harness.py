@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+ROOT = Path(__file__).resolve().parents[2]
 RUNNER = Path(__file__).resolve().parent / "runner"
 
 
@@ -53,3 +54,18 @@ def run_rust(kind: str, job: dict[str, Any], threads: int = 1) -> dict[str, Any]
     )
     answer: dict[str, Any] = json.loads(done.stdout)
     return answer
+
+
+@functools.cache
+def build_example() -> Path:
+    build = ["cargo", "build", "--release", "--quiet", "--example", "forecast"]
+    subprocess.run(build, cwd=ROOT, check=True)
+    return ROOT / "target" / "release" / "examples" / "forecast"
+
+
+def run_example(arguments: list[Any]) -> None:
+    """Runs the `forecast` example on one thread."""
+    command = [str(word) for word in [build_example(), *arguments, "--threads", 1]]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)

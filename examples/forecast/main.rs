@@ -4,12 +4,16 @@
 //! cargo run --release --example forecast -- disk.csv --horizon 30d --threshold 90 --report disk.html
 //! ```
 
+mod closing;
 mod demo;
 mod options;
+mod outcome;
+mod questions;
 mod results;
 #[cfg(test)]
 mod tests;
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,9 +21,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
-use results::{Answer, Results};
-use timeseries_forecast::fleet::{Fleet, Store};
-use timeseries_forecast::io::{Stream, is_same_file};
+use outcome::SeriesOutcome;
+use results::Results;
+use timeseries_forecast::fleet::{Fleet, Store, sum_by};
+use timeseries_forecast::io::{Stream, is_same_file, read_holidays};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{ProgressUnit, Setting, registry};
 
@@ -36,11 +41,11 @@ fn main() -> ExitCode {
 
 /// Returns whether every series was forecast.
 fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + Send)) -> bool {
-    let files =
-        [&options.load, &options.output, &options.report, &options.save, &options.anomalies];
     let is_demo = options.files.is_empty()
-        && files.iter().all(|file| file.is_none())
-        && options.threshold().is_none();
+        && [&options.load, &options.output, &options.events].iter().all(|file| file.is_none())
+        && options.other_outputs().iter().all(Option::is_none)
+        && !options.questions.are_asked()
+        && options.questions.review().is_ok_and(|review| review.what_ifs().count() == 0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into());
     let outcome = pool.build().map_err(Into::into).and_then(|pool| {
         options.check()?;
@@ -94,11 +99,18 @@ fn forecast(
     log: &mut (dyn Write + Send),
 ) -> Outcome<bool> {
     options.check_outputs()?;
+    let read_events = |path: &Path| {
+        File::open(path).map_err(Error::from).and_then(read_holidays).map_err(in_file(path))
+    };
+    let holidays = options.events.as_deref().map(read_events).transpose()?;
     let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;
     let mut stream =
         (!options.files.is_empty()).then(|| open_files(options, store.as_ref())).transpose()?;
     let (notes, members): (Vec<String>, Members<'_>) = match (&mut stream, &store) {
-        (Some(stream), _) => (stream.notes().to_vec(), Box::new(stream)),
+        (Some(stream), _) => match options.sum_by() {
+            Some(labels) => (stream.notes().to_vec(), sums(stream, labels)?),
+            None => (stream.notes().to_vec(), Box::new(stream)),
+        },
         (None, Some(store)) => (
             Vec::new(),
             Box::new(store.names().map(|name| (name.into(), Ok(Series::default().named(name))))),
@@ -112,30 +124,47 @@ fn forecast(
 
     let bar = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{pos} series {msg} {elapsed}")?);
-    let shown = bar.clone();
+    let spinner = bar.clone();
     let context = Context::new(1).with_seed(options.seed).with_progress(move |progress| {
         match progress.unit {
-            ProgressUnit::Series => shown.inc(1),
-            unit => shown.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
+            ProgressUnit::Series => spinner.inc(1),
+            unit => spinner.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
     });
-    let model = options.model()?;
-    let mut results = Results::new(options, &notes, out, log)?;
+    let model = options.model(holidays.as_deref())?;
+    let review = options.questions.review()?;
+    review.what_ifs().try_for_each(|what_if| writeln!(log, "note: what if {what_if}"))?;
+    let mut results =
+        Results::new(options, &notes, holidays.as_deref().unwrap_or_default(), out, log)?;
     let mut fleet = Fleet::new(&model, context)
         .model_name(&options.model)
         .horizon(|series, next| options.horizon(series, next));
     if let Some(store) = &store {
         fleet = fleet.resume(store);
     }
+    if let Some(holidays) = &holidays {
+        fleet = fleet.holidays(holidays);
+    }
     let members =
         members.map(|(name, series)| (name, series.map(|series| options.declare_seasons(series))));
     fleet.run(
         members,
-        |member| Answer::of(member, options),
-        |name, answer| bar.suspend(|| results.take(name, answer)),
+        |member| SeriesOutcome::of(member, &review, options),
+        |name, outcome| bar.suspend(|| results.take(name, outcome)),
     )?;
     bar.finish_and_clear();
     results.finish(&model, store.as_ref(), stream.map_or(0, |stream| stream.counters_converted()))
+}
+
+/// A sum without one of its members would be too low, so any failure stops the run.
+fn sums(stream: &mut Stream, labels: &[String]) -> Outcome<Members<'static>> {
+    let whole = |(name, series): (String, Result<Series, Error>)| {
+        series.map_err(|error| {
+            format!("{} cannot be added up: {error}{}", shown(&name), advice(&error))
+        })
+    };
+    let sums = sum_by(stream.map(whole).collect::<Result<Vec<_>, _>>()?, labels)?;
+    Ok(Box::new(sums.into_iter().map(|sum| (sum.name().into(), Ok(sum)))))
 }
 
 fn open_store(path: &Path, options: &Options) -> Result<Store, Error> {
@@ -162,4 +191,9 @@ fn open_files(options: &Options, store: Option<&Store>) -> Result<Stream, Error>
 
 fn in_file(path: &Path) -> impl Fn(Error) -> Error {
     move |cause| Error::InFile { path: path.into(), cause: Box::new(cause) }
+}
+
+/// A name comes from a file, and must not steer the terminal.
+fn shown(name: &str) -> String {
+    name.replace(char::is_control, " ")
 }

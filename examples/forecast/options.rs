@@ -10,7 +10,9 @@ use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, check_ou
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::units::Unit;
-use timeseries_forecast::{Recipe, by_name, model_names};
+use timeseries_forecast::{Holiday, Period, Recipe, by_name, model_names};
+
+use crate::questions::Questions;
 
 /// Forecasts every series in some files.
 ///
@@ -49,23 +51,8 @@ pub struct Options {
     #[arg(long, value_name = "X")]
     max: Option<Quantity>,
 
-    /// Say when each series reaches this value, such as 90, 90% or 500GiB; a unit is converted to the series'
-    #[arg(long, value_name = "X", help_heading = "Capacity")]
-    threshold: Option<Quantity>,
-
-    /// The threshold is reached from above, as by free space
-    #[arg(long, requires = "threshold", help_heading = "Capacity")]
-    below: bool,
-
-    /// Count only so many steps in a row past the threshold
-    #[arg(
-        long,
-        value_name = "N",
-        default_value_t = 1,
-        requires = "threshold",
-        help_heading = "Capacity"
-    )]
-    sustained: usize,
+    #[command(flatten)]
+    pub questions: Questions,
 
     /// Replay each series as if its points came one by one, and write unique_id,ds,y,expected,score,alert
     #[arg(long, value_name = "FILE", conflicts_with = "load", help_heading = "Alerts")]
@@ -96,6 +83,34 @@ pub struct Options {
     )]
     #[arg(value_parser = value_parser!(u16).range(1..))]
     persistence: u16,
+
+    /// Neither train nor alert on this period, such as 2026-12-19..2027-01-03 or "2026-03-01 14:00..2026-03-01 16:30";
+    /// for some series only, put a name or label=value and @ in front; may be repeated
+    #[arg(long, value_name = "[SERIES@]FROM..TO", value_parser = ignored, allow_hyphen_values = true)]
+    #[arg(requires = "files", help_heading = "Known events")]
+    ignore: Vec<(Option<String>, Period)>,
+
+    /// Holidays and planned events, as CSV with holiday,ds and perhaps lower_window,upper_window,factor
+    #[arg(long, alias = "holidays", value_name = "FILE", help_heading = "Known events")]
+    pub events: Option<PathBuf>,
+
+    /// A column that is known ahead; rows past the last value give its future; may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["sum", "sum_by"], help_heading = "Known events")]
+    regressor: Vec<String>,
+
+    /// Forecast the sums of the series that agree in these labels
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "LABEL[,LABEL]",
+        requires = "files",
+        help_heading = "Input"
+    )]
+    sum_by: Vec<String>,
+
+    /// Forecast the sum of each metric, or of all the columns of a wide table
+    #[arg(long, conflicts_with = "sum_by", requires = "files", help_heading = "Input")]
+    sum: bool,
 
     /// Forecast only this value column; may be repeated
     #[arg(long, value_name = "NAME", help_heading = "Input")]
@@ -142,9 +157,17 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
 
-    /// Also write the threshold's answers as CSV, riskiest first
-    #[arg(long, value_name = "FILE", requires = "threshold", help_heading = "Output")]
+    /// Also write the answers as CSV, riskiest first
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub answers: Option<PathBuf>,
+
+    /// Also write the answers as Prometheus metrics, to scrape
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub metrics: Option<PathBuf>,
+
+    /// Also write the forecasts as OpenMetrics, to backfill into a Prometheus that does not scrape
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub openmetrics: Option<PathBuf>,
 
     /// Also write a page with charts
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
@@ -190,7 +213,7 @@ impl Options {
     /// Fails on options that no series could be forecast with.
     pub fn check(&self) -> Result<(), Error> {
         self.request(1).check()?;
-        self.threshold().map_or(Ok(()), Threshold::check)?;
+        self.questions.review()?.check()?;
         if let Some(file) =
             self.counter.iter().find(|name| self.files.is_empty() && !name.is_empty())
         {
@@ -199,21 +222,26 @@ impl Options {
                 format!("`{file}` was taken for its name: put the file before --counter"),
             ));
         }
-        self.model()?.check()
+        self.model(None)?.check()
     }
 
-    pub fn model(&self) -> Result<Bounded<Recipe>, Error> {
+    pub fn model(&self, holidays: Option<&[Holiday]>) -> Result<Bounded<Recipe>, Error> {
         let model = by_name(&self.model)?;
         let model = if self.timezone.is_some() { model.on_wall_clock() } else { model };
+        let has_events = holidays.is_some() || !self.regressor.is_empty();
+        let model = if has_events {
+            model.with_events(holidays.unwrap_or_default().to_vec())
+        } else {
+            model
+        };
         let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
         Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
     }
 
     /// Fails if an output would destroy a file of this run. Only --save may replace that of --load.
     pub fn check_outputs(&self) -> Result<(), Error> {
-        let inputs = Vec::from_iter(self.files.iter().map(PathBuf::as_path));
-        let files =
-            [&self.anomalies, &self.answers, &self.report, &self.save].map(Option::as_deref);
+        let inputs = Vec::from_iter(self.files.iter().chain(&self.events).map(PathBuf::as_path));
+        let files = self.other_outputs();
         if files.contains(&Some("-".as_ref())) {
             return Err(Error::parameter("output", "only --output can be standard output"));
         }
@@ -224,6 +252,26 @@ impl Options {
             self.load.as_deref().as_slice(),
             &outputs[..outputs.len() - usize::from(self.save.is_some())],
         )
+    }
+
+    /// All but the forecasts. That of --save is last.
+    pub fn other_outputs(&self) -> [Option<&Path>; 6] {
+        [&self.anomalies, &self.answers, &self.metrics, &self.openmetrics, &self.report, &self.save]
+            .map(Option::as_deref)
+    }
+
+    /// Whether any output needs the series' paths.
+    pub fn wants_answers(&self) -> bool {
+        self.questions.are_asked() || self.lists_all_answers()
+    }
+
+    pub fn lists_all_answers(&self) -> bool {
+        self.answers.is_some() || self.metrics.is_some()
+    }
+
+    /// The labels to add series up by, if they are added up.
+    pub fn sum_by(&self) -> Option<&[String]> {
+        (self.sum || !self.sum_by.is_empty()).then_some(&self.sum_by)
     }
 
     /// `None` for standard output.
@@ -240,6 +288,14 @@ impl Options {
         });
         reader = self.column.iter().fold(reader, Reader::column);
         reader = self.id_column.iter().fold(reader, Reader::id_column);
+        reader = self.regressor.iter().fold(reader, Reader::regressor);
+        reader = self.questions.capacity.iter().fold(reader, Reader::capacity);
+        for (series, period) in &self.ignore {
+            reader = match series {
+                Some(series) => reader.ignore_in(series, *period),
+                None => reader.ignore(*period),
+            };
+        }
         if let Some(name) = &self.time_column {
             reader = reader.time_column(name);
         }
@@ -274,13 +330,22 @@ impl Options {
 
     /// The steps to forecast of `series`, from the start of `next`.
     pub fn horizon(&self, series: &Series, next: &Timeline) -> Result<usize, Error> {
-        let default =
-            if self.threshold.is_some() { Horizon::half_the_history } else { Horizon::one_season };
-        self.horizon.unwrap_or_else(|| default(series, next)).steps_on(next)
+        let default = if self.questions.has_threshold() {
+            Horizon::half_the_history
+        } else {
+            Horizon::one_season
+        };
+        match self.horizon {
+            Some(horizon) => horizon.steps_on(next),
+            None => Ok(default(series, next)
+                .steps_on(next)?
+                .max(self.questions.review()?.least_horizon(next)?)),
+        }
     }
 
-    pub fn request(&self, horizon: usize) -> Request {
-        Request::new(horizon).with_quantiles(self.quantiles.iter().copied()).with_seed(self.seed)
+    /// `plain`, with the quantiles and the seed.
+    pub fn request(&self, plain: impl Into<Request>) -> Request {
+        plain.into().with_quantiles(self.quantiles.iter().copied()).with_seed(self.seed)
     }
 
     pub fn alerts(&self) -> Option<Alerts> {
@@ -293,13 +358,10 @@ impl Options {
             None => rules,
         })
     }
+}
 
-    pub fn threshold(&self) -> Option<Threshold> {
-        let threshold = if self.below {
-            Threshold::below(self.threshold?)
-        } else {
-            Threshold::above(self.threshold?)
-        };
-        Some(threshold.sustained(self.sustained))
-    }
+fn ignored(text: &str) -> Result<(Option<String>, Period), Error> {
+    let (series, period) =
+        text.rsplit_once('@').map_or((None, text), |(series, period)| (Some(series), period));
+    Ok((series.map(String::from), period.parse()?))
 }

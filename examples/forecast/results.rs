@@ -1,77 +1,24 @@
-//! Where each series' results go: the CSV, the messages, the answers, the report and the saved models.
+//! Where each series' results go: the CSV, the messages, the answers, the metrics, the report and the saved models.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use timeseries_forecast::alerts::Assessment;
-use timeseries_forecast::capacity::{Crossing, LastSeen, Status, rank_by_risk};
-use timeseries_forecast::fleet::{Member, Store, StoreWriter, Stored};
-use timeseries_forecast::io::{AlertWriter, ForecastWriter, write_answers};
+use timeseries_forecast::Holiday;
+use timeseries_forecast::capacity::Answer;
+use timeseries_forecast::fleet::{Store, StoreWriter};
+use timeseries_forecast::io::{
+    AlertWriter, ForecastWriter, OpenMetricsWriter, write_answers, write_metrics,
+};
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::report::{Entry, Report};
+use timeseries_forecast::report::Report;
 
-use crate::{Options, Outcome, advice, in_file};
+use crate::closing::{Closing, MOST_LISTED};
+use crate::outcome::SeriesOutcome;
+use crate::{Options, Outcome, advice, in_file, shown};
 
-/// After so many series, only repairs are shown series by series. So many are listed at the end.
+/// After so many series, only repairs are shown series by series.
 const MOST_SUMMARIES: usize = 10;
-const MOST_LISTED: usize = 20;
-
-/// All that is wanted of one series.
-pub struct Answer {
-    forecast: Forecast,
-    summary: String,
-    repairs: Vec<String>,
-    last_seen: LastSeen,
-    crossing: Option<Crossing>,
-    assessed: Option<(Series, Vec<Assessment>)>,
-    entry: Option<Entry>,
-    saved: Option<Stored>,
-}
-
-impl Answer {
-    pub fn of(mut member: Member, options: &Options) -> Result<Self, Error> {
-        let saved = options.save.as_ref().map(|_| member.to_stored()).transpose()?;
-        let is_resumed = member.resumed.is_some();
-        if is_resumed {
-            // A saved model keeps the bounds that it was fitted with, and gets today's on top.
-            member.fitted = options.model()?.on(member.recent())?.apply(member.fitted)?;
-        }
-        let is_new = options.load.is_some() && !is_resumed;
-        let anew = is_new.then_some("no saved model has this name, so it was fitted anew");
-        let Member { series, fitted, horizon, .. } = &member;
-        let entry = options
-            .report
-            .as_ref()
-            .map(|_| Entry::new(series, &**fitted, *horizon, options.threshold()))
-            .transpose()?;
-        let assessed = options.alerts().map(|rules| (series.clone(), rules.replay(series)));
-        let entry = match &assessed {
-            Some((_, assessments)) => entry.map(|entry| entry.with_alerts(assessments)),
-            None => entry,
-        };
-        let crossing = match (&entry, options.threshold()) {
-            (Some(entry), _) if !is_resumed => entry.crossing().cloned(),
-            (_, Some(threshold)) => Some(member.outlook()?.crossing(threshold)?),
-            (_, None) => None,
-        };
-        Ok(Self {
-            forecast: fitted.forecast(options.request(*horizon))?,
-            summary: member.summary().with_notes(anew).to_string(),
-            repairs: series
-                .notes()
-                .chain(anew)
-                .chain(member.refit_note())
-                .map(String::from)
-                .collect(),
-            last_seen: LastSeen::of(member.recent()),
-            crossing,
-            assessed,
-            entry,
-            saved,
-        })
-    }
-}
 
 /// Where the CSV goes.
 enum Sink<'a> {
@@ -105,22 +52,16 @@ pub struct Results<'a> {
     alert_count: usize,
     store: Option<StoreWriter>,
     report: Report,
-    crossings: Vec<(String, Crossing)>,
-    standings: Vec<Standing>,
-    failed: usize,
-}
-
-/// What the closing lines need of each series that was forecast.
-struct Standing {
-    name: String,
-    last_seen: LastSeen,
-    is_at_risk: bool,
+    backfill: Option<OpenMetricsWriter<OutputFile>>,
+    answers: Vec<Answer>,
+    closing: Closing<'a>,
 }
 
 impl<'a> Results<'a> {
     pub fn new(
         options: &'a Options,
         notes: &[String],
+        holidays: &'a [Holiday],
         out: &'a mut (dyn Write + Send),
         log: &'a mut (dyn Write + Send),
     ) -> Outcome<Self> {
@@ -142,11 +83,8 @@ impl<'a> Results<'a> {
             .as_ref()
             .map(|path| StoreWriter::create(path).map_err(in_file(path)))
             .transpose()?;
-        let alerts = options
-            .anomalies
-            .as_ref()
-            .map(|path| OutputFile::create(path).and_then(AlertWriter::new).map_err(in_file(path)))
-            .transpose()?;
+        let alerts = start(&options.anomalies, AlertWriter::new)?;
+        let backfill = start(&options.openmetrics, OpenMetricsWriter::new)?;
         let out = match options.output_file() {
             Some(path) => Sink::File(OutputFile::create(path).map_err(in_file(path))?),
             None => Sink::Stream(out),
@@ -160,17 +98,21 @@ impl<'a> Results<'a> {
             alert_count: 0,
             store,
             report,
-            crossings: Vec::new(),
-            standings: Vec::new(),
-            failed: 0,
+            backfill,
+            answers: Vec::new(),
+            closing: Closing::new(holidays),
         })
     }
 
-    pub fn take(&mut self, name: String, answer: Result<Answer, Error>) -> Result<(), Error> {
-        let answer = match answer {
-            Ok(answer) => answer,
+    pub fn take(
+        &mut self,
+        name: String,
+        outcome: Result<SeriesOutcome, Error>,
+    ) -> Result<(), Error> {
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
             Err(error) => {
-                self.failed += 1;
+                self.closing.failed += 1;
                 self.report.add_failure(&name, &error);
                 return Ok(writeln!(
                     self.log,
@@ -180,39 +122,41 @@ impl<'a> Results<'a> {
                 )?);
             }
         };
-        if self.options.verbose || self.standings.len() < MOST_SUMMARIES {
-            writeln!(self.log, "{}: {}", shown(&name), answer.summary)?;
+        if self.options.verbose || self.closing.done() < MOST_SUMMARIES {
+            writeln!(self.log, "{}: {}", shown(&name), outcome.summary)?;
         } else {
-            for repair in &answer.repairs {
+            for repair in &outcome.repairs {
                 writeln!(self.log, "note: {}: {repair}", shown(&name))?;
             }
         }
+        self.closing.see(name.clone(), &outcome);
         if let Some(out) = self.out.take() {
             self.csv = Some(ForecastWriter::new(out, self.options.request(1).levels())?);
         }
         if let Some(csv) = &mut self.csv {
-            csv.write(&name, &answer.forecast).map_err(in_file(output_name(self.options)))?;
+            csv.write(&name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
         }
-        if let (Some(store), Some(saved)) = (&mut self.store, answer.saved) {
+        if let Some(backfill) = &mut self.backfill {
+            backfill.write(&outcome.recent, &outcome.forecast)?;
+        }
+        if let (Some(store), Some(saved)) = (&mut self.store, outcome.saved) {
             store.add(&name, saved)?;
         }
-        if let (Some(csv), Some((series, assessments))) = (&mut self.alerts, answer.assessed) {
-            csv.write(&name, &series, &assessments)?;
+        if let (Some(csv), Some(assessments)) = (&mut self.alerts, outcome.assessments) {
+            csv.write(&name, &outcome.recent, &assessments)?;
             self.alert_count += assessments.iter().filter(|step| step.is_alert()).count();
         }
-        if let Some(entry) = answer.entry {
+        if let Some(entry) = outcome.entry {
             self.report.add(entry);
         }
-        let is_at_risk = answer.crossing.as_ref().is_some_and(Crossing::is_likely);
-        self.crossings.extend(answer.crossing.map(|crossing| (name.clone(), crossing)));
+        self.answers.extend(outcome.answer);
         if !self.options.verbose
-            && self.options.answers.is_none()
-            && self.crossings.len() > 10 * MOST_LISTED
+            && !self.options.lists_all_answers()
+            && self.answers.len() > 10 * MOST_LISTED
         {
-            self.crossings = rank_by_risk(self.crossings.drain(..));
-            self.crossings.truncate(MOST_LISTED);
+            Answer::rank(&mut self.answers);
+            self.answers.truncate(MOST_LISTED);
         }
-        self.standings.push(Standing { name, last_seen: answer.last_seen, is_at_risk });
         Ok(())
     }
 
@@ -223,24 +167,34 @@ impl<'a> Results<'a> {
         loaded: Option<&Store>,
         counters: usize,
     ) -> Outcome<bool> {
-        self.crossings = rank_by_risk(self.crossings);
+        Answer::rank(&mut self.answers);
         if let Some(csv) = self.csv.take() {
+            if loaded.is_none() {
+                self.closing.check_events(self.log)?;
+            }
             let located = in_file(output_name(self.options));
             if let Sink::File(file) = csv.finish().map_err(&located)? {
                 file.commit().map_err(located)?;
             }
             self.write_files(model, loaded)?;
         }
-        self.conclude(counters)?;
-        Ok(self.failed == 0)
+        let listed = if self.options.verbose { usize::MAX } else { MOST_LISTED };
+        let counts = [
+            ("counters turned into rates", Some(counters).filter(|&count| count > 0)),
+            ("alerts", self.options.anomalies.as_ref().map(|_| self.alert_count)),
+        ];
+        self.closing.write(self.log, &self.answers, listed, &counts)?;
+        Ok(self.closing.failed == 0)
     }
 
     /// The models come last: a run that fails before them can be repeated.
     fn write_files(&mut self, model: &dyn Forecaster, loaded: Option<&Store>) -> Result<(), Error> {
-        if let Some(path) = &self.options.answers {
-            let mut csv = Vec::new();
-            write_answers(&mut csv, &self.crossings)?;
-            OutputFile::write(path, &csv).map_err(in_file(path))?;
+        write_whole(&self.options.answers, |file| write_answers(file, &self.answers))?;
+        write_whole(&self.options.metrics, |file| {
+            write_metrics(file, &self.answers, self.closing.failed)
+        })?;
+        if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
+            backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         if let (Some(csv), Some(path)) = (self.alerts.take(), &self.options.anomalies) {
             csv.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
@@ -254,53 +208,27 @@ impl<'a> Results<'a> {
         }
         Ok(())
     }
+}
 
-    fn conclude(&mut self, counters: usize) -> std::io::Result<()> {
-        let listed = if self.options.verbose { usize::MAX } else { MOST_LISTED };
-        let now = LastSeen::latest_time(self.standings.iter().map(|standing| &standing.last_seen));
-        let has_ended =
-            |standing: &&Standing| now.is_some_and(|now| standing.last_seen.has_ended(now));
-        let (ended, live): (Vec<_>, Vec<_>) = self.standings.iter().partition(has_ended);
-        for Standing { name, last_seen, .. } in ended.iter().take(listed) {
-            let time = last_seen.time.unwrap_or_default();
-            writeln!(
-                self.log,
-                "note: {} ended at {time}, well before the rest of the input",
-                shown(name)
-            )?;
-        }
-        let ranked =
-            self.crossings.iter().filter(|(_, crossing)| crossing.status() != Status::Ended);
-        for (name, crossing) in ranked.take(listed) {
-            writeln!(self.log, "{} {}", shown(name), crossing.finding())?;
-        }
-        if self.crossings.len() > 1 {
-            let at_risk = live.iter().filter(|standing| standing.is_at_risk).count();
-            writeln!(
-                self.log,
-                "{at_risk} of {} live series are past the threshold or will probably reach it",
-                live.len()
-            )?;
-        }
-        let done = self.standings.len();
-        write!(self.log, "forecast {done} of {} series", done + self.failed)?;
-        for (what, count) in [("counters turned into rates", counters), ("ended", ended.len())] {
-            if count > 0 {
-                write!(self.log, "; {what}: {count}")?;
-            }
-        }
-        if self.options.anomalies.is_some() {
-            write!(self.log, "; alerts: {}", self.alert_count)?;
-        }
-        writeln!(self.log)
-    }
+/// The writer of an output that was asked for.
+fn start<W>(
+    path: &Option<PathBuf>,
+    new: fn(OutputFile) -> Result<W, Error>,
+) -> Result<Option<W>, Error> {
+    path.as_ref()
+        .map(|path| OutputFile::create(path).and_then(new).map_err(in_file(path)))
+        .transpose()
+}
+
+fn write_whole(
+    path: &Option<PathBuf>,
+    write: impl FnOnce(&mut OutputFile) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let Some(path) = path else { return Ok(()) };
+    let written = OutputFile::create(path).and_then(|mut file| write(&mut file).map(|()| file));
+    written.and_then(OutputFile::commit).map_err(in_file(path))
 }
 
 fn output_name(options: &Options) -> &Path {
     options.output_file().unwrap_or("standard output".as_ref())
-}
-
-/// A name comes from a file, and must not steer the terminal.
-fn shown(name: &str) -> String {
-    name.replace(char::is_control, " ")
 }

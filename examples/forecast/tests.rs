@@ -240,3 +240,112 @@ fn anomalies_are_written_for_every_step_and_marked_in_the_report() {
     );
     assert!(fs::read_to_string(page).unwrap().contains("an incident opens"));
 }
+
+/// The point forecasts of a run that must succeed.
+fn points(arguments: &[&str]) -> Vec<f64> {
+    let (succeeded, out, log) = run_with(arguments);
+    assert!(succeeded, "{log}");
+    out.lines()
+        .skip(1)
+        .map(|row| row.rsplit(',').nth(2).unwrap().parse::<f64>().unwrap().round())
+        .collect()
+}
+
+/// `ds,y` for these days of January, with sales that double it on the 10th, the 20th and the 30th.
+fn january(days: std::ops::RangeInclusive<u32>) -> String {
+    let rows =
+        days.map(|day| format!("2026-01-{day:02},{}\n", if day % 10 == 0 { 200 } else { 100 }));
+    format!("ds,y\n{}", String::from_iter(rows))
+}
+
+#[test]
+fn a_cluster_is_reviewed_against_its_summed_capacity() {
+    let rows = |host: &str, size: u32| {
+        String::from_iter((1..=20).map(|day| format!("2026-01-{day:02},{host},eu,{day},{size}\n")))
+    };
+    let (_folder, path) =
+        file(&format!("time,host,zone,used (GiB),size (GiB)\n{}{}", rows("a", 30), rows("b", 70)));
+    let review = [
+        &path,
+        "--model",
+        "drift",
+        "--capacity",
+        "size",
+        "--sum-by",
+        "zone",
+        "--last-until",
+        "2026-03-01",
+    ];
+    let (_, _, log) = run_with(&[&review[..], &["--threshold", "80%"]].concat());
+    assert!(log.contains("reaches 80% (80 GiB): around 2026-02-09"), "{log}");
+    assert!(
+        log.contains("needs a capacity of 150 GiB, or 50 GiB more, to last until 2026-03-01"),
+        "{log}"
+    );
+    assert!(
+        run_with(&[&review[..], &["--threshold", "80"]].concat())
+            .2
+            .contains("write 80% for a share")
+    );
+    assert!(run_with(&[&path, "--sum-by", "rack"]).2.contains("no series has `rack`"));
+}
+
+#[test]
+fn rows_past_the_last_value_give_a_regressors_future() {
+    let row = |day: u32| {
+        let is_sale = day % 10 == 0;
+        let value =
+            if day > 28 { String::new() } else { (100 + 100 * u32::from(is_sale)).to_string() };
+        format!("shop,2026-01-{day:02},{value},{}\n", if is_sale { "1" } else { "" })
+    };
+    let (_folder, path) =
+        file(&format!("unique_id,ds,y,sale\n{}", String::from_iter((1..=31).map(row))));
+    assert_eq!(points(&[&path, "--regressor", "sale", "--horizon", "3"]), [100.0, 200.0, 100.0]);
+    let (_, _, log) = run_with(&[&path, "--regressor", "sale", "--horizon", "4"]);
+    assert!(log.contains("shop: invalid channel: `sale` has no value at step 4"), "{log}");
+}
+
+#[test]
+fn events_outside_the_data_are_named() {
+    let (_folder, path) = file(&january(1..=28));
+    let events = beside(&path, "events.csv");
+    fs::write(&events, "holiday,ds\nlaunch,2062-01-30\n").unwrap();
+    let (succeeded, _, log) = run_with(&[&path, "--events", &events]);
+    assert!(
+        !succeeded
+            && log.ends_with(
+                "error: events outside the data and the horizon: `launch` on 2062-01-30\n"
+            ),
+        "{log}"
+    );
+}
+
+#[test]
+fn saved_models_keep_their_events_and_ignored_periods_and_take_new_events() {
+    let (_folder, path) = file(&january(1..=25));
+    let [events, models] = ["events.csv", "models"].map(|name| beside(&path, name));
+    let calendar = "holiday,ds,factor\nsale,2026-01-10,\nsale,2026-01-20,\nsale,2026-01-30,\n";
+    fs::write(&events, calendar).unwrap();
+    assert!(
+        run_with(&[
+            &path,
+            "--events",
+            &events,
+            "--ignore",
+            "2026-01-25..2026-01-26",
+            "--save",
+            &models,
+            "--horizon",
+            "9"
+        ])
+        .0
+    );
+
+    fs::write(&path, "ds,y\n2026-01-26,9000\n2026-01-27,100\n2026-01-28,100\n").unwrap();
+    let resume = [&path, "--load", &models, "--horizon", "3"];
+    assert_eq!(points(&resume), [100.0, 200.0, 100.0]);
+    fs::write(&events, format!("{calendar}launch,2026-01-31,3\n")).unwrap();
+    assert_eq!(points(&[&resume[..], &["--events", &events]].concat()), [100.0, 200.0, 300.0]);
+    let (succeeded, _, log) = run_with(&[&resume[..], &["--ignore", "2026-01-15"]].concat());
+    assert!(!succeeded && log.contains("has learnt from 2026-01-15"), "{log}");
+}

@@ -26,8 +26,9 @@ use crate::ensemble::Ensemble;
 use crate::model::Windowed;
 use crate::persist::Registry;
 use crate::preprocess::{Pipeline, WallClock};
+use crate::stat::Events;
 use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
-use crate::{Bounded, Context, Fitted, Forecaster, Result, Series, fit_each, stats};
+use crate::{Bounded, Context, Fitted, Forecaster, Holiday, Result, Role, Series, fit_each, stats};
 use distribution::Distribution;
 
 /// Takes a series and a horizon, and does the rest. It is the model to start with.
@@ -37,8 +38,9 @@ use distribution::Distribution;
 /// also allow for what has not yet happened to this series. After [`observe`](Fitted::observe), it
 /// forecasts as a new fit would.
 ///
-/// It follows the local clock of a series that has a time zone. Data that was never negative stays so;
-/// for other limits, wrap it in [`Bounded`].
+/// It follows the local clock of a series that has a time zone. It learns the effects of
+/// [`holidays`](Self::holidays), and of channels that are [known ahead](Role::Ahead). Data that was never
+/// negative stays so; for other limits, wrap it in [`Bounded`].
 ///
 /// ```
 /// use timeseries_forecast::prelude::*;
@@ -59,6 +61,8 @@ use distribution::Distribution;
 pub struct Auto {
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty", serialize_with = "refuse")]
     extra: Vec<Arc<dyn Forecaster>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    holidays: Vec<Holiday>,
 }
 
 fn refuse<S: serde::Serializer>(_: &[Arc<dyn Forecaster>], _: S) -> Result<S::Ok, S::Error> {
@@ -71,6 +75,7 @@ fn refuse<S: serde::Serializer>(_: &[Arc<dyn Forecaster>], _: S) -> Result<S::Ok
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Needs {
     wall_clock: bool,
+    events: bool,
     floor: bool,
 }
 
@@ -88,9 +93,17 @@ impl Auto {
         self
     }
 
+    /// Sets the holidays and planned events, past and future. See [`Events`] for how they act.
+    #[doc(alias = "events")]
+    pub fn holidays(self, holidays: impl IntoIterator<Item = Holiday>) -> Self {
+        Self { holidays: holidays.into_iter().collect(), ..self }
+    }
+
     fn needs(&self, series: &Series) -> Needs {
         Needs {
             wall_clock: WallClock::matters_on(series.timeline()),
+            events: !self.holidays.is_empty()
+                || series.channels().any(|(_, role, _)| role == Role::Ahead),
             // The network keeps to its floor by itself.
             floor: !self.extra.is_empty() && stats::extent(series.values()).0 >= 0.0,
         }
@@ -105,6 +118,9 @@ impl Auto {
         }
         if needs.wall_clock {
             recipe = Box::new(Pipeline::new(recipe).step(WallClock));
+        }
+        if needs.events {
+            recipe = Box::new(Events::new(recipe).holidays(self.holidays.iter().cloned()));
         }
         if needs.floor { Box::new(Bounded::new(recipe).min(0.0)) } else { recipe }
     }
@@ -140,7 +156,11 @@ struct Learnt;
 
 impl Forecaster for Learnt {
     fn fit(&self, series: &Series, context: &Context) -> Result<Box<dyn Fitted>> {
-        Windowed::<Distribution>::fit(series, context)
+        let past = series.channels().filter(|(_, role, _)| *role == Role::Past);
+        let unused = |series: Series, (name, ..): (&str, Role, &[f64])| {
+            series.with_note(format!("`{name}` is not known ahead, so `Auto` does not use it"))
+        };
+        Windowed::<Distribution>::fit(&past.fold(series.clone(), unused), context)
     }
 }
 

@@ -114,6 +114,12 @@ impl Crossing {
         self.threshold
     }
 
+    /// The threshold's limit as it was given.
+    #[cfg(feature = "report")]
+    pub(crate) fn limit(&self) -> Quantity {
+        self.limit
+    }
+
     /// The threshold as people read it: as it was given, and in the series' unit if that reads otherwise.
     pub fn threshold_text(&self) -> String {
         let given = self.limit.to_string();
@@ -233,7 +239,7 @@ impl Crossing {
             .then(other.nearness.total_cmp(&self.nearness))
     }
 
-    fn chance(&self) -> String {
+    pub(crate) fn chance(&self) -> String {
         match 100.0 * self.probability() {
             ..1.0 => "under 1%".into(),
             99.0.. => "over 99%".into(),

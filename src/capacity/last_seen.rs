@@ -26,7 +26,7 @@ const SHARE_OF_HISTORY: f64 = 0.1;
 pub struct LastSeen {
     /// NaN if the series has none.
     pub value: f64,
-    /// `None` if the series has no times, or no value.
+    /// When it last reported, even if that value is ignored. `None` if it has no times, or no value.
     pub time: Option<Timestamp>,
     /// The longest silence that is not unusual for it, in seconds.
     patience: f64,
@@ -45,7 +45,8 @@ impl LastSeen {
         let by_history = (SHARE_OF_HISTORY * step * present.len() as f64).min(86_400.0);
         let patience =
             (step * FEWEST_STEPS.max(1.5 * longest_gap)).max(by_history).max(FEWEST_SECONDS);
-        Self { value: series.values()[last], time: series.timeline().time(last), patience }
+        let time = series.timeline().time(series.reported_range().end - 1);
+        Self { value: series.values()[last], time, patience }
     }
 
     /// Whether it has been silent until `now` for much longer than its steps and its past gaps explain.

@@ -17,15 +17,21 @@
 //! assert!(outlook.window(..7).peak(0.95)? < 74.0);
 //! # Ok::<(), timeseries_forecast::Error>(())
 //! ```
+//!
+//! A [`Review`] asks the same questions of each series of a fleet, and adds what-ifs.
 
+mod answer;
 mod crossing;
 mod last_seen;
 mod outlook;
 mod replay;
 mod replayed;
 mod replicas;
+mod review;
+mod room;
 mod threshold;
 
+pub use answer::{Answer, Need};
 pub use crossing::{Crossing, Moment, Status, rank_by_risk};
 pub use last_seen::LastSeen;
 pub use outlook::Outlook;
@@ -33,4 +39,5 @@ pub(crate) use outlook::peak_of;
 pub use replay::Replay;
 pub use replayed::{Provisioning, Replayed};
 pub use replicas::Replicas;
+pub use review::Review;
 pub use threshold::Threshold;

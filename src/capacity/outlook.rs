@@ -21,18 +21,19 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    /// The next `horizon` steps, on 1,000 paths; on fewer past 10,000 steps.
+    /// The next `horizon` steps, on 1,000 paths; on fewer past 10,000 steps. For a model with regressors,
+    /// give a [`Request`] with their futures.
     ///
     /// # Errors
     /// Those of the model's forecast.
-    pub fn of(fitted: &dyn Fitted, horizon: usize) -> Result<Self> {
-        let forecast = fitted.forecast(&Self::request(horizon))?;
+    pub fn of(fitted: &dyn Fitted, horizon: impl Into<Request>) -> Result<Self> {
+        let forecast = fitted.forecast(&with_paths(horizon.into()))?;
         Self::new(forecast.timeline().clone(), forecast.into_paths())
     }
 
     /// What [`of`](Self::of) asks for, to add a seed, quantiles or regressors to.
     pub fn request(horizon: usize) -> Request {
-        Request::new(horizon).with_paths((MOST_VALUES / horizon.max(1)).clamp(100, PATHS))
+        with_paths(Request::new(horizon))
     }
 
     /// From a forecast that has paths.
@@ -82,6 +83,16 @@ impl Outlook {
         self.quantile(level, peak_of)
     }
 
+    /// The value that the lowest step stays over with probability `level`.
+    ///
+    /// # Errors
+    /// As for [`peak`](Self::peak).
+    pub fn trough(&self, level: f64) -> Result<f64> {
+        let depth =
+            |path: ArrayView1<'_, f64>| -path.fold(f64::INFINITY, |low, &value| low.min(value));
+        self.quantile(level, depth).map(|depth| -depth)
+    }
+
     /// The value that the sum of all steps stays under with probability `level`.
     ///
     /// # Errors
@@ -107,6 +118,12 @@ impl Outlook {
             level,
         ))
     }
+}
+
+/// `request` with the usual number of paths, unless it asks for some.
+pub(super) fn with_paths(request: Request) -> Request {
+    let usual = (MOST_VALUES / request.horizon().max(1)).clamp(100, PATHS);
+    if request.paths() == 0 { request.with_paths(usual) } else { request }
 }
 
 pub(crate) fn peak_of(path: ArrayView1<'_, f64>) -> f64 {

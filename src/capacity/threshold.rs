@@ -6,7 +6,8 @@ use crate::limits::nonzero;
 use crate::units::Quantity;
 use crate::{Error, Result, Series, stats};
 
-/// A limit that matters, such as a full disk. It may have a [unit](crate::units).
+/// A limit that matters, such as a full disk. It may have a [unit](crate::units). A percentage is of the
+/// series' [capacity](Series::capacity), if it has one.
 ///
 /// ```
 /// use timeseries_forecast::capacity::Threshold;
@@ -20,7 +21,7 @@ use crate::{Error, Result, Series, stats};
 #[must_use]
 pub struct Threshold {
     limit: Quantity,
-    is_upper: bool,
+    pub(crate) is_upper: bool,
     pub(super) steps: usize,
 }
 
@@ -93,6 +94,19 @@ impl Threshold {
     pub(super) fn greatest_excess(self, path: ArrayView1<'_, f64>) -> f64 {
         let (low, high) = stats::extent(path.as_standard_layout().as_slice().unwrap_or_default());
         self.excess(if self.is_upper { high } else { low })
+    }
+
+    /// The furthest level that `path` holds for as many steps as this must be sustained.
+    pub(super) fn level_held(self, path: ArrayView1<'_, f64>) -> f64 {
+        let sign = if self.is_upper { 1.0 } else { -1.0 };
+        // The least of each run, by doubling its length.
+        let (mut least, mut len) = (Vec::from_iter(path.iter().map(|value| sign * value)), 1);
+        while len < self.steps.min(path.len()) {
+            let more = len.min(self.steps.min(path.len()) - len);
+            least = least.iter().zip(&least[more..]).map(|(a, b)| a.min(*b)).collect();
+            len += more;
+        }
+        sign * stats::extent(&least).1
     }
 
     pub(super) fn first_in(self, path: ArrayView1<'_, f64>) -> Option<usize> {

@@ -58,8 +58,9 @@ impl Group {
 
     /// The name of the series in `column`. `files` tell the files apart, where there are several.
     pub fn name(&self, column: &str, files: &[String], reader: &Reader) -> String {
-        let is_single =
-            matches!(&self.tracks[..], [only] if !only.has_siblings) || reader.target.is_some();
+        let mut main = self.tracks.iter().filter(|track| !track.is_extra);
+        let is_only = main.next().is_some_and(|only| !only.has_siblings && only.column == column);
+        let is_single = is_only && main.next().is_none() || reader.target.is_some();
         let prefix = match &self.key {
             &Key::File(place) if files.len() > 1 => files[place].clone(),
             Key::File(_) => String::new(),
@@ -74,6 +75,34 @@ impl Group {
 
     /// Its series with their names. `finish` makes a series of a track, given its name.
     pub fn into_series(
+        mut self,
+        files: &[String],
+        reader: &Reader,
+        mut finish: impl FnMut(Track, &str) -> Result<Series>,
+    ) -> Vec<(String, Result<Series>)> {
+        if let (&Key::File(place), [_, _, ..]) = (&self.key, files) {
+            let label = ("file".to_string(), files[place].clone());
+            self.tracks.iter_mut().for_each(|track| track.labels.push(label.clone()));
+        }
+        let regressors = reader.regressors.iter().map(|name| {
+            let columns = Vec::from_iter(self.tracks.iter().map(|track| track.column.as_str()));
+            let missing =
+                || Error::parameter("regressor", format!("its rows have no column `{name}`"));
+            let track = self.tracks.remove(Reader::find(name, &columns).ok_or_else(missing)?);
+            let column = track.column.clone();
+            Ok((column.clone(), blanks_as_zeros(finish(track, &column)?.values())))
+        });
+        let regressors = regressors.collect::<Result<Vec<_>>>();
+        let with_regressors = |series: Series| {
+            regressors.clone()?.into_iter().try_fold(series, |series, (name, values)| {
+                series.with_channel(&name, Role::Ahead, values)
+            })
+        };
+        let all = self.into_targets(files, reader, finish).into_iter();
+        all.map(|(name, series)| (name, series.and_then(with_regressors))).collect()
+    }
+
+    fn into_targets(
         mut self,
         files: &[String],
         reader: &Reader,
@@ -104,4 +133,10 @@ impl Group {
         });
         vec![(names[place].clone(), joined)]
     }
+}
+
+/// A flag is often left blank where it is off.
+fn blanks_as_zeros(values: &[f64]) -> Vec<f64> {
+    let (least, most) = crate::stats::extent(values);
+    values.iter().map(|&value| if value.is_nan() && least == most { 0.0 } else { value }).collect()
 }

@@ -11,7 +11,7 @@ use super::{at_line, in_file, quoted};
 use crate::{Holiday, Result};
 
 /// Reads Prophet's table of holidays: the columns `holiday` and `ds`, and optionally
-/// `lower_window`, `upper_window` and `prior_scale`. It takes the dialects that
+/// `lower_window`, `upper_window`, `prior_scale` and our own `factor`. It takes the dialects that
 /// [`read`](super::read) does.
 ///
 /// ```
@@ -27,10 +27,12 @@ use crate::{Holiday, Result};
 pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
     let table = Table::new(Source::buffered(reader)?)?;
     let column = |name: &str| table.header.titles.iter().position(|title| key(title) == name);
-    let (Some(names), Some(dates)) = (column("holiday"), column("ds").or(column("date"))) else {
+    let (Some(names), Some(dates)) =
+        (column("holiday").or(column("event")), column("ds").or(column("date")))
+    else {
         return Err(in_file("the header must have the columns `holiday` and `ds`"));
     };
-    let numbers = ["lowerwindow", "upperwindow", "priorscale"].map(column);
+    let numbers = ["lowerwindow", "upperwindow", "priorscale", "factor"].map(column);
 
     let mut marks = MarkSurvey::default();
     let mut times = TimeSurvey::new(None);
@@ -43,7 +45,7 @@ pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
         (marks.conclude(table.separator == b';')?, times.conclude(true, false)?);
 
     let read = |row: Row| {
-        let [lower, upper, scale] =
+        let [lower, upper, scale, factor] =
             numbers.map(|column| mark.read(row.line, column.map_or("", |c| row.cell(c))));
         let days = |days: f64| match days {
             _ if days.is_nan() => Ok(0),
@@ -54,6 +56,7 @@ pub fn read_holidays(reader: impl Read) -> Result<Vec<Holiday>> {
         let date = style.read_local(row.line, row.cell(dates))?.0.date();
         let mut holiday = Holiday::new(row.cell(names), date).window(days(lower?)?, days(upper?)?);
         holiday.prior_scale = Some(scale?).filter(|scale| !scale.is_nan());
+        holiday.factor = Some(factor?).filter(|factor| !factor.is_nan());
         if holiday.name.is_empty() {
             return Err(at_line(
                 row.line,

@@ -1,4 +1,4 @@
-//! Series from the files that monitoring tools write, and forecasts to CSV.
+//! Series from the files that monitoring tools write, and forecasts to CSV and to Prometheus.
 //!
 //! [`read`] takes CSV in any common dialect, Prometheus and CloudWatch JSON and `sadf -d`, plain or
 //! gzipped, and with the feature `arrow` also Parquet. A [`Reader`] has the settings, joins several
@@ -18,6 +18,7 @@
 //! # Ok::<(), timeseries_forecast::Error>(())
 //! ```
 
+mod capacities;
 mod cells;
 mod counters;
 mod format;
@@ -26,10 +27,12 @@ mod groups;
 mod holidays;
 mod input;
 mod json;
+mod metrics;
 mod outputs;
 mod overlap;
 mod reader;
 mod sadf;
+mod selector;
 mod source;
 mod stream;
 mod table;
@@ -45,6 +48,7 @@ pub use cells::dates::DateOrder;
 pub use cells::numbers::{DecimalMark, parse_number};
 pub use counters::Counters;
 pub use holidays::read_holidays;
+pub use metrics::{OpenMetricsWriter, write_metrics};
 pub use outputs::{check_outputs, is_same_file};
 pub use reader::Reader;
 pub use stream::Stream;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use super::capacities::is_part_of;
 use super::cells::titles::key;
 use super::source::Source;
 use super::{Counters, Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
-use crate::Result;
 use crate::fleet::{CounterReading, Store};
 use crate::units::Unit;
+use crate::{Period, Result};
 
 /// Reads series from files, whose format it finds from their contents.
 ///
@@ -51,6 +52,10 @@ pub struct Reader {
     pub(super) id_columns: Option<Vec<String>>,
     pub(super) unit: Option<Unit>,
     pub(super) target: Option<String>,
+    pub(super) regressors: Vec<String>,
+    pub(super) capacities: Vec<String>,
+    /// Each period, and the series that it is for, unless it is for all.
+    pub(super) ignored: Vec<(Period, Option<String>)>,
     pub(super) date_order: Option<DateOrder>,
     pub(super) decimal_mark: Option<DecimalMark>,
     pub(super) counters: Counters,
@@ -100,6 +105,45 @@ impl Reader {
     /// channels [known in the past](crate::Role::Past). An empty name stands for the first.
     pub fn target(self, name: impl Into<String>) -> Self {
         Self { target: Some(name.into()), ..self }
+    }
+
+    /// Makes this column, and any others named so, a channel [known ahead](crate::Role::Ahead) of the series
+    /// in its rows. Rows that go on past their last values give its future. In a column that is blank but for
+    /// one number, a blank is 0.
+    pub fn regressor(mut self, name: impl Into<String>) -> Self {
+        self.regressors.push(name.into());
+        self
+    }
+
+    /// Takes each series' [capacity](crate::Series::capacity) from the last value of a column or metric with
+    /// this name, or with this word in its name. Those are not handed out themselves.
+    ///
+    /// A series and its capacity agree in every label that both have. Where that leaves a choice, the two
+    /// whose names share the most words belong together. A series with no capacity or with two fails, and so
+    /// does a capacity of no series.
+    ///
+    /// ```
+    /// let file = "day,c_used,c_size,d_used,d_size\n1,40,100,70,500\n2,41,100,72,800\n";
+    /// let drives = timeseries_forecast::io::Reader::new().capacity("size").read(file.as_bytes())?.series;
+    /// assert_eq!((drives[1].name(), drives[1].capacity()), ("d_used", Some(800.0)));
+    /// # Ok::<(), timeseries_forecast::Error>(())
+    /// ```
+    pub fn capacity(mut self, name: impl Into<String>) -> Self {
+        self.capacities.push(name.into());
+        self
+    }
+
+    /// Has every series [ignore](crate::Series::ignoring) this period. It is an error if none has a step in it,
+    /// unless it is read to [resume](Self::resume) saved models.
+    pub fn ignore(mut self, period: Period) -> Self {
+        self.ignored.push((period, None));
+        self
+    }
+
+    /// The same for some series: give a name, a metric, `label=value`, or `metric{label="value"}`.
+    pub fn ignore_in(mut self, series: impl Into<String>, period: Period) -> Self {
+        self.ignored.push((period, Some(series.into())));
+        self
     }
 
     /// Says how dates such as 03/04/2025 are written.
@@ -171,7 +215,12 @@ impl Reader {
 
     /// The names of the value columns that were asked for.
     pub(super) fn picked(&self) -> impl Iterator<Item = &String> {
-        self.columns.iter().chain(&self.target)
+        self.columns.iter().chain(&self.target).chain(&self.regressors)
+    }
+
+    pub(super) fn is_capacity(&self, title: &str) -> bool {
+        let title = super::cells::titles::metric(title).unwrap_or(title);
+        self.capacities.iter().any(|name| is_part_of(name, title))
     }
 
     /// The place of the column that a user means by `name`.
@@ -189,6 +238,9 @@ impl Reader {
     /// Those of a file's `columns` that were asked for.
     pub(super) fn pick<T>(&self, columns: Vec<T>, title: impl Fn(&T) -> &str) -> Result<Vec<T>> {
         let mut titles = Vec::from_iter(columns.iter().map(&title));
+        if titles.iter().all(|title| self.is_capacity(title)) {
+            return Ok(columns);
+        }
         let mut seen = HashSet::new();
         titles.retain(|title| seen.insert(*title));
         let wanted = self.picked().map(|name| {
@@ -199,8 +251,11 @@ impl Reader {
             })
         });
         let wanted = wanted.collect::<Result<Vec<_>>>()?;
-        let is_wanted =
-            |column: &T| self.columns.is_empty() || wanted.iter().any(|name| name == title(column));
+        let is_wanted = |column: &T| {
+            self.columns.is_empty()
+                || self.is_capacity(title(column))
+                || wanted.iter().any(|name| name == title(column))
+        };
         Ok(columns.into_iter().filter(is_wanted).collect())
     }
 }

@@ -97,6 +97,12 @@ impl Section {
         }
     }
 
+    fn labels_of(&self, row: &Row) -> Vec<(String, String)> {
+        let id = self.id_of(row);
+        let device = id.get(row.cell(0).len() + 1..).unwrap_or_default();
+        vec![("host".into(), row.cell(0).into()), ("device".into(), device.into())]
+    }
+
     /// Each cell's column in the row, and its name.
     fn columns(&self, row: &Row) -> Result<Vec<(usize, String)>> {
         let first = TIME + 1 + usize::from(self.device.is_some());
@@ -154,6 +160,7 @@ pub(super) fn read(source: &Source, reader: &Reader) -> Result<(Vec<Group>, Vec<
             let track = groups[place].track(order, &name);
             if !track.has_siblings {
                 track.has_siblings = true;
+                track.labels = section.labels_of(&row);
                 track.unit = name.split(' ').next().and_then(unit_of);
             }
             track.push(tick.clone().and_then(|tick| Ok((tick, mark.read(row.line, cell)?))));

@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::path::PathBuf;
 
+use super::capacities::Capacities;
 use super::counters::{Evidence, split_suffix};
 use super::group::Group;
 use super::groups::Groups;
 use super::input::Input;
+use super::selector::selects;
 use super::source::Source;
 use super::track::Track;
-use super::{Counters, Dataset, Reader};
-use crate::{Result, Series};
+use super::{Counters, Dataset, Reader, quoted};
+use crate::{Error, Result, Series, Timeline};
 
 /// An iterator over each series' name, with the series or the reason that it could not be read.
 /// Names are unique, and come in the order they first appear. See [`Reader::open`].
@@ -23,6 +25,7 @@ pub struct Stream {
     counters_converted: usize,
     ready: VecDeque<(String, Result<Series>)>,
     name_uses: HashMap<String, usize>,
+    capacities: Capacities,
 }
 
 impl Stream {
@@ -33,14 +36,57 @@ impl Stream {
         let mut input = Input::new(reader, sources)?;
         let (counter_metrics, notes) = counter_evidence(&input)?.conclude();
         input.notes.extend(notes);
-        Ok(Self {
+        let mut stream = Self {
             input,
             groups: Groups::default(),
             counter_metrics,
             counters_converted: 0,
             ready: VecDeque::new(),
             name_uses: HashMap::new(),
-        })
+            capacities: Capacities::default(),
+        };
+        let reader = &stream.input.reader;
+        if !reader.capacities.is_empty() || !reader.ignored.is_empty() && reader.saved.is_empty() {
+            stream.look_ahead()?;
+        }
+        Ok(stream)
+    }
+
+    /// Reads all the series once, to find their capacities and to check the periods to ignore.
+    fn look_ahead(&mut self) -> Result<()> {
+        let reader = self.input.reader.clone();
+        // For each period: whether any series is its own, and whether any of those has a step in it.
+        let mut uses = vec![[!reader.saved.is_empty(); 2]; reader.ignored.len()];
+        let mut latest = Vec::new();
+        while let Some((_, series)) = self.next_as_read() {
+            let Ok(series) = series else { continue };
+            for ((period, selector), uses) in reader.ignored.iter().zip(&mut uses) {
+                if selector.as_ref().is_none_or(|selector| selects(selector, &series)) {
+                    *uses = [true, uses[1] || !series.steps_in(*period)?.is_empty()];
+                }
+            }
+            if !reader.capacities.is_empty() {
+                let last = series.slice(
+                    series.present_range().end.saturating_sub(1)..series.present_range().end,
+                );
+                latest.push(last.regridded(Timeline::default(), <[f64]>::to_vec)?);
+            }
+        }
+        for ((period, selector), [is_selected, has_steps]) in reader.ignored.iter().zip(uses) {
+            let reason = match selector {
+                Some(selector) if !is_selected => {
+                    format!("no series is, or has, {}", quoted(selector))
+                }
+                _ if !has_steps => format!("{period} lies outside the data"),
+                _ => continue,
+            };
+            return Err(Error::parameter("period to ignore", reason));
+        }
+        self.capacities = Capacities::pair(&latest, &reader)?;
+        self.groups = Groups::default();
+        self.counters_converted = 0;
+        self.name_uses.clear();
+        Ok(())
     }
 
     /// How the files were interpreted, where they needed interpreting.
@@ -53,12 +99,46 @@ impl Stream {
         self.counters_converted
     }
 
+    fn ignore_in(&self, series: Series) -> Result<Series> {
+        self.input.reader.ignored.iter().try_fold(series, |series, (period, selector)| {
+            let is_selected = selector.as_ref().is_none_or(|selector| selects(selector, &series));
+            if is_selected { series.ignoring(*period) } else { Ok(series) }
+        })
+    }
+
+    fn next_as_read(&mut self) -> Option<(String, Result<Series>)> {
+        while self.ready.is_empty() {
+            match self.groups.next(&self.input) {
+                Ok(group) => self.finish(group?),
+                // The survey read all of this, so the file has changed or the disk has failed.
+                Err(error) => return Some(("the rest of the input".into(), Err(error))),
+            }
+        }
+        let (mut name, series) = self.ready.pop_front()?;
+        while let Some(uses) = self.name_uses.get_mut(&name) {
+            *uses += 1;
+            name = format!("{name} ({uses})");
+        }
+        self.name_uses.insert(name.clone(), 1);
+        Some((name.clone(), series.map(|series| series.named(name))))
+    }
+
     fn finish(&mut self, group: Group) {
         let reader = &self.input.reader;
         let finish = |track: Track, name: &str| {
             let is_named =
                 |named: &String| [name, &track.column, &track.metric].contains(&named.as_str());
             let is_counter = match (&reader.counters, reader.saved.get(name)) {
+                _ if reader.is_capacity(&track.column) || reader.is_capacity(&track.metric) => {
+                    false
+                }
+                _ if reader
+                    .regressors
+                    .iter()
+                    .any(|name| Reader::find(name, &[&track.column]).is_some()) =>
+                {
+                    false
+                }
                 (Counters::All, _) => true,
                 (Counters::None, _) => false,
                 (Counters::Named(names), _) if names.iter().any(is_named) => true,
@@ -98,20 +178,14 @@ impl Iterator for Stream {
     type Item = (String, Result<Series>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.ready.is_empty() {
-            match self.groups.next(&self.input) {
-                Ok(group) => self.finish(group?),
-                // The survey read all of this, so the file has changed or the disk has failed.
-                Err(error) => return Some(("the rest of the input".into(), Err(error))),
+        loop {
+            let (name, series) = self.next_as_read()?;
+            let series =
+                series.map_or_else(|error| Some(Err(error)), |series| self.capacities.give(series));
+            if let Some(series) = series {
+                return Some((name, series.and_then(|series| self.ignore_in(series))));
             }
         }
-        let (mut name, series) = self.ready.pop_front()?;
-        while let Some(uses) = self.name_uses.get_mut(&name) {
-            *uses += 1;
-            name = format!("{name} ({uses})");
-        }
-        self.name_uses.insert(name.clone(), 1);
-        Some((name.clone(), series.map(|series| series.named(name))))
     }
 }
 

@@ -37,9 +37,12 @@ pub struct Track {
     pub unit: Option<Unit>,
     /// The Prometheus name of the metric, if it has one.
     pub metric: String,
+    pub labels: Vec<(String, String)>,
     infinities: usize,
     /// Whether its file has other value columns, picked or not, so that its name needs its column.
     pub has_siblings: bool,
+    /// Whether it is only read as a capacity or a regressor, and so changes no other's name.
+    pub is_extra: bool,
     /// Whether its times are those of a query and not of samples, so that others would do as well.
     pub is_queried: bool,
     /// Whether the service said that there is more of it.
@@ -54,6 +57,8 @@ impl Track {
             cell_units: CellUnits::default(),
             unit: None,
             metric: String::new(),
+            labels: Vec::new(),
+            is_extra: false,
             infinities: 0,
             has_siblings: false,
             is_queried: false,
@@ -174,6 +179,7 @@ impl Track {
             unit
         };
         series = series.with_unit(unit.unwrap_or_default().as_str());
+        series = series.with_label(Series::METRIC, &self.column).with_labels(self.labels);
         let notes = [
             self.cell_units.note(),
             (self.infinities > 0)

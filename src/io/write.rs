@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use crate::alerts::Assessment;
-use crate::capacity::{Crossing, Moment};
+use crate::capacity::Answer;
 use crate::text::exact;
 use crate::{Error, Forecast, Result, Series};
 
@@ -102,41 +102,41 @@ fn cell(value: f64) -> String {
     if value.is_nan() { String::new() } else { exact(value) }
 }
 
-/// Writes a row for each series, in the order given, which [`rank_by_risk`](crate::capacity::rank_by_risk)
-/// makes the riskiest first.
-///
-/// | Column | Holds |
-/// |---|---|
-/// | `unique_id` | the name, kept as text in a spreadsheet |
-/// | `probability` | of being at or past the threshold within the horizon, from 0 to 1 |
-/// | `threshold`, `latest`, `unit` | the threshold and the latest value, both in the series' unit |
-/// | `median_time`, `early_time`, `late_time` | when it has been reached with a chance of 50, 10 and 90%; empty if not within the horizon |
-/// | `status` | `past`, `live` or `ended`: see [`Status`](crate::capacity::Status) |
+/// Writes a row for each series, in the order given, which [`Answer::rank`] makes the riskiest first. The
+/// [manual](crate::manual::command_line#the-answers) lists the columns. What was not asked is empty.
 ///
 /// # Errors
 /// [`Error::Io`] if the writer fails.
-pub fn write_answers(writer: impl Write, ranked: &[(impl AsRef<str>, Crossing)]) -> Result<()> {
+pub fn write_answers(writer: impl Write, ranked: &[Answer]) -> Result<()> {
     let mut csv = csv::Writer::from_writer(writer);
-    let header =
-        "unique_id probability threshold latest unit median_time early_time late_time status";
+    let header = "unique_id probability threshold latest unit median_time early_time late_time status \
+                  peak peak_95 trough trough_95 capacity capacity_needed capacity_to_add";
     csv.write_record(header.split(' ')).map_err(io_error)?;
-    for (name, crossing) in ranked {
-        let time = |moment: Option<Moment>| {
-            moment.map(|moment| crossing.timeline().label(moment.steps - 1)).unwrap_or_default()
+    for answer in ranked {
+        let Answer { subject, crossing, need, .. } = answer;
+        let time = |level: f64| {
+            let moment = crossing.as_ref().and_then(|crossing| crossing.quantile(level));
+            moment.map(|moment| subject.timeline().label(moment.steps - 1)).unwrap_or_default()
         };
-        let (early, late) = crossing.range();
-        let row = [
-            spreadsheet_text(name.as_ref()).into(),
-            exact(crossing.probability()),
-            exact(crossing.threshold().value()),
-            cell(crossing.last_seen().value),
-            spreadsheet_text(crossing.unit()).into(),
-            time(crossing.median()),
-            time(early),
-            time(late),
-            crossing.status().to_string(),
+        let standing = [
+            spreadsheet_text(subject.name()).into(),
+            crossing.as_ref().map(|crossing| exact(crossing.probability())).unwrap_or_default(),
+            crossing
+                .as_ref()
+                .map(|crossing| exact(crossing.threshold().value()))
+                .unwrap_or_default(),
+            cell(answer.last_seen.value),
+            spreadsheet_text(subject.unit()).into(),
+            time(0.5),
+            time(0.1),
+            time(0.9),
+            answer.status().to_string(),
         ];
-        csv.write_record(row).map_err(io_error)?;
+        let needs = need.map_or([f64::NAN; 2], |need| [need.capacity, need.to_add]);
+        let amounts =
+            [&answer.peaks[..], &answer.troughs, &[subject.capacity().unwrap_or(f64::NAN)], &needs];
+        csv.write_record(standing.into_iter().chain(amounts.concat().into_iter().map(cell)))
+            .map_err(io_error)?;
     }
     Ok(csv.flush()?)
 }

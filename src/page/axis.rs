@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-use plotters::coord::types::RangedCoordf64;
-
 use crate::jiff::tz::{Offset, TimeZone};
 use crate::jiff::{Timestamp, civil};
 use crate::text::rounded;
@@ -17,12 +14,17 @@ pub(super) struct Axis {
 }
 
 impl Axis {
+    /// How far along a value lies, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
+        ((value - self.span.start) / (self.span.end - self.span.start)).clamp(0.0, 1.0)
+    }
+
     /// Round numbers in a unit.
     pub fn numbers(span: Range<f64>, unit: &str, most: usize) -> Self {
         let largest = span.start.abs().max(span.end.abs());
         let (size, label) =
             unit.parse::<Unit>().map_or((1.0, format!(" {unit}")), |unit| unit.readable(largest));
-        let ticks = RangedCoordf64::from(span.start / size..span.end / size).key_points(most);
+        let ticks = round_numbers(span.start / size..span.end / size, most);
         // As many digits as tell neighbouring ticks apart, and no more.
         let digits =
             ticks.get(1).map_or(3.0, |next| -(next - ticks[0]).log10() + 0.001).ceil().max(0.0)
@@ -104,34 +106,13 @@ impl Axis {
     }
 }
 
-impl Ranged for Axis {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let share = (value - self.span.start) / (self.span.end - self.span.start);
-        from + (f64::from(to - from) * share.clamp(0.0, 1.0)).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        self.ticks
-            .iter()
-            .map(|&(at, _)| at)
-            .filter(|_| !hint.weight().allow_light_points())
-            .collect()
-    }
-
-    fn range(&self) -> Range<f64> {
-        self.span.clone()
-    }
-}
-
-impl ValueFormatter<f64> for Axis {
-    fn format_ext(&self, value: &f64) -> String {
-        self.ticks
-            .iter()
-            .find(|(at, _)| at == value)
-            .map(|(_, text)| text.clone())
-            .unwrap_or_default()
-    }
+/// At most so many multiples of 1, 2 or 5 times a power of ten.
+fn round_numbers(span: Range<f64>, most: usize) -> Vec<f64> {
+    let least = (span.end - span.start) / most as f64;
+    let power = 10_f64.powf(least.log10().floor());
+    let step = [1.0, 2.0, 5.0].map(|digit| digit * power).into_iter().find(|&step| step >= least);
+    let step = step.unwrap_or(10.0 * power);
+    let first = (span.start / step).ceil();
+    let ticks = (0..=most).map(|count| (first + count as f64) * step);
+    ticks.take_while(|&tick| tick <= span.end).collect()
 }

@@ -1,8 +1,8 @@
 //! What a chart shows.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 
-use super::draw::{css_colour, svg};
+use super::draw::{OPACITY, colour, plot};
 use crate::jiff::tz::TimeZone;
 use crate::text::rounded;
 use crate::{Forecast, Series, Timeline};
@@ -39,6 +39,10 @@ pub(super) enum Mark {
     Bars,
     /// Dashed lines across the chart, at each point's y, or at its x where y is NaN.
     Rules,
+    /// A dashed line through the points.
+    Limit,
+    /// Shading from top to bottom, between the two numbers of each point as values of x.
+    Spans,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +68,7 @@ impl Chart {
         Self { unit: unit.into(), ..self }
     }
 
-    /// Makes it half as tall.
+    /// Makes it low.
     pub fn low(self) -> Self {
         Self { is_low: true, ..self }
     }
@@ -98,6 +102,22 @@ impl Chart {
     /// Adds dashed lines at these values of y.
     pub fn levels(self, name: &str, levels: impl IntoIterator<Item = f64>) -> Self {
         self.with(name, Mark::Rules, Ink::Alert, levels.into_iter().map(|level| (f64::NAN, level)))
+    }
+
+    /// Adds a limit that may change, as a dashed line through these points.
+    pub(crate) fn limit(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with(name, Mark::Limit, Ink::Alert, points)
+    }
+
+    /// Shades stretches of x, each from and to.
+    pub(crate) fn spans(mut self, name: &str, spans: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let ink = self.next_ink();
+        self.with(name, Mark::Spans, ink, spans)
+    }
+
+    /// The same in grey.
+    pub(crate) fn blanks(self, name: &str, spans: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with(name, Mark::Spans, Ink::Observed, spans)
     }
 
     /// Adds dashed lines at these values of x; on a time axis, at these Unix seconds.
@@ -189,11 +209,15 @@ impl Chart {
         {
             if !legend.iter().any(|(name, _)| *name == layer.name) {
                 // An inner band lies on top of the outer ones, and looks darker.
-                let is_band = matches!(layer.mark, Mark::Band(_));
-                bands += i32::from(is_band);
+                bands += i32::from(matches!(layer.mark, Mark::Band(_)));
+                let opacity = match layer.mark {
+                    Mark::Band(_) => 1.0 - (1.0 - OPACITY).powi(bands),
+                    Mark::Spans => OPACITY,
+                    _ => 1.0,
+                };
                 legend.push((
                     &layer.name,
-                    css_colour(layer.ink, if is_band { 1.0 - 0.82_f64.powi(bands) } else { 1.0 }),
+                    format!("{}{:02x}", colour(layer.ink), (255.0 * opacity) as u8),
                 ));
             }
         }
@@ -201,8 +225,8 @@ impl Chart {
             figure {
                 figcaption { (self.title) }
                 div.legend { @for (name, colour) in &legend { span { i style={ "background:" (colour) } {} (name) } } }
-                @match svg(self) {
-                    Some(svg) => (PreEscaped(svg)),
+                @match plot(self) {
+                    Some(plot) => (plot),
                     None => p { "There is nothing to draw." },
                 }
             }

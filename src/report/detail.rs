@@ -1,23 +1,32 @@
 //! The charts and notes of one series.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 
 use super::Entry;
+use super::words::span;
 use crate::backtest::{Backtest, Metric, Scores};
 use crate::page::{Chart, Table, quantity};
+use crate::stat::diagnostics::level_shifts;
 use crate::stat::{SeasonalNaive, Stl};
-use crate::{Context, Forecaster, Result, Step};
+use crate::{Context, Forecaster, Period, Result, Series};
 
 /// The chart of the forecast shows this many horizons of history, and at least this many steps.
 const HORIZONS_SHOWN: usize = 4;
 const FEWEST_SHOWN: usize = 120;
-/// Components are found in at most so many of the latest steps.
+/// It marks so many shifts of level, and tells so many events apart.
+const MOST_SHIFTS: usize = 5;
+const MOST_NAMED: usize = 3;
+/// Components and shifts are found in at most so many of the latest steps.
 const MOST_DECOMPOSED: usize = 20_000;
 
 impl Entry {
     pub(super) fn detail(&self, forecaster: &dyn Forecaster) -> Markup {
-        let (standing, unit) = (&self.standing, self.series.unit());
-        let [likely, rare] = standing.peaks.map(|peak| quantity(peak, unit));
+        let (answer, unit) = (self.answer(), self.series.unit());
+        let (extreme, extremes) =
+            if self.row.looks_down() { ("trough", answer.troughs) } else { ("peak", answer.peaks) };
+        let [likely, rare] = extremes.map(|value| quantity(value, unit));
         let timeline = self.forecast.timeline();
         let horizon = self.forecast.horizon();
         let repairs = Vec::from_iter(
@@ -26,13 +35,10 @@ impl Entry {
                 .filter(|note| !self.summary.notes.iter().any(|shown| shown == note)),
         );
         html! {
-            @if let Some(crossing) = &standing.crossing {
-                p.finding.risk[crossing.is_likely()] { "It " (crossing.finding()) "." }
-            } @else if standing.has_ended {
-                p.finding { "It ended well before the other series." }
-            }
-            p.finding[standing.crossing.is_none()] {
-                "Over the next " (span(timeline.step(), horizon).trim_start_matches("1 ")) ", the peak is likely to be about " (likely) ". One time in twenty it would pass " (rare) "."
+            @for finding in answer.findings() { p.finding.risk[answer.is_at_risk()] { "It " (finding) "." } }
+            @if answer.has_ended && answer.crossing.is_none() { p.finding { "It ended well before the other series." } }
+            p.finding[answer.crossing.is_none()] {
+                "Over the next " (span(timeline.step(), horizon).trim_start_matches("1 ")) ", the " (extreme) " is likely to be about " (likely) ". One time in twenty it would reach " (rare) "."
             }
             (self.outlook().markup())
             @if let Some(alerts) = &self.alerts {
@@ -56,23 +62,68 @@ impl Entry {
             .max(FEWEST_SHOWN)
             .max(3 * self.series.main_season().unwrap_or(0));
         let history = self.series.slice(self.series.len().saturating_sub(shown)..);
-        let chart = Chart::new("History and forecast")
-            .observed("observed", &history)
-            .forecasts("forecast", [&self.forecast]);
-        let Some(crossing) = &self.standing.crossing else { return chart };
+        let chart = Chart::new("History and forecast").observed("observed", &history).forecasts(
+            if self.what_ifs.is_empty() { "forecast" } else { "what if" },
+            [&self.forecast],
+        );
+        let chart = self.with_crossing(chart, &history);
+        self.with_marks(chart, &history, history.len() + self.forecast.horizon())
+    }
+
+    fn with_crossing(&self, chart: Chart, history: &Series) -> Chart {
+        let Some(crossing) = self.crossing() else { return chart };
+        let x = |step: usize| Chart::x_of(history.timeline(), step);
+        let today = [0, history.len().saturating_sub(1)]
+            .map(|step| (x(step), crossing.threshold().value()));
+        let ahead = (history.len()..).zip(&self.limits).map(|(step, &limit)| (x(step), limit));
         let moment =
             crossing.median().map(|moment| Chart::x_of(self.forecast.timeline(), moment.steps - 1));
-        chart.levels("threshold", [crossing.threshold().value()]).moments("likely crossing", moment)
+        chart.limit("threshold", today.into_iter().chain(ahead)).moments("likely crossing", moment)
+    }
+
+    /// Marks shifts of level, ignored periods and events in the first `len` steps from the start of `shown`.
+    fn with_marks(&self, chart: Chart, shown: &Series, len: usize) -> Chart {
+        let x = |step: usize| Chart::x_of(shown.timeline(), step);
+        let extent = |period: Period| {
+            let steps = period
+                .steps_on(shown.timeline())
+                .ok()
+                .filter(|steps| steps.start < len.min(steps.end))?;
+            // Each step reaches halfway to its neighbours.
+            let half = (x(1) - x(0)) / 2.0;
+            Some((x(steps.start) - half, x(steps.end.min(len)) - half))
+        };
+        let mut events = BTreeMap::<&str, Vec<_>>::new();
+        for holiday in &self.holidays {
+            events.entry(&holiday.name).or_default().extend(extent(holiday.period()));
+        }
+        events.retain(|_, spans| !spans.is_empty());
+        if events.len() > MOST_NAMED {
+            events = [("events", events.into_values().flatten().collect())].into();
+        }
+        let skipped = shown.len().saturating_sub(MOST_DECOMPOSED);
+        let mut ordinary = shown.slice(skipped..);
+        for holiday in &self.holidays {
+            ordinary = ordinary.clone().ignoring(holiday.period()).unwrap_or(ordinary);
+        }
+        let shifts = level_shifts(&ordinary).into_iter().take(MOST_SHIFTS);
+        let chart = chart
+            .moments("shift of level", shifts.map(|(step, _)| x(skipped + step)))
+            .blanks("ignored", shown.ignored().iter().copied().filter_map(extent));
+        events.into_iter().fold(chart, |chart, (name, spans)| chart.spans(name, spans))
     }
 
     fn alerts_chart(&self, alerts: &[usize]) -> Chart {
         let (timeline, values) = (self.series.timeline(), self.series.values());
         let points = alerts.iter().map(|&step| (Chart::x_of(timeline, step), values[step]));
-        Chart::new("").observed("observed", &self.series).dots("an incident opens", points)
+        let chart =
+            Chart::new("").observed("observed", &self.series).dots("an incident opens", points);
+        self.with_marks(chart, &self.series, self.series.len())
     }
 
     fn backtest(&self, forecaster: &dyn Forecaster) -> Result<Markup> {
-        let (series, season) = (&self.series, self.series.main_season());
+        let series = &self.series.slice(self.series.present_range());
+        let season = series.main_season();
         let horizon = self.forecast.horizon().min(series.len() / 4).max(1);
         let backtest =
             Backtest::new().folds((series.len() / 2 / horizon).clamp(1, 5)).quantiles([0.1, 0.9]);
@@ -110,7 +161,8 @@ impl Entry {
     }
 
     fn components(&self) -> Result<Markup> {
-        let series = self.series.slice(self.series.len().saturating_sub(MOST_DECOMPOSED)..);
+        let end = self.series.present_range().end;
+        let series = self.series.slice(end.saturating_sub(MOST_DECOMPOSED)..end);
         let parts = Stl::new().robust(true).iterations(1, 3).decompose(&series)?;
         let chart = |title: String, from: usize, values: &[f64]| {
             Chart::new(title)
@@ -127,13 +179,6 @@ impl Entry {
             (chart("What is left".into(), 0, parts.remainder()))
         })
     }
-}
-
-fn span(step: Option<Step>, steps: usize) -> String {
-    step.map_or_else(
-        || format!("{steps} step{}", if steps == 1 { "" } else { "s" }),
-        |step| step.describe(steps),
-    )
 }
 
 fn or_why_not(part: Result<Markup>) -> Markup {

@@ -15,20 +15,22 @@
 
 mod detail;
 mod entry;
+mod ranking;
+mod words;
 
 pub use entry::Entry;
-use entry::Standing;
+use entry::Row;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use ranking::{ROWS_SHOWN, ranking};
 use rayon::prelude::*;
+use words::SharedLabels;
 
 use crate::page::Page;
 use crate::{Error, Forecaster};
 
-/// So many of the riskiest series get charts, and so many rows show before the rest are folded away.
+/// So many of the riskiest series get charts.
 const MOST_DETAILED: usize = 20;
-const ROWS_SHOWN: usize = 25;
-const ROWS_PER_FOLD: usize = 500;
 
 /// Gathers entries one at a time. It keeps a row for each, and the data of only the 20 riskiest.
 ///
@@ -41,7 +43,7 @@ pub struct Report {
     notes: Vec<String>,
     /// Riskiest first.
     detailed: Vec<Entry>,
-    others: Vec<Standing>,
+    others: Vec<Row>,
     /// The latest time of any series.
     now: Option<Timestamp>,
     failures: Vec<(String, String)>,
@@ -60,14 +62,12 @@ impl Report {
 
     /// Adds a series.
     pub fn add(&mut self, entry: Entry) {
-        self.now = self.now.max(entry.standing.last_seen.time);
+        self.now = self.now.max(entry.answer().last_seen.time);
         self.detailed.push(entry);
-        self.detailed.iter_mut().for_each(|entry| entry.standing.check_ended(self.now));
-        self.detailed.sort_by(|a, b| a.standing.cmp_risk(&b.standing));
+        self.detailed.iter_mut().for_each(|entry| entry.row.answer.check_ended(self.now));
+        self.detailed.sort_by(|a, b| a.row.cmp_risk(&b.row));
         self.others.extend(
-            self.detailed
-                .drain(self.detailed.len().min(MOST_DETAILED)..)
-                .map(|entry| entry.standing),
+            self.detailed.drain(self.detailed.len().min(MOST_DETAILED)..).map(|entry| entry.row),
         );
     }
 
@@ -79,8 +79,18 @@ impl Report {
     /// The page. `forecaster` is backtested against seasonal naive on each series that has charts.
     pub fn page(&self, forecaster: &dyn Forecaster) -> Page {
         let mut page = Page::new(&self.title);
-        if self.detailed.len() > 1 {
-            page.add(self.ranking());
+        if let Some(entry) = self.detailed.first().filter(|entry| !entry.what_ifs.is_empty()) {
+            page.add(html! { p.finding { b { "What if " } (entry.what_ifs.join(", and ")) "? All figures assume that." } });
+        }
+        let mut others = self.others.clone();
+        others.iter_mut().for_each(|row| row.answer.check_ended(self.now));
+        let detailed =
+            self.detailed.iter().enumerate().map(|(place, entry)| (Some(place), &entry.row));
+        let mut rows = Vec::from_iter(detailed.chain(others.iter().map(|row| (None, row))));
+        rows.sort_by(|a, b| a.1.cmp_risk(b.1));
+        let shared = SharedLabels::of(rows.iter().map(|(_, row)| &row.answer.subject));
+        if rows.len() > 1 {
+            page.add(ranking(&rows, &shared));
         }
         page.add(html! {
             @if !self.failures.is_empty() {
@@ -93,47 +103,12 @@ impl Report {
         let details: Vec<Markup> =
             self.detailed.par_iter().map(|entry| entry.detail(forecaster)).collect();
         for (place, (entry, detail)) in self.detailed.iter().zip(details).enumerate() {
-            page.add(html! { h2 id={ "s" (place) } { (entry.standing.name) } (detail) });
+            page.add(html! { h2 id={ "s" (place) } { (shared.shorten(&entry.series)) } (detail) });
         }
         if !self.notes.is_empty() {
             page.heading("How the input was read")
                 .add(html! { ul { @for note in &self.notes { li { (note) } } } });
         }
         page
-    }
-
-    fn ranking(&self) -> Markup {
-        let mut others = self.others.clone();
-        others.iter_mut().for_each(|row| row.check_ended(self.now));
-        let detailed = self.detailed.iter().map(|entry| &entry.standing);
-        // Each row with the place of its charts, if it has any.
-        let mut rows = Vec::from_iter(detailed.chain(&others).enumerate());
-        rows.sort_by(|a, b| a.1.cmp_risk(b.1));
-        let likely = rows.iter().filter(|(_, row)| row.is_at_risk()).count();
-        let has_threshold = rows[0].1.crossing.is_some();
-        let table = |first: usize, rows: &[(usize, &Standing)]| {
-            html! {
-                table.ranking {
-                    tr { th { "series" } @for title in Standing::titles(has_threshold) { th { (title) } } }
-                    @for (rank, &(place, row)) in (first..).zip(rows) {
-                        tr {
-                            td { (rank + 1) ". " @if place < self.detailed.len() { a href={ "#s" (place) } { (row.name) } } @else { (row.name) } }
-                            @for cell in row.cells() { td { (cell) } }
-                        }
-                    }
-                }
-            }
-        };
-        let (shown, folded) = rows.split_at(rows.len().min(ROWS_SHOWN));
-        html! {
-            p.finding.risk[likely > 0] {
-                @if has_threshold { (likely) " of " (rows.len()) " series are past the threshold, or will probably reach it within the horizon." }
-                @else { (rows.len()) " series, ranked by how their coming peak compares with their past ones." }
-            }
-            figure { (table(0, shown)) }
-            @for (first, part) in (ROWS_SHOWN..).step_by(ROWS_PER_FOLD).zip(folded.chunks(ROWS_PER_FOLD)) {
-                details { summary { (first + 1) " to " (first + part.len()) } figure { (table(first, part)) } }
-            }
-        }
     }
 }

@@ -98,6 +98,11 @@ impl<F: Forecaster> Service<F> {
         self.members.get(key).map(Arc::as_ref)
     }
 
+    /// The series of a key, to [set a channel](Online::set_channel) or [ignore a period](Online::ignore).
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Online<F>> {
+        self.members.get_mut(key).map(Arc::make_mut)
+    }
+
     /// The keys, in alphabetical order.
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
         self.members.keys().map(Arc::as_ref)

@@ -135,8 +135,9 @@ impl FittedWrapper for FittedBounded {
         vec![(&*self.inner, request.clone())]
     }
 
-    fn finish(&self, _: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
-        only(inner)?.map(|value| value.clamp(self.bounds.min, self.bounds.max))
+    fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
+        let (min, max) = request.bounds(self.bounds.min, self.bounds.max);
+        only(inner)?.map(|value| value.clamp(min, max))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Days that differ from the rest.
 
+use std::ops::RangeInclusive;
+
+use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Period, Result};
 
 /// One occurrence of a holiday or another recurring event. Occurrences of one name share their
 /// effect, and each day of the window has its own.
@@ -29,12 +32,22 @@ pub struct Holiday {
     pub upper_window: i32,
     /// The deviation of the prior on its effect, if not the model's usual one.
     pub prior_scale: Option<f64>,
+    /// What it multiplies the usual values by, if that is known and not to be learnt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub factor: Option<f64>,
 }
 
 impl Holiday {
     /// On one day.
     pub fn new(name: impl Into<String>, date: Date) -> Self {
-        Self { name: name.into(), date, lower_window: 0, upper_window: 0, prior_scale: None }
+        Self {
+            name: name.into(),
+            date,
+            lower_window: 0,
+            upper_window: 0,
+            prior_scale: None,
+            factor: None,
+        }
     }
 
     /// Extends it to the days around.
@@ -47,11 +60,31 @@ impl Holiday {
         Self { prior_scale: Some(scale), ..self }
     }
 
-    /// Fails if the window is out of range.
+    /// Gives its effect: 1.5 for half as much again as usual, on each day of its window.
+    pub fn factor(self, factor: f64) -> Self {
+        Self { factor: Some(factor), ..self }
+    }
+
+    /// The days of its window.
+    pub fn days(&self) -> RangeInclusive<Date> {
+        let day = |offset: i32| self.date.saturating_add(offset.clamp(-366, 366).days());
+        day(self.lower_window)..=day(self.upper_window)
+    }
+
+    /// The same days as a period.
+    pub fn period(&self) -> Period {
+        Period::new(*self.days().start(), *self.days().end())
+    }
+
+    /// Fails if the window or the factor is out of range.
     ///
     /// # Errors
     /// [`Error::InvalidParameter`] in that case.
     pub fn check(&self) -> Result<()> {
+        if self.factor.is_some_and(|factor| !(0.0..=1e6).contains(&factor)) {
+            let reason = format!("that of `{}` must be from 0 to a million", self.name);
+            return Err(Error::parameter("factor", reason));
+        }
         if (-366..=0).contains(&self.lower_window) && (0..=366).contains(&self.upper_window) {
             return Ok(());
         }

@@ -65,7 +65,7 @@ pub use forecast::Forecast;
 pub use forecaster::{Fitted, FittedExt, Forecaster, fit_each, forecast_many};
 pub use holiday::Holiday;
 pub use request::Request;
-pub use series::{Aggregate, Bins, Role, Series, Step, Timeline};
+pub use series::{Aggregate, Bins, Period, Role, Series, Step, Timeline, When};
 pub use summary::{BacktestSummary, Summary, Termination};
 pub use typed::{Typed, TypedForecaster};
 pub use windows::{Window, WindowRatio, Windows};

@@ -23,6 +23,8 @@ pub struct Request {
     other_targets_levels: Vec<f64>,
     paths: usize,
     seed: u64,
+    is_free_space: bool,
+    has_ceiling: bool,
     channels: Vec<(String, Vec<f64>)>,
 }
 
@@ -35,6 +37,8 @@ impl Request {
             other_targets_levels: Vec::new(),
             paths: 0,
             seed: 0,
+            is_free_space: false,
+            has_ceiling: true,
             channels: Vec::new(),
         }
     }
@@ -57,6 +61,17 @@ impl Request {
     /// Seeds the simulation. The default is 0.
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Says that the series is what is left of a capacity. `Auto` then forecasts what is used, as it knows
+    /// how that grows. No lower bound holds, so space that runs out shows by how much.
+    pub fn as_free_space(self) -> Self {
+        Self { is_free_space: true, ..self }
+    }
+
+    /// Asks how far the values would rise without the model's upper bound.
+    pub fn without_ceiling(self) -> Self {
+        Self { has_ceiling: false, ..self }
     }
 
     /// Gives the future values of a channel that is [known ahead](crate::Role::Ahead).
@@ -109,6 +124,18 @@ impl Request {
     /// The simulation's seed.
     pub fn seed(&self) -> u64 {
         self.seed
+    }
+
+    pub(crate) fn is_free_space(&self) -> bool {
+        self.is_free_space
+    }
+
+    /// Those of a model's bounds that hold for this request.
+    pub fn bounds(&self, min: f64, max: f64) -> (f64, f64) {
+        (
+            if self.is_free_space { f64::NEG_INFINITY } else { min },
+            if self.has_ceiling { max } else { f64::INFINITY },
+        )
     }
 
     /// The future values of a channel.

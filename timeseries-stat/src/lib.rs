@@ -36,6 +36,7 @@ pub mod candidates;
 mod classical;
 pub mod diagnostics;
 pub mod ets;
+mod events;
 mod in_sample;
 mod numeric;
 pub mod prophet;
@@ -55,6 +56,7 @@ pub use arima::Arima;
 pub use baseline::{Drift, Mean, Naive, SeasonalNaive};
 #[doc(no_inline)]
 pub use ets::Ets;
+pub use events::{Events, EventsModel};
 pub use in_sample::InSample;
 pub use numeric::Criteria;
 #[doc(no_inline)]
@@ -72,13 +74,15 @@ use timeseries_core::persist::Registry;
 
 /// Adds this crate's models to a registry, so that it can load them.
 pub fn register(registry: Registry) -> Registry {
-    Windowed::<robust::RobustBlend>::register(stl::register(baseline::register(registry)))
-        .with_model::<arima::ArimaModel>()
-        .with_model::<ets::EtsModel>()
-        .with_model::<prophet::ProphetModel>()
-        .with_model::<svr::SvrModel>()
-        .with_model::<tbats::TbatsModel>()
-        .with_model::<theta::ThetaModel>()
+    Windowed::<robust::RobustBlend>::register(stl::register(baseline::register(events::register(
+        registry,
+    ))))
+    .with_model::<arima::ArimaModel>()
+    .with_model::<ets::EtsModel>()
+    .with_model::<prophet::ProphetModel>()
+    .with_model::<svr::SvrModel>()
+    .with_model::<tbats::TbatsModel>()
+    .with_model::<theta::ThetaModel>()
 }
 
 fn regressor_dropped(name: &str) -> String {

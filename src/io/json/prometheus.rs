@@ -48,6 +48,7 @@ impl Range {
         track.unit =
             titles::unit(&metric).filter(|_| !metric.contains(':') || metric.ends_with("ratio"));
         track.metric = metric;
+        track.labels = self.metric.into_iter().collect();
         track.is_queried = true;
         if self.histograms.is_some() {
             track.fail(in_file(

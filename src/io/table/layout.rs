@@ -35,6 +35,8 @@ pub(super) struct ValueColumn {
     pub column: usize,
     pub name: String,
     pub unit: Option<Unit>,
+    /// Whether it stands beside `y`, as its capacity or a regressor.
+    pub is_extra: bool,
 }
 
 impl Layout {
@@ -92,8 +94,12 @@ impl Layout {
         let titled = |key: &str| titles.iter().position(|title| titles::key(title) == key);
         let mut values = roles.having(Role::Value);
         values.retain(|column| !ids.contains(column));
-        if let (Some(_), Some(y), None) = (titled("ds"), titled("y"), reader.picked().next()) {
-            values = vec![y];
+        let is_picky = !reader.columns.is_empty() || reader.target.is_some();
+        let y = titled("ds").and(titled("y")).filter(|_| !is_picky);
+        if let Some(y) = y {
+            values.retain(|column| picked.contains(column) || reader.is_capacity(titles[*column]));
+            values.retain(|&column| column != y);
+            values.insert(values.partition_point(|&column| column < y), y);
         }
         if values.is_empty() {
             let example = Vec::from_iter(columns.iter().map(Profile::example)).join(" ");
@@ -129,14 +135,15 @@ impl Layout {
             });
         Ok(Self {
             notes: notes.collect(),
-            has_siblings: values.len() > 1 || empty.iter().any(|&column| values[0] < column),
+            has_siblings: y.is_none() && values.len() > 1
+                || empty.iter().any(|&column| values[0] < column),
             unit_column: titled("unit").or(titled("units")).filter(|_| values.len() == 1),
             spare_labels: roles
                 .having(Role::Label)
                 .into_iter()
                 .filter(|column| !ids.contains(column))
                 .collect(),
-            values: reader.pick(name_values(table, &values), |value| &value.name)?,
+            values: reader.pick(name_values(table, &values, y), |value| &value.name)?,
             time,
             ids,
             labels,
@@ -254,7 +261,7 @@ fn check_times(table: &Table, roles: &Roles<'_>, time: &TimeColumns) -> Result<(
     }
 }
 
-fn name_values(table: &Table, columns: &[usize]) -> Vec<ValueColumn> {
+fn name_values(table: &Table, columns: &[usize], y: Option<usize>) -> Vec<ValueColumn> {
     let mut uses = HashMap::new();
     let name = |(&column, labels): (&usize, Vec<&str>)| {
         let title = match table.header.titles[column].as_str() {
@@ -268,7 +275,7 @@ fn name_values(table: &Table, columns: &[usize]) -> Vec<ValueColumn> {
             1 => name,
             repeat => format!("{name} ({repeat})"),
         };
-        ValueColumn { column, name, unit }
+        ValueColumn { column, name, unit, is_extra: y.is_some_and(|y| y != column) }
     };
     columns.iter().zip(table.header.labels_of(columns)).map(name).collect()
 }

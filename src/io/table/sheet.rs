@@ -13,10 +13,11 @@ use crate::io::cells::times::{TimeStyle, TimeSurvey};
 use crate::io::cells::titles;
 use crate::io::cells::units::BarePrefix;
 use crate::io::group::{Group, ID_SEPARATOR};
+use crate::io::selector::labels_of;
 use crate::io::track::{Tick, Track};
 use crate::io::{Reader, at_line, quoted};
 use crate::limits::{MAX_POINTS, at_most};
-use crate::{Error, Result, Setting};
+use crate::{Error, Result, Series, Setting};
 
 /// The whole file is read again if it shows the first rows' layout to be wrong, at most so often.
 const MOST_PASSES: usize = 4;
@@ -31,6 +32,8 @@ pub struct Sheet {
     zone: Option<TimeZone>,
     /// The line of a last row that was cut short.
     cut_line: Option<u64>,
+    /// Whether a label varies and yet is no part of the id.
+    has_loose_labels: bool,
     /// Each id's last line. A table without ids has the empty one.
     pub last_lines: HashMap<String, u64>,
     /// The title's key and the only cell of each label that is not part of the id.
@@ -271,6 +274,10 @@ impl Sheet {
             constant_labels: layout.spare_labels.iter().map(label).collect(),
             last_lines: survey.ids.into_iter().map(|(id, (line, _))| (id, line)).collect(),
             cut_line: survey.cut_line,
+            has_loose_labels: layout
+                .spare_labels
+                .iter()
+                .any(|&column| survey.profiles.columns[column].varies),
             table,
             layout,
             mark,
@@ -305,6 +312,14 @@ impl Sheet {
             return;
         } else if group.tracks.is_empty() {
             group.tracks = self.new_tracks(row, id, reader);
+        } else if self.has_loose_labels {
+            let labels = self.labels_in(row);
+            for track in &mut group.tracks {
+                // One that changes within a series says nothing of it.
+                track.labels.retain(|(name, value)| {
+                    labels.iter().all(|(other, now)| other != name || now == value)
+                });
+            }
         }
         let tick = match self.layout.time {
             TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
@@ -332,6 +347,21 @@ impl Sheet {
         stated.convert(number, first).ok_or_else(mismatch)
     }
 
+    /// A cell that is a Prometheus selector stands for its labels.
+    fn labels_in(&self, row: &Row) -> Vec<(String, String)> {
+        let is_single = self.layout.values.len() == 1;
+        let label = |&column: &usize| {
+            let name = match self.table.header.titles[column].as_str() {
+                "" => format!("column {}", column + 1),
+                title if is_single && titles::key(title) == "metric" => Series::METRIC.into(),
+                title => title.into(),
+            };
+            let spelt = labels_of(row.cell(column)).filter(|_| is_single);
+            spelt.unwrap_or_else(|| vec![(name, row.cell(column).into())])
+        };
+        self.layout.ids.iter().chain(&self.layout.spare_labels).flat_map(label).collect()
+    }
+
     /// Where there is one value column, a label may name the metric or its unit.
     fn new_tracks(&self, row: &Row, id: &str, reader: &Reader) -> Vec<Track> {
         let labels = || id.rsplit(ID_SEPARATOR).filter(|_| !self.layout.has_siblings);
@@ -340,6 +370,7 @@ impl Sheet {
         let in_label =
             labels().filter(|label| label.contains(['_', ' ', '{', '('])).find_map(titles::unit);
         let metric = labels().find_map(titles::metric);
+        let of_row = self.labels_in(row);
         let track = |value: &ValueColumn| {
             let mut track = Track::new(&value.name);
             track.unit = stated.or(value.unit).or(in_label);
@@ -347,6 +378,12 @@ impl Sheet {
                 BarePrefix::under(&value.name, reader.unit.or(track.unit));
             track.metric = metric.or(titles::metric(&value.name)).unwrap_or_default().into();
             track.has_siblings = self.layout.has_siblings;
+            track.is_extra = value.is_extra;
+            track.labels = of_row
+                .iter()
+                .cloned()
+                .chain(labels_of(&value.name).into_iter().flatten())
+                .collect();
             track
         };
         self.layout.values.iter().map(track).collect()

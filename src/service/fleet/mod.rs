@@ -4,6 +4,7 @@ mod horizon;
 mod records;
 mod resume;
 mod store;
+mod sums;
 mod upkeep;
 
 use std::collections::BTreeMap;
@@ -14,12 +15,16 @@ pub(crate) use records::CounterReading;
 #[cfg(feature = "io")]
 pub(crate) use resume::are_of_one_size;
 pub use store::{Store, StoreWriter, Stored};
+pub use sums::sum_by;
 use upkeep::Upkeep;
 
 use crate::capacity::Outlook;
 use crate::service::policy::Policy;
+use crate::stat::EventsModel;
 use crate::wrapper::Batch;
-use crate::{Context, Fitted, Forecaster, Result, Series, Summary, Timeline};
+use crate::{
+    Context, Error, Fitted, Forecaster, Holiday, Request, Result, Role, Series, Summary, Timeline,
+};
 
 /// A batch ends early once it holds so many values.
 const BATCH_VALUES: usize = 4_000_000;
@@ -54,6 +59,7 @@ pub struct Fleet<'a> {
     batch: usize,
     store: Option<&'a Store>,
     model_name: Option<String>,
+    holidays: Option<&'a [Holiday]>,
 }
 
 type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a>;
@@ -62,7 +68,7 @@ type HorizonOf<'a> = Box<dyn Fn(&Series, &Timeline) -> Result<usize> + Sync + 'a
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Member {
-    /// As it was given. For an empty one with a stored model, the last steps that this saw.
+    /// As it was given, but without the [future](Self::request) of its channels. For an empty one with a stored model, the last steps that this saw.
     pub series: Series,
     /// It stands at the series' end, or later if it was resumed and had seen more.
     pub fitted: Box<dyn Fitted>,
@@ -72,6 +78,8 @@ pub struct Member {
     pub resumed: Option<usize>,
     /// Ends where the model stands.
     tail: Series,
+    /// The steps after the series' last value.
+    future: Series,
     upkeep: Option<Upkeep>,
     /// What this run did about refitting it.
     refit: Option<String>,
@@ -84,12 +92,24 @@ impl Member {
         &self.tail
     }
 
+    /// A request for its horizon. A series may go on past its last value, to give the future of its channels
+    /// that are [known ahead](Role::Ahead); the request then has that.
+    pub fn request(&self) -> Request {
+        let ahead = self.future.channels().filter(|(_, role, _)| *role == Role::Ahead);
+        let seen = self.future.timeline().steps_until(&self.fitted.timeline()).unwrap_or(0).max(0);
+        ahead.fold(Request::new(self.horizon), |request, (name, _, values)| {
+            let padded =
+                values.iter().skip(seen as usize).copied().chain(std::iter::repeat(f64::NAN));
+            request.with_channel(name, padded.take(self.horizon).collect())
+        })
+    }
+
     /// Its futures over its horizon, [after](Outlook::after) its recent steps.
     ///
     /// # Errors
     /// Those of the model's forecast.
     pub fn outlook(&self) -> Result<Outlook> {
-        Ok(Outlook::of(&*self.fitted, self.horizon)?.after(&self.tail))
+        Ok(Outlook::of(&*self.fitted, self.request())?.after(&self.tail))
     }
 
     /// Its model's summary; for a resumed one, with what this run took in and repaired.
@@ -112,7 +132,7 @@ impl Member {
     /// Its model and the end of its series, for [`StoreWriter::add`].
     ///
     /// # Errors
-    /// [`Error::SavedModel`](crate::Error::SavedModel) if it cannot be encoded.
+    /// [`Error::SavedModel`] if it cannot be encoded.
     pub fn to_stored(&self) -> Result<Stored> {
         Stored::with_upkeep(&*self.fitted, &self.tail, self.upkeep.clone())
     }
@@ -121,7 +141,15 @@ impl Member {
 impl<'a> Fleet<'a> {
     /// Fits `forecaster` to each series, in batches of 512.
     pub fn new(forecaster: &'a dyn Forecaster, context: Context) -> Self {
-        Self { forecaster, context, horizon: None, batch: 512, store: None, model_name: None }
+        Self {
+            forecaster,
+            context,
+            horizon: None,
+            batch: 512,
+            store: None,
+            model_name: None,
+            holidays: None,
+        }
     }
 
     /// Gives each series its own horizon, from the series and the times of its forecast.
@@ -151,11 +179,16 @@ impl<'a> Fleet<'a> {
         Self { model_name: Some(name.into()), ..self }
     }
 
+    /// Says that the forecaster has these holidays. A resumed model that has others is refitted with these.
+    pub fn holidays(self, holidays: &'a [Holiday]) -> Self {
+        Self { holidays: Some(holidays), ..self }
+    }
+
     /// Calls `work` on each member in parallel, and hands each name and result to `take` in the
     /// order given. It stops only if `take` fails or the context is cancelled.
     ///
     /// # Errors
-    /// That of `take`, or [`Error::Cancelled`](crate::Error::Cancelled).
+    /// That of `take`, or [`Error::Cancelled`].
     pub fn run<T: Send>(
         &self,
         members: impl IntoIterator<Item = (String, Result<Series>), IntoIter: Send>,
@@ -195,11 +228,13 @@ impl<'a> Fleet<'a> {
         let started: Vec<_> =
             (&names, all).into_par_iter().map(|(name, series)| self.start(name, series?)).collect();
         let mut members = BTreeMap::new();
+        let mut futures = BTreeMap::new();
         // By horizon: each series' place in the batch, and the series.
         let mut unfitted = BTreeMap::<usize, (Vec<usize>, Vec<Series>)>::new();
         for (place, start) in started.into_iter().enumerate() {
             match start {
-                Ok(Start::New { series, horizon }) => {
+                Ok(Start::New { series, future, horizon }) => {
+                    futures.insert(place, future);
                     unfitted.entry(horizon).or_default().extend([(place, series)])
                 }
                 Ok(Start::Resumed(member)) => members.extend([(place, Ok(*member))]),
@@ -209,11 +244,12 @@ impl<'a> Fleet<'a> {
         for (horizon, (places, fleet)) in unfitted {
             let fits = Batch::many(&fleet)
                 .fit(self.forecaster, &self.context.clone().with_horizon(horizon));
-            let member = |(series, fitted): (Series, Result<_>)| {
+            let mut member = |place: usize, series: Series, fitted: Result<_>| {
                 let policy = Policy::new(&series, horizon);
                 let upkeep = Some(Upkeep { policy, model: self.model_name.clone() });
                 Ok(Member {
                     tail: series.clone(),
+                    future: futures.remove(&place).unwrap_or_default(),
                     series,
                     fitted: fitted?,
                     horizon,
@@ -222,7 +258,9 @@ impl<'a> Fleet<'a> {
                     refit: None,
                 })
             };
-            members.extend(places.into_iter().zip(fleet.into_iter().zip(fits).map(member)));
+            for ((place, series), fitted) in places.into_iter().zip(fleet).zip(fits) {
+                members.insert(place, member(place, series, fitted));
+            }
         }
         let members = Vec::from_iter(members.into_values());
         (names, members)
@@ -238,12 +276,16 @@ impl<'a> Fleet<'a> {
                 .as_ref()
                 .map_or(Ok(self.context.horizon()), |horizon| horizon(series, &next))
         };
+        let has_future = series.channels().any(|(_, role, _)| role == Role::Ahead);
+        let (series, future) =
+            series.split_at(if has_future { series.reported_range().end } else { series.len() })?;
         let Some((mut fitted, Stored { model, tail: saved_tail, mut upkeep })) =
             self.store.map_or(Ok(None), |store| store.member(name))?
         else {
             let horizon = horizon_of(&series, series.timeline().skip(series.len()))?;
-            return Ok(Start::New { series, horizon });
+            return Ok(Start::New { series, future, horizon });
         };
+        let (saved_tail, series) = resume::reconcile(saved_tail, series, &fitted.timeline())?;
         let new = resume::new_steps(fitted.timeline(), &resume::tail_of(&saved_tail), &series)?;
         if !new.is_empty() {
             upkeep.iter_mut().for_each(|upkeep| upkeep.see(&*fitted, &new));
@@ -261,10 +303,29 @@ impl<'a> Fleet<'a> {
             None => series,
         };
         let horizon = horizon_of(&series, fitted.timeline())?;
+        let new_holidays = self.holidays.filter(|&holidays| {
+            fitted.find::<EventsModel>().map_or(&[][..], EventsModel::holidays) != holidays
+        });
         let refit = match &mut upkeep {
             Some(upkeep) => {
                 let context = self.context.unwatched().with_horizon(horizon);
-                upkeep.refit_if_due(&mut fitted, &model, &tail, self.forecaster, &context)
+                let recipe = upkeep.recipe(&*fitted, &model, new_holidays);
+                let forecaster = recipe.as_ref().map_or(self.forecaster, |recipe| recipe);
+                if new_holidays.is_some() {
+                    upkeep.policy.restart(tail.len());
+                    fitted = forecaster.fit(&tail, &context)?;
+                    Some(format!(
+                        "its events changed, so it was refitted to the last {} steps",
+                        tail.len()
+                    ))
+                } else {
+                    upkeep.refit_if_due(&mut fitted, &tail, forecaster, &context)
+                }
+            }
+            None if new_holidays.is_some() => {
+                let reason =
+                    "its saved model has none, nor the history to learn them from: fit it anew";
+                return Err(Error::parameter("events", reason));
             }
             None => (!upkeep::is_always_current(&model)).then(|| {
                 "it was saved without its history, so it cannot be refitted: fit it anew once"
@@ -277,6 +338,7 @@ impl<'a> Fleet<'a> {
             horizon,
             resumed: Some(new.len()),
             tail,
+            future,
             upkeep,
             refit,
         })))
@@ -284,7 +346,7 @@ impl<'a> Fleet<'a> {
 }
 
 enum Start {
-    New { series: Series, horizon: usize },
+    New { series: Series, future: Series, horizon: usize },
     Resumed(Box<Member>),
 }
 

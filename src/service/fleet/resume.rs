@@ -13,6 +13,33 @@ pub(super) fn tail_of(series: &Series) -> Series {
     series.slice(series.len().saturating_sub(TAIL)..).with_only_channels(|_| false)
 }
 
+/// The saved `tail` with today's labels and capacity, and both it and `series` with the periods that either
+/// ignores. The model's coming steps are `next`.
+pub(super) fn reconcile(
+    mut tail: Series,
+    series: Series,
+    next: &Timeline,
+) -> Result<(Series, Series)> {
+    for &period in series.ignored() {
+        if !tail.ignored().contains(&period) && period.starts_before(next)? {
+            let reason =
+                format!("its saved model has learnt from {period}: to ignore that, fit it anew");
+            return Err(Error::Input { line: None, reason });
+        }
+        tail = tail.ignoring(period)?;
+    }
+    tail = tail.with_labels(series.labels());
+    if let Some(capacity) = series.capacity() {
+        tail = tail.with_capacity(capacity);
+    }
+    if series.is_empty() {
+        return Ok((tail, series));
+    }
+    let series = tail.capacity().into_iter().fold(series, Series::with_capacity);
+    let series = tail.ignored().iter().copied().try_fold(series, Series::ignoring)?;
+    Ok((tail, series))
+}
+
 /// What is new in `series`, on the timeline that a model expects `next`. `tail` is the end of what it has
 /// seen. Each step is placed on its own, since a few points may not show the model's step.
 pub(super) fn new_steps(next: Timeline, tail: &Series, series: &Series) -> Result<Series> {

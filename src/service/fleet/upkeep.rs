@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::persist::Saved;
 use crate::service::policy::{Policy, band_of, fit_from};
-use crate::{Bounded, Context, Fitted, Forecaster, Series, by_name};
+use crate::stat::EventsModel;
+use crate::{Bounded, Context, Fitted, Forecaster, Holiday, Recipe, Series, by_name};
 
 /// The kinds that learn nothing once and for all, and so never need a refit.
 const ALWAYS_CURRENT: [&str; 5] = ["auto", "robust", "bounded", "pipeline", "wall-clock"];
@@ -35,11 +36,29 @@ impl Upkeep {
         self.policy.expect(Vec::new());
     }
 
+    /// What `fitted` was made by, if its name was saved; perhaps with other holidays.
+    pub fn recipe(
+        &self,
+        fitted: &dyn Fitted,
+        saved: &Saved,
+        holidays: Option<&[Holiday]>,
+    ) -> Option<Bounded<Recipe>> {
+        let mut recipe = by_name(self.model.as_deref()?).ok()?;
+        if has_kind(saved, "wall-clock") {
+            recipe = recipe.on_wall_clock();
+        }
+        if let Some(holidays) = holidays.or(fitted.find::<EventsModel>().map(EventsModel::holidays))
+        {
+            recipe = recipe.with_events(holidays.iter().cloned());
+        }
+        let (min, max) = fitted.summary().bounds.into_inner();
+        Some(Bounded::new(recipe).min(min).max(max))
+    }
+
     /// Refits the model that stands at the end of `history`, if that is due. Returns what it did.
     pub fn refit_if_due(
         &mut self,
         fitted: &mut Box<dyn Fitted>,
-        saved: &Saved,
         history: &Series,
         forecaster: &dyn Forecaster,
         context: &Context,
@@ -48,13 +67,6 @@ impl Upkeep {
             return None;
         }
         let reason = if self.policy.has_drifted() { "had drifted" } else { "was due" };
-        let (min, max) = fitted.summary().bounds.into_inner();
-        let named = self.model.as_deref().and_then(|name| by_name(name).ok()).map(|recipe| {
-            let recipe =
-                if has_kind(saved, "wall-clock") { recipe.on_wall_clock() } else { recipe };
-            Bounded::new(recipe).min(min).max(max)
-        });
-        let forecaster = named.as_ref().map_or(forecaster, |named| named);
         let previous = self.policy.starts_warm(history.len()).then_some(&**fitted);
         let refitted = fit_from(previous, forecaster, history, context);
         self.policy.restart(history.len());

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
+use super::channels::Channel;
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS, at_most};
 use crate::{Aggregate, Error, Result, Series, Timeline, stats};
 
@@ -34,6 +35,8 @@ pub enum Intake {
     Combined,
     /// It lies before the history that is kept, and was dropped.
     TooOld,
+    /// It lies in a period that is [ignored](super::Online::ignore), and counts as missing.
+    Ignored,
     /// It lies over a season ahead. It is taken in if a later point follows it, as after an outage.
     Doubted,
 }
@@ -56,6 +59,7 @@ pub(super) struct History {
     pub combine: Aggregate,
     /// For a mean: the samples of the latest steps, by [`step`](Self::step).
     pub counts: BTreeMap<i64, u32>,
+    pub channels: Vec<Channel>,
     /// In a replay: the series that its times and channels come from.
     pub source: Option<Series>,
 }
@@ -81,6 +85,7 @@ impl History {
             since_long_gap: usize::MAX,
             combine: Aggregate::Last,
             counts: BTreeMap::new(),
+            channels: Channel::all_of(series),
             source: None,
         }
     }
@@ -110,13 +115,40 @@ impl History {
         // Neither can fail, as the lengths agree.
         match self.ahead_of(range.start) {
             Some(source) => source.slice(..range.len()).with_values(values),
-            None => self.blank.clone().regridded(timeline, |_| std::mem::take(&mut values)),
+            None => {
+                let bare =
+                    self.blank.clone().regridded(timeline.clone(), |_| std::mem::take(&mut values));
+                self.channels.iter().fold(bare, |series, channel| {
+                    series?.with_channel(
+                        &channel.name,
+                        channel.role,
+                        channel.values(&timeline, range.len()),
+                    )
+                })
+            }
         }
         .unwrap_or_default()
     }
 
+    /// `len` steps from `position` on, with their channels and no values.
+    pub fn future(&self, position: usize, len: usize) -> Series {
+        match self.ahead_of(position) {
+            Some(source) => source,
+            None if self.channels.is_empty() => Series::default(),
+            None => self.series(position..position + len, vec![f64::NAN; len]),
+        }
+    }
+
+    /// Whether `time` belongs to a step that is ignored.
+    pub fn is_ignored(&self, time: Timestamp) -> bool {
+        self.blank.ignored().iter().any(|period| {
+            let steps = period.steps_on(self.blank.timeline());
+            self.position(time).zip(steps.ok()).is_some_and(|(at, steps)| steps.contains(&at))
+        })
+    }
+
     /// What a replay has from `position` on.
-    pub fn ahead_of(&self, position: usize) -> Option<Series> {
+    fn ahead_of(&self, position: usize) -> Option<Series> {
         let source = self.source.as_ref()?;
         Some(source.slice((self.step(position) - source.timeline().steps_to(0)) as usize..))
     }
@@ -281,6 +313,9 @@ impl History {
         if old > keep / 8 && self.jump.is_none() && self.since_long_gap > season {
             self.values.drain(..old);
             self.blank = self.blank.clone().on(self.blank.timeline().skip(old));
+            if let Some(start) = self.blank.timeline().time(0) {
+                self.channels.iter_mut().for_each(|channel| channel.forget_before(start));
+            }
         }
     }
 }

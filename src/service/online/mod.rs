@@ -2,6 +2,7 @@
 
 mod adaptation;
 mod artefacts;
+mod channels;
 mod history;
 mod records;
 mod refit;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use adaptation::Adaptation;
 use artefacts::Artefacts;
+use channels::Channel;
 use history::History;
 pub use history::Intake;
 use jiff::Timestamp;
@@ -27,15 +29,16 @@ use crate::alerts::{Alerts, Assessment};
 use crate::limits::MAX_POINTS;
 use crate::persist::{Registry, Saved};
 use crate::{
-    Aggregate, Auto, Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Step,
-    Summary, Timeline,
+    Aggregate, Auto, Context, Error, Fitted, Forecast, Forecaster, Period, Request, Result, Role,
+    Series, Step, Summary, Timeline, stats,
 };
 
 /// Takes in timestamped points as they come, and keeps a model current.
 ///
 /// Points may be missing, repeated, late or wrongly timed. The intervals widen or narrow, lead by lead,
 /// by how often the forecasts that you asked for missed. The model is refitted on a schedule, and when
-/// values drift away from its forecasts. Only the target is followed, not any channels.
+/// values drift away from its forecasts. For a model with regressors, keep the history's channels
+/// current with [`set_channel`](Self::set_channel).
 ///
 /// | Setting | Default |
 /// |---|---|
@@ -173,6 +176,8 @@ impl<F: Forecaster> Online<F> {
 
     /// Another with these settings, and this history.
     pub(super) fn with_history(&self, history: &Series) -> Result<Self> {
+        let mut ignored = self.state.history.blank.ignored().iter().copied();
+        let history = &ignored.try_fold(history.clone(), Series::ignoring)?;
         let mut other = Self::unfitted(self.forecaster.clone(), history, self.context.clone());
         let (ours, theirs) = (&self.state, &mut other.state);
         theirs.history.combine = ours.history.combine;
@@ -247,17 +252,24 @@ impl<F: Forecaster> Online<F> {
     /// [`Error::InvalidValue`] for a value that the model cannot take, and [`Error::TooLarge`] after too
     /// long a gap.
     pub fn push(&mut self, time: Timestamp, value: f64) -> Result<Intake> {
-        let alone = Series::from([value]);
-        alone.check()?;
-        if let Some(fitted) = &self.fitted {
-            fitted.clone().observe(&alone)?;
+        Series::from([value]).check()?;
+        let is_ignored = self.state.history.is_ignored(time);
+        if let Some(fitted) = self.fitted.as_ref().filter(|_| !is_ignored) {
+            let next = self.state.history.settled();
+            fitted.clone().observe(&self.state.history.series(next..next + 1, vec![value]))?;
         }
+        let value = if is_ignored { f64::NAN } else { value };
         let settled = self.state.history.step(self.state.history.settled());
         let intake = self.state.history.push(time, value, self.season())?;
         if self.state.history.step(self.state.history.settled()) != settled {
             self.start_over();
         }
-        if intake == Intake::New {
+        if is_ignored {
+            if intake == Intake::New {
+                self.advance();
+            }
+            return Ok(Intake::Ignored);
+        } else if intake == Intake::New {
             return Ok(self.advance());
         }
         if let Some(watch) = &mut self.state.watch {
@@ -265,6 +277,44 @@ impl<F: Forecaster> Online<F> {
             watch.follow(&self.state.history, open..open, false);
         }
         Ok(intake)
+    }
+
+    /// Gives a channel this value from `time` until its next change. For one that is [known ahead](Role::Ahead),
+    /// set its future, such as the start and the end of a sale: forecasts use that, unless their request has
+    /// the channel. A new name makes a channel that is known ahead, which the model sees from its next fit.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a value past the limit.
+    pub fn set_channel(&mut self, name: &str, time: Timestamp, value: f64) -> Result<()> {
+        Series::from([value]).check()?;
+        let channels = &mut self.state.history.channels;
+        match channels.iter_mut().find(|channel| channel.name == name) {
+            Some(channel) => _ = channel.changes.insert(time, value),
+            None => channels.push(Channel {
+                name: name.into(),
+                role: Role::Ahead,
+                changes: [(time, value)].into(),
+            }),
+        }
+        Ok(())
+    }
+
+    /// Drops the values of `period`, past or to come, so that they neither train nor alert. If the model has
+    /// seen any, it is dropped too, and `Auto` stands in until the next fit, which is due at once.
+    ///
+    /// # Errors
+    /// Those of [`Period::steps_on`].
+    pub fn ignore(&mut self, period: Period) -> Result<()> {
+        let history = &mut self.state.history;
+        let steps = stats::within(period.steps_on(history.blank.timeline())?, history.values.len());
+        history.blank = history.blank.clone().ignoring(period)?;
+        let seen = &history.values[stats::within(steps.clone(), history.settled())];
+        let was_seen = seen.iter().any(|value| !value.is_nan());
+        history.values[steps].fill(f64::NAN);
+        if was_seen {
+            self.start_over();
+        }
+        Ok(())
     }
 
     /// Takes in the value of the next step.

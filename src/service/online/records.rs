@@ -7,13 +7,14 @@ use jiff::Timestamp;
 use super::State;
 use super::adaptation::{Adaptation, Issued, Lead};
 use super::artefacts::Artefacts;
+use super::channels::Channel;
 use super::history::{History, Jump};
 use super::tail::{Promise, Tail};
 use super::watch::Watch;
 use crate::alerts::{Assessment, Monitor};
 use crate::persist::record;
 use crate::service::policy::Policy;
-use crate::{Aggregate, Series};
+use crate::{Aggregate, Role, Series};
 
 record! {
     /// Its child is the model, if there is one.
@@ -38,7 +39,15 @@ record! {
         since_long_gap: usize,
         combine: Aggregate,
         counts: BTreeMap<i64, u32>,
+        #[serde(default)]
+        channels: Vec<Channel>,
     } unsaved { source }
+
+    struct ChannelRecord for Channel {
+        name: String,
+        role: Role,
+        changes: BTreeMap<Timestamp, f64>,
+    }
 
     struct JumpRecord for Jump {
         start: usize,

@@ -99,10 +99,10 @@ impl<F: Forecaster> Online<F> {
         history.series(range, values)
     }
 
-    /// `request`, with the channels that a replay knows ahead of `position`.
+    /// `request`, with whichever channels it lacks of those that are known ahead of `position`.
     pub(super) fn revealing(&self, request: &Request, position: usize) -> Request {
-        let future = self.state.history.ahead_of(position);
-        future.map_or_else(|| request.clone(), |future| request.revealing(&future))
+        let future = self.state.history.future(position, request.horizon());
+        request.revealing(&future.with_only_channels(|name| request.channel(name).is_err()))
     }
 
     /// How far ahead a point may be without being doubted.

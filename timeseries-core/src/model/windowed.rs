@@ -102,6 +102,23 @@ impl<M: Method> Windowed<M> {
         self.learnt.get_or_init(whole).clone()
     }
 
+    /// The forecast of free space, through that of what is used. The capacity hardly matters.
+    fn mirrored(&self, request: &Request) -> Result<Forecast> {
+        let free = self.window.whole();
+        let (low, high) = stats::extent(free.values());
+        let capacity = high + (high - low);
+        let flipped = |values: &[f64]| Vec::from_iter(values.iter().map(|value| capacity - value));
+        let method = M::learn(&free.map_columns(|_, values| flipped(values)), self.window.horizon)?;
+        let opposite = |level: &f64| (1.0 - level).min(1.0 - f64::EPSILON);
+        let levels = request.clone().with_quantiles(request.levels().iter().map(opposite));
+        let used = method.forecast(self.window.unseen, self.timeline(), &levels)?;
+        let mut forecast = Forecast::new(self.timeline(), flipped(used.point()))?;
+        for level in request.levels() {
+            forecast = forecast.with_quantile(*level, flipped(used.quantile(opposite(level))?))?;
+        }
+        forecast.with_paths(capacity - used.into_paths())
+    }
+
     fn constant(&self, request: &Request) -> Result<Forecast> {
         let (level, horizon) = (self.window.whole().values()[0], request.horizon());
         let mut forecast = Forecast::new(self.timeline(), vec![level; horizon])?;
@@ -128,6 +145,7 @@ impl<M: Method> Fitted for Windowed<M> {
         // The steps that bridge a gap count toward the limits.
         let _ = request.starting_earlier(self.window.unseen)?;
         match self.learnt()? {
+            Some(_) if request.is_free_space() => self.mirrored(request),
             Some(method) => method.forecast(self.window.unseen, self.timeline(), request),
             None => self.constant(request),
         }

@@ -1,19 +1,23 @@
 //! The series type.
 
+mod about;
 mod arrays;
 mod bins;
 mod columns;
 mod grid;
+mod period;
 mod record;
 mod step;
 mod timeline;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
 pub(crate) use bins::Bucket;
 pub use bins::{Aggregate, Bins};
+pub use period::{Period, When};
 use serde::{Deserialize, Serialize};
 pub use step::Step;
 pub use timeline::Timeline;
@@ -59,6 +63,9 @@ pub struct Series {
     target: Column,
     channels: Vec<(Arc<str>, Role, Column)>,
     seasons: Option<Arc<[usize]>>,
+    labels: Arc<BTreeMap<String, String>>,
+    capacity: Option<f64>,
+    ignored: Arc<[Period]>,
     notes: Vec<Arc<str>>,
     attachment: Option<Arc<dyn Any + Send + Sync>>,
 }

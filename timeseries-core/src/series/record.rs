@@ -1,11 +1,13 @@
 //! A series and its timeline as they are saved. These names never change.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::timeline::Axis;
-use super::{Role, Series, Step, Timeline};
+use super::{Period, Role, Series, Step, Timeline};
 use crate::persist::{enum_record, record};
 use crate::{Error, Result};
 
@@ -18,6 +20,12 @@ pub(super) struct Record {
     channels: Vec<(String, Role, Vec<f64>)>,
     seasons: Option<Vec<usize>>,
     notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    labels: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    capacity: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ignored: Vec<Period>,
 }
 
 impl From<Series> for Record {
@@ -32,6 +40,9 @@ impl From<Series> for Record {
             channels: channels.collect(),
             seasons: series.seasons.as_deref().map(Vec::from),
             notes: series.notes().map(String::from).collect(),
+            labels: BTreeMap::clone(&series.labels),
+            capacity: series.capacity,
+            ignored: series.ignored.to_vec(),
         }
     }
 }
@@ -42,6 +53,9 @@ impl TryFrom<Record> for Series {
     fn try_from(record: Record) -> Result<Self> {
         let mut series =
             Self::from(record.values).named(record.name).with_unit(record.unit).on(record.timeline);
+        series.labels = record.labels.into();
+        series.capacity = record.capacity;
+        series.ignored = record.ignored.into();
         if let Some(seasons) = record.seasons {
             series = series.with_seasons(seasons);
         }

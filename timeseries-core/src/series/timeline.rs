@@ -100,6 +100,11 @@ impl Timeline {
         Self { axis, offset: self.steps_to(steps) }
     }
 
+    /// The same grid, starting `steps` earlier.
+    pub fn rewind(&self, steps: usize) -> Self {
+        Self { offset: self.offset.saturating_sub_unsigned(steps as u64), ..self.skip(0) }
+    }
+
     /// From the same first time and in the same zone, by another step.
     pub(crate) fn with_step(&self, step: Step) -> Self {
         let placed = self.time(0).zip(self.zone());
@@ -173,6 +178,20 @@ impl Timeline {
         let distance = time.duration_since(self.time(0)?).as_nanos();
         let step = self.step()?.nanoseconds();
         i64::try_from((distance + step / 2).checked_div_euclid(step)?).ok()
+    }
+
+    /// The position of the first point at or after `time`.
+    pub(super) fn first_from(&self, time: Timestamp) -> Option<i64> {
+        let nearest = self.nearest(time)?;
+        let is_early = self.time_at(self.offset.checked_add(nearest)?).is_some_and(|at| at < time);
+        Some(nearest.saturating_add(is_early.into()))
+    }
+
+    /// The position of the first point whose number is at least `number`.
+    pub(super) fn first_from_number(&self, number: i128) -> i64 {
+        let stride = (self.number(1) - self.number(0)).max(1);
+        let position = -(self.number(0) - number).div_euclid(stride);
+        position.clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
 
     /// The steps to the point within a quarter step of `time`, which allows for jitter.

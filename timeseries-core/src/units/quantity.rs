@@ -37,7 +37,14 @@ impl Quantity {
         self.unit
     }
 
-    /// The number in the unit of `series`. A bare prefix, as in `500G`, counts its base unit.
+    /// A percentage or a ratio as a share of 1; `None` for anything else.
+    pub fn share(self) -> Option<f64> {
+        (self.unit.measure == Measure::Percent && !self.unit.is_rate)
+            .then(|| self.in_base_unit() / 100.0)
+    }
+
+    /// The number in the unit of `series`. A bare prefix, as in `500G`, counts its base unit, and a
+    /// percentage is of the series' [capacity](Series::capacity) if it has one.
     ///
     /// A series without a unit is taken for a percentage if it looks like one, and for bytes if its
     /// peak is within a factor of 100 of this size.
@@ -48,6 +55,8 @@ impl Quantity {
     pub fn on(self, series: &Series) -> Result<f64> {
         if self.unit.symbol.is_empty() {
             return Ok(self.value);
+        } else if let Some((share, capacity)) = self.share().zip(series.capacity()) {
+            return Ok(share * capacity);
         }
         let converted = series.unit().parse().ok().and_then(|target: Unit| {
             if !self.unit.has_measure() && !self.unit.is_rate {

@@ -6,6 +6,7 @@
 //! | Is any dependence left in these residuals? | [`ljung_box`] |
 //! | Does it need differencing? | [`adf`], [`kpss`] |
 //! | What cycles does it have? | [`detect_seasons`] |
+//! | When did its level jump? | [`level_shifts`] |
 //!
 //! ```
 //! use timeseries_core::model::Noise;
@@ -23,12 +24,14 @@
 
 mod correlation;
 mod periods;
+mod shifts;
 #[cfg(test)]
 mod tests;
 mod unit_root;
 
 pub use correlation::{Correlogram, acf, ljung_box, pacf};
 pub use periods::detect_seasons;
+pub use shifts::level_shifts;
 use timeseries_core::limits::at_least;
 use timeseries_core::{Error, Result, Series, stats};
 pub use unit_root::{Baseline, Lags, adf, kpss};

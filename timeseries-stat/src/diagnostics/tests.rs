@@ -117,3 +117,31 @@ fn real_series_show_their_seasons() {
         );
     }
 }
+
+#[test]
+fn a_shift_of_level_is_found_and_trends_weekends_and_spikes_are_not() {
+    use timeseries_core::Series;
+
+    for days in [10, 16, 30] {
+        let mut rng = timeseries_core::model::Noise::new(0);
+        let value = |hour: usize| {
+            let weekend = if hour / 24 % 7 > 4 { -15.0 } else { 0.0 };
+            50.0 + 0.02 * hour as f64
+                + (hour % 24) as f64
+                + weekend
+                + 200.0 * f64::from(hour == 70)
+                + rng.normal()
+        };
+        let plain: Series = (0..24 * days).map(value).collect::<Series>().with_seasons([24, 168]);
+        assert_eq!(super::level_shifts(&plain), [], "{days} days");
+        if days == 30 {
+            let moved = plain
+                .values()
+                .iter()
+                .enumerate()
+                .map(|(hour, value)| value + 30.0 * f64::from(hour >= 400));
+            let shifts = super::level_shifts(&plain.clone().with_values(moved.collect()).unwrap());
+            assert!(matches!(shifts[..], [(398..=402, 25.0..35.0)]), "{shifts:?}");
+        }
+    }
+}

@@ -281,6 +281,13 @@ impl Prophet {
         {
             return Err(Error::parameter("period", "it must be positive"));
         }
+        if let Some(given) = self.holidays.iter().find(|holiday| holiday.factor.is_some()) {
+            let reason = format!(
+                "Prophet learns each effect, and `{}` has a factor: wrap the model in `Events`",
+                given.name
+            );
+            return Err(Error::parameter("holidays", reason));
+        }
         self.holidays.iter().try_for_each(Holiday::check)
     }
 }

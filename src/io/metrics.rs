@@ -1,0 +1,232 @@
+//! Answers and forecasts as Prometheus metrics.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Write;
+
+use crate::capacity::{Answer, Crossing, Status};
+use crate::text::exact;
+use crate::{Error, Forecast, Result, Series};
+
+/// Our labels: the series' own metric, and the level of a quantile.
+const METRIC: &str = "metric";
+const LEVEL: &str = "probability";
+
+/// A metric's samples for one series, each perhaps with its level.
+type Samples = fn(&Answer) -> Vec<(Option<f64>, f64)>;
+
+const ORIGIN: &str = "forecast_last_sample_timestamp_seconds";
+const FAMILIES: [(&str, &str, Samples); 9] = [
+    (
+        "forecast_time_to_threshold_seconds",
+        "Time from the last sample until the threshold has been reached with this probability.",
+        |answer| {
+            of_crossing(answer, |crossing| {
+                let seconds = |level: f64| {
+                    let step = crossing.timeline().step()?.seconds_f64();
+                    let steps = crossing
+                        .quantile(level)
+                        .map_or(f64::INFINITY, |moment| moment.steps as f64);
+                    Some((
+                        Some(level),
+                        if crossing.status() == Status::Past { 0.0 } else { steps * step },
+                    ))
+                };
+                [0.1, 0.5, 0.9].into_iter().filter_map(seconds).collect()
+            })
+        },
+    ),
+    (
+        "forecast_threshold_probability",
+        "Chance of being at or past the threshold within the horizon.",
+        |answer| of_crossing(answer, |crossing| vec![(None, crossing.probability())]),
+    ),
+    ("forecast_threshold", "The threshold, in the unit of the series.", |answer| {
+        of_crossing(answer, |crossing| vec![(None, crossing.threshold().value())])
+    }),
+    ("forecast_peak", "Value that the series stays under with this probability.", |answer| {
+        vec![(Some(0.5), answer.peaks[0]), (Some(0.95), answer.peaks[1])]
+    }),
+    ("forecast_trough", "Value that the series stays over with this probability.", |answer| {
+        vec![(Some(0.5), answer.troughs[0]), (Some(0.95), answer.troughs[1])]
+    }),
+    (
+        "forecast_capacity_needed",
+        "Capacity that lasts until the date with this probability.",
+        |answer| answer.need.iter().map(|need| (Some(need.confidence), need.capacity)).collect(),
+    ),
+    ("forecast_capacity_to_add", "How much more than today's capacity that is.", |answer| {
+        answer.need.iter().map(|need| (Some(need.confidence), need.to_add)).collect()
+    }),
+    ("forecast_horizon_seconds", "How far ahead the answers look.", |answer| {
+        let step = answer.subject.timeline().step();
+        step.iter().map(|step| (None, step.seconds_f64() * answer.horizon as f64)).collect()
+    }),
+    (ORIGIN, "Time of the last sample of the series.", |answer| {
+        answer.last_seen.time.iter().map(|time| (None, time.as_duration().as_secs_f64())).collect()
+    }),
+];
+
+fn of_crossing<T>(answer: &Answer, samples: impl Fn(&Crossing) -> Vec<T>) -> Vec<T> {
+    answer.crossing.as_ref().map(samples).unwrap_or_default()
+}
+
+/// Writes answers in Prometheus's text format, with the number of series that `failed`. The
+/// [manual](crate::manual::monitoring) lists the metrics and their labels.
+///
+/// [Rank](Answer::rank) them first: a series that has ended then gets only the time of its last sample.
+///
+/// ```
+/// use timeseries_forecast::{capacity::Review, io::write_metrics, prelude::*};
+///
+/// let hours = Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1));
+/// let disk = Series::from([70.0, 75.0, 80.0]).on(hours).with_label("host", "db-1");
+/// let answer = Review::new().threshold(90.0).answer(&disk, &*Drift.fit(&disk, &Context::new(4))?, 4)?;
+///
+/// let mut text = Vec::new();
+/// write_metrics(&mut text, &[answer], 0)?;
+/// let line = r#"forecast_time_to_threshold_seconds{host="db-1",probability="0.5"} 7200"#;
+/// assert!(String::from_utf8(text)?.contains(line));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// [`Error::Io`] if the writer fails.
+pub fn write_metrics(mut writer: impl Write, answers: &[Answer], failed: usize) -> Result<()> {
+    let mut label_sets = LabelSets::default();
+    let labels = Vec::from_iter(answers.iter().map(|answer| label_sets.of(&answer.subject)));
+    for (name, help, samples) in FAMILIES {
+        let mut header = Some(header(name, help));
+        let shown =
+            answers.iter().zip(&labels).filter(|(answer, _)| !answer.has_ended || name == ORIGIN);
+        for (answer, labels) in shown {
+            for (level, value) in samples(answer).into_iter().filter(|(_, value)| !value.is_nan()) {
+                write!(writer, "{}", header.take().unwrap_or_default())?;
+                writeln!(writer, "{} {}", sample_name(name, labels, level), number(value))?;
+            }
+        }
+    }
+    let name = "forecast_failed_series";
+    writeln!(writer, "{}{name} {failed}", header(name, "Series that could not be forecast."))?;
+    Ok(writer.flush()?)
+}
+
+/// Writes forecasts as OpenMetrics with their future times, for `promtool tsdb create-blocks-from`. Keep
+/// those blocks [out of a server that scrapes](crate::manual::monitoring#backfilling-forecasts).
+///
+/// The one metric is `forecast_value`. The point forecast has the probability 0.5.
+#[derive(Debug)]
+pub struct OpenMetricsWriter<W: Write> {
+    writer: W,
+    label_sets: LabelSets,
+}
+
+impl<W: Write> OpenMetricsWriter<W> {
+    const NAME: &str = "forecast_value";
+
+    /// Writes the header.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn new(mut writer: W) -> Result<Self> {
+        let help = "Value that the series is under at this time with this probability.";
+        write!(writer, "{}", header(Self::NAME, help))?;
+        Ok(Self { writer, label_sets: LabelSets::default() })
+    }
+
+    /// Writes the point forecast and each quantile, with the labels of `series`.
+    ///
+    /// # Errors
+    /// [`Error::Time`] if the forecast has no times, and [`Error::Io`].
+    pub fn write(&mut self, series: &Series, forecast: &Forecast) -> Result<()> {
+        let times = (0..forecast.horizon())
+            .map(|step| Some(exact(forecast.timeline().time(step)?.as_millisecond() as f64 / 1e3)));
+        let times = times.collect::<Option<Vec<_>>>();
+        let times =
+            times.ok_or_else(|| Error::Time("OpenMetrics needs a series with times".into()))?;
+        let labels = self.label_sets.of(series);
+        let others = forecast.quantiles().filter(|&(level, _)| level != 0.5);
+        for (level, values) in [(0.5, forecast.point())].into_iter().chain(others) {
+            let name = sample_name(Self::NAME, &labels, Some(level));
+            for (&value, time) in values.iter().zip(&times) {
+                writeln!(self.writer, "{name} {} {time}", number(value))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the text, and gives the writer back.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn finish(mut self) -> Result<W> {
+        writeln!(self.writer, "# EOF")?;
+        self.writer.flush()?;
+        Ok(self.writer)
+    }
+}
+
+/// Gives each series labels that are valid, and that no other has.
+#[derive(Debug, Default)]
+struct LabelSets(HashSet<String>);
+
+impl LabelSets {
+    fn of(&mut self, series: &Series) -> String {
+        let mut labels = BTreeMap::from_iter(
+            series.label(Series::METRIC).map(|name| (METRIC.to_string(), name.to_string())),
+        );
+        let own = series.labels().filter(|(name, _)| *name != Series::METRIC);
+        own.for_each(|(name, value)| insert(&mut labels, name, value));
+        if labels.is_empty() && !series.name().is_empty() {
+            insert(&mut labels, "series", series.name());
+        }
+        let mut text = joined(&labels);
+        if self.0.contains(&text) {
+            insert(&mut labels, "duplicate", &self.0.len().to_string());
+            text = joined(&labels);
+        }
+        self.0.insert(text.clone());
+        text
+    }
+}
+
+/// A name that is taken gets `exported_` in front, as in Prometheus.
+fn insert(labels: &mut BTreeMap<String, String>, name: &str, value: &str) {
+    let mut name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    let is_valid = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit()) && !name.starts_with("__")
+    };
+    while !is_valid(&name) || name == LEVEL || labels.contains_key(&name) {
+        name.insert_str(0, "exported_");
+    }
+    labels.insert(name, value.into());
+}
+
+/// The formats have three escapes, and no way to write a NUL.
+fn joined(labels: &BTreeMap<String, String>) -> String {
+    let pair = |(name, value): (&String, &String)| {
+        let value = value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+        format!("{name}=\"{}\"", value.replace('\0', "\u{fffd}"))
+    };
+    Vec::from_iter(labels.iter().map(pair)).join(",")
+}
+
+fn header(name: &str, help: &str) -> String {
+    format!("# HELP {name} {help}\n# TYPE {name} gauge\n")
+}
+
+fn sample_name(name: &str, labels: &str, level: Option<f64>) -> String {
+    match (labels, level) {
+        ("", None) => name.into(),
+        (_, None) => format!("{name}{{{labels}}}"),
+        ("", Some(level)) => format!("{name}{{{LEVEL}=\"{level}\"}}"),
+        (_, Some(level)) => format!("{name}{{{labels},{LEVEL}=\"{level}\"}}"),
+    }
+}
+
+fn number(value: f64) -> String {
+    if value.is_infinite() {
+        if value > 0.0 { "+Inf" } else { "-Inf" }.into()
+    } else {
+        exact(value)
+    }
+}

@@ -1,0 +1,211 @@
+//! Adding up the series that share labels.
+
+use std::collections::HashMap;
+
+use crate::capacity::LastSeen;
+use crate::limits::{MAX_POINTS, at_most};
+use crate::units::Unit;
+use crate::{Error, Result, Series, Timeline};
+
+/// A member's gap of up to so many steps is a missed sample.
+const SHORT_GAP: usize = 3;
+/// A step of a sum is missing if longer gaps make up more than this share of it.
+const MOST_GUESSED: f64 = 0.1;
+
+/// Adds up the series of each metric that agree in these labels, as PromQL's `sum by` does. Forecast the
+/// sum itself: its intervals then hold what its members have in common, which neither their summed quantiles
+/// nor their summed paths do.
+///
+/// With no labels given, each metric has one sum. Series that have no label but their metric, such as the
+/// columns of a wide table, are then all added up.
+///
+/// A member counts from its first value until it has [ended](LastSeen::has_ended). Its gaps are bridged, but
+/// a step is missing where gaps of over three steps would make up a tenth of it. Capacities are added up
+/// too, and channels are dropped.
+///
+/// ```
+/// use timeseries_forecast::{Series, fleet::sum_by};
+///
+/// let host = |cluster: &str, cpu: [f64; 2]| Series::from(cpu).with_label("cluster", cluster);
+/// let sums = sum_by([host("eu", [1.0, 2.0]), host("us", [5.0, 5.0]), host("eu", [10.0, 20.0])], &["cluster"])?;
+/// assert_eq!((sums[0].name(), sums[0].values()), (r#"sum({cluster="eu"})"#, &[11.0, 22.0][..]));
+/// # Ok::<(), timeseries_forecast::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Error::InvalidParameter`] for a label that no series has, or members whose units differ in kind;
+/// [`Error::OffGrid`] if only some have times.
+#[doc(alias = "aggregate", alias = "group_by", alias = "hierarchy")]
+pub fn sum_by(
+    fleet: impl IntoIterator<Item = Series>,
+    labels: &[impl AsRef<str>],
+) -> Result<Vec<Series>> {
+    let fleet = Vec::from_iter(fleet);
+    let labels = Vec::from_iter(labels.iter().map(AsRef::as_ref));
+    check_labels(&fleet, &labels)?;
+    let mut groups = Vec::<(Vec<(&str, &str)>, Vec<&Series>)>::new();
+    let mut places = HashMap::new();
+    for series in &fleet {
+        let is_column = series.labels().all(|(name, _)| name == Series::METRIC);
+        let is_kept = |name: &str| labels.contains(&name) || name == Series::METRIC && !is_column;
+        let key = Vec::from_iter(series.labels().filter(|(name, _)| is_kept(name)));
+        let place = *places.entry(key.clone()).or_insert_with(|| {
+            groups.push((key, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(series);
+    }
+    let sum = |(labels, members): (Vec<(&str, &str)>, Vec<&Series>)| {
+        Ok(add_up(&members)?.named(name_of(&labels)).with_labels(labels))
+    };
+    groups.into_iter().map(sum).collect()
+}
+
+fn check_labels(fleet: &[Series], labels: &[&str]) -> Result<()> {
+    let is_unknown = |label: &&&str| fleet.iter().all(|series| series.label(label).is_none());
+    let Some(label) = labels.iter().find(is_unknown) else { return Ok(()) };
+    let names = fleet.iter().flat_map(Series::labels).map(|(name, _)| name);
+    let known = std::collections::BTreeSet::from_iter(names.filter(|name| *name != Series::METRIC));
+    let known =
+        Vec::from_iter(known.into_iter().take(30).map(|name| format!("`{}`", name.escape_debug())));
+    let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+    Err(Error::parameter("label", format!("no series has `{label}`; they have {known}")))
+}
+
+/// The PromQL that gives the sum.
+fn name_of(labels: &[(&str, &str)]) -> String {
+    let (metric, others): (Vec<_>, Vec<_>) =
+        labels.iter().partition(|(name, _)| *name == Series::METRIC);
+    let metric = metric.first().map_or("", |&&(_, metric)| metric);
+    let others = Vec::from_iter(others.iter().map(|(name, value)| format!("{name}={value:?}")));
+    match (metric, &others[..]) {
+        ("", []) => "sum".into(),
+        (_, []) => format!("sum({metric})"),
+        _ => format!("sum({metric}{{{}}})", others.join(",")),
+    }
+}
+
+/// On the grid and in the unit of the member with the most values.
+fn add_up(members: &[&Series]) -> Result<Series> {
+    let fullest = members.iter().rev().max_by_key(|series| series.len() - series.missing());
+    let Some(&fullest) = fullest else { return Ok(Series::default()) };
+    let spans = members.iter().map(|series| span_on(&fullest.timeline().skip(0), series));
+    let (start, end) = (spans.collect::<Result<Vec<_>>>()?.into_iter().flatten())
+        .fold((0, 0), |(start, end), (first, last)| {
+            (first.min(start), last.saturating_add(1).max(end))
+        });
+    let len = usize::try_from(end.abs_diff(start)).unwrap_or(usize::MAX);
+    at_most("the length of a sum", len, MAX_POINTS)?;
+    let timeline = fullest.timeline().rewind(start.unsigned_abs() as usize);
+    let now = timeline.time(len.saturating_sub(1));
+
+    let mut steps = vec![Totals::default(); len];
+    let mut capacity = Some(0.0);
+    for series in members {
+        let scale = scale_to(fullest, series)?;
+        let (values, reported) = placed(series, &timeline)?;
+        let is_live = match now {
+            Some(now) => !LastSeen::of(series).has_ended(now),
+            None => len - reported.end <= SHORT_GAP,
+        };
+        let first = if reported.start <= SHORT_GAP { 0 } else { reported.start };
+        let span = first..if is_live { len } else { reported.end };
+        let values = values.into_iter().map(|(at, value)| (at - first, scale * value));
+        add_bridged(&mut steps[span], &Vec::from_iter(values));
+        if is_live {
+            capacity = capacity.zip(series.capacity()).map(|(sum, more)| sum + scale * more);
+        }
+    }
+
+    let mut sum = Series::from_iter(steps.iter().map(Totals::value)).on(timeline);
+    sum = sum.with_unit(fullest.unit()).with_note(format!("series added up: {}", members.len()));
+    if fullest.has_declared_seasons() {
+        sum = sum.with_seasons(fullest.seasons());
+    }
+    if let Some(capacity) = capacity {
+        sum = sum.with_capacity(capacity);
+    }
+    let is_shared = |period: &_| members.iter().all(|series| series.ignored().contains(period));
+    fullest.ignored().iter().copied().filter(is_shared).try_fold(sum, Series::ignoring)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    sum: f64,
+    /// Of the values' sizes: those that were seen, and those that bridge a long gap.
+    seen: f64,
+    guessed: f64,
+    has_value: bool,
+}
+
+impl Totals {
+    fn value(&self) -> f64 {
+        let is_known = self.has_value && self.guessed <= MOST_GUESSED * (self.seen + self.guessed);
+        if is_known { self.sum } else { f64::NAN }
+    }
+}
+
+/// Adds `points` at their positions, with straight lines between them and level ones before and after.
+fn add_bridged(steps: &mut [Totals], points: &[(usize, f64)]) {
+    let (Some(&(first, first_value)), Some(&(last, last_value))) = (points.first(), points.last())
+    else {
+        return;
+    };
+    let end = steps.len();
+    let mut bridge = |gap: std::ops::Range<usize>, from: f64, to: f64| {
+        let len = gap.len();
+        for (count, step) in (1..).zip(&mut steps[gap]) {
+            let value = from + (to - from) * f64::from(count) / (len + 1) as f64;
+            step.sum += value;
+            *(if len > SHORT_GAP { &mut step.guessed } else { &mut step.seen }) += value.abs();
+        }
+    };
+    bridge(0..first, first_value, first_value);
+    points.windows(2).for_each(|pair| bridge(pair[0].0 + 1..pair[1].0, pair[0].1, pair[1].1));
+    bridge(last + 1..end, last_value, last_value);
+    for &(at, value) in points {
+        let step = &mut steps[at];
+        *step = Totals {
+            sum: step.sum + value,
+            seen: step.seen + value.abs(),
+            has_value: true,
+            ..*step
+        };
+    }
+}
+
+/// The positions on `grid` of the first and the last step that `series` reported.
+fn span_on(grid: &Timeline, series: &Series) -> Result<Option<(i64, i64)>> {
+    let (own, reported) = (series.timeline().skip(0), series.reported_range());
+    let ends =
+        || Ok((grid.place_of(&own, reported.start)?, grid.place_of(&own, reported.end - 1)?));
+    (!reported.is_empty()).then(ends).transpose()
+}
+
+/// The mean of its values at each position of `grid` that has any, and the positions that it reported.
+fn placed(series: &Series, grid: &Timeline) -> Result<(Vec<(usize, f64)>, std::ops::Range<usize>)> {
+    let own = series.timeline().skip(0);
+    let present = series.values().iter().enumerate().filter(|(_, value)| !value.is_nan());
+    let points =
+        present.map(|(step, &value)| Ok((grid.place_of(&own, step)?.max(0) as usize, value)));
+    let points = points.collect::<Result<Vec<_>>>()?;
+    let means = points.chunk_by(|a, b| a.0 == b.0).map(|same| {
+        (same[0].0, same.iter().map(|(_, value)| value).sum::<f64>() / same.len() as f64)
+    });
+    let reported = span_on(grid, series)?
+        .map_or(0..0, |(first, last)| first.max(0) as usize..last as usize + 1);
+    Ok((means.collect(), reported))
+}
+
+/// What a value of `series` is multiplied by to be in the unit of `target`.
+fn scale_to(target: &Series, series: &Series) -> Result<f64> {
+    let converted =
+        || series.unit().parse::<Unit>().ok()?.convert(1.0, target.unit().parse().ok()?);
+    (series.unit() == target.unit()).then_some(1.0).or_else(converted).ok_or_else(|| {
+        let [ours, theirs] = [series, target].map(|series| {
+            let unit = if series.unit().is_empty() { "no unit" } else { series.unit() };
+            format!("`{}` is in {unit}", series.name().escape_debug())
+        });
+        Error::parameter("sum", format!("{ours}, and {theirs}"))
+    })
+}

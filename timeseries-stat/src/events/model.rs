@@ -1,0 +1,192 @@
+//! A fitted model with the effects of known events around it.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use timeseries_core::limits::at_least;
+use timeseries_core::persist::{Record, Registry, Saved};
+use timeseries_core::wrapper::{FittedWrapper, delegate_forecasts, only};
+use timeseries_core::{
+    Error, Fitted, Forecast, Holiday, Request, Result, Series, Summary, Timeline, stats,
+};
+
+use super::effect::{Effect, with_effects};
+use super::holidays::HolidayEffects;
+use super::regressors::Regressors;
+
+/// What [`Events`](super::Events) has learnt. `find` gives it, and the summary has it in words.
+#[derive(Clone, Debug)]
+pub struct EventsModel {
+    pub(super) holidays: HolidayEffects,
+    pub(super) regressors: Regressors,
+    /// 0 for a series that has never been negative.
+    pub(super) floor: f64,
+}
+
+impl EventsModel {
+    /// Also returns the series as it would have been without events.
+    pub(super) fn learn(
+        series: &Series,
+        holidays: &Arc<[Holiday]>,
+        earlier: Option<&Self>,
+    ) -> Result<(Self, Series)> {
+        series.check()?;
+        at_least(series.len() - series.missing(), 2)?;
+        let floor = if stats::extent(series.values()).0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
+        let mut ordinary = series.values().to_vec();
+        // Holidays that suit no timeline are refused below.
+        for steps in holidays.iter().flat_map(|holiday| series.steps_in(holiday.period())) {
+            ordinary[steps].fill(f64::NAN);
+        }
+        let regressors = Regressors::learn(series, &ordinary)?;
+        let mut effects = vec![Effect::default(); series.len()];
+        regressors.add_to(&mut effects, |name| series.channel(name))?;
+        let series = without(series, &effects, floor)?;
+
+        let (mut holidays, effects) = HolidayEffects::learn(&series, holidays)?;
+        if let Some(earlier) = earlier {
+            holidays.remember(&earlier.holidays);
+        }
+        Ok((Self { holidays, regressors, floor }, without(&series, &effects, floor)?))
+    }
+
+    /// The holidays that it was given.
+    pub fn holidays(&self) -> &[Holiday] {
+        &self.holidays.holidays
+    }
+
+    /// Fails if a holiday among the first `horizon` steps of `timeline` has neither a factor nor an earlier
+    /// occurrence. A forecast only widens its intervals on such a day.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`], which names it.
+    pub fn check_seen(&self, timeline: &Timeline, horizon: usize) -> Result<()> {
+        match self.unseen(timeline, horizon).next() {
+            Some(Holiday { name, date, .. }) => Err(Error::parameter(
+                "event",
+                format!(
+                    "`{name}` on {date} has not occurred in the history, so its effect cannot be learnt: \
+                     give it a factor, which is 1 for none"
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn unseen(&self, timeline: &Timeline, horizon: usize) -> impl Iterator<Item = &Holiday> {
+        self.holidays().iter().filter(move |holiday| {
+            let steps = holiday.period().steps_on(timeline).unwrap_or_default();
+            self.holidays.is_unseen(holiday) && !steps.is_empty() && steps.start < horizon
+        })
+    }
+
+    fn expected<'a>(
+        &self,
+        timeline: &Timeline,
+        len: usize,
+        channel: impl Fn(&str) -> Result<&'a [f64]>,
+    ) -> Result<Vec<Effect>> {
+        let mut effects = vec![Effect::default(); len];
+        self.holidays.add_to(&mut effects, timeline)?;
+        self.regressors.add_to(&mut effects, channel)?;
+        Ok(effects)
+    }
+
+    fn adjusted(&self, series: &Series) -> Result<Series> {
+        // Steps without a value need no channels.
+        let channel = |name: &str| match series.channel(name) {
+            Err(_) if series.missing() == series.len() => Ok(&[][..]),
+            found => found,
+        };
+        without(series, &self.expected(series.timeline(), series.len(), channel)?, self.floor)
+    }
+}
+
+fn without(series: &Series, effects: &[Effect], floor: f64) -> Result<Series> {
+    let steps = series.values().iter().zip(effects);
+    series.clone().with_values(steps.map(|(&value, effect)| effect.remove(value, floor)).collect())
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FittedEvents {
+    inner: Box<dyn Fitted>,
+    model: Arc<EventsModel>,
+}
+
+impl FittedEvents {
+    pub fn around(inner: Box<dyn Fitted>, model: impl Into<Arc<EventsModel>>) -> Box<dyn Fitted> {
+        Box::new(Self { inner, model: model.into() })
+    }
+}
+
+impl FittedWrapper for FittedEvents {
+    fn inner_requests(&self, request: &Request) -> Vec<(&dyn Fitted, Request)> {
+        vec![(&*self.inner, request.clone())]
+    }
+
+    fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
+        let future = |name: &str| Regressors::known(name, request.channel(name)?);
+        let effects = self.model.expected(&self.timeline(), request.horizon(), future)?;
+        let usual = only(inner)?;
+        let seed = request.seed() ^ timeseries_core::model::fingerprint(usual.point());
+        let (floor, _) = request.bounds(self.model.floor, f64::INFINITY);
+        with_effects(usual, &effects, seed)?.map(|value| value.max(floor))
+    }
+}
+
+impl Fitted for FittedEvents {
+    delegate_forecasts!();
+
+    fn observe(&mut self, new: &Series) -> Result<()> {
+        let new = new.continuing(self.timeline())?;
+        self.inner.observe(&self.model.adjusted(&new)?)?;
+        if stats::extent(new.values()).0 < self.model.floor {
+            Arc::make_mut(&mut self.model).floor = f64::NEG_INFINITY;
+        }
+        Ok(())
+    }
+
+    fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
+        series.check()?;
+        let mut model = self.model.clone();
+        if stats::extent(series.values()).0 < model.floor {
+            Arc::make_mut(&mut model).floor = f64::NEG_INFINITY;
+        }
+        Ok(Self::around(self.inner.apply_to(&model.adjusted(series)?)?, model))
+    }
+
+    fn timeline(&self) -> Timeline {
+        self.inner.timeline()
+    }
+
+    fn summary(&self) -> Summary {
+        let EventsModel { holidays, regressors, floor } = &*self.model;
+        let timeline = self.timeline();
+        let next_unseen =
+            self.model.unseen(&timeline, usize::MAX).min_by_key(|holiday| holiday.date);
+        let mut summary = self.inner.summary();
+        summary.bounds = *floor..=f64::INFINITY;
+        summary.with_notes(holidays.notes()).with_notes(regressors.notes()).with_notes(
+            next_unseen.map(|Holiday { name, date, .. }| {
+                format!("the next event whose effect is unknown is `{name}`, on {date}")
+            }),
+        )
+    }
+
+    fn to_saved(&self) -> Result<Saved> {
+        Ok(Saved::of(&*self.model)?.with_child(self.inner.to_saved()?))
+    }
+
+    fn parts(&self) -> Vec<&dyn Any> {
+        [vec![&*self.model as &dyn Any], self.inner.with_parts()].concat()
+    }
+}
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry.with_fitted(EventsModel::KIND, |saved, registry| {
+        let is_consistent =
+            |model: &EventsModel| model.holidays().iter().all(|holiday| holiday.check().is_ok());
+        let model = saved.record_if(is_consistent)?;
+        Ok(FittedEvents::around(registry.restore(saved.only_child()?)?, model))
+    })
+}
