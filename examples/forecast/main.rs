@@ -24,7 +24,7 @@ use options::Options;
 use outcome::SeriesOutcome;
 use results::Results;
 use timeseries_forecast::fleet::{Fleet, Store, sum_by};
-use timeseries_forecast::io::{Stream, is_same_file, read_holidays};
+use timeseries_forecast::io::{Stream, is_same_file};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::{ProgressUnit, Setting, registry};
 
@@ -75,6 +75,9 @@ fn advice(error: &Error) -> &'static str {
             Setting::TimeColumn => " with --time-column NAME, or '' for none",
             _ => " with --id-column NAME, or '' for none",
         },
+        Error::InvalidParameter { reason, .. } if reason.ends_with("from below") => {
+            ", with --below"
+        }
         Error::RepeatedTimes { .. } => " with --id-column",
         Error::UnitMismatch { quantity, unit } => {
             match (
@@ -100,7 +103,8 @@ fn forecast(
 ) -> Outcome<bool> {
     options.check_outputs()?;
     let read_events = |path: &Path| {
-        File::open(path).map_err(Error::from).and_then(read_holidays).map_err(in_file(path))
+        let file = File::open(path).map_err(Error::from);
+        file.and_then(|file| options.reader().read_holidays(file)).map_err(in_file(path))
     };
     let holidays = options.events.as_deref().map(read_events).transpose()?;
     let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;

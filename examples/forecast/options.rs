@@ -87,7 +87,7 @@ pub struct Options {
     /// Neither train nor alert on this period, such as 2026-12-19..2027-01-03 or "2026-03-01 14:00..2026-03-01 16:30";
     /// for some series only, put a name or label=value and @ in front; may be repeated
     #[arg(long, value_name = "[SERIES@]FROM..TO", value_parser = ignored, allow_hyphen_values = true)]
-    #[arg(requires = "files", help_heading = "Known events")]
+    #[arg(help_heading = "Known events")]
     ignore: Vec<(Option<String>, Period)>,
 
     /// Holidays and planned events, as CSV with holiday,ds and perhaps lower_window,upper_window,factor
@@ -220,6 +220,12 @@ impl Options {
             return Err(Error::parameter(
                 "counter",
                 format!("`{file}` was taken for its name: put the file before --counter"),
+            ));
+        }
+        if self.files.is_empty() && !self.ignore.is_empty() {
+            return Err(Error::parameter(
+                "options",
+                "--ignore acts on the points of a file: give one",
             ));
         }
         self.model(None)?.check()

@@ -71,6 +71,12 @@ impl Questions {
             .fold(review, |review, &until| review.last_until(until, self.confidence)))
     }
 
+    /// Metrics under a what-if must not pass for real ones.
+    pub fn labelled(&self, series: Series) -> Result<Series, Error> {
+        let what_ifs = Vec::from_iter(self.review()?.what_ifs()).join(", and ");
+        Ok(if what_ifs.is_empty() { series } else { series.with_label("what_if", &what_ifs) })
+    }
+
     fn threshold(&self) -> Result<Option<Threshold>, Error> {
         let is_bare = |limit: Quantity| limit.unit().as_str().is_empty() && limit.value() != 0.0;
         let limit = match self.threshold {

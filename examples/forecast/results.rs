@@ -137,7 +137,10 @@ impl<'a> Results<'a> {
             csv.write(&name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
         }
         if let Some(backfill) = &mut self.backfill {
-            backfill.write(&outcome.recent, &outcome.forecast)?;
+            backfill.write(
+                &self.options.questions.labelled(outcome.recent.clone())?,
+                &outcome.forecast,
+            )?;
         }
         if let (Some(store), Some(saved)) = (&mut self.store, outcome.saved) {
             store.add(&name, saved)?;
@@ -191,7 +194,11 @@ impl<'a> Results<'a> {
     fn write_files(&mut self, model: &dyn Forecaster, loaded: Option<&Store>) -> Result<(), Error> {
         write_whole(&self.options.answers, |file| write_answers(file, &self.answers))?;
         write_whole(&self.options.metrics, |file| {
-            write_metrics(file, &self.answers, self.closing.failed)
+            let mut answers = self.answers.clone();
+            for answer in &mut answers {
+                answer.subject = self.options.questions.labelled(answer.subject.clone())?;
+            }
+            write_metrics(file, &answers, self.closing.failed)
         })?;
         if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
             backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;

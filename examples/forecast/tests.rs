@@ -253,8 +253,9 @@ fn points(arguments: &[&str]) -> Vec<f64> {
 
 /// `ds,y` for these days of January, with sales that double it on the 10th, the 20th and the 30th.
 fn january(days: std::ops::RangeInclusive<u32>) -> String {
-    let rows =
-        days.map(|day| format!("2026-01-{day:02},{}\n", if day % 10 == 0 { 200 } else { 100 }));
+    let rows = days.map(|day| {
+        format!("2026-01-{day:02},{}\n", if day.is_multiple_of(10) { 200 } else { 100 })
+    });
     format!("ds,y\n{}", String::from_iter(rows))
 }
 
@@ -293,7 +294,7 @@ fn a_cluster_is_reviewed_against_its_summed_capacity() {
 #[test]
 fn rows_past_the_last_value_give_a_regressors_future() {
     let row = |day: u32| {
-        let is_sale = day % 10 == 0;
+        let is_sale = day.is_multiple_of(10);
         let value =
             if day > 28 { String::new() } else { (100 + 100 * u32::from(is_sale)).to_string() };
         format!("shop,2026-01-{day:02},{value},{}\n", if is_sale { "1" } else { "" })
@@ -303,6 +304,15 @@ fn rows_past_the_last_value_give_a_regressors_future() {
     assert_eq!(points(&[&path, "--regressor", "sale", "--horizon", "3"]), [100.0, 200.0, 100.0]);
     let (_, _, log) = run_with(&[&path, "--regressor", "sale", "--horizon", "4"]);
     assert!(log.contains("shop: invalid channel: `sale` has no value at step 4"), "{log}");
+
+    let future = [&path, "--regressor", "sale", "--horizon", "3", "--ignore", "2026-01-31"];
+    assert_eq!(points(&future), [100.0, 200.0, 100.0]);
+    let (_folder, path) =
+        file(&fs::read_to_string(&path).unwrap().replace("shop,", "").replace("unique_id,", ""));
+    let models = beside(&path, "models");
+    assert!(run_with(&[&path, "--regressor", "sale", "--horizon", "3", "--save", &models]).0);
+    let (_, _, log) = run_with(&[&path, "--load", &models]);
+    assert!(log.contains("its saved model has `sale`"), "{log}");
 }
 
 #[test]

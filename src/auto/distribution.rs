@@ -7,6 +7,7 @@ use super::mixture::{LAGS, LEVELS, MEDIAN, Mixture, Quantiles, SCORES, UNLIKENES
 use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
 use super::question::{ANSWERS, Question};
+use super::reach::within_reach;
 use super::vectorised;
 use crate::model::{Method, Noise, fingerprint};
 use crate::stat::candidates::COUNT;
@@ -83,6 +84,7 @@ impl Distribution {
             let quantiles = mixture
                 .quantiles
                 .map(|distance| centre + self.features.unit() * f64::from(distance));
+            let quantiles = within_reach(quantiles, question.lead(), &self.features);
             let answer = Answer { quantiles, correlations };
             take(answer, &mixture.weights);
         }

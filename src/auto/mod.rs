@@ -16,6 +16,7 @@ mod paths;
 #[cfg(any(test, feature = "pretrain"))]
 pub mod pretrain;
 mod question;
+mod reach;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -58,6 +58,8 @@ pub struct Crossing {
     paths: usize,
     /// How near the median path comes, as a share of the threshold; 0 or more if it gets there.
     nearness: f64,
+    /// What added capacity has moved the threshold by at the end of the horizon.
+    raise: f64,
 }
 
 /// So many paths have reached the threshold by this step. A fleet holds many, so they are small.
@@ -106,7 +108,12 @@ impl Crossing {
             reached,
             paths: paths.nrows(),
             nearness,
+            raise: 0.0,
         })
+    }
+
+    pub(super) fn raised_by(self, raise: f64) -> Self {
+        Self { raise, ..self }
     }
 
     /// The threshold, in the series' unit.
@@ -172,6 +179,10 @@ impl Crossing {
                 "is past {threshold} now, at {latest} (chance {} that it stays or returns there)",
                 self.chance()
             ),
+            Status::Live if self.raise != 0.0 => {
+                let raised = quantity(self.threshold.value() + self.raise, &self.unit);
+                format!("reaches {threshold}, which becomes {raised}: {self}")
+            }
             Status::Live => format!("reaches {threshold}: {self}"),
             Status::Ended => {
                 let date = self.describe(Moment { steps: 0, time: self.last_seen.time });

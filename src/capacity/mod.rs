@@ -40,4 +40,5 @@ pub use replay::Replay;
 pub use replayed::{Provisioning, Replayed};
 pub use replicas::Replicas;
 pub use review::Review;
+pub(crate) use room::capacity_of;
 pub use threshold::Threshold;

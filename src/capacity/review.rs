@@ -5,12 +5,15 @@ use std::fmt;
 use ndarray::{Array1, ArrayView1, CowArray, s};
 
 use super::outlook::with_paths;
-use super::room::{Room, may_be_free_space};
+use super::room::{Room, is_named_free_space, may_be_free_space};
 use super::{Answer, Crossing, LastSeen, Need, Threshold};
 use crate::stat::EventsModel;
 use crate::text::rounded;
 use crate::units::Quantity;
 use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, When, stats};
+
+/// Free space may pass its capacity by this factor, as the two are rounded apart.
+const MOST_FREE: f64 = 1.02;
 
 /// A threshold, what-ifs, and a date that the capacity must last until.
 ///
@@ -171,7 +174,8 @@ impl Review {
             let is_raised = raises.iter().any(|&raise| raise != 0.0);
             let lowered =
                 if is_raised { CowArray::from(&paths - &raises) } else { paths.view().into() };
-            Crossing::new(threshold, series, timeline.clone(), lowered.view())
+            let crossing = Crossing::new(threshold, series, timeline.clone(), lowered.view())?;
+            Ok::<_, Error>(crossing.raised_by(raises.last().copied().unwrap_or(0.0)))
         });
 
         let extent = |path: ArrayView1<'_, f64>| {
@@ -222,6 +226,26 @@ impl Review {
         }
     }
 
+    /// Every answer would be upside down if free space were taken for what is used, or the other way round.
+    fn check_side(&self, series: &Series) -> Result<()> {
+        let is_lower = self.threshold.is_some_and(|threshold| !threshold.is_upper);
+        let is_growth = |what_if: &WhatIf| !matches!(what_if.change, Change::Faster(_));
+        let is_about_capacity = self.threshold.and(series.capacity()).is_some()
+            || self.last_until.is_some()
+            || self.what_ifs.iter().any(is_growth);
+        let is_over = |capacity: f64| LastSeen::of(series).value > MOST_FREE * capacity;
+        let reason = match is_lower {
+            true if series.capacity().is_some_and(is_over) => {
+                "as free space, it is more than its capacity"
+            }
+            false if is_about_capacity && is_named_free_space(series) => {
+                "by its name it is free space, which needs a threshold from below"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::parameter("threshold", reason))
+    }
+
     /// The forecast with the what-ifs that change the load.
     fn under_load(
         &self,
@@ -230,6 +254,7 @@ impl Review {
         request: &Request,
     ) -> Result<Forecast> {
         self.check()?;
+        self.check_side(series)?;
         if let Some(events) = fitted.find::<EventsModel>() {
             events.check_seen(&fitted.timeline(), request.horizon())?;
         }

@@ -19,9 +19,7 @@ impl Room {
     pub fn of(series: &Series, given: Option<Threshold>) -> Result<Self> {
         let threshold = given.map(|threshold| threshold.on(series)).transpose()?;
         let is_share = given.is_some_and(|given| given.limit().share().is_some());
-        let whole = "100%".parse::<Quantity>()?.on(series).ok();
-        let capacity =
-            whole.filter(|_| series.capacity().is_some() || is_share || !series.unit().is_empty());
+        let capacity = if is_share { whole_of(series) } else { capacity_of(series) };
         let follows = is_share || series.capacity().is_none();
         let share = threshold.zip(capacity).map(|(threshold, whole)| threshold.value() / whole);
         Ok(Self { threshold, capacity, share: share.filter(|_| follows) })
@@ -61,6 +59,9 @@ impl Room {
             }
             None => amount.on(series)?,
         };
+        if self.size().is_some_and(|size| size + added < 0.0) {
+            return Err(invalid(&format!("{amount} takes away more than there is")));
+        }
         let is_free = f64::from(self.is_free_space());
         Ok([is_free * added, self.share.unwrap_or(1.0 - is_free) * added])
     }
@@ -79,11 +80,25 @@ impl Room {
     }
 }
 
+/// The one that it was given, or else 100% if that is its unit.
+pub(crate) fn capacity_of(series: &Series) -> Option<f64> {
+    whole_of(series).filter(|_| series.capacity().is_some() || !series.unit().is_empty())
+}
+
+fn whole_of(series: &Series) -> Option<f64> {
+    "100%".parse::<Quantity>().ok()?.on(series).ok()
+}
+
+pub(super) fn is_named_free_space(series: &Series) -> bool {
+    let name = series.label(Series::METRIC).unwrap_or(series.name()).to_lowercase();
+    let name = name.replace("availability", "").replace("unavail", "");
+    ["free", "avail", "remaining"].iter().any(|word| name.contains(word))
+}
+
 /// As against traffic, say, whose falls are outages.
 pub(super) fn may_be_free_space(series: &Series) -> bool {
     let unit = series.unit().parse::<Unit>().unwrap_or_default();
-    let name = series.label(Series::METRIC).unwrap_or(series.name()).to_lowercase();
     series.capacity().is_some()
         || ["B", "%"].contains(&unit.base().as_str())
-        || ["free", "avail", "remaining"].iter().any(|word| name.contains(word))
+        || is_named_free_space(series)
 }

@@ -1,13 +1,13 @@
 //! Which series holds the capacity of which.
 //!
-//! A pair agrees in every label that both have. Where that leaves a choice, the two whose names share the
-//! most words belong together, as `c_used_kb` and `c_capacity_kb` do.
+//! A pair agrees in every label that both have, and the series' name has the capacity's own words, as
+//! `c_used_kb` has the `c` of `c_capacity_kb`. Where that leaves a choice, the most alike names decide.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::cells::titles;
+use super::sizes::with_capacity_of;
 use super::{Reader, in_file, quoted};
-use crate::units::Unit;
 use crate::{Result, Series};
 
 /// Whether `name` is `title`, or some of its words in a row.
@@ -20,43 +20,55 @@ pub(super) fn is_part_of(name: &str, title: &str) -> bool {
 pub(super) struct Capacities {
     /// The series that are capacities, and so are not handed out, unless to say what is wrong with them.
     holders: HashMap<String, Result<()>>,
-    /// By the name of the series that it belongs to: the last value of its capacity, as a series.
+    /// By the name of the series that it belongs to: its capacity.
     found: HashMap<String, Result<Series>>,
 }
 
 /// A series as the matching sees it.
 struct Party<'a> {
     series: &'a Series,
-    words: BTreeSet<String>,
+    words: Vec<String>,
+    /// Of a capacity: the words that say whose it is, which are neither the name asked for nor a unit.
+    owner: Vec<String>,
     /// Without the one that names what it measures.
     labels: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Party<'a> {
-    fn new(series: &'a Series, naming: &str) -> Self {
-        let words = titles::words(series.label(naming).unwrap_or_default()).into_iter().collect();
+    fn new(series: &'a Series, naming: &str, asked: &[String]) -> Self {
+        let title = series.label(naming).unwrap_or_default();
+        let words = titles::words(title);
+        let asked = asked.iter().filter(|name| is_part_of(name, title));
+        let asked = Vec::from_iter(asked.flat_map(|name| titles::words(name)));
+        let is_unit = |word: &str| word.len() > 1 && titles::symbol(word).is_some();
+        let owner = words.iter().filter(|word| !asked.contains(word) && !is_unit(word));
+        let owner = owner.cloned().collect();
         let labels =
             series.labels().filter(|(name, _)| ![naming, Series::METRIC, "file"].contains(name));
-        Self { series, words, labels: labels.collect() }
+        Self { series, words, owner, labels: labels.collect() }
     }
 
     fn keys(&self) -> impl Iterator<Item = (&str, &str)> {
         self.labels.iter().copied().chain(self.words.iter().map(|word| ("", word.as_str())))
     }
 
-    /// How well they suit each other, if at all.
+    /// How well the capacity `other` suits it, if at all.
     fn likeness(&self, other: &Self) -> Option<usize> {
         let agrees = |&(name, value): &(&str, &str)| {
             other.series.label(name).is_none_or(|theirs| theirs == value)
         };
         let same_file = self.series.label("file") == other.series.label("file");
-        let shared = self.words.intersection(&other.words).count();
-        self.labels.iter().all(agrees).then_some(2 * shared + usize::from(same_file))
+        let shared = other.words.iter().filter(|word| self.words.contains(word)).count();
+        let mut ours = self.words.iter();
+        let is_in_order = other.owner.iter().all(|word| ours.any(|own| own == word));
+        let is_owner = other.owner.iter().all(|word| self.words.contains(word));
+        (is_owner && self.labels.iter().all(agrees))
+            .then_some(4 * shared + 2 * usize::from(is_in_order) + usize::from(same_file))
     }
 }
 
 impl Capacities {
-    /// `latest` has each series, cut down to its last value.
+    /// `latest` has each series, with values only if it may be a capacity.
     pub fn pair(latest: &[Series], reader: &Reader) -> Result<Self> {
         let Some(first) = reader.capacities.first() else { return Ok(Self::default()) };
         let naming = naming_label(latest, first);
@@ -75,7 +87,7 @@ impl Capacities {
         }
         let (holders, users): (Vec<_>, Vec<_>) = (latest
             .iter()
-            .map(|series| Party::new(series, naming)))
+            .map(|series| Party::new(series, naming, &reader.capacities)))
         .partition(|party| reader.capacities.iter().any(|name| is_named(name, party.series)));
         if users.is_empty() {
             return Err(in_file(&format!(
@@ -114,11 +126,14 @@ impl Capacities {
         let found = users.iter().zip(choices).enumerate().map(|(place, (user, mut choice))| {
             choice.retain(|&(_, at)| suitors[at].iter().any(|&(_, suitor)| suitor == place));
             let capacity = match choice[..] {
-                [] => Err(format!("no capacity named {} matches it", quoted(first))),
+                [] => Err(format!(
+                    "no capacity named {} matches it in its labels and its name",
+                    quoted(first)
+                )),
                 [(_, at)] => match suitors[at].iter().find(|&&(_, suitor)| suitor != place) {
                     None => Ok(holders[at].series.clone()),
                     Some(&(_, rival)) => Err(format!(
-                        "the capacity {} matches both it and {}",
+                        "the capacity {} matches both it and {}: read only one of them",
                         name(&holders[at]),
                         name(&users[rival])
                     )),
@@ -143,12 +158,18 @@ impl Capacities {
         Ok(Self { found: found.collect(), holders: holders.collect() })
     }
 
-    /// `series` with its capacity; `None` if it is one.
+    /// How many series have no room at all, as a pseudo file system has none.
+    pub fn voids(&self) -> usize {
+        self.found.values().flatten().filter(|holder| is_void(holder)).count()
+    }
+
+    /// `series` with its capacity; `None` if it is one, or is [void](Self::voids).
     pub fn give(&self, series: Series) -> Option<Result<Series>> {
         if let Some(outcome) = self.holders.get(series.name()) {
             return outcome.clone().err().map(Err);
         }
         Some(match self.found.get(series.name()) {
+            Some(Ok(holder)) if is_void(holder) => return None,
             Some(holder) => holder.clone().and_then(|holder| with_capacity_of(&holder, series)),
             None => Ok(series),
         })
@@ -173,18 +194,6 @@ fn best(mut scored: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
     scored
 }
 
-/// Where only one of the two has a unit, it holds for both.
-fn with_capacity_of(holder: &Series, series: Series) -> Result<Series> {
-    let fault = |what: &str| in_file(&format!("its capacity {} {what}", quoted(holder.name())));
-    let last = holder.values().last().copied().filter(|&last| last > 0.0);
-    let capacity = last.ok_or_else(|| fault("does not end in a value over 0"))?;
-    let own = series.unit().to_string();
-    match [holder.unit(), &own] {
-        [unit, ""] => Ok(series.with_unit(unit).with_capacity(capacity)),
-        [from, to] if from.is_empty() || from == to => Ok(series.with_capacity(capacity)),
-        [from, to] => match from.parse::<Unit>()?.convert(capacity, to.parse()?) {
-            Some(capacity) => Ok(series.with_capacity(capacity)),
-            None => Err(fault(&format!("is in {from}, and it is in {to}"))),
-        },
-    }
+fn is_void(holder: &Series) -> bool {
+    holder.values() == [0.0]
 }

@@ -10,6 +10,8 @@ use crate::{Error, Forecast, Result, Series};
 /// Our labels: the series' own metric, and the level of a quantile.
 const METRIC: &str = "metric";
 const LEVEL: &str = "probability";
+/// With those of histograms and summaries, which a gauge may not have.
+const RESERVED: [&str; 3] = [LEVEL, "le", "quantile"];
 
 /// A metric's samples for one series, each perhaps with its level.
 type Samples = fn(&Answer) -> Vec<(Option<f64>, f64)>;
@@ -195,7 +197,7 @@ fn insert(labels: &mut BTreeMap<String, String>, name: &str, value: &str) {
     let is_valid = |name: &str| {
         name.starts_with(|first: char| !first.is_ascii_digit()) && !name.starts_with("__")
     };
-    while !is_valid(&name) || name == LEVEL || labels.contains_key(&name) {
+    while !is_valid(&name) || RESERVED.contains(&&*name) || labels.contains_key(&name) {
         name.insert_str(0, "exported_");
     }
     labels.insert(name, value.into());

@@ -33,6 +33,7 @@ mod overlap;
 mod reader;
 mod sadf;
 mod selector;
+mod sizes;
 mod source;
 mod stream;
 mod table;

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::path::PathBuf;
 
-use super::capacities::Capacities;
+use super::capacities::{Capacities, is_part_of};
 use super::counters::{Evidence, split_suffix};
 use super::group::Group;
 use super::groups::Groups;
 use super::input::Input;
 use super::selector::selects;
+use super::sizes::compact;
 use super::source::Source;
 use super::track::Track;
 use super::{Counters, Dataset, Reader, quoted};
@@ -55,34 +56,57 @@ impl Stream {
     /// Reads all the series once, to find their capacities and to check the periods to ignore.
     fn look_ahead(&mut self) -> Result<()> {
         let reader = self.input.reader.clone();
-        // For each period: whether any series is its own, and whether any of those has a step in it.
-        let mut uses = vec![[!reader.saved.is_empty(); 2]; reader.ignored.len()];
-        let mut latest = Vec::new();
+        // For each period: whether any series is its own, has a step in it, or at least starts before its end.
+        let mut uses = vec![[!reader.saved.is_empty(); 3]; reader.ignored.len()];
+        let (mut latest, mut first_failure) = (Vec::new(), None);
         while let Some((_, series)) = self.next_as_read() {
-            let Ok(series) = series else { continue };
+            let Ok(series) = series else {
+                first_failure = first_failure.or(series.err());
+                continue;
+            };
             for ((period, selector), uses) in reader.ignored.iter().zip(&mut uses) {
                 if selector.as_ref().is_none_or(|selector| selects(selector, &series)) {
-                    *uses = [true, uses[1] || !series.steps_in(*period)?.is_empty()];
+                    let steps = period.steps_on(series.timeline())?;
+                    let has_steps = steps.start < steps.end.min(series.len());
+                    *uses = [true, uses[1] || has_steps, uses[2] || !steps.is_empty()];
                 }
             }
             if !reader.capacities.is_empty() {
-                let last = series.slice(
-                    series.present_range().end.saturating_sub(1)..series.present_range().end,
-                );
-                latest.push(last.regridded(Timeline::default(), <[f64]>::to_vec)?);
+                let is_named =
+                    |(_, title)| reader.capacities.iter().any(|name| is_part_of(name, title));
+                latest.push(if series.labels().any(is_named) {
+                    compact(&series)?
+                } else {
+                    series.regridded(Timeline::default(), |_| Vec::new())?
+                });
             }
         }
-        for ((period, selector), [is_selected, has_steps]) in reader.ignored.iter().zip(uses) {
+        for ((period, selector), [is_selected, has_steps, is_to_come]) in
+            reader.ignored.iter().zip(uses)
+        {
             let reason = match selector {
                 Some(selector) if !is_selected => {
                     format!("no series is, or has, {}", quoted(selector))
                 }
-                _ if !has_steps => format!("{period} lies outside the data"),
-                _ => continue,
+                _ if has_steps => continue,
+                _ if is_to_come => {
+                    self.input
+                        .notes
+                        .push(format!("{period} is still to come, so nothing is ignored yet"));
+                    continue;
+                }
+                _ => format!("{period} lies outside the data"),
             };
             return Err(Error::parameter("period to ignore", reason));
         }
-        self.capacities = Capacities::pair(&latest, &reader)?;
+        // A series that seems to be absent may be the one that could not be read.
+        self.capacities =
+            Capacities::pair(&latest, &reader).map_err(|error| first_failure.unwrap_or(error))?;
+        if let voids @ 1.. = self.capacities.voids() {
+            self.input
+                .notes
+                .push(format!("series left out, as their capacity is always 0: {voids}"));
+        }
         self.groups = Groups::default();
         self.counters_converted = 0;
         self.name_uses.clear();
@@ -102,7 +126,19 @@ impl Stream {
     fn ignore_in(&self, series: Series) -> Result<Series> {
         self.input.reader.ignored.iter().try_fold(series, |series, (period, selector)| {
             let is_selected = selector.as_ref().is_none_or(|selector| selects(selector, &series));
-            if is_selected { series.ignoring(*period) } else { Ok(series) }
+            if !is_selected {
+                return Ok(series);
+            }
+            let had_values = series.missing() < series.len();
+            let series = series.ignoring(*period)?;
+            if had_values && series.missing() == series.len() && self.input.reader.saved.is_empty()
+            {
+                return Err(Error::parameter(
+                    "period to ignore",
+                    format!("{period} leaves it no values"),
+                ));
+            }
+            Ok(series)
         })
     }
 

@@ -52,6 +52,9 @@ pub(super) enum Ink {
     Alert,
 }
 
+#[cfg(feature = "report")]
+const FIRST_SPAN_COLOUR: usize = 3;
+
 impl Chart {
     /// An empty chart.
     pub fn new(title: impl Into<String>) -> Self {
@@ -110,8 +113,10 @@ impl Chart {
     }
 
     /// Shades stretches of x, each from and to.
-    pub(crate) fn spans(mut self, name: &str, spans: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let ink = self.next_ink();
+    pub(crate) fn spans(self, name: &str, spans: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        // Counted apart from the lines, so that they look the same in each chart.
+        let is_coloured = |layer: &&Layer| layer.mark == Mark::Spans && layer.ink != Ink::Observed;
+        let ink = Ink::Palette(FIRST_SPAN_COLOUR + self.layers.iter().filter(is_coloured).count());
         self.with(name, Mark::Spans, ink, spans)
     }
 

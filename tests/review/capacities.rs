@@ -89,14 +89,14 @@ fn a_capacity_that_matches_none_or_two_is_named() {
     let dataset = read(Reader::new().capacity("size"), &file);
     assert_eq!(capacities(&dataset), [(r#"used{host="fine"}"#, 9.0)]);
     let expected = [
-        r#"used{host="bare"}: no capacity named `size` matches it"#,
+        r#"used{host="bare"}: no capacity named `size` matches it in its labels and its name"#,
         r#"size{host="spare"}: it is a capacity, and matches no series"#,
         r#"used{host="rich"}: two capacities match it: `size{disk="1",host="rich"}` and `size{disk="2",host="rich"}`"#,
-        r#"used{host="poor",user="1"}: the capacity `size{host="poor"}` matches both it and `used{host="poor",user="2"}`"#,
-        r#"used{host="poor",user="2"}: the capacity `size{host="poor"}` matches both it and `used{host="poor",user="1"}`"#,
-        r#"used{host="void"}: its capacity `size{host="void"}` does not end in a value over 0"#,
+        r#"used{host="poor",user="1"}: the capacity `size{host="poor"}` matches both it and `used{host="poor",user="2"}`: read only one of them"#,
+        r#"used{host="poor",user="2"}: the capacity `size{host="poor"}` matches both it and `used{host="poor",user="1"}`: read only one of them"#,
     ];
     assert_eq!(failures(&dataset), expected);
+    assert!(dataset.notes.iter().any(|note| note.ends_with("capacity is always 0: 1")));
     assert_fails(Reader::new().capacity("limit").read(file.as_bytes()), "is named `limit`");
 }
 
@@ -110,4 +110,39 @@ fn labels_come_from_columns_and_from_selectors() {
     assert_eq!(labels(Reader::new().id_column("host"), long), "__name__=cpu host=a zone=eu");
     let wide = "Time,\"up{job=\"\"a,b\"\", path=\"\"c:\\\\\"\"}\"\n2026-01-01,1\n2026-01-02,2\n";
     assert_eq!(labels(Reader::new(), wide), r"__name__=up job=a,b path=c:\");
+}
+
+#[test]
+fn a_capacity_is_never_another_drives() {
+    let paired = |titles: &str| {
+        let file = format!("date,{titles}\n2026-01-01,1,2,30,40\n2026-01-02,2,3,30,40\n");
+        let dataset = read(Reader::new().capacity("size"), &file);
+        Vec::from_iter(dataset.series.iter().filter_map(Series::capacity))
+    };
+    assert_eq!(paired("c_used_kb,d_used_kb,c_size_kb,e_size_kb"), [30.0]);
+    assert_eq!(paired("disk2_used,disk1_used,disk10_size,disk1_size"), [40.0]);
+    assert_eq!(paired("10.0.1.2 used,10.0.2.1 used,10.0.2.1 size,10.0.1.2 size"), [40.0, 30.0]);
+}
+
+#[test]
+fn free_space_is_read_as_if_the_disk_had_always_had_its_size() {
+    let file = |values: [u32; 4]| {
+        let rows = (1..).zip(values).zip([100, 100, 300, 300]);
+        let rows = rows.map(|((day, value), size)| format!("2026-01-0{day},{value},{size}\n"));
+        read(Reader::new().capacity("size"), &format!("date,x,size\n{}", String::from_iter(rows)))
+    };
+    assert_eq!(file([20, 19, 218, 217]).series[0].values(), [220.0, 219.0, 218.0, 217.0]);
+    assert_eq!(file([80, 81, 82, 83]).series[0].values(), [80.0, 81.0, 82.0, 83.0]);
+}
+
+#[test]
+fn the_capacity_is_that_of_the_last_value() {
+    let file = "date,used,size\n2026-01-01,1,10\n2026-01-02,2,20\n2026-01-03,,90\n";
+    assert_eq!(capacities(&read(Reader::new().capacity("size"), file)), [("used", 20.0)]);
+}
+
+#[test]
+fn a_bad_cell_is_named_as_the_cause() {
+    let file = "date,used,size\n2026-01-01,1,10\n2026-01-02,#DIV/0!,10\n2026-01-03,3,10\n";
+    assert_fails(Reader::new().capacity("size").read(file.as_bytes()), "#DIV/0!");
 }

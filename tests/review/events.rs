@@ -5,7 +5,7 @@ use timeseries_forecast::jiff::civil::date;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stat::prophet::Regressor;
 
-use crate::{assert_fails, hours, load};
+use crate::{assert_fails, days, hours, load};
 
 /// On the 14th and the 24th of January, and the 3rd of February.
 fn sale(hour: usize) -> f64 {
@@ -90,4 +90,28 @@ fn a_report_takes_the_future_of_a_regressor() {
     report.add(Entry::new(&with_flag(), &*fitted, request, Some(200.0.into())).unwrap());
     let html = report.page(&Auto::new()).to_html();
     assert!(html.contains("around 2026-02-03 00:00") && !html.contains("Not shown"));
+}
+
+#[test]
+fn ignored_occurrences_teach_nothing() {
+    let dates = ["2026-01-25", "2026-02-14", "2026-03-06", "2026-03-27"];
+    let sales = dates.map(|day| Holiday::new("sale", day.parse().unwrap()));
+    let orders = (0..80).map(|day| load(day * 24)).collect::<Series>().on(days());
+    let orders =
+        dates.iter().fold(orders, |orders, day| orders.ignoring(day.parse().unwrap()).unwrap());
+    let fitted = Auto::new().holidays(sales).fit(&orders, &Context::new(5)).unwrap();
+    assert_fails(Review::new().answer(&orders, &*fitted, 5), "has not occurred");
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn a_factor_that_could_mean_something_else_is_refused() {
+    use timeseries_forecast::io::{DateOrder, Reader};
+
+    let reader = Reader::new().date_order(DateOrder::DayFirst);
+    let read = |row: &str| reader.read_holidays(format!("holiday;ds;factor\n{row}\n").as_bytes());
+    let sale = &read("sale;02.05.2026;1,5").unwrap()[0];
+    assert_eq!((sale.date.to_string(), sale.factor), ("2026-05-02".into(), Some(1.5)));
+    assert_fails(read("sale;02.05.2026;30%"), "bare number");
+    assert_fails(read("sale;02.05.2026 14:00;2"), "whole days");
 }

@@ -84,3 +84,23 @@ fn the_band_of_a_sum_holds() {
     let share = timeseries_forecast::stats::mean(&inside);
     assert!((0.85..0.95).contains(&share), "{share}");
 }
+
+#[test]
+fn a_replaced_member_counts_once() {
+    let members = [host(7.0, 0, 197).with_capacity(9.0), host(7.0, 197, 200).with_capacity(9.0)];
+    let sum = &sum_by(members, &NONE).unwrap()[0];
+    assert_eq!((sum.values(), sum.capacity()), (&[7.0; 200][..], Some(9.0)));
+}
+
+#[test]
+fn a_member_whose_end_is_ignored_leaves_the_sum_live() {
+    let muted = host(5.0, 0, 200).ignoring("2026-01-10..".parse().unwrap()).unwrap();
+    let sum = &sum_by([host(5.0, 0, 200), muted], &NONE).unwrap()[0];
+    assert_eq!((sum.present_range(), sum.reported_range()), (0..120, 0..200));
+}
+
+#[test]
+fn each_percentage_adds_a_capacity_of_a_hundred() {
+    let members = [60.0, 50.0].map(|cpu| host(cpu, 0, 9).with_unit("%"));
+    assert_eq!(sum_by(members, &NONE).unwrap()[0].capacity(), Some(200.0));
+}

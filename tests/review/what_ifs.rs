@@ -163,3 +163,27 @@ fn a_question_that_has_no_answer_names_its_cause() {
         "give its capacity",
     );
 }
+
+#[test]
+fn free_space_under_an_upper_threshold_and_impossible_sizes_are_refused() {
+    let free = Series::from([50.0, 49.0, 48.0]).named("MemAvailable").with_capacity(100.0);
+    let fitted = Drift.fit(&free, &Context::new(3)).unwrap();
+    let answer = |review: Review, series: &Series| review.answer(series, &*fitted, 3);
+    let below = || Review::new().threshold(Threshold::below(amount("10%")));
+    assert_fails(answer(Review::new().threshold(amount("90%")), &free), "from below");
+    assert_fails(answer(Review::new().growth(0.3, None), &free), "from below");
+    assert_fails(answer(below(), &free.clone().with_capacity(40.0)), "more than its capacity");
+    assert_fails(answer(below().add_capacity(-101.0, None), &free), "more than there is");
+}
+
+#[test]
+fn a_disk_that_lies_still_is_not_told_to_multiply() {
+    let mut rng = Noise::new(0);
+    let used = (0..120).map(|_| 900.0 + 0.2 * rng.normal());
+    let disk = used.collect::<Series>().on(days()).with_capacity(1000.0);
+    let fitted = Auto::new().fit(&disk, &Context::new(30)).unwrap();
+    let review = Review::new().last_until("2026-06-03".parse().unwrap(), 0.95);
+    let needed = review.answer(&disk, &*fitted, 30).unwrap().need.unwrap().capacity;
+    // One in twenty real disks that lay as still had grown by a fifth a month later, at most.
+    assert!((900.3..1.3 * 900.0).contains(&needed), "{needed}");
+}

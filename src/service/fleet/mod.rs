@@ -8,6 +8,7 @@ mod sums;
 mod upkeep;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub use horizon::Horizon;
 use rayon::prelude::*;
@@ -233,7 +234,8 @@ impl<'a> Fleet<'a> {
         let mut unfitted = BTreeMap::<usize, (Vec<usize>, Vec<Series>)>::new();
         for (place, start) in started.into_iter().enumerate() {
             match start {
-                Ok(Start::New { series, future, horizon }) => {
+                Ok(Start::New { parts, horizon }) => {
+                    let [series, future] = *parts;
                     futures.insert(place, future);
                     unfitted.entry(horizon).or_default().extend([(place, series)])
                 }
@@ -276,15 +278,16 @@ impl<'a> Fleet<'a> {
                 .as_ref()
                 .map_or(Ok(self.context.horizon()), |horizon| horizon(series, &next))
         };
-        let has_future = series.channels().any(|(_, role, _)| role == Role::Ahead);
-        let (series, future) =
-            series.split_at(if has_future { series.reported_range().end } else { series.len() })?;
+        let (series, future) = series.split_at(end_of_history(&series))?;
         let Some((mut fitted, Stored { model, tail: saved_tail, mut upkeep })) =
             self.store.map_or(Ok(None), |store| store.member(name))?
         else {
             let horizon = horizon_of(&series, series.timeline().skip(series.len()))?;
-            return Ok(Start::New { series, future, horizon });
+            return Ok(Start::New { parts: Box::new([series, future]), horizon });
         };
+        if fitted.find::<EventsModel>().is_some() {
+            resume::check_regressors(&saved_tail, &series)?;
+        }
         let (saved_tail, series) = resume::reconcile(saved_tail, series, &fitted.timeline())?;
         let new = resume::new_steps(fitted.timeline(), &resume::tail_of(&saved_tail), &series)?;
         if !new.is_empty() {
@@ -345,8 +348,25 @@ impl<'a> Fleet<'a> {
     }
 }
 
+/// With channels that are known ahead, it is the last value, or the end of an ignored period that follows it.
+fn end_of_history(series: &Series) -> usize {
+    if series.channels().all(|(_, role, _)| role != Role::Ahead) {
+        return series.len();
+    }
+    let mut ignored =
+        Vec::from_iter(series.ignored().iter().flat_map(|&period| series.steps_in(period)));
+    ignored.sort_by_key(|steps| steps.start);
+    let join =
+        |end: usize, steps: Range<usize>| if steps.start <= end { end.max(steps.end) } else { end };
+    ignored.into_iter().fold(series.present_range().end, join)
+}
+
 enum Start {
-    New { series: Series, future: Series, horizon: usize },
+    /// With its future.
+    New {
+        parts: Box<[Series; 2]>,
+        horizon: usize,
+    },
     Resumed(Box<Member>),
 }
 

@@ -3,7 +3,7 @@
 use super::CounterReading;
 use crate::limits::{MAX_POINTS, at_most};
 use crate::units::Unit;
-use crate::{Error, Result, Series, Timeline, stats};
+use crate::{Error, Result, Role, Series, Timeline, stats};
 
 /// Steps that are kept beside a model, to recognise its series by.
 const TAIL: usize = 16;
@@ -38,6 +38,18 @@ pub(super) fn reconcile(
     let series = tail.capacity().into_iter().fold(series, Series::with_capacity);
     let series = tail.ignored().iter().copied().try_fold(series, Series::ignoring)?;
     Ok((tail, series))
+}
+
+/// Without its regressors, a series' rows for their future would pass for history.
+pub(super) fn check_regressors(tail: &Series, series: &Series) -> Result<()> {
+    let mut regressors = tail.channels().filter(|(_, role, _)| *role == Role::Ahead);
+    match regressors.find(|(name, ..)| !series.is_empty() && series.channel(name).is_err()) {
+        Some((name, ..)) => Err(Error::parameter(
+            "regressor",
+            format!("its saved model has `{name}`: give it again"),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// What is new in `series`, on the timeline that a model expects `next`. `tail` is the end of what it has

@@ -1,8 +1,9 @@
 //! Adding up the series that share labels.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use crate::capacity::LastSeen;
+use crate::capacity::{LastSeen, capacity_of};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::units::Unit;
 use crate::{Error, Result, Series, Timeline};
@@ -11,6 +12,10 @@ use crate::{Error, Result, Series, Timeline};
 const SHORT_GAP: usize = 3;
 /// A step of a sum is missing if longer gaps make up more than this share of it.
 const MOST_GUESSED: f64 = 0.1;
+const MOST_NAMED: usize = 4;
+
+/// A position, and the value there.
+type Point = (usize, f64);
 
 /// Adds up the series of each metric that agree in these labels, as PromQL's `sum by` does. Forecast the
 /// sum itself: its intervals then hold what its members have in common, which neither their summed quantiles
@@ -19,7 +24,8 @@ const MOST_GUESSED: f64 = 0.1;
 /// With no labels given, each metric has one sum. Series that have no label but their metric, such as the
 /// columns of a wide table, are then all added up.
 ///
-/// A member counts from its first value until it has [ended](LastSeen::has_ended). Its gaps are bridged, but
+/// A member counts from its first value until it has [ended](LastSeen::has_ended), or a newcomer has taken its
+/// place. Its gaps are bridged, but
 /// a step is missing where gaps of over three steps would make up a tenth of it. Capacities are added up
 /// too, and channels are dropped.
 ///
@@ -90,21 +96,24 @@ fn add_up(members: &[&Series]) -> Result<Series> {
     let fullest = members.iter().rev().max_by_key(|series| series.len() - series.missing());
     let Some(&fullest) = fullest else { return Ok(Series::default()) };
     let spans = members.iter().map(|series| span_on(&fullest.timeline().skip(0), series));
-    let (start, end) = (spans.collect::<Result<Vec<_>>>()?.into_iter().flatten())
-        .fold((0, 0), |(start, end), (first, last)| {
-            (first.min(start), last.saturating_add(1).max(end))
-        });
+    let spans = Vec::from_iter(spans.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    let (start, end) = spans.iter().fold((0, 0), |(start, end), &(first, last)| {
+        (first.min(start), last.saturating_add(1).max(end))
+    });
     let len = usize::try_from(end.abs_diff(start)).unwrap_or(usize::MAX);
     at_most("the length of a sum", len, MAX_POINTS)?;
     let timeline = fullest.timeline().rewind(start.unsigned_abs() as usize);
     let now = timeline.time(len.saturating_sub(1));
 
     let mut steps = vec![Totals::default(); len];
-    let mut capacity = Some(0.0);
+    let latest_start =
+        spans.iter().map(|(first, _)| first.abs_diff(start) as usize).max().unwrap_or(0);
+    let (mut capacity, mut joined, mut ended) = (Some(0.0), 0, 0);
     for series in members {
         let scale = scale_to(fullest, series)?;
         let (values, reported) = placed(series, &timeline)?;
         let is_live = match now {
+            _ if reported.end < len && reported.end <= latest_start + 1 => false,
             Some(now) => !LastSeen::of(series).has_ended(now),
             None => len - reported.end <= SHORT_GAP,
         };
@@ -113,20 +122,47 @@ fn add_up(members: &[&Series]) -> Result<Series> {
         let values = values.into_iter().map(|(at, value)| (at - first, scale * value));
         add_bridged(&mut steps[span], &Vec::from_iter(values));
         if is_live {
-            capacity = capacity.zip(series.capacity()).map(|(sum, more)| sum + scale * more);
+            capacity = capacity.zip(capacity_of(series)).map(|(sum, more)| sum + scale * more);
         }
+        (joined, ended) = (joined + usize::from(first > 0), ended + usize::from(!is_live));
     }
 
     let mut sum = Series::from_iter(steps.iter().map(Totals::value)).on(timeline);
-    sum = sum.with_unit(fullest.unit()).with_note(format!("series added up: {}", members.len()));
+    sum = sum.with_unit(fullest.unit()).with_note(format!("series added up: {}", listed(members)));
+    if joined + ended > 0 {
+        sum =
+            sum.with_note(format!("members that joined late: {joined}; that have ended: {ended}"));
+    }
     if fullest.has_declared_seasons() {
         sum = sum.with_seasons(fullest.seasons());
     }
     if let Some(capacity) = capacity {
         sum = sum.with_capacity(capacity);
     }
-    let is_shared = |period: &_| members.iter().all(|series| series.ignored().contains(period));
-    fullest.ignored().iter().copied().filter(is_shared).try_fold(sum, Series::ignoring)
+    // The sum ignores what all its members do, and a period of one that leaves it no values anyway.
+    let mut periods = Vec::new();
+    for &period in members.iter().flat_map(|series| series.ignored()) {
+        if !periods.contains(&period) {
+            periods.push(period);
+        }
+    }
+    periods.retain(|period| {
+        let values = sum.steps_in(*period).map_or(&[][..], |steps| &sum.values()[steps]);
+        !values.is_empty() && values.iter().all(|value| value.is_nan())
+            || members.iter().all(|series| series.ignored().contains(period))
+    });
+    periods.into_iter().try_fold(sum, Series::ignoring)
+}
+
+/// Their number, and the first names.
+fn listed(members: &[&Series]) -> String {
+    let names = members.iter().map(|series| series.name().replace(char::is_control, " "));
+    let names = Vec::from_iter(names.take(MOST_NAMED).filter(|name| !name.is_empty())).join(", ");
+    match members.len() {
+        count if names.is_empty() => count.to_string(),
+        count @ ..=MOST_NAMED => format!("{count} ({names})"),
+        count => format!("{count} ({names} and others)"),
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -146,13 +182,13 @@ impl Totals {
 }
 
 /// Adds `points` at their positions, with straight lines between them and level ones before and after.
-fn add_bridged(steps: &mut [Totals], points: &[(usize, f64)]) {
+fn add_bridged(steps: &mut [Totals], points: &[Point]) {
     let (Some(&(first, first_value)), Some(&(last, last_value))) = (points.first(), points.last())
     else {
         return;
     };
     let end = steps.len();
-    let mut bridge = |gap: std::ops::Range<usize>, from: f64, to: f64| {
+    let mut bridge = |gap: Range<usize>, from: f64, to: f64| {
         let len = gap.len();
         for (count, step) in (1..).zip(&mut steps[gap]) {
             let value = from + (to - from) * f64::from(count) / (len + 1) as f64;
@@ -183,7 +219,7 @@ fn span_on(grid: &Timeline, series: &Series) -> Result<Option<(i64, i64)>> {
 }
 
 /// The mean of its values at each position of `grid` that has any, and the positions that it reported.
-fn placed(series: &Series, grid: &Timeline) -> Result<(Vec<(usize, f64)>, std::ops::Range<usize>)> {
+fn placed(series: &Series, grid: &Timeline) -> Result<(Vec<Point>, Range<usize>)> {
     let own = series.timeline().skip(0);
     let present = series.values().iter().enumerate().filter(|(_, value)| !value.is_nan());
     let points =

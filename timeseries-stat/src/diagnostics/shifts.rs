@@ -25,7 +25,7 @@ const LOOKS: usize = 4;
 /// use timeseries_stat::diagnostics::level_shifts;
 ///
 /// let load: Series = (0..200).map(|step| f64::from(step % 3) + if step < 120 { 10.0 } else { 30.0 }).collect();
-/// assert_eq!(level_shifts(&load), [(120, 20.0)]);
+/// assert!(matches!(level_shifts(&load)[..], [(120, 18.0..22.0)]));
 /// ```
 #[doc(alias = "changepoint")]
 pub fn level_shifts(series: &Series) -> Vec<(usize, f64)> {

@@ -1,6 +1,6 @@
 //! The effect of each day of each holiday, learnt from its earlier occurrences.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use timeseries_core::text::rounded;
@@ -56,7 +56,7 @@ impl HolidayEffects {
         let this = Self {
             holidays: holidays.clone(),
             are_factors,
-            learnt: backfit(&days, &departures),
+            learnt: backfit(&days, &departures, series),
             unseen_variance: (UNSEEN_DEVIATION * scale).powi(2),
         };
 
@@ -133,7 +133,10 @@ impl HolidayEffects {
 
     /// The strongest day of each event, in words.
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.learnt.iter().filter_map(|(name, days)| {
+        let given = self.holidays.iter().filter_map(|Holiday { name, factor, .. }| {
+            Some(format!("`{name}` is given a factor of {}", rounded((*factor)?)))
+        });
+        let learnt = self.learnt.iter().filter_map(|(name, days)| {
             let size = |day: &&DayEffect| day.whole.mean.abs();
             let day = days.values().max_by(|a, b| size(a).total_cmp(&size(b)))?;
             let extent = if days.len() > 1 { " on its strongest day" } else { "" };
@@ -143,7 +146,8 @@ impl HolidayEffects {
                 mean => format!("adds {}{extent}", rounded(mean)),
             };
             Some(format!("`{name}` {effect}; times seen: {}", day.occurrences))
-        })
+        });
+        learnt.chain(BTreeSet::from_iter(given))
     }
 }
 
@@ -151,6 +155,7 @@ impl HolidayEffects {
 fn backfit(
     days: &[Day<'_>],
     departures: &Departures,
+    series: &Series,
 ) -> BTreeMap<String, BTreeMap<i32, DayEffect>> {
     let mut residuals = departures.by_day.clone();
     let columns = residuals.first().map_or(PARTS, Vec::len);
@@ -161,7 +166,10 @@ fn backfit(
     }));
 
     let mut occurrences = BTreeMap::<(&str, i32), Vec<usize>>::new();
-    for (place, day) in days.iter().enumerate() {
+    let has_values = |(_, day): &(usize, &Day<'_>)| {
+        day.positions(series.len(), 1).any(|(at, _)| !series.values()[at].is_nan())
+    };
+    for (place, day) in days.iter().enumerate().filter(has_values) {
         let has_factor = day.events.iter().any(|(holiday, _)| holiday.factor.is_some());
         for (holiday, offset) in &day.events {
             // Beside a given factor, another event's share is unknown. Alone, it shows what its name does.

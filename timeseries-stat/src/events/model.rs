@@ -125,8 +125,9 @@ impl FittedWrapper for FittedEvents {
     }
 
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
-        let future = |name: &str| Regressors::known(name, request.channel(name)?);
-        let effects = self.model.expected(&self.timeline(), request.horizon(), future)?;
+        let next = self.timeline();
+        let future = |name: &str| Regressors::known(name, request.channel(name)?, &next);
+        let effects = self.model.expected(&next, request.horizon(), future)?;
         let usual = only(inner)?;
         let seed = request.seed() ^ timeseries_core::model::fingerprint(usual.point());
         let (floor, _) = request.bounds(self.model.floor, f64::INFINITY);

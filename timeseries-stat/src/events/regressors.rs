@@ -6,7 +6,7 @@
 
 use timeseries_core::limits::at_most;
 use timeseries_core::text::rounded;
-use timeseries_core::{Error, Result, Role, Series, stats};
+use timeseries_core::{Error, Result, Role, Series, Timeline, stats};
 
 use super::effect::{Effect, Estimate};
 use crate::numeric::Gram;
@@ -123,11 +123,15 @@ impl Regressors {
     }
 
     /// Fails unless each value of a channel's future is there.
-    pub fn known<'a>(name: &str, future: &'a [f64]) -> Result<&'a [f64]> {
+    pub fn known<'a>(name: &str, future: &'a [f64], next: &Timeline) -> Result<&'a [f64]> {
         match future.iter().position(|value| !value.is_finite()) {
             Some(step) => Err(Error::parameter(
                 "channel",
-                format!("`{name}` has no value at step {} of the forecast", step + 1),
+                format!(
+                    "`{name}` has no value at step {} of the forecast, {}: give one, or a shorter horizon",
+                    step + 1,
+                    next.label(step)
+                ),
             )),
             None => Ok(future),
         }
@@ -176,7 +180,8 @@ fn huber(rows: &[(Vec<f64>, f64)], columns: usize) -> Vec<Estimate> {
         let inverse = factor.solve((0..columns).map(|other| f64::from(other == column)).collect());
         // Errors and inputs that both persist tell less than their number suggests (Bartlett, 1935).
         let inputs = Vec::from_iter(rows.iter().map(|(inputs, _)| inputs[column]));
-        let shared = (persistence(&residuals) * persistence(&inputs)).max(0.0).min(0.999);
+        let shared = persistence(&residuals) * persistence(&inputs);
+        let shared = if shared > 0.0 { shared.min(0.999) } else { 0.0 };
         Estimate { mean, variance: variance * inverse[column] * (1.0 + shared) / (1.0 - shared) }
     };
     coefficients.iter().enumerate().map(estimate).collect()
