@@ -3,6 +3,7 @@
 use timeseries_forecast::model::{Noise, Pretrained};
 use timeseries_forecast::papers::{AeBiLstm, AutoPa4Db, CrystalLp, NLstm};
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::stat::prophet::Growth;
 use timeseries_forecast::tune::Study;
 use timeseries_forecast::{Role, registry};
 
@@ -94,4 +95,60 @@ fn ae_bilstm_learns_the_day_and_trains_on() {
     let updated =
         brief.refit(&*brief.fit(&traffic.slice(..500), &day).unwrap(), &traffic, &day).unwrap();
     assert!(updated.summary().notes.contains(&"updates since the first training: 1".into()));
+}
+
+#[test]
+fn the_cap_is_a_multiple_of_the_raw_maximum_also_on_logarithms() {
+    let days = Timeline::new("2026-01-05T00:00:00Z".parse().unwrap(), Step::hours(24));
+    let disk = (0..100).map(|day| 1e6 * (1.0 + f64::from(day) / 99.0)).collect::<Series>().on(days);
+    let recipe = AutoPa4Db::new().budget(0).prophet_only();
+    let logistic = recipe.untuned().with_choice("growth", Growth::Logistic).with_float("cap", 1.2);
+    let recipe = recipe.also(logistic.with_choice("log", true));
+    let fitted = recipe.fit(&disk, &Context::new(7)).unwrap();
+    let plan = fitted.find::<Study>().unwrap().records()[2].replay(recipe.space());
+    let far = plan.forecast(disk, 3000).unwrap().point()[2999];
+    assert!((far / 2.4e6 - 1.0).abs() < 0.02, "{far}");
+}
+
+#[test]
+fn a_weaker_feature_gets_a_shorter_window() {
+    let wave = |shift: usize| Vec::from_iter((shift..shift + 200).map(|t| (t as f64 / 5.0).sin()));
+    // The correlation is cos(4 / 5) = 0.70, which gives 3 of 5 steps.
+    let task = Series::from(wave(0)).with_channel("load", Role::Past, wave(4)).unwrap();
+    let fitted = NLstm::new().window_per_branch().epochs(1).fit(&task, &Context::new(1)).unwrap();
+    let next = |age: usize| {
+        let mut load = wave(4);
+        load[199 - age] = 0.0;
+        let changed = Series::from(wave(0)).with_channel("load", Role::Past, load).unwrap();
+        fitted.apply_to(&changed).unwrap().forecast(1).unwrap().point()[0]
+    };
+    assert!(next(3) == next(4) && next(2) != next(3));
+}
+
+#[test]
+fn the_hybrid_reads_only_its_own_slot_and_resumes_from_a_file() {
+    let small = Architecture::AeLstm {
+        encoder: vec![8, 4],
+        bidirectional: [4, 5],
+        hidden: 5,
+        dropout: 0.2,
+    };
+    let recipe = AeBiLstm::new().architecture(small).held_out(0.0).epochs(2).update_epochs(2);
+    let (traffic, day) = (daily(240, 12, 0.0).with_seasons([12]), Context::new(12));
+    let fitted = recipe.fit(&traffic, &day).unwrap();
+    let tomorrow = |fitted: &dyn Fitted| fitted.forecast(&12.into()).unwrap().point().to_vec();
+
+    let [usual, changed] = [0.0, 1.0].map(|more| {
+        let mut today = daily(252, 12, 0.0).values()[240..].to_vec();
+        today[5] += more;
+        let mut later = fitted.clone();
+        later.observe(&today.into()).unwrap();
+        tomorrow(&*later)
+    });
+    assert!((0..12).filter(|&slot| usual[slot] != changed[slot]).eq([5]));
+
+    let loaded = registry().restore(&fitted.to_saved().unwrap()).unwrap();
+    let [direct, resumed] =
+        [&fitted, &loaded].map(|from| tomorrow(&*recipe.refit(&**from, &traffic, &day).unwrap()));
+    assert!(direct == resumed && direct != tomorrow(&*fitted));
 }

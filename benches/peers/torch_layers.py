@@ -58,6 +58,8 @@ class Step(nn.Module):  # type: ignore[misc, unused-ignore]
                 return x.flip(1)
             case "Flatten":
                 return x.flatten(1).unsqueeze(1)
+            case "Unflatten":
+                return x.reshape(len(x), self.size, -1)
             case _:
                 return x[:, -1:].expand(-1, self.size, -1)
 

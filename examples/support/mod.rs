@@ -1,9 +1,15 @@
 //! What the examples of the papers share: their common options, and showing results.
 
+mod difference;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Mutex;
 
+use difference::Difference;
+pub use difference::Losses;
 use indicatif::{ProgressBar, ProgressStyle};
+use timeseries_forecast::backtest::Scores;
 use timeseries_forecast::io::{Dataset, Reader};
 use timeseries_forecast::page::{Page, Table};
 use timeseries_forecast::prelude::*;
@@ -44,17 +50,34 @@ impl Results {
         self.page.table(table);
     }
 
-    /// A context whose epochs or trials move the progress bar.
-    pub fn context(&self, task: &str, horizon: usize, seed: u64) -> Context {
-        let bar = self.bar.clone().with_message(task.to_string());
-        Context::new(horizon).with_seed(seed).with_progress(move |progress| {
-            if let timeseries_forecast::ProgressUnit::Epoch
-            | timeseries_forecast::ProgressUnit::Trial = progress.unit
-            {
-                bar.set_length(progress.total as u64);
-                bar.set_position(progress.done as u64);
+    /// Does the jobs in their order, each on a core of its own. Put the longest first.
+    pub fn side_by_side<J: Sync, T: Send>(
+        &self,
+        what: &str,
+        jobs: &[J],
+        work: impl Fn(&J) -> Outcome<T> + Sync,
+    ) -> Outcome<Vec<T>> {
+        self.bar.set_message(what.to_string());
+        self.bar.set_length(jobs.len() as u64);
+        self.bar.set_position(0);
+        let mut done = Vec::from_iter(jobs.iter().map(|_| None));
+        let queue = Mutex::new(jobs.iter().zip(&mut done));
+        let next = || queue.lock().ok()?.next();
+        // In a shared pool, a job that waits for part of its work would start another, and both would crawl.
+        let pools = (0..rayon::current_num_threads())
+            .map(|_| rayon::ThreadPoolBuilder::new().num_threads(1).build());
+        let pools = pools.collect::<Result<Vec<_>, _>>()?;
+        std::thread::scope(|scope| {
+            for pool in &pools {
+                scope.spawn(|| {
+                    while let Some((job, result)) = next() {
+                        *result = Some(pool.install(|| work(job)));
+                        self.bar.inc(1);
+                    }
+                });
             }
-        })
+        });
+        done.into_iter().flatten().collect()
     }
 }
 
@@ -143,4 +166,47 @@ pub fn row(name: &str, runs: &[Vec<f64>]) -> Vec<String> {
         }
     };
     [name.to_string()].into_iter().chain((0..runs.first().map_or(0, Vec::len)).map(cell)).collect()
+}
+
+/// A table with a column for each metric.
+pub fn table_of(title: impl Into<String>, first: &str, metrics: &[Metric]) -> Table {
+    Table::new(title, [first.to_string()].into_iter().chain(metrics.iter().map(Metric::to_string)))
+}
+
+/// How `ours` differs from each rival, given the losses of each by each metric.
+pub fn differences<'a>(
+    subject: &str,
+    metrics: &[Metric],
+    ours: &[Losses],
+    rivals: impl IntoIterator<Item = (&'a str, Vec<Losses>)>,
+) -> Table {
+    let title = format!(
+        "{subject} against each rival, with 95% intervals; below 0 is better, and * is beyond chance"
+    );
+    rivals.into_iter().fold(table_of(title, "against", metrics), |table, (name, theirs)| {
+        let cells =
+            ours.iter().zip(&theirs).map(|(ours, theirs)| Difference::of(ours, theirs).to_string());
+        table.row([name.to_string()].into_iter().chain(cells))
+    })
+}
+
+/// The items in an order that is random, and the same each time.
+#[allow(dead_code, reason = "only some of the examples draw")]
+pub fn shuffled<T>(items: Vec<T>) -> Vec<T> {
+    let mut rng = timeseries_forecast::model::Noise::new(0);
+    let mut keyed = Vec::from_iter(items.into_iter().map(|item| (rng.uniform(), item)));
+    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    keyed.into_iter().map(|(_, item)| item).collect()
+}
+
+/// For each metric, the losses of each seed's folds.
+#[allow(dead_code, reason = "the other examples compare tasks or series")]
+pub fn by_fold(runs: &[Scores], metrics: &[Metric]) -> Vec<Losses> {
+    let folds = |scores: &Scores, metric| {
+        scores.by_fold(metric).into_iter().map(|loss| loss.unwrap_or(f64::NAN)).collect()
+    };
+    metrics
+        .iter()
+        .map(|&metric| runs.iter().map(|scores| folds(scores, metric)).collect())
+        .collect()
 }

@@ -1,20 +1,25 @@
 //! The AE-stacked hybrid LSTM, by Li, Yang, Li, Ma and Wei.
 
+use std::sync::Arc;
+
 use super::full_passes;
 use crate::nn::{Architecture, Neural, Normalisation, Optimiser};
-use crate::preprocess::{Fill, Outliers, Pipeline, Scaler};
+use crate::preprocess::{Fill, Outliers, Pipeline, Scaler, Transform};
 use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
 use crate::{Bounded, Context, Error, Forecaster, Result, Series};
 
-/// Forecasts the next day from the past few, slot by slot, through an autoencoder, a bidirectional
-/// LSTM and an LSTM: see [`Architecture::AeLstm`]. A day is the series' shortest season.
+/// The inputs of the paper's autoencoder: four channels of four days.
+const PAPERS_INPUTS: usize = 16;
+pub(super) const HELD_OUT: f64 = 0.2;
+
+/// Forecasts each slot of the next day from that slot's values on the past few, through an autoencoder, a
+/// bidirectional LSTM and an LSTM: see [`Architecture::AeLstm`]. A day is the series' shortest season.
 ///
 /// Outliers beyond 4 sigma of the season are removed, gaps get a [weighted mean](Fill::Weighted),
-/// and each channel is scaled to 0..1. The last fifth of the history is held out, and the epoch
-/// that does best on it is kept. [`refit`](Forecaster::refit) trains on from an earlier fit.
+/// and each channel is scaled to 0..1. With fewer inputs than the paper's 16, the autoencoder narrows
+/// in proportion. [`refit`](Forecaster::refit) trains on from an earlier fit.
 ///
-/// At the paper's sizes, 300 epochs on a year of 5-minute data take a day of one core: raise the
-/// stride, or give the context a time limit.
+/// At the paper's sizes, 300 epochs on two months of 5-minute data take about seven minutes of one core.
 ///
 /// | Setting | Default |
 /// |---|---|
@@ -22,6 +27,7 @@ use crate::{Bounded, Context, Error, Forecaster, Result, Series};
 /// | [`learning_rate`](Self::learning_rate) | 0.02, with Adagrad on squared error |
 /// | [`epochs`](Self::epochs) | 300 |
 /// | [`stride`](Self::stride) | 1 |
+/// | [`held_out`](Self::held_out) | 0.2, on which the best epoch is chosen |
 /// | [`architecture`](Self::architecture) | [`Architecture::ae_lstm`] |
 ///
 /// ```
@@ -39,6 +45,8 @@ pub struct AeBiLstm {
     pub(super) learning_rate: f64,
     pub(super) epochs: usize,
     pub(super) stride: usize,
+    pub(super) held_out: f64,
+    pub(super) update_epochs: Option<usize>,
     pub(super) architecture: Architecture,
 }
 
@@ -49,6 +57,8 @@ impl Default for AeBiLstm {
             learning_rate: 0.02,
             epochs: 300,
             stride: 1,
+            held_out: HELD_OUT,
+            update_epochs: None,
             architecture: Architecture::ae_lstm(),
         }
     }
@@ -80,8 +90,17 @@ impl AeBiLstm {
         Self { stride, ..self }
     }
 
-    /// Sets other sizes, or puts a baseline behind the same preparation. An
-    /// [`Architecture::ByPhase`] gets the same input too.
+    /// See [`Neural::held_out`]. The paper holds nothing out.
+    pub fn held_out(self, share: f64) -> Self {
+        Self { held_out: share, ..self }
+    }
+
+    /// See [`Neural::update_epochs`].
+    pub fn update_epochs(self, epochs: usize) -> Self {
+        Self { update_epochs: Some(epochs), ..self }
+    }
+
+    /// Sets other sizes, or puts a baseline behind the same preparation, on the same input.
     pub fn architecture(self, architecture: Architecture) -> Self {
         Self { architecture, ..self }
     }
@@ -95,14 +114,32 @@ impl AeBiLstm {
             .patience(usize::MAX)
             .optimiser(Optimiser::Adagrad)
             .learning_rate(self.learning_rate);
-        let neural = Neural::new(self.architecture.clone())
-            .training(training)
-            .normalisation(Normalisation::Off);
-        let neural = neural.period(day).window(day.saturating_mul(self.days)).stride(self.stride);
+        let inputs =
+            series.map_or(1, |series| 1 + series.channels().count()).saturating_mul(self.days);
+        let mut architecture = self.architecture.clone();
+        if let Architecture::AeLstm { encoder, .. } = &mut architecture {
+            let narrowed = |width: usize| {
+                width.saturating_mul(inputs.min(PAPERS_INPUTS)).div_ceil(PAPERS_INPUTS)
+            };
+            encoder.iter_mut().for_each(|width| *width = narrowed(*width));
+        }
+        let neural = Neural::new(architecture).training(training).normalisation(Normalisation::Off);
+        let neural = neural.by_slot().period(day).window(day.saturating_mul(self.days));
+        let neural = self.update_epochs.into_iter().fold(neural, Neural::update_epochs);
         // The paper's last ReLU, applied to forecasts alone: in training it can die at the start.
-        let pipeline =
-            Pipeline::new(Bounded::new(neural).min(0.0)).step(Outliers::sigma(4.0).seasonal());
-        Ok(pipeline.step(Fill::Weighted).step(Scaler::min_max()))
+        let pipeline = Pipeline::new(
+            Bounded::new(neural.stride(self.stride).held_out(self.held_out)).min(0.0),
+        );
+        Ok(Self::preparation().into_iter().fold(pipeline, Pipeline::step))
+    }
+
+    /// The steps in front of the network.
+    pub fn preparation() -> [Arc<dyn Transform>; 3] {
+        [
+            Arc::new(Outliers::sigma(4.0).seasonal()),
+            Arc::new(Fill::Weighted),
+            Arc::new(Scaler::min_max()),
+        ]
     }
 }
 

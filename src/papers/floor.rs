@@ -15,9 +15,12 @@ pub(super) struct Floor;
 impl Transform for Floor {
     fn fit(&self, training: &Series) -> Result<Box<dyn FittedTransform>> {
         training.check()?;
-        let positive = stats::present(training.values()).filter(|&value| value > 0.0);
-        Ok(Box::new(Level(positive.fold(FLOOR, f64::min))))
+        Ok(Box::new(Level(floor_of(training))))
     }
+}
+
+pub(super) fn floor_of(training: &Series) -> f64 {
+    stats::present(training.values()).filter(|&value| value > 0.0).fold(FLOOR, f64::min)
 }
 
 #[derive(Clone, Debug)]

@@ -27,7 +27,7 @@ pub use plan::Plan;
 
 use crate::nn::{Loss, Training};
 
-/// Squared error, in full passes over the data.
+/// Squared error, in full passes over the data. None of the papers clips gradients.
 fn full_passes(epochs: usize) -> Training {
-    Training::new().loss(Loss::Mse).epochs(epochs).batches_per_epoch(usize::MAX)
+    Training::new().loss(Loss::Mse).epochs(epochs).batches_per_epoch(usize::MAX).clip(f64::INFINITY)
 }

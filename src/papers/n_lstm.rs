@@ -1,13 +1,14 @@
 //! DPFE-n-LSTM, by Cao, Deng, Xie and Liang.
 
 use super::full_passes;
-use crate::nn::{Architecture, Neural, Normalisation};
+use crate::nn::{Architecture, Branch, Neural, Normalisation};
 use crate::preprocess::{Correlations, Fill, Pipeline, Scaler, SelectFeatures};
 use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
 use crate::{Context, Forecaster, Result, Series};
 
 /// The correlation with the target above which a feature counts as strong.
 const STRONG: f64 = 0.5;
+pub(super) const HELD_OUT: f64 = 0.1;
 
 /// One LSTM per feature, larger for a feature that goes more closely with the target, and a dense
 /// layer that joins them.
@@ -39,11 +40,19 @@ pub struct NLstm {
     pub(super) window: usize,
     pub(super) epochs: Option<usize>,
     pub(super) architecture: Option<Architecture>,
+    pub(super) held_out: f64,
+    pub(super) window_per_branch: bool,
 }
 
 impl Default for NLstm {
     fn default() -> Self {
-        Self { window: 5, epochs: None, architecture: None }
+        Self {
+            window: 5,
+            epochs: None,
+            architecture: None,
+            held_out: HELD_OUT,
+            window_per_branch: false,
+        }
     }
 }
 
@@ -63,6 +72,16 @@ impl NLstm {
         Self { epochs: Some(epochs), ..self }
     }
 
+    /// Shortens each branch's window as its size is: in proportion to its feature's correlation.
+    pub fn window_per_branch(self) -> Self {
+        Self { window_per_branch: true, ..self }
+    }
+
+    /// See [`Neural::held_out`]. The paper holds nothing out.
+    pub fn held_out(self, share: f64) -> Self {
+        Self { held_out: share, ..self }
+    }
+
     /// Puts another network behind the same preparation: a baseline, or branches of your own sizes
     /// and windows, the target's first and then by strength.
     pub fn architecture(self, architecture: Architecture) -> Self {
@@ -77,7 +96,20 @@ impl NLstm {
         let are_weak = !channels.is_empty()
             && !strengths.row(0).iter().skip(1).any(|strength| strength.abs() > STRONG);
         let (largest, epochs) = if are_weak { (12, 150) } else { (20, 130) };
-        let branches = || Architecture::n_lstm(correlations.branch_sizes(&channels, largest));
+        let branches = || {
+            let [units, windows] =
+                [largest, self.window].map(|most| correlations.branch_sizes(&channels, most));
+            if !self.window_per_branch {
+                return Architecture::n_lstm(units);
+            }
+            Architecture::NLstm(
+                units
+                    .into_iter()
+                    .zip(windows)
+                    .map(|(units, window)| Branch { units, window })
+                    .collect(),
+            )
+        };
         let training =
             full_passes(self.epochs.unwrap_or(epochs)).patience(usize::MAX).learning_rate(0.001);
         let neural =
@@ -87,7 +119,7 @@ impl NLstm {
             .inputs(channels)
             .window(self.window)
             .period(1)
-            .held_out(0.1))
+            .held_out(self.held_out))
     }
 
     fn pipeline(&self) -> Pipeline<Prepared<'_>> {

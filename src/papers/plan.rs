@@ -1,6 +1,6 @@
 //! One point of AutoPA4DB's search space.
 
-use super::floor::Floor;
+use super::floor::{Floor, floor_of};
 use crate::preprocess::{Fill, Log, Outliers, Pipeline};
 use crate::stat::Arima;
 use crate::stat::prophet::{Growth, Mode, Prophet};
@@ -21,7 +21,7 @@ pub struct Plan {
 
 #[derive(Clone, Debug)]
 enum Model {
-    /// For logistic growth, with the cap as a multiple of the data's maximum.
+    /// For logistic growth, with the cap as a multiple of the maximum.
     Prophet(Box<Prophet>, Option<f64>),
     Arima,
 }
@@ -61,11 +61,32 @@ impl Plan {
     pub fn with_untuned_prophet(self) -> Self {
         Self { model: Model::Prophet(Box::default(), None), ..self }
     }
+
+    /// The cap is a multiple of the raw maximum, whatever the preparation.
+    fn model_for(&self, raw: &Series) -> Box<dyn Forecaster> {
+        let (prophet, multiple) = match &self.model {
+            Model::Arima => return Box::new(Arima::auto()),
+            Model::Prophet(prophet, None) => return prophet.clone(),
+            Model::Prophet(prophet, Some(multiple)) => (prophet.clone(), multiple),
+        };
+        let least = floor_of(raw);
+        let (low, high) = stats::extent(raw.values());
+        let cap = multiple * high.max(least);
+        if !self.log {
+            return Box::new(prophet.floor(0.0).cap(cap));
+        }
+        // Logarithms can be negative, and the curve needs room under them.
+        let floor = (low.max(least).min(cap).ln() - 1.0).min(0.0);
+        Box::new(prophet.floor(floor).cap(cap.ln()))
+    }
 }
 
 impl Wrapper for Plan {
     fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
-        let mut pipeline = Pipeline::new(&self.model);
+        let [series] = batch.series() else { return fit_each(self, batch.series(), context) };
+        let kept = steps_in_days(series, self.days).unwrap_or(usize::MAX);
+        let series = [series.slice(series.len().saturating_sub(kept)..)];
+        let mut pipeline = Pipeline::new(self.model_for(&series[0]));
         if let Some(outliers) = self.outliers {
             pipeline = pipeline.step(outliers);
         }
@@ -76,37 +97,11 @@ impl Wrapper for Plan {
         if self.log {
             pipeline = pipeline.step(Log);
         }
-        let latest = |series: &Series| {
-            let kept = steps_in_days(series, self.days).unwrap_or(usize::MAX);
-            series.slice(series.len().saturating_sub(kept)..)
-        };
-        batch
-            .with_series(&Vec::from_iter(batch.series().iter().map(latest)))
-            .fit(&pipeline, context)
+        batch.with_series(&series).fit(&pipeline, context)
     }
 }
 
 impl Forecaster for Plan {
-    delegate_fits!();
-}
-
-impl Wrapper for Model {
-    fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
-        match (self, batch.series()) {
-            (Self::Arima, _) => batch.fit(&Arima::auto(), context),
-            (Self::Prophet(prophet, None), _) => batch.fit(prophet, context),
-            (Self::Prophet(prophet, Some(cap)), [series]) => {
-                // Logarithms can be negative, and the curve needs room under them.
-                let (low, high) = stats::extent(series.values());
-                let floor = if low > 0.0 { 0.0 } else { low - (high - low) };
-                batch.fit(&prophet.clone().floor(floor).cap(floor + cap * (high - floor)), context)
-            }
-            (_, fleet) => fit_each(self, fleet, context),
-        }
-    }
-}
-
-impl Forecaster for Model {
     delegate_fits!();
 }
 

@@ -12,6 +12,10 @@ record! {
         learning_rate: f64,
         epochs: usize,
         stride: usize,
+        #[serde(default = "hybrids_held_out", skip_serializing_if = "is_hybrids_held_out")]
+        held_out: f64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        update_epochs: Option<usize>,
         architecture: Architecture,
     }
 
@@ -36,5 +40,29 @@ record! {
         window: usize,
         epochs: Option<usize>,
         architecture: Option<Architecture>,
+        #[serde(default = "n_lstms_held_out", skip_serializing_if = "is_n_lstms_held_out")]
+        held_out: f64,
+        #[serde(default, skip_serializing_if = "is_off")]
+        window_per_branch: bool,
     }
+}
+
+fn hybrids_held_out() -> f64 {
+    super::ae_bilstm::HELD_OUT
+}
+
+fn n_lstms_held_out() -> f64 {
+    super::n_lstm::HELD_OUT
+}
+
+fn is_hybrids_held_out(share: &f64) -> bool {
+    *share == hybrids_held_out()
+}
+
+fn is_n_lstms_held_out(share: &f64) -> bool {
+    *share == n_lstms_held_out()
+}
+
+fn is_off(flag: &bool) -> bool {
+    !flag
 }

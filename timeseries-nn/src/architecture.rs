@@ -59,7 +59,8 @@ pub enum Architecture {
     /// An autoencoder, a bidirectional LSTM, an LSTM and dropout. It reads one step per phase of
     /// the season, holding that phase's values from each past cycle, and writes the next cycle.
     ///
-    /// The autoencoder is first trained alone, and then along with the rest.
+    /// [By slot](crate::Neural::by_slot), the autoencoder takes all of a slot's values at once, and the
+    /// LSTMs read its output cycle by cycle. It is first trained alone, and then along with the rest.
     AeLstm {
         /// The autoencoder's widths on the way in, after the input's own. The last is the code's.
         encoder: Vec<usize>,
@@ -183,12 +184,22 @@ impl Architecture {
             }
             Self::AeLstm { ref encoder, bidirectional: [forward, backward], hidden, dropout } => {
                 let both = Layer::bidirectional(Lstm(forward), Lstm(backward));
-                let rest =
-                    vec![both, Lstm(hidden), Layer::Dropout(dropout), Dense(output.features)];
-                return Ok([autoencoder::layers(input.features, encoder), rest].concat());
+                let rest = vec![
+                    both,
+                    Lstm(hidden),
+                    Last(output.steps),
+                    Layer::Dropout(dropout),
+                    Dense(output.features),
+                ];
+                let rest = rest.into_iter().filter(|layer| *layer != Last(input.steps));
+                return Ok(autoencoder::front(input, output, encoder)
+                    .into_iter()
+                    .chain(rest)
+                    .collect());
             }
             Self::ByPhase(ref layers) => {
-                return Ok([&layers[..], &[Dense(output.features)]].concat());
+                let last = (output.steps < input.steps).then_some(Last(output.steps));
+                return Ok([&layers[..], last.as_slice(), &[Dense(output.features)]].concat());
             }
             Self::Custom(ref layers) => [&layers[..], &[Flatten]].concat(),
         };

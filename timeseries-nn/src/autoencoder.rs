@@ -173,7 +173,16 @@ fn standardised(rows: ArrayView2<'_, f64>, scaling: &[ColumnScale]) -> Result<Ar
     }))
 }
 
-pub(crate) fn layers(features: usize, widths: &[usize]) -> Vec<Layer> {
+/// The layers in front of a network. Where each step has an output of its own, they take one at a time.
+pub(crate) fn front(input: Shape, output: Shape, widths: &[usize]) -> Vec<Layer> {
+    if input.steps == output.steps {
+        return layers(input.features, widths);
+    }
+    [vec![Layer::Flatten], layers(input.len(), widths), vec![Layer::Unflatten(input.steps)]]
+        .concat()
+}
+
+fn layers(features: usize, widths: &[usize]) -> Vec<Layer> {
     let inwards = || [&features].into_iter().chain(widths);
     let block = |&width: &usize| {
         [Layer::BatchNorm, Layer::Dense(width), Layer::Activation(Activation::Tanh)]

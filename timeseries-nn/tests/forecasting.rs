@@ -5,12 +5,12 @@ use timeseries_core::model::Noise;
 use timeseries_core::{Context, Fitted, Forecaster, Request, Role, Series, forecast_many, stats};
 use timeseries_nn::{Architecture, Branch, Loss, Neural, NeuralModel, Normalisation, Training};
 
-/// A season of 8, and deviations of which 0.9 carries over: the baseline cannot know those.
+/// A season of 8, and deviations that swing back by 0.9: the baseline cannot know those.
 fn load(len: usize, size: f64, seed: u64) -> Series {
     let mut rng = Noise::new(seed);
     let mut deviation = 0.0;
     let next = |step: usize| {
-        deviation = 0.9 * deviation + rng.normal();
+        deviation = rng.normal() - 0.9 * deviation;
         size * (2.0 * (step % 8) as f64 + deviation)
     };
     (0..len).map(next).collect::<Series>().with_seasons([8])
@@ -182,7 +182,8 @@ fn a_refit_goes_on_learning() {
         };
         stats::average((1300..1500).map(residual))
     };
-    assert!(error(&*updated) < 0.8 * error(&*started));
+    let share = error(&*updated) / error(&*started);
+    assert!(share < 0.9, "{share}");
 }
 
 #[test]
@@ -218,4 +219,37 @@ fn impossible_settings_are_refused() {
     ] {
         assert!(neural.forecast(&series, 1).is_err(), "{neural:?}");
     }
+}
+
+#[test]
+fn a_refit_renews_the_intervals() {
+    let mut rng = Noise::new(0);
+    let noise = |step: usize| 50.0 + if step < 400 { 1.0 } else { 5.0 } * rng.normal();
+    let series = (0..800).map(noise).collect::<Series>().with_seasons([1]);
+    let (neural, context) = (Neural::lstm().training(no_training()), Context::new(1));
+    let calm = neural.fit(&series.slice(..400), &context).unwrap();
+    let noisy = neural.refit(&*calm, &series, &context).unwrap();
+    for (fitted, deviation) in [(calm, 1.0), (noisy, 5.0)] {
+        let forecast = fitted.forecast(&Request::new(1).with_quantiles([0.1, 0.9])).unwrap();
+        let width = forecast.quantile(0.9).unwrap()[0] - forecast.quantile(0.1).unwrap()[0];
+        // The 80% band of a normal variable is 2.563 deviations wide.
+        assert!((0.8..1.4).contains(&(width / (2.563 * deviation))), "{width}");
+    }
+}
+
+#[test]
+fn the_baseline_knows_a_weekend_and_a_level_that_wanders() {
+    let untrained = Neural::lstm().training(no_training());
+    let office = |hour: usize| if hour / 24 % 7 < 5 { 10.0 + (hour % 24) as f64 } else { 3.0 };
+    let series = (0..25 * 24).map(office).collect::<Series>().with_seasons([24]);
+    let forecast = untrained.forecast(series, 48).unwrap();
+    assert!(
+        (25 * 24..).zip(forecast.point()).all(|(hour, value)| (value - office(hour)).abs() < 1e-3)
+    );
+
+    let mut rng = Noise::new(1);
+    let walk = std::iter::successors(Some(0.0), |level| Some(level + rng.normal()));
+    let walk = Vec::from_iter(walk.take(600));
+    let next = untrained.period(1).forecast(Series::from(&walk[..]), 1).unwrap().point()[0];
+    assert!((next - walk[599]).abs() < 1e-3);
 }

@@ -88,13 +88,18 @@ impl ErrorProfile {
             .last()
             .zip(cutoffs.steps.first())
             .map_or(1, |(last, first)| last - first + 1);
-        let mut profile = Self::new(residuals)?;
+        Ok(Self::new(residuals)?.widened(span, cutoffs.horizon))
+    }
+
+    /// By as much as a record of forecasts from `span` steps can mislead.
+    #[doc(hidden)]
+    pub fn widened(mut self, span: usize, horizon: usize) -> Self {
         // Errors that last are seen once in a horizon, and those that come and go at every step.
         let independent =
-            span as f64 / (1.0 + profile.copula.carried() * (cutoffs.horizon - 1) as f64);
+            span as f64 / (1.0 + self.copula.carried() * horizon.saturating_sub(1) as f64);
         let factor = 1.0 + WIDENING / independent.max(0.25).sqrt();
-        profile.shape.iter_mut().for_each(|value| *value *= factor);
-        Ok(profile)
+        self.shape.iter_mut().for_each(|value| *value *= factor);
+        self
     }
 
     /// [`Model::quantiles`](crate::model::Model::quantiles), with the errors multiplied by `scale`.

@@ -51,12 +51,40 @@ impl Linear {
         if batch.width == 1 {
             return matrix_vector(batch.level, weights, &x[..self.stride()], y);
         }
+        self.product(batch, 0..self.inputs + 1, weights, x, y);
+    }
+
+    /// The same for an x whose inputs after the first `used` are 0, as before a recurrent layer's first step.
+    pub(super) fn forward_from<F: Real>(
+        self,
+        batch: Batch,
+        used: usize,
+        weights: &[F],
+        x: &[F],
+        y: &mut [F],
+    ) {
+        if batch.width == 1 {
+            return self.forward(batch, weights, x, y);
+        }
+        self.product(batch, 0..used, weights, x, y);
+        self.product(batch, self.inputs..self.inputs + 1, weights, x, y);
+    }
+
+    /// Over some columns of W. It adds to y unless they are the first.
+    fn product<F: Real>(
+        self,
+        batch: Batch,
+        columns: Range<usize>,
+        weights: &[F],
+        x: &[F],
+        y: &mut [F],
+    ) {
         dispatch!(batch.level, simd => {
             let strides = Strides { row: self.stride(), segment: 0, depth: 1 };
             let rows = self.outputs;
-            let depth = self.inputs + 1;
-            Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: false }
-                .run(simd, weights, x, y);
+            let depth = columns.len();
+            Product { rows, columns: SHARD, segments: 1, depth, strides, accumulate: columns.start > 0 }
+                .run(simd, &weights[columns.start..], &x[columns.start * SHARD..], y);
         });
     }
 

@@ -109,6 +109,8 @@ pub enum Layer {
     Reverse,
     /// All steps as the features of one.
     Flatten,
+    /// The reverse of `Flatten`: the features of one step, cut into so many.
+    Unflatten(usize),
     /// The last step, so many times.
     Repeat(usize),
 }

@@ -171,6 +171,8 @@ impl Plan {
                 (range.end <= features).then_some(Shape { steps, features: range.len() })
             }
             Layer::Flatten => Some(Shape { steps: 1, features: input.len() }),
+            Layer::Unflatten(parts) => (steps == 1 && features.checked_rem(parts) == Some(0))
+                .then(|| Shape { steps: parts, features: features / parts }),
             Layer::Repeat(steps) => Some(Shape { steps, features }),
             Layer::Parallel(ref branches) => {
                 let plans = branches

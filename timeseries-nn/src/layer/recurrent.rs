@@ -63,7 +63,11 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
             let hidden = &mut next_x[inputs..][..state];
 
             x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
-            self.linear.forward(self.batch, weights, x, gates);
+            if step == 0 {
+                self.linear.forward_from(self.batch, self.input.features, weights, x, gates);
+            } else {
+                self.linear.forward(self.batch, weights, x, gates);
+            }
             if gated == state {
                 gates::rnn_forward(self.batch.level, gates, hidden);
             } else {

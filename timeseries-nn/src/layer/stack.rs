@@ -140,7 +140,9 @@ fn build<F: Real>(
         Layer::Last(count) => gather(&|step| input.steps - count + step, 0),
         Layer::Select(ref range) => gather(&|step| step, range.start),
         Layer::Reverse => gather(&|step| input.steps - 1 - step, 0),
-        Layer::Flatten => gather(&|_| 0, 0),
+        Layer::Flatten | Layer::Unflatten(_) => {
+            Box::new(GatherPass::new(0..1, output.len(), batch))
+        }
         Layer::Repeat(_) => gather(&|_| input.steps - 1, 0),
     })
 }

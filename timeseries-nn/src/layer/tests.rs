@@ -171,6 +171,7 @@ fn every_layers_gradients_agree_with_finite_differences() {
         vec![Dropout(0.3)],
         vec![Layer::bidirectional(Lstm(2), Gru(3))],
         vec![Parallel(vec![vec![Last(4), Select(1..3), Flatten], vec![Last(1)]]), Repeat(3)],
+        vec![Flatten, Unflatten(3), Lstm(2)],
     ];
     // The dense layer in front learns only through the derivative by the input.
     for layers in layers.into_iter().chain(activations.map(|kind| vec![Activation(kind)])) {

@@ -3,18 +3,14 @@
 use serde::{Deserialize, Serialize};
 use timeseries_core::{WindowRatio, stats};
 
+use super::baseline::Baseline;
 use super::framing::{Framing, Placement};
+use super::profile::Profile;
 
 /// Inputs are clipped at this many spreads, so that one spike cannot saturate every gate.
 const INPUT_CLIP: f64 = 5.0;
 /// The share of the whole series' deviation that is added to a window's spread, for flat windows.
 const SPREAD_FLOOR: f64 = 0.05;
-/// A median looks at no more than this many values, which fit on the stack.
-const MAX_MEDIAN_VALUES: usize = 31;
-/// The level has shifted if most of the latest values, a quarter of a season or at least this
-/// many, lie further from their baseline than so many times what is usual.
-const MIN_SHIFT_STEPS: usize = 6;
-const SHIFT_FACTOR: f64 = 2.5;
 
 /// What a window's values are measured against.
 #[derive(Clone, Copy)]
@@ -47,6 +43,11 @@ pub enum Normalisation {
 }
 
 impl Normalisation {
+    /// Whether the network corrects a baseline.
+    pub(super) fn has_baseline(self) -> bool {
+        self == Self::Window
+    }
+
     /// The least spread of any window of this channel.
     pub(super) fn spread_floor(self, values: &[f64]) -> f64 {
         match self {
@@ -65,7 +66,7 @@ pub(super) fn encode(
     placement: &Placement,
     channel: usize,
     window: &[f64],
-    floor: f64,
+    (floor, baseline): (f64, &Baseline),
     input: &mut [f32],
     baselines: &mut [f32],
 ) -> Option<Scaling> {
@@ -76,7 +77,7 @@ pub(super) fn encode(
         } else {
             latest.abs().max(floor)
         };
-        for (&value, place) in window.iter().zip(&placement.places) {
+        for (&value, place) in window.iter().step_by(placement.stride).zip(&placement.places) {
             latest = if value.is_nan() { latest } else { value };
             input[channel * placement.per_channel + place] +=
                 (placement.share * latest / spread) as f32;
@@ -90,67 +91,22 @@ pub(super) fn encode(
         }
         return Some(Scaling { centre: 0.0, spread });
     }
-    let centre = Some(stats::mean(window)).filter(|centre| !centre.is_nan())?;
+    let profile = Profile::of(window, framing.period)?;
+    let centre = profile.mean;
     let spread = floor + stats::average(window.iter().map(|value| (value - centre).abs()));
     let input = &mut input[channel * placement.per_channel..];
-    let period = framing.period;
     let unit = spread.recip();
-    let baselines = if channel < framing.targets { &mut baselines[channel..] } else { &mut [] };
-
-    let recent = (period / 4).max(MIN_SHIFT_STEPS);
-    let every = recent.div_ceil(MAX_MEDIAN_VALUES);
-    let mut latest = MedianBuffer::default();
-    let mut total = 0.0;
-    let mut values = MedianBuffer::default();
-    for phase in 0..period {
-        // The steps of this phase, latest first. Phase 0 is that of the first step to forecast.
-        let steps = (0..=window.len() - period + phase)
-            .rev()
-            .step_by(period)
-            .filter(|&step| !window[step].is_nan());
-        values.count = 0;
-        steps.clone().take(MAX_MEDIAN_VALUES).for_each(|step| values.push(window[step]));
-        let median = values.median().unwrap_or(centre);
-        for step in steps {
-            let distance = (window[step] - median) * unit;
-            let age = window.len() - 1 - step;
-            input[placement.places[step]] +=
-                (placement.share * distance.clamp(-INPUT_CLIP, INPUT_CLIP)) as f32;
-            total += distance.abs();
-            if age < recent && age.is_multiple_of(every) {
-                latest.push(distance);
-            }
+    for (distance, &place) in profile.distances().zip(placement.places.iter().rev()) {
+        if !distance.is_nan() {
+            input[place] +=
+                (placement.share * (distance * unit).clamp(-INPUT_CLIP, INPUT_CLIP)) as f32;
         }
-        let ahead = baselines.iter_mut().step_by(framing.targets).skip(phase).step_by(period);
-        ahead.for_each(|baseline| *baseline = ((median - centre) * unit) as f32);
     }
-    if let Some(shift) =
-        latest.median().filter(|shift| shift.abs() > SHIFT_FACTOR * total / window.len() as f64)
-    {
-        baselines
-            .iter_mut()
-            .step_by(framing.targets)
-            .for_each(|baseline| *baseline += shift as f32);
+    if channel < framing.targets {
+        let places = baselines[channel..].iter_mut().step_by(framing.targets);
+        places
+            .zip(baseline.after(&profile))
+            .for_each(|(place, value)| *place = ((value - centre) * unit) as f32);
     }
     Some(Scaling { centre, spread })
-}
-
-/// Up to [`MAX_MEDIAN_VALUES`] values.
-#[derive(Default)]
-struct MedianBuffer {
-    values: [f64; MAX_MEDIAN_VALUES],
-    count: usize,
-}
-
-impl MedianBuffer {
-    fn push(&mut self, value: f64) {
-        self.values[self.count] = value;
-        self.count += 1;
-    }
-
-    fn median(&mut self) -> Option<f64> {
-        let values = &mut self.values[..self.count];
-        values.sort_unstable_by(f64::total_cmp);
-        Some(values[self.count.checked_sub(1)? / 2].midpoint(values[self.count / 2]))
-    }
 }

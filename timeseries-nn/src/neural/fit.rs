@@ -9,15 +9,20 @@ use timeseries_core::limits::at_least;
 use timeseries_core::model::History;
 use timeseries_core::{Context, Fitted, Result, Series, stats};
 
-use super::framing::Framing;
+use super::framing::{Framing, MIN_TARGETS};
 use super::samples::{Member, Samples};
 use super::trained::Trained;
-use super::{Neural, NeuralModel, Normalisation};
+use super::uncertainty::{HeldOutErrors, held_out_errors};
+use super::{Neural, NeuralModel};
 use crate::autoencoder::{self, Reproduced};
-use crate::{Architecture, Examples, Loss, Network, Shape, Trainer};
+use crate::{Architecture, Checkpoint, Examples, Loss, Network, Shape, Trainer};
 
 /// The validation loss is measured on about this many windows at most.
 const MAX_VALIDATION_WINDOWS: usize = 2048;
+/// Where nothing is held out, errors are measured on this share at the end.
+const MEASURED_SHARE: f64 = 0.2;
+/// An autoencoder is trained alone for at most so many epochs.
+const AUTOENCODER_EPOCHS: usize = 10;
 /// An update has no validation to undo a bad step, so it takes shorter ones.
 const UPDATE_RATE: f64 = 0.25;
 
@@ -31,23 +36,15 @@ pub(super) fn together(
     let members =
         histories.iter().map(|history| Member::new(history.series(), framing, neural.held_out));
     let members = members.collect::<Result<Vec<_>>>()?;
-    // Windows that start within one pooled input of each other hardly differ.
-    let training =
-        Samples::training(&members, framing, neural.stride.unwrap_or(framing.pool() | 1))?;
-    let validation = Samples::held_out(
-        &members,
-        framing,
-        MAX_VALIDATION_WINDOWS.div_ceil(neural.stride.unwrap_or(framing.pool())),
-    )?;
+    let [training, validation] = windows(neural, framing, &members)?;
 
     let mut network = untrained(neural, framing, context.seed())?;
     if let Architecture::AeLstm { encoder, .. } = &neural.architecture {
-        let front = Network::new(
-            framing.input(),
-            autoencoder::layers(framing.input().features, encoder),
-            context.seed(),
-        )?;
-        let mut trainer = Trainer::new(front, neural.training.clone().loss(Loss::Mse))?;
+        let layers = autoencoder::front(framing.input(), framing.output(), encoder);
+        let front = Network::new(framing.input(), layers, context.seed())?;
+        let epochs = neural.training.epochs.min(AUTOENCODER_EPOCHS);
+        let mut trainer =
+            Trainer::new(front, neural.training.clone().loss(Loss::Mse).epochs(epochs))?;
         trainer.fit(&Reproduced(&training), Some(&Reproduced(&validation)), context)?;
         network = network.with_front_of(trainer.network());
     }
@@ -62,36 +59,89 @@ pub(super) fn together(
         series_count: histories.len(),
         updates: 0,
     });
-    let place = |(history, member): (&History, &Member)| {
+    let place = |history: &History| {
         context.check()?;
-        Ok(history.place(NeuralModel::new(trained.clone(), member)?))
+        let errors = errors_on(history.series(), &trained, neural)?;
+        Ok(history.place(NeuralModel::new(trained.clone(), history.series(), errors)?))
     };
-    Ok(histories.par_iter().zip(&members).map(place).collect())
+    Ok(histories.par_iter().map(place).collect())
 }
 
-/// Goes on training `previous` on `series`. Old windows are mixed in with the newest, so that the
-/// network does not forget them.
+/// Those to train on, and those to validate on.
+fn windows<'a>(
+    neural: &Neural,
+    framing: &'a Framing,
+    members: &'a [Member<'a>],
+) -> Result<[Samples<'a>; 2]> {
+    // Windows that start within one pooled input of each other hardly differ.
+    let training =
+        Samples::training(members, framing, neural.stride.unwrap_or(framing.pool() | 1))?;
+    let most = MAX_VALIDATION_WINDOWS.div_ceil(neural.stride.unwrap_or(framing.pool()));
+    Ok([training, Samples::held_out(members, framing, most)?])
+}
+
+fn errors_on(series: &Series, trained: &Trained, neural: &Neural) -> Result<HeldOutErrors> {
+    let share = if neural.held_out > 0.0 { neural.held_out } else { MEASURED_SHARE };
+    held_out_errors(trained, &Member::new(series, &trained.framing, share)?)
+}
+
+/// Goes on training `previous` on `series`. The intervals come from its errors before that, on an end
+/// of the series that it has partly not seen.
 pub(super) fn update(
     neural: &Neural,
     previous: &NeuralModel,
     series: &Series,
     context: &Context,
 ) -> Result<NeuralModel> {
-    let mut trained = Trained::clone(&previous.trained);
-    let settings = &neural.training;
     let framing = &previous.trained.framing;
     at_least(series.len(), framing.window + 1)?;
+    let mut trained = Trained::clone(&previous.trained);
+    trained.updates = trained.updates.saturating_add(1);
+    let context =
+        &context.clone().with_seed(context.seed().wrapping_add((trained.updates as u64) << 32));
+    let Some(epochs) = neural.update_epochs else {
+        let errors = errors_on(series, &trained, neural)
+            .ok()
+            .filter(|_| has_enough_to_measure(series, framing));
+        trained.checkpoint = train_on_newest(neural, trained.checkpoint, framing, series, context)?;
+        return match errors {
+            Some(errors) => NeuralModel::new(Arc::new(trained), series, errors),
+            None => previous.placed_on(Arc::new(trained), series),
+        };
+    };
+    let members = [Member::new(series, framing, neural.held_out)?];
+    let [training, validation] = windows(neural, framing, &members)?;
+    let mut trainer = Trainer::resume(trained.checkpoint, neural.training.clone().epochs(epochs))?;
+    trained.curve.extend(trainer.fit(&training, Some(&validation), context)?);
+    trained.checkpoint = trainer.into_checkpoint();
+    let errors = errors_on(series, &trained, neural)?;
+    NeuralModel::new(Arc::new(trained), series, errors)
+}
+
+/// Otherwise the earlier intervals are the better guess.
+fn has_enough_to_measure(series: &Series, framing: &Framing) -> bool {
+    series.len() - framing.window >= (2 * framing.horizon).max(MIN_TARGETS)
+}
+
+/// Old windows are mixed in with the newest, so that the network does not forget them.
+fn train_on_newest(
+    neural: &Neural,
+    checkpoint: Checkpoint,
+    framing: &Framing,
+    series: &Series,
+    context: &Context,
+) -> Result<Checkpoint> {
+    let settings = &neural.training;
     let members = [Member::new(series, framing, 0.0)?];
     let samples = Samples::training(&members, framing, 1)?;
     let newest =
         samples.count().saturating_sub(2 * framing.horizon.max(framing.period))..samples.count();
 
     let mut trainer = Trainer::resume(
-        trained.checkpoint,
+        checkpoint,
         settings.clone().learning_rate(UPDATE_RATE * settings.learning_rate),
     )?;
-    let mut rng =
-        Xoshiro256PlusPlus::seed_from_u64(context.seed().wrapping_add(trained.updates as u64));
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(context.seed());
     for _ in (0..neural.update_batches).take_while(|_| !context.is_overdue()) {
         context.check()?;
         let draw = |place: usize| {
@@ -103,9 +153,7 @@ pub(super) fn update(
         };
         trainer.step(&samples, &Vec::from_iter((0..settings.batch_size).map(draw)))?;
     }
-    trained.checkpoint = trainer.into_checkpoint();
-    trained.updates = trained.updates.saturating_add(1);
-    previous.placed_on(Arc::new(trained), series)
+    Ok(trainer.into_checkpoint())
 }
 
 pub(super) fn levels(neural: &Neural) -> &[f64] {
@@ -120,7 +168,7 @@ pub(super) fn untrained(neural: &Neural, framing: &Framing, seed: u64) -> Result
         ..framing.output()
     };
     let layers = neural.architecture.layers(framing.input(), 1 + framing.channels.len(), output)?;
-    if framing.normalisation != Normalisation::Window {
+    if !framing.normalisation.has_baseline() {
         return Network::new(framing.input(), layers, seed);
     }
     let biases: Vec<f32> =

@@ -13,7 +13,7 @@ const NETWORK_STEPS: usize = 8;
 /// Longer patches are averaged down to about this many inputs.
 const MAX_FEATURES: usize = 24;
 /// Values beyond the first window, to train and validate on.
-const MIN_TARGETS: usize = 12;
+pub(super) const MIN_TARGETS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Framing {
@@ -37,6 +37,8 @@ pub(super) enum Layout {
     Patches(usize),
     /// Those that lie whole horizons before that step of the forecast.
     ByPhase,
+    /// The one that lies a whole number of periods before the one step that is forecast.
+    BySlot,
 }
 
 /// Where the values of a window go in the input.
@@ -44,6 +46,8 @@ pub(super) struct Placement {
     /// For the first channel. Each later one's lie `per_channel` further on.
     pub places: Vec<usize>,
     pub per_channel: usize,
+    /// Only every so many values of the window have a place.
+    pub stride: usize,
     /// The weight of each value among those that are averaged into one place.
     pub share: f64,
 }
@@ -87,6 +91,7 @@ impl Framing {
         }
         let horizon = horizon.min(power_of_two((len - window) / 2));
         let (layout, horizon) = match (by_phase, period) {
+            _ if neural.by_slot => (Layout::BySlot, 1),
             (false, _) => (Layout::Patches(patch), horizon),
             (true, 1) => (Layout::ByPhase, horizon.min(window)),
             (true, _) => (Layout::ByPhase, period),
@@ -109,6 +114,11 @@ impl Framing {
             channels,
             targets: 1 + neural.targets.len(),
         };
+        if neural.by_slot && !framing.is_consistent() {
+            let reason =
+                "it needs a window of whole seasons, and the normalisation `Off` or `FirstValue`";
+            return Err(Error::parameter("input by slot", reason));
+        }
         framing.columns(series)?;
         Ok(framing)
     }
@@ -128,8 +138,18 @@ impl Framing {
 
     /// The period, if the baseline or the layout uses it.
     pub fn season(&self) -> Option<usize> {
-        let is_used = self.normalisation == Normalisation::Window || self.layout == Layout::ByPhase;
+        let is_used =
+            self.normalisation.has_baseline() || !matches!(self.layout, Layout::Patches(_));
         is_used.then_some(self.period)
+    }
+
+    /// How far ahead a step is for the network, from 0. By slot, all those of one season are as far.
+    pub fn lead(&self, step: usize) -> usize {
+        step / self.stride()
+    }
+
+    fn stride(&self) -> usize {
+        if self.layout == Layout::BySlot { self.period } else { 1 }
     }
 
     pub fn input(&self) -> Shape {
@@ -146,13 +166,17 @@ impl Framing {
         let channel = self.per_channel();
         let all = self.input().features;
         let pool = self.pool();
-        let padding = channel.len() * pool - self.window;
+        let count = self.window / self.stride();
+        let padding = channel.len() * pool - count;
         let place = |position: usize| match ((padding + position) / pool, self.layout) {
             (at, Layout::ByPhase) => at % channel.steps * all + at / channel.steps,
-            (at, Layout::Patches(_)) => at / channel.features * all + at % channel.features,
+            (at, Layout::Patches(_) | Layout::BySlot) => {
+                at / channel.features * all + at % channel.features
+            }
         };
         Placement {
-            places: (0..self.window).map(place).collect(),
+            places: (0..count).map(place).collect(),
+            stride: self.stride(),
             per_channel: channel.features,
             share: 1.0 / pool as f64,
         }
@@ -161,12 +185,18 @@ impl Framing {
     pub fn is_consistent(&self) -> bool {
         let patch = if let Layout::Patches(patch) = self.layout { patch } else { self.horizon };
         [patch, self.period].iter().all(|length| (1..=self.window).contains(length))
+            && (self.layout != Layout::BySlot
+                || self.window.is_multiple_of(self.period) && !self.normalisation.has_baseline())
             && (1..=1 + self.channels.len()).contains(&self.targets)
     }
 
     fn per_channel(&self) -> Shape {
-        let Layout::Patches(patch) = self.layout else {
-            return Shape { steps: self.horizon, features: self.window.div_ceil(self.horizon) };
+        let patch = match self.layout {
+            Layout::Patches(patch) => patch,
+            Layout::ByPhase => {
+                return Shape { steps: self.horizon, features: self.window.div_ceil(self.horizon) };
+            }
+            Layout::BySlot => return Shape { steps: self.window / self.period, features: 1 },
         };
         let features = patch.div_ceil(self.pool());
         Shape { steps: self.window.div_ceil(features * self.pool()), features }

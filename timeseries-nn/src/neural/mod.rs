@@ -1,9 +1,11 @@
 //! Any network as a forecaster.
 
+mod baseline;
 mod encoding;
 mod fit;
 mod framing;
 mod model;
+mod profile;
 mod records;
 mod samples;
 mod trained;
@@ -23,8 +25,8 @@ use crate::{Architecture, Training};
 /// A network that forecasts the whole horizon from a window of history.
 ///
 /// Each window is scaled by its own centre and spread, so any unit, level or ramp looks familiar.
-/// The network predicts what to add to a baseline, and starts by adding nothing. The baseline is the
-/// window's median season (without a season, its median), moved along if the level has just shifted.
+/// The network predicts what to add to a baseline, and starts by adding nothing. The baseline is a
+/// weighted median of the plain rules, such as "as last week, from today's level", that have suited the series.
 /// The last part of the history is held out: it stops the training, and its errors give the
 /// intervals, unless the loss is [`Quantiles`](crate::Loss::Quantiles) and the network gives them.
 ///
@@ -34,7 +36,7 @@ use crate::{Architecture, Training};
 /// [`fit_many`](Forecaster::fit_many) trains one network on all series that get the same window,
 /// season and channels, and [`apply_to`](Fitted::apply_to) places it on a series that it never saw.
 /// [`refit`](Forecaster::refit) goes on from the earlier weights and optimiser state for a few
-/// batches, half of them the newest windows, and keeps the earlier intervals.
+/// batches, half of them the newest windows, and renews the intervals from the earlier weights' errors.
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
@@ -45,7 +47,7 @@ use crate::{Architecture, Training};
 /// | [`patch`](Self::patch) | so that a window is about 8 steps of the network; 1 if the window is set | up to the window |
 /// | [`normalisation`](Self::normalisation) | [`Normalisation::Window`], as described above | |
 /// | [`stride`](Self::stride) | 1, or more where inputs are averaged | at least 1 |
-/// | [`held_out`](Self::held_out) | 0.2 | above 0, up to 0.5 |
+/// | [`held_out`](Self::held_out) | 0.2 | 0 to 0.5 |
 /// | [`training`](Self::training) | see [`Training`] | |
 /// | [`update_batches`](Self::update_batches) | 16 | 1 to 1,000,000 |
 ///
@@ -76,6 +78,8 @@ pub struct Neural {
     held_out: f64,
     training: Training,
     update_batches: usize,
+    update_epochs: Option<usize>,
+    by_slot: bool,
 }
 
 impl Neural {
@@ -93,6 +97,8 @@ impl Neural {
             held_out: 0.2,
             training: Training::new(),
             update_batches: 16,
+            update_epochs: None,
+            by_slot: false,
         }
     }
 
@@ -138,6 +144,12 @@ impl Neural {
         Self { patch: Some(patch), ..self }
     }
 
+    /// Forecasts each step from the same slot of earlier seasons alone, one season to a step of the network.
+    /// The window must be whole seasons, and the normalisation `Off` or `FirstValue`.
+    pub fn by_slot(self) -> Self {
+        Self { by_slot: true, ..self }
+    }
+
     /// Sets how a window is scaled.
     pub fn normalisation(self, normalisation: Normalisation) -> Self {
         Self { normalisation, ..self }
@@ -148,7 +160,8 @@ impl Neural {
         Self { stride: Some(stride), ..self }
     }
 
-    /// Sets the share of each history, after its first window, that is held out at its end.
+    /// Sets the share of each history, after its first window, that is held out at its end. With 0, the last
+    /// epoch is kept, and the intervals come from errors that were trained on, so they are too narrow.
     #[doc(alias = "validation_split", alias = "val_size")]
     pub fn held_out(self, share: f64) -> Self {
         Self { held_out: share, ..self }
@@ -164,6 +177,12 @@ impl Neural {
         Self { update_batches, ..self }
     }
 
+    /// Makes a [`refit`](Forecaster::refit) go on with the first training for so many epochs, in place of a
+    /// few batches. So a long training can be saved and resumed.
+    pub fn update_epochs(self, epochs: usize) -> Self {
+        Self { update_epochs: Some(epochs), ..self }
+    }
+
     fn check(&self, context: &Context) -> Result<()> {
         let counts = [
             ("period", self.period),
@@ -174,8 +193,8 @@ impl Neural {
         ];
         counts.into_iter().try_for_each(|(name, count)| nonzero(name, count.unwrap_or(1)))?;
         at_most("the number of update batches", self.update_batches, 1_000_000)?;
-        if !(self.held_out > 0.0 && self.held_out <= 0.5) {
-            return Err(Error::parameter("held-out share", "it must be above 0, up to 0.5"));
+        if !(0.0..=0.5).contains(&self.held_out) {
+            return Err(Error::parameter("held-out share", "it must be from 0 to 0.5"));
         }
         self.training.check().and(context.check())
     }

@@ -11,10 +11,9 @@ use timeseries_core::{Error, Forecast, Request, Result, Series, Summary, stats};
 use super::Neural;
 use super::encoding::Normalisation;
 use super::fit::{levels, untrained};
-use super::framing::Framing;
-use super::samples::Member;
+use super::framing::{Framing, Layout};
 use super::trained::{Column, Outputs, Trained};
-use super::uncertainty::{HeldOutErrors, held_out_errors, quantile};
+use super::uncertainty::{HeldOutErrors, quantile};
 use crate::{LearningCurve, Network};
 
 /// What [`Neural`] fits. [`fit_typed`](timeseries_core::TypedForecaster::fit_typed) gives it.
@@ -30,14 +29,20 @@ pub struct NeuralModel {
 }
 
 impl NeuralModel {
-    pub(super) fn new(trained: Arc<Trained>, member: &Member) -> Result<Self> {
-        let columns = member
-            .channels
-            .iter()
-            .map(|channel| Column::of(channel.values, &trained.framing))
+    /// At the end of `series`.
+    pub(super) fn new(
+        trained: Arc<Trained>,
+        series: &Series,
+        errors: HeldOutErrors,
+    ) -> Result<Self> {
+        let columns = trained.framing.columns(series)?.into_iter();
+        let columns = columns
+            .enumerate()
+            .map(|(channel, values)| {
+                Column::of(values, &trained.framing, errors.doubts.get(channel).copied())
+            })
             .collect();
-        let HeldOutErrors { main, others } = held_out_errors(&trained, member)?;
-        Ok(Self { trained, errors: main, columns, other_errors: others })
+        Ok(Self { trained, errors: errors.main, columns, other_errors: errors.others })
     }
 
     /// The trained network, which works on scaled windows.
@@ -46,7 +51,7 @@ impl NeuralModel {
         self.trained.checkpoint.network()
     }
 
-    /// The losses of each epoch of the first training.
+    /// The losses of each epoch.
     pub fn curve(&self) -> &LearningCurve {
         &self.trained.curve
     }
@@ -55,6 +60,7 @@ impl NeuralModel {
     pub(super) fn is_made_by(&self, neural: &Neural) -> bool {
         let framing = &self.trained.framing;
         neural.window.is_none_or(|window| window == framing.window)
+            && neural.by_slot == (framing.layout == Layout::BySlot)
             && neural.normalisation == framing.normalisation
             && neural.targets == framing.other_targets()
             && levels(neural) == self.trained.levels
@@ -64,17 +70,11 @@ impl NeuralModel {
 
     /// With these errors and another network, at the end of `series`.
     pub(super) fn placed_on(&self, trained: Arc<Trained>, series: &Series) -> Result<Self> {
-        let columns = trained
-            .framing
-            .columns(series)?
-            .into_iter()
-            .map(|values| Column::of(values, &trained.framing));
-        Ok(Self {
-            columns: columns.collect(),
-            errors: self.errors.clone(),
-            other_errors: self.other_errors.clone(),
-            trained,
-        })
+        let doubts =
+            self.columns.iter().take(trained.framing.targets).map(|column| column.doubt).collect();
+        let errors =
+            HeldOutErrors { main: self.errors.clone(), others: self.other_errors.clone(), doubts };
+        Self::new(trained, series, errors)
     }
 
     /// Of each target, for at least `horizon` steps.
@@ -97,10 +97,10 @@ impl NeuralModel {
         let head = trained.has_quantile_head().then(|| self.outputs(1).ok()).flatten();
         let head = head.map(|mut targets| targets.swap_remove(target));
         move |step, score| match &head {
-            None => errors.around(step, point[step], floor)(score),
+            None => errors.around(trained.framing.lead(step), point[step], floor)(score),
             Some(steps) => {
                 let outputs = &steps[step.min(steps.len() - 1)];
-                let growth = (step + 1) as f64 / steps.len() as f64;
+                let growth = (trained.framing.lead(step) + 1) as f64 / steps.len() as f64;
                 point[step]
                     + (quantile(&trained.levels, outputs, score) - trained.median(outputs))
                         * growth.max(1.0).sqrt()
@@ -203,11 +203,9 @@ impl Model for NeuralModel {
         let Trained { name, framing, curve, series_count, updates, .. } = &*self.trained;
         let Framing { window, period, horizon, channels, .. } = framing;
         let method = match (framing.normalisation, period) {
-            (Normalisation::Window, 1) => {
-                ", as corrections to the window's median (no season)".into()
-            }
+            (Normalisation::Window, 1) => ", as corrections to a baseline (no season)".into(),
             (Normalisation::Window, _) => {
-                format!(", as corrections to the window's median season of {period} steps")
+                format!(", as corrections to a baseline with a season of {period} steps")
             }
             (Normalisation::FirstValue, _) => ", as multiples of the window's first value".into(),
             (Normalisation::Off, _) => String::new(),
@@ -220,7 +218,13 @@ impl Model for NeuralModel {
                 .cloned(),
         );
         let notes = [
-            Some(format!("forecasts {horizon} steps at once from a window of {window}{method}")),
+            Some(match framing.layout {
+                Layout::BySlot => format!(
+                    "forecasts each step from its slot in {} seasons{method}",
+                    window / period
+                ),
+                _ => format!("forecasts {horizon} steps at once from a window of {window}{method}"),
+            }),
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
             (!unmeasured.is_empty() && !self.trained.has_quantile_head()).then(|| {
                 format!(
@@ -230,6 +234,12 @@ impl Model for NeuralModel {
             }),
             (curve.best_epoch == 0 && *updates == 0)
                 .then(|| "no epoch helped on held-out data, so the network is untrained".into()),
+            (self.columns[0].doubt > 0.0).then(|| {
+                format!(
+                    "on its held-out data, it did best with {:.0}% of the correction",
+                    100.0 * (1.0 - self.columns[0].doubt)
+                )
+            }),
             (*series_count > 1)
                 .then(|| format!("one network was trained on {series_count} series")),
             (*updates > 0).then(|| format!("updates since the first training: {updates}")),
@@ -245,7 +255,9 @@ impl Model for NeuralModel {
     fn is_consistent(&self) -> bool {
         let Trained { framing, levels, .. } = &*self.trained;
         self.columns.len() == 1 + framing.channels.len()
-            && self.columns.iter().all(|column| column.window.len() == framing.window)
+            && self.columns.iter().all(|column| {
+                column.window.len() == framing.window && column.baseline.is_consistent()
+            })
             && framing.is_consistent()
             && self
                 .network()

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use timeseries_core::model::{ErrorProfile, PlausibleRange};
 use timeseries_core::persist::{enum_record, record};
 
+use super::baseline::{Baseline, Rule};
 use super::framing::{Framing, Layout};
+use super::profile::{Anchor, Season};
 use super::trained::{Column, Trained};
 use super::{Neural, NeuralModel, Normalisation};
 use crate::{Architecture, Checkpoint, LearningCurve, Training};
@@ -25,6 +27,10 @@ record! {
         held_out: f64,
         training: Training,
         update_batches: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        update_epochs: Option<usize>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        by_slot: bool,
     }
 
     struct NeuralModelRecord for NeuralModel, kind "neural", version 2 {
@@ -49,6 +55,20 @@ record! {
         window: Vec<f64>,
         floor: f64,
         reach: PlausibleRange => plausible_range,
+        #[serde(default, skip_serializing_if = "is_default")]
+        baseline: Baseline,
+        #[serde(default, skip_serializing_if = "is_default")]
+        doubt: f64,
+    }
+
+    struct BaselineRecord for Baseline {
+        rules: Vec<Rule>,
+    }
+
+    struct RuleRecord for Rule {
+        season: Season,
+        anchor: Anchor,
+        weight: f64,
     }
 
     struct FramingRecord for Framing {
@@ -67,6 +87,11 @@ record! {
 enum LayoutRecord {
     Patches(usize),
     ByPhase,
+    BySlot,
 }
 
 enum_record!(LayoutRecord for Layout);
+
+fn is_default<T: Default + PartialEq>(value: &&T) -> bool {
+    **value == T::default()
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use timeseries_core::{Result, Series, Windows};
 
+use super::baseline::Baseline;
 use super::encoding::encode;
 use super::framing::{Framing, Placement};
 use crate::{Examples, Shape};
@@ -21,6 +22,7 @@ pub(super) struct Channel<'a> {
     pub values: &'a [f64],
     /// The least spread of a window.
     floor: f64,
+    baseline: Baseline,
 }
 
 impl<'a> Member<'a> {
@@ -30,11 +32,21 @@ impl<'a> Member<'a> {
         let targets = (framing.window..values.len()).filter(|&step| !values[step].is_nan());
         let count = (held_out * targets.clone().count() as f64).ceil() as usize;
         let split = targets.rev().nth(count).map_or(values.len(), |last_trained| last_trained + 1);
-        let channels = framing
-            .columns(series)?
-            .into_iter()
-            .map(|values| Channel { values, floor: framing.normalisation.spread_floor(values) });
+        let channels =
+            framing.columns(series)?.into_iter().enumerate().map(|(channel, values)| Channel {
+                values,
+                floor: framing.normalisation.spread_floor(values),
+                baseline: Baseline::learn(
+                    if channel < framing.targets { values } else { &[] },
+                    framing,
+                ),
+            });
         Ok(Self { channels: channels.collect(), split })
+    }
+
+    /// The steps that are held out.
+    pub fn held_out(&self) -> usize {
+        self.len() - self.split
     }
 
     fn len(&self) -> usize {
@@ -86,10 +98,13 @@ impl<'a> Samples<'a> {
         let Some(window) = self.windows.get(index) else { return };
         let (member, part) = &self.parts[window.series];
         let framing = self.framing;
-        for (channel, &Channel { values, floor }) in member.channels.iter().enumerate() {
+        for (channel, &Channel { values, floor, ref baseline }) in
+            member.channels.iter().enumerate()
+        {
             let (past, future) =
                 values[part.start + window.start..part.end].split_at(framing.window);
-            let scaling = encode(framing, &self.placement, channel, past, floor, input, targets);
+            let scaling =
+                encode(framing, &self.placement, channel, past, (floor, baseline), input, targets);
             if let Some(scale) = scales.get_mut(channel) {
                 *scale = scaling.map_or(f64::NAN, |scaling| scaling.spread / floor);
             }

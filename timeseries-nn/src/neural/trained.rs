@@ -6,6 +6,7 @@ use ndarray::{Array3, ArrayViewMut2};
 use timeseries_core::Result;
 use timeseries_core::model::PlausibleRange;
 
+use super::baseline::Baseline;
 use super::encoding::encode;
 use super::framing::Framing;
 use super::uncertainty::quantile;
@@ -33,6 +34,9 @@ pub(super) struct Column {
     /// The least spread of a window.
     pub floor: f64,
     pub plausible_range: PlausibleRange,
+    pub baseline: Baseline,
+    /// The share of the network's correction that is left out, as it did not help this series.
+    pub doubt: f64,
 }
 
 /// For each step of one target, the head's outputs in the data's units. They are NaN if the target
@@ -78,9 +82,18 @@ impl Trained {
             let prepare = |(input, columns): (ArrayViewMut2<'_, f32>, &Vec<Column>)| {
                 let input = input.into_slice().unwrap_or_default();
                 let mut baselines = vec![0.0; framing.output().len()];
-                let scale = |(channel, Column { window, floor, .. }): (usize, &Column)| {
-                    encode(framing, &placement, channel, window, *floor, input, &mut baselines)
-                };
+                let scale =
+                    |(channel, Column { window, floor, baseline, .. }): (usize, &Column)| {
+                        encode(
+                            framing,
+                            &placement,
+                            channel,
+                            window,
+                            (*floor, baseline),
+                            input,
+                            &mut baselines,
+                        )
+                    };
                 (Vec::from_iter(columns.iter().enumerate().map(scale)), baselines)
             };
             let prepared: Vec<_> = zip(inputs.outer_iter_mut(), &fleet).map(prepare).collect();
@@ -96,13 +109,17 @@ impl Trained {
                         let place = step * framing.targets + channel;
                         // Feeding on its own forecasts, a network can compound growth without end.
                         let (low, high) = column.plausible_range.within(done + step);
+                        let changes = self.outputs_at(&outputs, place);
+                        let left_out = column.doubt * self.median(&changes);
                         let undo = |change: f64| {
                             scaling.map_or(f64::NAN, |scaling| {
-                                scaling.undo(baselines[place] + change as f32).max(low).min(high)
+                                scaling
+                                    .undo(baselines[place] + (change - left_out) as f32)
+                                    .max(low)
+                                    .min(high)
                             })
                         };
-                        let values: Vec<f64> =
-                            self.outputs_at(&outputs, place).into_iter().map(undo).collect();
+                        let values: Vec<f64> = changes.into_iter().map(undo).collect();
                         *next = self.median(&values);
                         forecasts[member][channel].push(values);
                     }
@@ -115,12 +132,14 @@ impl Trained {
 }
 
 impl Column {
-    /// A series shorter than the window is taken to start with a gap.
-    pub fn of(values: &[f64], framing: &Framing) -> Self {
+    /// A series shorter than the window is taken to start with a gap. Only a target has a `doubt`.
+    pub fn of(values: &[f64], framing: &Framing, doubt: Option<f64>) -> Self {
         let mut column = Self {
             window: vec![f64::NAN; framing.window],
             floor: framing.normalisation.spread_floor(values),
             plausible_range: PlausibleRange::of(values),
+            baseline: doubt.map(|_| Baseline::learn(values, framing)).unwrap_or_default(),
+            doubt: doubt.unwrap_or(0.0),
         };
         column.slide(values);
         column

@@ -25,6 +25,18 @@ pub struct LearningCurve {
     pub termination: Termination,
 }
 
+impl LearningCurve {
+    /// Adds the epochs of a run that went on from this one.
+    pub(crate) fn extend(&mut self, later: Self) {
+        if later.best_epoch > 0 {
+            self.best_epoch = self.training.len() + later.best_epoch;
+        }
+        self.training.extend(later.training);
+        self.validation.extend(later.validation);
+        self.termination = later.termination;
+    }
+}
+
 impl Trainer {
     /// Runs epochs in an order that the context's seed decides.
     ///

@@ -1,0 +1,145 @@
+//! The seasons that a window shows, and where its latest values lie against them.
+
+use std::cell::Cell;
+
+use serde::{Deserialize, Serialize};
+use timeseries_core::stats;
+
+/// A median looks at no more than this many values, which fit on the stack.
+const MAX_MEDIAN_VALUES: usize = 31;
+/// The level has shifted if most of the latest values, a quarter of a season or at least this
+/// many, lie further from the season than so many times what is usual.
+const MIN_SHIFT_STEPS: usize = 6;
+const SHIFT_FACTOR: f64 = 2.5;
+
+/// What is expected at a phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Season {
+    /// Of all its values.
+    Median,
+    MedianOfThree,
+    Latest,
+    /// The window again from its start, which for seven days is last week.
+    Earliest,
+    Flat,
+}
+
+impl Season {
+    pub const ALL: [Self; 5] =
+        [Self::Median, Self::MedianOfThree, Self::Latest, Self::Earliest, Self::Flat];
+}
+
+/// The latest values, by whose median distance from a season it is moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Anchor {
+    None,
+    IfShifted,
+    Last,
+    LastFour,
+    Quarter,
+    Cycle,
+    ThreeCycles,
+}
+
+impl Anchor {
+    /// Those that a backtest chooses among.
+    pub const ALL: [Self; 6] =
+        [Self::None, Self::Last, Self::LastFour, Self::Quarter, Self::Cycle, Self::ThreeCycles];
+}
+
+type Phases = Vec<[f64; Season::ALL.len()]>;
+
+thread_local! {
+    /// The last profile's memory, so that training allocates nothing for a window.
+    static SPARE: Cell<Phases> = Cell::default();
+}
+
+pub(super) struct Profile<'a> {
+    window: &'a [f64],
+    pub mean: f64,
+    /// Each [`Season`] by phase. Phase 0 is that of the first step after the window.
+    phases: Phases,
+    /// The mean distance of a value from the median of its phase.
+    usual_distance: f64,
+}
+
+impl<'a> Profile<'a> {
+    /// `None` if the window has no values. It must hold a period.
+    pub fn of(window: &'a [f64], period: usize) -> Option<Self> {
+        let mean = Some(stats::mean(window)).filter(|mean| !mean.is_nan())?;
+        let mut distances = 0.0;
+        let mut phases = SPARE.take();
+        phases.clear();
+        phases.extend((0..period).map(|phase| {
+            let values =
+                window[..=window.len() - period + phase].iter().rev().step_by(period).copied();
+            let mut values = values.filter(|value| !value.is_nan());
+            let typical = median(values.clone()).unwrap_or(mean);
+            distances += values.clone().map(|value| (value - typical).abs()).sum::<f64>();
+            let [latest, earliest] = [values.clone().next(), values.clone().next_back()];
+            [Some(typical), median(values.by_ref().take(3)), latest, earliest, None]
+                .map(|value| value.unwrap_or(mean))
+        }));
+        let flat = median(
+            phases.iter().step_by(period.div_ceil(MAX_MEDIAN_VALUES)).map(|phase| phase[0]),
+        )?;
+        phases.iter_mut().for_each(|phase| phase[Season::Flat as usize] = flat);
+        Some(Self { window, mean, phases, usual_distance: distances / window.len() as f64 })
+    }
+
+    /// Each value's distance from the median of its phase, latest first.
+    pub fn distances(&self) -> impl Iterator<Item = f64> {
+        let phases = self.phases.iter().rev().cycle();
+        self.window
+            .iter()
+            .rev()
+            .zip(phases)
+            .map(|(value, phase)| value - phase[Season::Median as usize])
+    }
+
+    pub fn offset(&self, season: Season, anchor: Anchor) -> f64 {
+        let (len, period) = (self.window.len(), self.phases.len());
+        let span = match anchor {
+            Anchor::None => 0,
+            Anchor::Last => 1,
+            Anchor::LastFour => 4,
+            Anchor::IfShifted | Anchor::Quarter => (period / 4).max(MIN_SHIFT_STEPS),
+            Anchor::Cycle => period.max(16),
+            Anchor::ThreeCycles => (3 * period).max(32),
+        };
+        let ages = (0..span.min(len)).step_by(span.div_ceil(MAX_MEDIAN_VALUES).max(1));
+        let distances = ages.map(|age| {
+            self.window[len - 1 - age] - self.phases[period - 1 - age % period][season as usize]
+        });
+        let is_taken = |offset: &f64| {
+            anchor != Anchor::IfShifted || offset.abs() > SHIFT_FACTOR * self.usual_distance
+        };
+        median(distances.filter(|distance| !distance.is_nan())).filter(is_taken).unwrap_or(0.0)
+    }
+
+    /// `lead` counts from 0.
+    pub fn ahead(&self, season: Season, lead: usize) -> f64 {
+        let (len, period) = (self.window.len(), self.phases.len());
+        let usual = self.phases[lead % period][season as usize];
+        if season != Season::Earliest {
+            return usual;
+        }
+        let value = self.window[len % period + lead % (len - len % period)];
+        if value.is_nan() { usual } else { value }
+    }
+}
+
+impl Drop for Profile<'_> {
+    fn drop(&mut self) {
+        SPARE.set(std::mem::take(&mut self.phases));
+    }
+}
+
+/// Of the first [`MAX_MEDIAN_VALUES`].
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut buffer = [0.0; MAX_MEDIAN_VALUES];
+    let count = buffer.iter_mut().zip(values).map(|(place, value)| *place = value).count();
+    let values = &mut buffer[..count];
+    values.sort_unstable_by(f64::total_cmp);
+    Some(values[count.checked_sub(1)? / 2].midpoint(values[count / 2]))
+}
