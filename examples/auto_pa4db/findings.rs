@@ -52,9 +52,9 @@ fn by_model(folds: &str, all: &[&[Score]], results: &mut Results) {
         "Figures 8 and 9: tuning Prophet gains {tuned:.1}%, and its preparation alone {prepared:.1}%. ARIMA won {wins} of {} searches.",
         all.len()
     ));
-    let bars = (0..)
-        .zip(MODELS)
-        .map(|(model, name)| (name, median(all, |scores| scores[model].metrics[0])));
+    let bars = (0..).zip(MODELS).map(|(model, name)| {
+        (name.replace(" Prophet", ""), median(all, |scores| scores[model].metrics[0]))
+    });
     results
         .page
         .chart(&Chart::new(format!("Figures 10 and 11: WMC on {folds}")).labelled_bars(bars));

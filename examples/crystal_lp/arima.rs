@@ -24,7 +24,7 @@ pub fn identify(training: &Series, results: &mut Results) -> Outcome<Arima> {
             .map(|(lag, &value)| (lag as f64, value));
         max_orders.push(bars.clone().take(4).take_while(|(_, value)| value.abs() > band).count());
         results.page.chart(
-            &Chart::new(format!("Figure 2: the {name}"))
+            &Chart::new(format!("Figure 2: the {name}, with d = {differences}"))
                 .x_label("lag")
                 .bars("", bars)
                 .levels("95% band of noise", [-band, band]),
