@@ -60,7 +60,7 @@ fn main() -> ExitCode {
         let experiment = plan(load(&options, results)?, &options)?;
         let Experiment { series, day, test, epochs, stride, .. } = &experiment;
         results.say(&format!(
-            "{} steps, {day} a day, {} channels. The test days start at {}. {epochs} epochs, a stride of {stride}.",
+            "{} steps, {day} a day; channels: {}. The test days start at {}. {epochs} epochs, a stride of {stride}.",
             series.len(),
             1 + series.channels().count(),
             series.timeline().label(*test),

@@ -15,7 +15,7 @@ use super::trained::Trained;
 use super::uncertainty::{HeldOutErrors, held_out_errors};
 use super::{Neural, NeuralModel};
 use crate::autoencoder::{self, Reproduced};
-use crate::{Architecture, Checkpoint, Examples, Loss, Network, Shape, Trainer};
+use crate::{Architecture, Checkpoint, Examples, Layer, Loss, Network, Shape, Trainer};
 
 /// The validation loss is measured on about this many windows at most.
 const MAX_VALIDATION_WINDOWS: usize = 2048;
@@ -137,6 +137,10 @@ fn train_on_newest(
     let newest =
         samples.count().saturating_sub(2 * framing.horizon.max(framing.period))..samples.count();
 
+    // Batch norm would take its statistics from the newest windows, and so shift every forecast.
+    let newest =
+        if has_batch_norm(checkpoint.network().layers()) { 0..samples.count() } else { newest };
+
     let mut trainer = Trainer::resume(
         checkpoint,
         settings.clone().learning_rate(UPDATE_RATE * settings.learning_rate),
@@ -154,6 +158,13 @@ fn train_on_newest(
         trainer.step(&samples, &Vec::from_iter((0..settings.batch_size).map(draw)))?;
     }
     Ok(trainer.into_checkpoint())
+}
+
+fn has_batch_norm(layers: &[Layer]) -> bool {
+    layers.iter().any(|layer| match layer {
+        Layer::Parallel(branches) => branches.iter().any(|branch| has_batch_norm(branch)),
+        layer => *layer == Layer::BatchNorm,
+    })
 }
 
 pub(super) fn levels(neural: &Neural) -> &[f64] {
