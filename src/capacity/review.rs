@@ -209,12 +209,15 @@ impl Review {
         Ok((raises + threshold.on(series)?.value()).to_vec())
     }
 
+    fn is_lower(&self) -> bool {
+        self.threshold.is_some_and(|threshold| !threshold.is_upper)
+    }
+
     /// Whether the model is asked how far the series would go past its bound on the threshold's side.
     fn looks_past_bounds(&self, series: &Series) -> bool {
-        let is_lower = self.threshold.is_some_and(|threshold| !threshold.is_upper);
         !self.what_ifs.is_empty()
             || self.last_until.is_some()
-            || is_lower && may_be_free_space(series)
+            || self.is_lower() && may_be_free_space(series)
     }
 
     /// Those that the results are held within afterwards.
@@ -228,13 +231,12 @@ impl Review {
 
     /// Every answer would be upside down if free space were taken for what is used, or the other way round.
     fn check_side(&self, series: &Series) -> Result<()> {
-        let is_lower = self.threshold.is_some_and(|threshold| !threshold.is_upper);
         let is_growth = |what_if: &WhatIf| !matches!(what_if.change, Change::Faster(_));
         let is_about_capacity = self.threshold.and(series.capacity()).is_some()
             || self.last_until.is_some()
             || self.what_ifs.iter().any(is_growth);
         let is_over = |capacity: f64| LastSeen::of(series).value > MOST_FREE * capacity;
-        let reason = match is_lower {
+        let reason = match self.is_lower() {
             true if series.capacity().is_some_and(is_over) => {
                 "as free space, it is more than its capacity"
             }
@@ -258,10 +260,10 @@ impl Review {
         if let Some(events) = fitted.find::<EventsModel>() {
             events.check_seen(&fitted.timeline(), request.horizon())?;
         }
-        let request = match self.threshold {
-            _ if !self.looks_past_bounds(series) => request.clone(),
-            Some(threshold) if !threshold.is_upper => request.clone().as_free_space(),
-            _ => request.clone().without_ceiling(),
+        let request = match (self.looks_past_bounds(series), self.is_lower()) {
+            (false, _) => request.clone(),
+            (true, true) => request.clone().as_free_space(),
+            (true, false) => request.clone().without_ceiling(),
         };
         let mut forecast = fitted.forecast(&request)?;
         for what_if in &self.what_ifs {

@@ -131,6 +131,8 @@ impl Architecture {
                 .chain(sizes.iter().flat_map(|&size| [Dense(size), Layer::Activation(activation)]))
                 .collect()
         };
+        // For the layers that keep every step, where fewer are forecast.
+        let last = (output.steps < input.steps).then_some(Last(output.steps));
         let mut layers: Vec<Layer> = match *self {
             Self::Dense(ref sizes) => dense(Activation::Relu, sizes),
             Self::Wavelet(ref sizes) => dense(Activation::Morlet, sizes),
@@ -184,21 +186,11 @@ impl Architecture {
             }
             Self::AeLstm { ref encoder, bidirectional: [forward, backward], hidden, dropout } => {
                 let both = Layer::bidirectional(Lstm(forward), Lstm(backward));
-                let rest = vec![
-                    both,
-                    Lstm(hidden),
-                    Last(output.steps),
-                    Layer::Dropout(dropout),
-                    Dense(output.features),
-                ];
-                let rest = rest.into_iter().filter(|layer| *layer != Last(input.steps));
-                return Ok(autoencoder::front(input, output, encoder)
-                    .into_iter()
-                    .chain(rest)
-                    .collect());
+                let front = autoencoder::front(input, output, encoder);
+                let head = [Layer::Dropout(dropout), Dense(output.features)];
+                return Ok([&front[..], &[both, Lstm(hidden)], last.as_slice(), &head].concat());
             }
             Self::ByPhase(ref layers) => {
-                let last = (output.steps < input.steps).then_some(Last(output.steps));
                 return Ok([&layers[..], last.as_slice(), &[Dense(output.features)]].concat());
             }
             Self::Custom(ref layers) => [&layers[..], &[Flatten]].concat(),

@@ -310,6 +310,7 @@ impl<'a> Fleet<'a> {
             fitted.find::<EventsModel>().map_or(&[][..], EventsModel::holidays) != holidays
         });
         let refit = match &mut upkeep {
+            Some(upkeep) if new_holidays.is_none() && !upkeep.is_due() => None,
             Some(upkeep) => {
                 let context = self.context.unwatched().with_horizon(horizon);
                 let recipe = upkeep.recipe(&*fitted, &model, new_holidays);
@@ -322,7 +323,7 @@ impl<'a> Fleet<'a> {
                         tail.len()
                     ))
                 } else {
-                    upkeep.refit_if_due(&mut fitted, &tail, forecaster, &context)
+                    Some(upkeep.refit(&mut fitted, &tail, forecaster, &context))
                 }
             }
             None if new_holidays.is_some() => {

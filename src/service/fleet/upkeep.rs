@@ -55,27 +55,28 @@ impl Upkeep {
         Some(Bounded::new(recipe).min(min).max(max))
     }
 
-    /// Refits the model that stands at the end of `history`, if that is due. Returns what it did.
-    pub fn refit_if_due(
+    pub fn is_due(&self) -> bool {
+        self.policy.urgency(true) >= 1.0
+    }
+
+    /// Refits the model that stands at the end of `history`. Returns what it did.
+    pub fn refit(
         &mut self,
         fitted: &mut Box<dyn Fitted>,
         history: &Series,
         forecaster: &dyn Forecaster,
         context: &Context,
-    ) -> Option<String> {
-        if self.policy.urgency(true) < 1.0 {
-            return None;
-        }
+    ) -> String {
         let reason = if self.policy.has_drifted() { "had drifted" } else { "was due" };
         let previous = self.policy.starts_warm(history.len()).then_some(&**fitted);
         let refitted = fit_from(previous, forecaster, history, context);
         self.policy.restart(history.len());
-        Some(match refitted {
+        match refitted {
             Ok(refitted) => {
                 *fitted = refitted;
                 format!("it {reason}, and was refitted to the last {} steps", history.len())
             }
             Err(error) => format!("it {reason}, but the refit failed: {error}"),
-        })
+        }
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn encode(
     input: &mut [f32],
     baselines: &mut [f32],
 ) -> Option<Scaling> {
-    if framing.normalisation != Normalisation::Window {
+    if !framing.normalisation.has_baseline() {
         let mut latest = stats::present(window).next()?;
         let spread = if framing.normalisation == Normalisation::Off {
             floor

@@ -33,8 +33,9 @@ pub(super) fn together(
     histories: &[History],
     context: &Context,
 ) -> Result<Vec<Result<Box<dyn Fitted>>>> {
-    let members =
-        histories.iter().map(|history| Member::new(history.series(), framing, neural.held_out));
+    let members = histories.iter().map(|history| {
+        Ok(Member::new(history.series(), framing)?.holding_out(neural.held_out, framing))
+    });
     let members = members.collect::<Result<Vec<_>>>()?;
     let [training, validation] = windows(neural, framing, &members)?;
 
@@ -59,12 +60,12 @@ pub(super) fn together(
         series_count: histories.len(),
         updates: 0,
     });
-    let place = |history: &History| {
+    let place = |(history, member): (&History, &Member)| {
         context.check()?;
-        let errors = errors_on(history.series(), &trained, neural)?;
-        Ok(history.place(NeuralModel::new(trained.clone(), history.series(), errors)?))
+        let errors = errors_on(member, &trained, neural)?;
+        Ok(history.place(NeuralModel::new(trained.clone(), member, errors)))
     };
-    Ok(histories.par_iter().map(place).collect())
+    Ok(histories.par_iter().zip(&members).map(place).collect())
 }
 
 /// Those to train on, and those to validate on.
@@ -80,9 +81,9 @@ fn windows<'a>(
     Ok([training, Samples::held_out(members, framing, most)?])
 }
 
-fn errors_on(series: &Series, trained: &Trained, neural: &Neural) -> Result<HeldOutErrors> {
+fn errors_on(member: &Member, trained: &Trained, neural: &Neural) -> Result<HeldOutErrors> {
     let share = if neural.held_out > 0.0 { neural.held_out } else { MEASURED_SHARE };
-    held_out_errors(trained, &Member::new(series, &trained.framing, share)?)
+    held_out_errors(trained, &member.holding_out(share, &trained.framing))
 }
 
 /// Goes on training `previous` on `series`. The intervals come from its errors before that, on an end
@@ -99,23 +100,23 @@ pub(super) fn update(
     trained.updates = trained.updates.saturating_add(1);
     let context =
         &context.clone().with_seed(context.seed().wrapping_add((trained.updates as u64) << 32));
-    let Some(epochs) = neural.update_epochs else {
-        let errors = errors_on(series, &trained, neural)
-            .ok()
-            .filter(|_| has_enough_to_measure(series, framing));
-        trained.checkpoint = train_on_newest(neural, trained.checkpoint, framing, series, context)?;
-        return match errors {
-            Some(errors) => NeuralModel::new(Arc::new(trained), series, errors),
-            None => previous.placed_on(Arc::new(trained), series),
-        };
+    let member = Member::new(series, framing)?;
+    let errors = if let Some(epochs) = neural.update_epochs {
+        let members = [member.holding_out(neural.held_out, framing)];
+        let [training, validation] = windows(neural, framing, &members)?;
+        let mut trainer =
+            Trainer::resume(trained.checkpoint, neural.training.clone().epochs(epochs))?;
+        trained.curve.extend(trainer.fit(&training, Some(&validation), context)?);
+        trained.checkpoint = trainer.into_checkpoint();
+        errors_on(&member, &trained, neural)?
+    } else {
+        let errors =
+            has_enough_to_measure(series, framing).then(|| errors_on(&member, &trained, neural));
+        trained.checkpoint =
+            train_on_newest(neural, trained.checkpoint, framing, &member, context)?;
+        errors.and_then(Result::ok).unwrap_or_else(|| previous.held_out_errors())
     };
-    let members = [Member::new(series, framing, neural.held_out)?];
-    let [training, validation] = windows(neural, framing, &members)?;
-    let mut trainer = Trainer::resume(trained.checkpoint, neural.training.clone().epochs(epochs))?;
-    trained.curve.extend(trainer.fit(&training, Some(&validation), context)?);
-    trained.checkpoint = trainer.into_checkpoint();
-    let errors = errors_on(series, &trained, neural)?;
-    NeuralModel::new(Arc::new(trained), series, errors)
+    Ok(NeuralModel::new(Arc::new(trained), &member, errors))
 }
 
 /// Otherwise the earlier intervals are the better guess.
@@ -128,11 +129,11 @@ fn train_on_newest(
     neural: &Neural,
     checkpoint: Checkpoint,
     framing: &Framing,
-    series: &Series,
+    member: &Member,
     context: &Context,
 ) -> Result<Checkpoint> {
     let settings = &neural.training;
-    let members = [Member::new(series, framing, 0.0)?];
+    let members = [member.holding_out(0.0, framing)];
     let samples = Samples::training(&members, framing, 1)?;
     let newest =
         samples.count().saturating_sub(2 * framing.horizon.max(framing.period))..samples.count();

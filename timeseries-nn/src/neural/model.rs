@@ -12,6 +12,7 @@ use super::Neural;
 use super::encoding::Normalisation;
 use super::fit::{levels, untrained};
 use super::framing::{Framing, Layout};
+use super::samples::Member;
 use super::trained::{Column, Outputs, Trained};
 use super::uncertainty::{HeldOutErrors, quantile};
 use crate::{LearningCurve, Network};
@@ -29,20 +30,13 @@ pub struct NeuralModel {
 }
 
 impl NeuralModel {
-    /// At the end of `series`.
-    pub(super) fn new(
-        trained: Arc<Trained>,
-        series: &Series,
-        errors: HeldOutErrors,
-    ) -> Result<Self> {
-        let columns = trained.framing.columns(series)?.into_iter();
-        let columns = columns
-            .enumerate()
-            .map(|(channel, values)| {
-                Column::of(values, &trained.framing, errors.doubts.get(channel).copied())
-            })
+    /// At the end of `member`.
+    pub(super) fn new(trained: Arc<Trained>, member: &Member, errors: HeldOutErrors) -> Self {
+        let doubts = errors.doubts.into_iter().chain(std::iter::repeat(0.0));
+        let columns = zip(&member.channels, doubts)
+            .map(|(channel, doubt)| Column::of(channel, &trained.framing, doubt))
             .collect();
-        Ok(Self { trained, errors: errors.main, columns, other_errors: errors.others })
+        Self { trained, errors: errors.main, columns, other_errors: errors.others }
     }
 
     /// The trained network, which works on scaled windows.
@@ -68,13 +62,15 @@ impl NeuralModel {
                 .is_ok_and(|network| network.layers() == self.network().layers())
     }
 
-    /// With these errors and another network, at the end of `series`.
-    pub(super) fn placed_on(&self, trained: Arc<Trained>, series: &Series) -> Result<Self> {
-        let doubts =
-            self.columns.iter().take(trained.framing.targets).map(|column| column.doubt).collect();
-        let errors =
-            HeldOutErrors { main: self.errors.clone(), others: self.other_errors.clone(), doubts };
-        Self::new(trained, series, errors)
+    /// Those that it was given, to carry over to other weights or another series.
+    pub(super) fn held_out_errors(&self) -> HeldOutErrors {
+        let doubts = self
+            .columns
+            .iter()
+            .take(self.trained.framing.targets)
+            .map(|column| column.doubt)
+            .collect();
+        HeldOutErrors { main: self.errors.clone(), others: self.other_errors.clone(), doubts }
     }
 
     /// Of each target, for at least `horizon` steps.
@@ -196,7 +192,8 @@ impl Model for NeuralModel {
     }
 
     fn restart(&self, series: &Series) -> Result<Self> {
-        self.placed_on(self.trained.clone(), series)
+        let member = Member::new(series, &self.trained.framing)?;
+        Ok(Self::new(self.trained.clone(), &member, self.held_out_errors()))
     }
 
     fn summary(&self) -> Summary {

@@ -11,6 +11,7 @@ use super::framing::{Framing, Placement};
 use crate::{Examples, Shape};
 
 /// One series of a fleet.
+#[derive(Clone)]
 pub(super) struct Member<'a> {
     /// The series' own values, and then each channel that the network reads.
     pub channels: Vec<Channel<'a>>,
@@ -18,30 +19,37 @@ pub(super) struct Member<'a> {
     split: usize,
 }
 
+#[derive(Clone)]
 pub(super) struct Channel<'a> {
     pub values: &'a [f64],
     /// The least spread of a window.
-    floor: f64,
-    baseline: Baseline,
+    pub floor: f64,
+    pub baseline: Baseline,
 }
 
 impl<'a> Member<'a> {
+    /// With nothing held out.
+    pub fn new(series: &'a Series, framing: &Framing) -> Result<Self> {
+        let channel = |(place, values): (usize, &'a [f64])| Channel {
+            values,
+            floor: framing.normalisation.spread_floor(values),
+            baseline: if place < framing.targets {
+                Baseline::learn(values, framing)
+            } else {
+                Baseline::default()
+            },
+        };
+        let channels = framing.columns(series)?.into_iter().enumerate().map(channel).collect();
+        Ok(Self { channels, split: series.len() })
+    }
+
     /// The share counts values that are present, so that a long gap cannot be all that is held out.
-    pub fn new(series: &'a Series, framing: &Framing, held_out: f64) -> Result<Self> {
-        let values = series.values();
+    pub fn holding_out(&self, share: f64, framing: &Framing) -> Self {
+        let values = self.channels[0].values;
         let targets = (framing.window..values.len()).filter(|&step| !values[step].is_nan());
-        let count = (held_out * targets.clone().count() as f64).ceil() as usize;
+        let count = (share * targets.clone().count() as f64).ceil() as usize;
         let split = targets.rev().nth(count).map_or(values.len(), |last_trained| last_trained + 1);
-        let channels =
-            framing.columns(series)?.into_iter().enumerate().map(|(channel, values)| Channel {
-                values,
-                floor: framing.normalisation.spread_floor(values),
-                baseline: Baseline::learn(
-                    if channel < framing.targets { values } else { &[] },
-                    framing,
-                ),
-            });
-        Ok(Self { channels: channels.collect(), split })
+        Self { split, ..self.clone() }
     }
 
     /// The steps that are held out.

@@ -9,6 +9,7 @@ use timeseries_core::model::PlausibleRange;
 use super::baseline::Baseline;
 use super::encoding::encode;
 use super::framing::Framing;
+use super::samples::Channel;
 use super::uncertainty::quantile;
 use crate::{Checkpoint, LearningCurve};
 
@@ -132,14 +133,15 @@ impl Trained {
 }
 
 impl Column {
-    /// A series shorter than the window is taken to start with a gap. Only a target has a `doubt`.
-    pub fn of(values: &[f64], framing: &Framing, doubt: Option<f64>) -> Self {
+    /// A series shorter than the window is taken to start with a gap.
+    pub fn of(channel: &Channel<'_>, framing: &Framing, doubt: f64) -> Self {
+        let values = channel.values;
         let mut column = Self {
             window: vec![f64::NAN; framing.window],
-            floor: framing.normalisation.spread_floor(values),
+            floor: channel.floor,
             plausible_range: PlausibleRange::of(values),
-            baseline: doubt.map(|_| Baseline::learn(values, framing)).unwrap_or_default(),
-            doubt: doubt.unwrap_or(0.0),
+            baseline: channel.baseline.clone(),
+            doubt,
         };
         column.slide(values);
         column
