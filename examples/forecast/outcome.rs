@@ -33,7 +33,14 @@ impl SeriesOutcome {
         let (series, fitted, request) =
             (&member.series, &*member.fitted, options.request(member.request()));
 
-        let forecast = review.forecast(&recent, fitted, &request)?;
+        // A report's entry has the answer already, unless it saw only the new steps.
+        let (forecast, answer) =
+            if options.wants_answers() && (options.report.is_none() || is_resumed) {
+                let (forecast, answer) = review.forecast_and_answer(&recent, fitted, &request)?;
+                (forecast, Some(answer))
+            } else {
+                (review.forecast(&recent, fitted, &request)?, None)
+            };
         if options.openmetrics.is_some() && forecast.timeline().step().is_none() {
             return Err(Error::Time("--openmetrics needs a series with times".into()));
         }
@@ -44,11 +51,8 @@ impl SeriesOutcome {
             Some(assessments) => entry.with_alerts(assessments),
             None => entry,
         });
-        let answer = match &entry {
-            _ if !options.wants_answers() => None,
-            Some(entry) if !is_resumed => Some(entry.answer().clone()),
-            _ => Some(review.answer(&recent, fitted, &request)?),
-        };
+        let in_entry = entry.as_ref().filter(|_| options.wants_answers()).map(Entry::answer);
+        let answer = answer.or_else(|| in_entry.cloned());
         let repairs =
             series.notes().chain(anew).chain(member.refit_note()).map(String::from).collect();
         let summary = member.summary().with_notes(anew).to_string();

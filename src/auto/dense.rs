@@ -5,7 +5,7 @@ use std::mem::replace;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2};
 
-use super::vectorised;
+use timeseries_core::vector::vectorised;
 
 /// Where a layer's weights lie: inputs × outputs, and then the biases.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! What the network says of one series: quantiles of each step, and of its peaks and troughs.
 
 use ndarray::Array2;
+use timeseries_core::paths::Sink;
 
 use super::features::Features;
 use super::mixture::{LAGS, LEVELS, MEDIAN, Mixture, Quantiles, SCORES, UNLIKENESS};
@@ -8,10 +9,10 @@ use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
 use super::question::{ANSWERS, Question};
 use super::reach::within_reach;
-use super::vectorised;
 use crate::model::{Method, Noise, fingerprint};
 use crate::stat::candidates::COUNT;
 use crate::{Forecast, Request, Result, Series, Summary, Timeline, stats};
+use timeseries_core::vector::vectorised;
 
 /// Questions that go through a head together.
 const BATCH: usize = 96;
@@ -103,7 +104,13 @@ impl Method for Distribution {
         Ok(Self::new(Features::with(self.features.candidates.following(window, horizon), window)))
     }
 
-    fn forecast(&self, skipped: usize, timeline: Timeline, request: &Request) -> Result<Forecast> {
+    fn forecast(
+        &self,
+        skipped: usize,
+        timeline: Timeline,
+        request: &Request,
+        sink: &mut Sink<'_>,
+    ) -> Result<Forecast> {
         let horizon = request.horizon();
         let places = Vec::from_iter(
             request.levels().iter().map(|&level| Place::of(stats::normal_quantile(level))),
@@ -112,7 +119,7 @@ impl Method for Distribution {
         let mut quantiles = vec![Vec::new(); places.len()];
         let seed = request.seed() ^ fingerprint(&self.features.candidates.values);
         let mut paths = (request.paths() > 0)
-            .then(|| Paths::new(request.paths(), horizon, self.floor, Noise::new(seed)));
+            .then(|| Paths::new(request.paths(), self.floor, Noise::new(seed)));
         for first in (0..horizon).step_by(CHUNK) {
             let leads = skipped + first + 1..=skipped + horizon.min(first + CHUNK);
             let steps = self.answers(&Vec::from_iter(leads.map(Question::Value)));
@@ -123,17 +130,14 @@ impl Method for Distribution {
                 );
             }
             paths.iter_mut().for_each(|paths| {
-                paths.extend(&steps, skipped, |questions| self.answers(questions))
+                paths.extend(&steps, skipped, |questions| self.answers(questions), sink)
             });
         }
         let mut forecast = Forecast::new(timeline, point)?;
         for (&level, values) in request.levels().iter().zip(quantiles) {
             forecast = forecast.with_quantile(level, values)?;
         }
-        match paths {
-            Some(paths) => forecast.with_paths(paths.into_array()),
-            None => Ok(forecast),
-        }
+        Ok(forecast)
     }
 
     fn summary(&self, horizon: usize) -> Summary {

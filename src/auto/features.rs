@@ -2,9 +2,10 @@
 //! logarithm, so that its scale drops out. The pretrained weights depend on the order.
 
 use super::analogues::Analogues;
-use super::lanes::mean_of;
-use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods, fast};
+use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods};
 use crate::{Series, Step, stats};
+use timeseries_core::vector::fast;
+use timeseries_core::vector::lanes::mean_of;
 
 /// Inputs about the whole series, beside its candidates' errors.
 pub const SUMMARY: usize = 184;

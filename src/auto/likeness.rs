@@ -2,9 +2,9 @@
 //! as that of a task which sleeps between runs.
 
 use super::analogues::MEMBERS;
-use super::vectorised;
-use crate::stat::candidates::fast;
 use crate::stats;
+use timeseries_core::vector::fast;
+use timeseries_core::vector::vectorised;
 
 /// So many of the latest steps are searched.
 const SEARCHED: usize = 4300;

@@ -8,7 +8,6 @@ mod analogues;
 mod dense;
 mod distribution;
 mod features;
-mod lanes;
 mod likeness;
 mod mixture;
 mod network;
@@ -172,20 +171,4 @@ pub(crate) fn has_learnt_spread(fitted: &dyn Fitted) -> bool {
 
 pub(crate) fn register(registry: Registry) -> Registry {
     Windowed::<Distribution>::register(registry)
-}
-
-/// Runs `work` compiled for the widest vectors that the processor has.
-#[inline(always)]
-fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    // Other processors start with vectors. Each further level is a further copy to compile.
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    {
-        use fearless_simd::{Level, Simd};
-        if let Some(avx512) = Level::new().as_avx512() {
-            return avx512.vectorize(work);
-        } else if let Some(avx2) = Level::new().as_avx2() {
-            return avx2.vectorize(work);
-        }
-    }
-    work()
 }

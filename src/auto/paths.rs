@@ -8,15 +8,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ndarray::Array2;
 use timeseries_core::conformal::{Dependence, NormalPaths};
+use timeseries_core::paths::{PathStep, Sink};
 
 use super::distribution::{Answer, Place, floored};
 use super::mixture::{LAGS, LEVELS, MEDIAN, Quantiles, SCORES};
 use super::question::Question;
-use super::vectorised;
 use crate::model::Noise;
 use crate::stats;
+use timeseries_core::vector::vectorised;
 
 /// Ranks need a crowd, so this many are drawn however few are wanted.
 const FEWEST_PATHS: usize = 200;
@@ -35,8 +35,8 @@ const SLACK: f64 = 0.4;
 const LANES: usize = 16;
 
 pub struct Paths {
-    /// Wanted paths × steps, filled up to `done`.
-    all: Array2<f64>,
+    wanted: usize,
+    /// The steps so far.
     done: usize,
     floor: f64,
     rng: Noise,
@@ -52,14 +52,14 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(wanted: usize, horizon: usize, floor: f64, mut rng: Noise) -> Self {
+    pub fn new(wanted: usize, floor: f64, mut rng: Noise) -> Self {
         let count = wanted.max(FEWEST_PATHS).next_multiple_of(LANES);
         let place = |rank: usize| {
             let level = (rank as f64 + 0.5) / count as f64;
             Place::of(stats::normal_quantile(level) + SLACK * (1.0 - level))
         };
         Self {
-            all: Array2::zeros((wanted, horizon)),
+            wanted,
             done: 0,
             floor,
             scores: NormalPaths::new(count, &mut rng),
@@ -71,12 +71,13 @@ impl Paths {
         }
     }
 
-    /// Adds the next `steps`. The first of all lies `skipped` steps after the history.
+    /// Hands out the next `steps`. The first of all lies `skipped` steps after the history.
     pub fn extend(
         &mut self,
         steps: &[Answer],
         skipped: usize,
         answer: impl Fn(&[Question]) -> Vec<Answer>,
+        sink: &mut Sink<'_>,
     ) {
         let (first, last) = (self.done, self.done + steps.len());
         let next =
@@ -89,17 +90,13 @@ impl Paths {
             let steps = &steps[self.done - first..end - first];
             vectorised(
                 #[inline(always)]
-                || self.add_block(steps, extremes),
+                || self.add_block(steps, extremes, sink),
             );
         }
     }
 
-    pub fn into_array(self) -> Array2<f64> {
-        self.all
-    }
-
     #[inline(always)]
-    fn add_block(&mut self, steps: &[Answer], extremes: &[Answer]) {
+    fn add_block(&mut self, steps: &[Answer], extremes: &[Answer], sink: &mut Sink<'_>) {
         let count = self.rank_places.len();
         self.block.resize(steps.len() * count, 0.0);
         let mut proposed = self.sides.each_ref().map(|side| side.reached.clone());
@@ -123,17 +120,11 @@ impl Paths {
             for side in &mut self.sides {
                 raise(&mut side.reached, values, side.sign);
             }
+            let step =
+                PathStep { step: self.done, first_path: 0, values: &mut values[..self.wanted] };
+            sink(step.map(|value| floored(value, self.floor)));
+            self.done += 1;
         }
-        // A few paths at a time, so that each line of the block is fetched once.
-        let (horizon, all) = (self.all.ncols(), self.all.as_slice_mut().unwrap_or_default());
-        for (tile, rows) in all.chunks_mut(LANES * horizon).enumerate() {
-            for (step, values) in (self.done..).zip(self.block.chunks_exact(count)) {
-                for (row, &value) in rows.chunks_exact_mut(horizon).zip(&values[tile * LANES..]) {
-                    row[step] = floored(value, self.floor);
-                }
-            }
-        }
-        self.done += steps.len();
     }
 }
 

@@ -4,9 +4,10 @@ use super::analogues::{IN_PHASE, MEMBERS, MOVED_IN_PHASE, POOLS, Pool, ranked};
 use super::features::{
     FLOOR, Features, LONGEST, MEAN_CHANGE, RECENT_CHANGE, SERIES_SCALES, squashed,
 };
-use super::lanes::mean_of;
-use super::vectorised;
-use crate::stat::candidates::{COUNT, fast};
+use crate::stat::candidates::COUNT;
+use timeseries_core::vector::fast;
+use timeseries_core::vector::lanes::mean_of;
+use timeseries_core::vector::vectorised;
 
 /// The candidates' answers, and then each pool's median.
 pub const ANSWERS: usize = COUNT + POOLS;

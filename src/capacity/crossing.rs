@@ -3,11 +3,11 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use ndarray::ArrayView2;
 
+use super::tally::Passages;
 use super::{LastSeen, Threshold};
 use crate::units::{Quantity, quantity};
-use crate::{Error, Result, Series, Timeline, stats};
+use crate::{Series, Timeline, stats};
 
 /// A step of a forecast.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,46 +70,32 @@ struct Reached {
 }
 
 impl Crossing {
+    /// `limit` is the threshold's as it was given.
     pub(super) fn new(
-        threshold: Threshold,
+        passages: &Passages,
+        limit: Quantity,
         history: &Series,
         timeline: Timeline,
-        paths: ArrayView2<'_, f64>,
-    ) -> Result<Self> {
-        threshold.check()?;
-        let limit = threshold.limit();
-        let threshold = threshold.on(history)?;
-        if threshold.steps > paths.ncols() {
-            let reason = format!(
-                "{} sustained steps do not fit in a horizon of {}",
-                threshold.steps,
-                paths.ncols()
-            );
-            return Err(Error::parameter("threshold", reason));
-        }
-        let nearest =
-            Vec::from_iter(paths.rows().into_iter().map(|path| threshold.greatest_excess(path)));
-        let reaching = paths.rows().into_iter().zip(&nearest).filter(|(_, excess)| **excess >= 0.0);
-        let mut firsts = Vec::from_iter(reaching.filter_map(|(path, _)| threshold.first_in(path)));
+        horizon: usize,
+    ) -> Self {
+        let threshold = passages.threshold;
+        let mut firsts = Vec::from_iter(passages.firsts());
         firsts.sort_unstable();
         let ends = (0..firsts.len()).filter(|&at| firsts.get(at + 1) != Some(&firsts[at]));
-        let nearness = stats::median(&nearest)
-            / if threshold.value() == 0.0 { 1.0 } else { threshold.value().abs() };
-        let reached =
-            ends.map(|at| Reached { step: firsts[at] as u32, paths: at as u32 + 1 }).collect();
-        Ok(Self {
+        let size = if threshold.value() == 0.0 { 1.0 } else { threshold.value().abs() };
+        Self {
             threshold,
             limit,
             unit: history.unit().into(),
             last_seen: LastSeen::of(history),
             status: if threshold.is_past(history.values()) { Status::Past } else { Status::Live },
             timeline,
-            horizon: paths.ncols(),
-            reached,
-            paths: paths.nrows(),
-            nearness,
+            horizon,
+            reached: ends.map(|at| Reached { step: firsts[at], paths: at as u32 + 1 }).collect(),
+            paths: passages.nearest.len(),
+            nearness: stats::median(&passages.nearest) / size,
             raise: 0.0,
-        })
+        }
     }
 
     pub(super) fn raised_by(self, raise: f64) -> Self {

@@ -29,7 +29,9 @@ mod replayed;
 mod replicas;
 mod review;
 mod room;
+mod tally;
 mod threshold;
+mod what_if;
 
 pub use answer::{Answer, Need};
 pub use crossing::{Crossing, Moment, Status, rank_by_risk};

@@ -3,7 +3,9 @@
 use std::ops::{Range, RangeBounds};
 
 use ndarray::{Array2, ArrayView1, s};
+use timeseries_core::paths;
 
+use super::tally::Passages;
 use super::{Crossing, Threshold};
 use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, stats};
 
@@ -108,7 +110,17 @@ impl Outlook {
     /// [`after`](Self::after), and [`Error::InvalidParameter`] if it is not finite or is sustained for
     /// longer than the horizon.
     pub fn crossing(&self, threshold: impl Into<Threshold>) -> Result<Crossing> {
-        Crossing::new(threshold.into(), &self.history, self.timeline.clone(), self.paths.view())
+        let given: Threshold = threshold.into();
+        let mut passages =
+            Passages::new(given.checked(&self.history, self.horizon())?, self.paths.nrows());
+        paths::replay(self.paths.view(), 0, &mut |step| passages.see(&step, 0.0));
+        Ok(Crossing::new(
+            &passages,
+            given.limit(),
+            &self.history,
+            self.timeline.clone(),
+            self.horizon(),
+        ))
     }
 
     fn quantile(&self, level: f64, measure: impl Fn(ArrayView1<'_, f64>) -> f64) -> Result<f64> {

@@ -1,14 +1,11 @@
 //! The questions of a capacity review, to be put to each series of a fleet.
 
-use std::fmt;
-
-use ndarray::{Array1, ArrayView1, CowArray, s};
-
 use super::outlook::with_paths;
 use super::room::{Room, is_named_free_space, may_be_free_space};
+use super::tally::{Extremes, Levels, Passages};
+use super::what_if::{Change, Scenario, WhatIf, after_the_horizon, before_the_forecast};
 use super::{Answer, Crossing, LastSeen, Need, Threshold};
 use crate::stat::EventsModel;
-use crate::text::rounded;
 use crate::units::Quantity;
 use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, When, stats};
 
@@ -48,19 +45,6 @@ pub struct Review {
     what_ifs: Vec<WhatIf>,
     /// With the confidence.
     last_until: Option<(When, f64)>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct WhatIf {
-    change: Change,
-    from: Option<When>,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Change {
-    Growth(f64),
-    Faster(f64),
-    Capacity(Quantity),
 }
 
 impl Review {
@@ -142,13 +126,8 @@ impl Review {
         fitted: &dyn Fitted,
         request: impl Into<Request>,
     ) -> Result<Forecast> {
-        let forecast = self.under_load(series, fitted, &request.into())?;
-        if !self.looks_past_bounds(series) {
-            return Ok(forecast);
-        }
-        let [gains, _] = self.gains(series, &forecast)?;
-        let (least, most) = self.bounds(series, fitted);
-        forecast.map_by_step(|step, value| (value + gains[step]).max(least).min(most))
+        let (request, scenario) = self.prepare(series, fitted, request.into())?;
+        changed(fitted.forecast(&request)?, &scenario, self.bounds(series, fitted))
     }
 
     /// The answers for one series, over the request's horizon.
@@ -161,39 +140,62 @@ impl Review {
         fitted: &dyn Fitted,
         request: impl Into<Request>,
     ) -> Result<Answer> {
-        let request = with_paths(request.into().with_quantiles([]));
-        let forecast = self.under_load(series, fitted, &request)?;
-        let need = self.need(series, &forecast)?;
-        let timeline = forecast.timeline().clone();
-        let [gains, raises] = self.gains(series, &forecast)?;
-        let mut paths = forecast.into_paths();
-        if gains.iter().any(|&gain| gain != 0.0) {
-            paths += &gains;
-        }
-        let crossing = self.threshold.map(|threshold| {
-            let is_raised = raises.iter().any(|&raise| raise != 0.0);
-            let lowered =
-                if is_raised { CowArray::from(&paths - &raises) } else { paths.view().into() };
-            let crossing = Crossing::new(threshold, series, timeline.clone(), lowered.view())?;
-            Ok::<_, Error>(crossing.raised_by(raises.last().copied().unwrap_or(0.0)))
-        });
+        let (_, answer) =
+            self.forecast_and_answer(series, fitted, request.into().with_quantiles([]))?;
+        Ok(answer)
+    }
 
-        let extent = |path: ArrayView1<'_, f64>| {
-            stats::extent(path.as_standard_layout().as_slice().unwrap_or_default())
-        };
-        let (lows, highs): (Vec<_>, Vec<_>) = paths.rows().into_iter().map(extent).unzip();
+    /// The [`forecast`](Self::forecast), without paths, and the [`answer`](Self::answer), in the time that the
+    /// answer alone takes. No path is kept, so a long horizon needs little memory.
+    ///
+    /// # Errors
+    /// As for [`answer`](Self::answer).
+    pub fn forecast_and_answer(
+        &self,
+        series: &Series,
+        fitted: &dyn Fitted,
+        request: impl Into<Request>,
+    ) -> Result<(Forecast, Answer)> {
+        let (request, scenario) = self.prepare(series, fitted, with_paths(request.into()))?;
+        let (timeline, horizon) = (fitted.timeline(), request.horizon());
+        let mut levels = self.levels(series, &timeline, &request)?;
+        let threshold = self.threshold.map(|given| given.checked(series, horizon)).transpose()?;
+        let mut passages = threshold.map(|threshold| Passages::new(threshold, request.paths()));
+        let mut extremes = Extremes::new(request.paths());
+        let forecast = fitted.stream(&request, &mut |mut values| {
+            let step = values.step;
+            if !self.what_ifs.is_empty() {
+                values = values.map(|value| scenario.under_load(step, value));
+            }
+            levels.iter_mut().for_each(|levels| levels.see(&values));
+            let gain = scenario.gain(step);
+            if gain != 0.0 {
+                values = values.map(|value| value + gain);
+            }
+            extremes.see(&values);
+            passages.iter_mut().for_each(|passages| passages.see(&values, scenario.raise(step)));
+        })?;
+        if !extremes.are_finite {
+            return Err(Error::Numerical("a path is not finite: try a shorter horizon".into()));
+        }
+
+        let crossing = passages.zip(self.threshold).map(|(passages, given)| {
+            Crossing::new(&passages, given.limit(), series, timeline.clone(), horizon)
+                .raised_by(scenario.raise(horizon - 1))
+        });
         let (least, most) = self.bounds(series, fitted);
         let bounded = |value: f64| value.max(least).min(most);
-        Ok(Answer {
+        let answer = Answer {
             subject: series.slice(..0).regridded(timeline, |_| Vec::new())?,
-            horizon: paths.ncols(),
+            horizon,
             last_seen: LastSeen::of(series),
             has_ended: false,
-            peaks: stats::quantiles(&highs, [0.5, 0.95]).map(bounded),
-            troughs: stats::quantiles(&lows, [0.5, 0.05]).map(bounded),
-            crossing: crossing.transpose()?,
-            need,
-        })
+            peaks: stats::quantiles(&extremes.highs, [0.5, 0.95]).map(bounded),
+            troughs: stats::quantiles(&extremes.lows, [0.5, 0.05]).map(bounded),
+            crossing,
+            need: self.need(series, levels)?,
+        };
+        Ok((changed(forecast, &scenario, (least, most))?, answer))
     }
 
     /// Each what-if in words.
@@ -201,12 +203,18 @@ impl Review {
         self.what_ifs.iter().map(WhatIf::to_string)
     }
 
-    /// The threshold at each step of `forecast`.
+    /// The threshold at each step.
     #[cfg(feature = "report")]
-    pub(crate) fn limits(&self, series: &Series, forecast: &Forecast) -> Result<Vec<f64>> {
+    pub(crate) fn limits(
+        &self,
+        series: &Series,
+        fitted: &dyn Fitted,
+        request: &Request,
+    ) -> Result<Vec<f64>> {
         let Some(threshold) = self.threshold else { return Ok(Vec::new()) };
-        let [_, raises] = self.gains(series, forecast)?;
-        Ok((raises + threshold.on(series)?.value()).to_vec())
+        let (_, scenario) = self.prepare(series, fitted, request.clone())?;
+        let limit = threshold.on(series)?.value();
+        Ok((0..request.horizon()).map(|step| limit + scenario.raise(step)).collect())
     }
 
     fn is_lower(&self) -> bool {
@@ -248,107 +256,60 @@ impl Review {
         Err(Error::parameter("threshold", reason))
     }
 
-    /// The forecast with the what-ifs that change the load.
-    fn under_load(
+    /// What the model is asked, and what then happens to its steps.
+    fn prepare(
         &self,
         series: &Series,
         fitted: &dyn Fitted,
-        request: &Request,
-    ) -> Result<Forecast> {
+        request: Request,
+    ) -> Result<(Request, Scenario)> {
         self.check()?;
         self.check_side(series)?;
+        request.check()?;
         if let Some(events) = fitted.find::<EventsModel>() {
             events.check_seen(&fitted.timeline(), request.horizon())?;
         }
         let request = match (self.looks_past_bounds(series), self.is_lower()) {
-            (false, _) => request.clone(),
-            (true, true) => request.clone().as_free_space(),
-            (true, false) => request.clone().without_ceiling(),
+            (false, _) => request,
+            (true, true) => request.as_free_space(),
+            (true, false) => request.without_ceiling(),
         };
-        let mut forecast = fitted.forecast(&request)?;
-        for what_if in &self.what_ifs {
-            let first = what_if.first_step(&forecast)?;
-            let (share, fixed) = match what_if.change {
-                Change::Growth(share) => (share, Room::of(series, self.threshold)?.idle_value()?),
-                Change::Faster(share) if first == 0 => (share, LastSeen::of(series).value),
-                Change::Faster(share) => (share, forecast.point()[first - 1]),
-                Change::Capacity(_) => continue,
-            };
-            forecast = forecast.map_by_step(|step, value| {
-                if step < first { value } else { value + share * (value - fixed) }
-            })?;
-        }
-        Ok(forecast)
+        let scenario = Scenario::new(&self.what_ifs, self.threshold, series, fitted, &request)?;
+        Ok((request, scenario))
     }
 
-    /// What added capacity adds to the value of each step, and to its threshold.
-    fn gains(&self, series: &Series, forecast: &Forecast) -> Result<[Array1<f64>; 2]> {
-        let mut all = [(); 2].map(|()| Array1::zeros(forecast.horizon()));
-        for what_if in &self.what_ifs {
-            let Change::Capacity(amount) = what_if.change else { continue };
-            let first = what_if.first_step(forecast)?;
-            let gains = Room::of(series, self.threshold)?.gains(amount, series)?;
-            for (steps, gain) in all.iter_mut().zip(gains) {
-                steps.slice_mut(s![first..]).map_inplace(|step| *step += gain);
-            }
+    /// The tally that [`need`](Self::need) takes, if that is asked.
+    fn levels(
+        &self,
+        series: &Series,
+        timeline: &Timeline,
+        request: &Request,
+    ) -> Result<Option<Levels>> {
+        let Some((until, _)) = self.last_until else { return Ok(None) };
+        let steps = self.least_horizon(timeline)?;
+        if steps > request.horizon() {
+            return Err(after_the_horizon(until, timeline, request.horizon()));
         }
-        Ok(all)
+        let threshold =
+            Room::of(series, self.threshold)?.threshold.unwrap_or(Threshold::above(0.0));
+        Ok(Some(Levels::new(threshold, request.paths(), steps)))
     }
 
-    fn need(&self, series: &Series, forecast: &Forecast) -> Result<Option<Need>> {
-        let Some((until, confidence)) = self.last_until else { return Ok(None) };
-        let (steps, paths) = (self.least_horizon(forecast.timeline())?, forecast.paths());
-        if steps > paths.ncols() {
-            return Err(after_the_horizon(until, forecast.timeline(), paths.ncols()));
-        }
+    fn need(&self, series: &Series, levels: Option<Levels>) -> Result<Option<Need>> {
+        let Some(((until, confidence), levels)) = self.last_until.zip(levels) else {
+            return Ok(None);
+        };
         let room = Room::of(series, self.threshold)?;
-        let threshold = room.threshold.unwrap_or(Threshold::above(0.0));
-        let paths = paths.slice(s![.., ..steps]);
-        let mut held =
-            Vec::from_iter(paths.rows().into_iter().map(|path| threshold.level_held(path)));
         let level = if room.is_free_space() { 1.0 - confidence } else { confidence };
-        let [capacity, more] = room.needed_for(stats::select_quantile(&mut held, level));
+        let [capacity, more] =
+            room.needed_for(stats::select_quantile(&mut levels.into_held(), level));
         Ok(Some(Need { until, confidence, capacity, to_add: if more < 0.0 { 0.0 } else { more } }))
     }
 }
 
-impl WhatIf {
-    fn first_step(&self, forecast: &Forecast) -> Result<usize> {
-        let (timeline, horizon) = (forecast.timeline(), forecast.horizon());
-        let Some(from) = self.from else { return Ok(0) };
-        match usize::try_from(from.step_on(timeline)?.max(0)).unwrap_or(usize::MAX) {
-            _ if from.step_after(timeline)? < 0 => Err(before_the_forecast(from, timeline)),
-            first if first >= horizon => Err(after_the_horizon(from, timeline, horizon)),
-            first => Ok(first),
-        }
-    }
-}
-
-impl fmt::Display for WhatIf {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let by = |share: f64, [more, less]: [&str; 2]| {
-            format!("{}% {}", rounded(100.0 * share.abs()), if share < 0.0 { less } else { more })
-        };
-        match self.change {
-            Change::Growth(share) => write!(f, "the load is {}", by(share, ["higher", "lower"])),
-            Change::Faster(share) => write!(f, "it moves {}", by(share, ["faster", "slower"])),
-            Change::Capacity(amount) => write!(
-                f,
-                "capacity {} by {}",
-                if amount.value() < 0.0 { "shrinks" } else { "grows" },
-                Quantity::new(amount.value().abs(), amount.unit())
-            ),
-        }?;
-        self.from.map_or(Ok(()), |from| write!(f, " from {from}"))
-    }
-}
-
-fn before_the_forecast(date: When, timeline: &Timeline) -> Error {
-    let start = timeline.label(0);
-    Error::parameter("date", format!("{date} lies before the forecast, which starts at {start}"))
-}
-
-fn after_the_horizon(date: When, timeline: &Timeline, horizon: usize) -> Error {
-    let end = timeline.label(horizon - 1);
-    Error::parameter("date", format!("{date} lies past the horizon, which ends at {end}"))
+/// The model's `forecast` under the what-ifs, and within `bounds`.
+fn changed(forecast: Forecast, scenario: &Scenario, (least, most): (f64, f64)) -> Result<Forecast> {
+    forecast.map_by_step(|step, value| {
+        (scenario.under_load(step, value) + scenario.gain(step)).max(least).min(most)
+    })
 }

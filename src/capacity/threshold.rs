@@ -1,7 +1,5 @@
 //! The limit that a capacity question is about.
 
-use ndarray::ArrayView1;
-
 use crate::limits::nonzero;
 use crate::units::Quantity;
 use crate::{Error, Result, Series, stats};
@@ -77,6 +75,19 @@ impl Threshold {
         }
     }
 
+    /// As a bare number in the unit of `series`, if it can be reached within `horizon` steps.
+    pub(super) fn checked(self, series: &Series, horizon: usize) -> Result<Self> {
+        self.check()?;
+        let threshold = self.on(series)?;
+        if self.steps > horizon {
+            let reason =
+                format!("{} sustained steps do not fit in a horizon of {horizon}", self.steps);
+            return Err(Error::parameter("threshold", reason));
+        }
+        Ok(threshold)
+    }
+
+    #[inline]
     pub(super) fn excess(self, value: f64) -> f64 {
         if self.is_upper { value - self.value() } else { self.value() - value }
     }
@@ -88,34 +99,6 @@ impl Threshold {
             .take(self.steps)
             .take_while(|&value| self.is_reached_by(value));
         run.count() == self.steps
-    }
-
-    /// The [`excess`](Self::excess) of the value that comes nearest, or goes furthest past.
-    pub(super) fn greatest_excess(self, path: ArrayView1<'_, f64>) -> f64 {
-        let (low, high) = stats::extent(path.as_standard_layout().as_slice().unwrap_or_default());
-        self.excess(if self.is_upper { high } else { low })
-    }
-
-    /// The furthest level that `path` holds for as many steps as this must be sustained.
-    pub(super) fn level_held(self, path: ArrayView1<'_, f64>) -> f64 {
-        let sign = if self.is_upper { 1.0 } else { -1.0 };
-        // The least of each run, by doubling its length.
-        let (mut least, mut len) = (Vec::from_iter(path.iter().map(|value| sign * value)), 1);
-        while len < self.steps.min(path.len()) {
-            let more = len.min(self.steps.min(path.len()) - len);
-            least = least.iter().zip(&least[more..]).map(|(a, b)| a.min(*b)).collect();
-            len += more;
-        }
-        sign * stats::extent(&least).1
-    }
-
-    pub(super) fn first_in(self, path: ArrayView1<'_, f64>) -> Option<usize> {
-        let mut run = 0;
-        let last = path.iter().position(|&value| {
-            run = if self.is_reached_by(value) { run + 1 } else { 0 };
-            run == self.steps
-        });
-        last.map(|last| last + 1 - self.steps)
     }
 }
 

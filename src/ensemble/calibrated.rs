@@ -139,7 +139,9 @@ impl FittedWrapper for FittedCalibrated {
 
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         let Calibration { profile, unseen, scale, .. } = &self.state;
-        profile.complete(only(inner)?, *unseen, *scale, self.state.fingerprint, request)
+        timeseries_core::paths::collected(request, |sink| {
+            profile.complete(only(inner)?, *unseen, *scale, self.state.fingerprint, request, sink)
+        })
     }
 }
 

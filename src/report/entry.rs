@@ -60,14 +60,12 @@ impl Entry {
         horizon: impl Into<Request>,
         review: &Review,
     ) -> Result<Self> {
-        let request = horizon.into();
-        let answer = review.answer(series, fitted, &request)?;
-        let request = request.with_paths(0).with_quantiles([0.025, 0.1, 0.9, 0.975]);
-        let forecast = review.forecast(series, fitted, request)?;
+        let request = horizon.into().with_quantiles([0.025, 0.1, 0.9, 0.975]);
+        let (forecast, answer) = review.forecast_and_answer(series, fitted, &request)?;
         Ok(Self {
             row: Row { answer, past_peak: stats::quantiles(series.values(), [0.99])[0] },
             series: series.clone(),
-            limits: review.limits(series, &forecast)?,
+            limits: review.limits(series, fitted, &request)?,
             forecast,
             what_ifs: review.what_ifs().collect(),
             holidays: fitted.find().map_or(&[][..], EventsModel::holidays).to_vec(),

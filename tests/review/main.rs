@@ -8,6 +8,7 @@ mod ignored;
 mod metrics;
 #[cfg(feature = "report")]
 mod report;
+mod streaming;
 mod sums;
 mod what_ifs;
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::paths::Relay;
 use crate::persist::{Record, Registry, Saved, record};
 use crate::text::exact;
 use crate::units::Quantity;
@@ -138,6 +139,11 @@ impl FittedWrapper for FittedBounded {
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         let (min, max) = request.bounds(self.bounds.min, self.bounds.max);
         only(inner)?.map(|value| value.clamp(min, max))
+    }
+
+    fn relay(&self, request: &Request) -> Result<Option<Relay<'_>>> {
+        let (min, max) = request.bounds(self.bounds.min, self.bounds.max);
+        Ok(Some(Box::new(move |step, sink| sink(step.map(|value| value.clamp(min, max))))))
     }
 }
 

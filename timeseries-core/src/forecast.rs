@@ -77,6 +77,13 @@ impl Forecast {
         self.paths
     }
 
+    /// The forecast, and apart from it its paths.
+    #[doc(hidden)]
+    pub fn without_paths(mut self) -> (Self, Array2<f64>) {
+        let paths = std::mem::replace(&mut self.paths, Array2::zeros((0, self.point.len())));
+        (self, paths)
+    }
+
     /// Adds the forecast of a channel, over the same steps and at the same levels.
     ///
     /// # Errors

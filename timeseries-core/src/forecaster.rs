@@ -8,6 +8,7 @@ use std::sync::Arc;
 use dyn_clone::DynClone;
 use rayon::prelude::*;
 
+use crate::paths::{self, Sink};
 use crate::persist::{Registry, Saved};
 use crate::{Context, Forecast, ProgressUnit, Request, Result, Series, Summary, Timeline};
 
@@ -126,6 +127,15 @@ pub trait Fitted: Any + Debug + DynClone + Send + Sync {
     /// passes it on.
     fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
         batch.iter().map(|(fitted, request)| fitted.forecast(request)).collect()
+    }
+
+    /// Like [`forecast`](Self::forecast), but the paths go to `sink` and are not kept.
+    ///
+    /// # Errors
+    /// As for [`forecast`](Self::forecast), but that the paths may be anything.
+    #[doc(hidden)]
+    fn stream(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
+        paths::in_batches(self, request, sink)
     }
 
     /// Moves on over new points. The parameters stay, except that `Auto` and `Robust` choose anew. The cost does not depend on how long

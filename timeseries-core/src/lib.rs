@@ -45,6 +45,8 @@ mod kinds;
 pub mod limits;
 pub mod metrics;
 pub mod model;
+#[doc(hidden)]
+pub mod paths;
 pub mod persist;
 pub mod preprocess;
 mod request;
@@ -55,6 +57,8 @@ mod summary;
 pub mod text;
 mod typed;
 pub mod units;
+#[doc(hidden)]
+pub mod vector;
 mod windows;
 pub mod wrapper;
 

@@ -22,6 +22,7 @@ pub const MAX_MAGNITUDE: f64 = 1e100;
 ///
 /// # Errors
 /// [`Error::TooLarge`] if `given` is over `limit`.
+#[inline]
 pub fn at_most(what: &'static str, given: usize, limit: usize) -> Result<()> {
     if given > limit { Err(Error::TooLarge { what, limit, given }) } else { Ok(()) }
 }

@@ -16,11 +16,13 @@ impl Noise {
     }
 
     /// A draw from the standard normal distribution.
+    #[inline]
     pub fn normal(&mut self) -> f64 {
         self.0.sample(StandardNormal)
     }
 
     /// A draw from the uniform distribution on [0, 1).
+    #[inline]
     pub fn uniform(&mut self) -> f64 {
         self.0.random()
     }

@@ -19,11 +19,9 @@ pub fn rounded(value: f64) -> String {
 
 /// With every digit, so that it reads back as the same number, and an exponent if very large or small.
 pub fn exact(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
-        format!("{value}")
-    } else {
-        format!("{value:e}")
-    }
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format(value);
+    text.strip_suffix(".0").unwrap_or(text).into()
 }
 
 /// A line per row, with the first column set to the left and the others to the right.

@@ -28,6 +28,7 @@
 
 use std::any::Any;
 
+use crate::paths::{self, Relay, Sink};
 #[doc(inline)]
 pub use crate::{__delegate_fits as delegate_fits, __delegate_forecasts as delegate_forecasts};
 use crate::{Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, forecast_many};
@@ -198,6 +199,32 @@ pub trait FittedWrapper: Fitted {
         self.finish(request, inner.collect::<Result<_>>()?)
     }
 
+    /// What [`finish`](Self::finish) does to the paths of the one model inside, if that can be done step by step.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    #[doc(hidden)]
+    fn relay(&self, _request: &Request) -> Result<Option<Relay<'_>>> {
+        Ok(None)
+    }
+
+    /// [`Fitted::stream`] for one wrapper.
+    ///
+    /// # Errors
+    /// As for [`forecast_one`](Self::forecast_one).
+    #[doc(hidden)]
+    fn stream_one(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
+        request.check()?;
+        let (Some(mut relay), [(inner, asked)]) =
+            (self.relay(request)?, &self.inner_requests(request)[..])
+        else {
+            return paths::in_batches(self, request, sink);
+        };
+        let forecast = inner.stream(asked, &mut |step| relay(step, sink))?;
+        drop(relay);
+        self.finish(&request.clone().with_paths(0), vec![forecast])
+    }
+
     /// The forecasts of many wrappers of this type. Their first inner models go through
     /// [`forecast_many`] together, then their second, and so on.
     fn forecast_batch(batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>>
@@ -257,6 +284,14 @@ macro_rules! __delegate_forecasts {
     () => {
         fn forecast(&self, request: &$crate::Request) -> $crate::Result<$crate::Forecast> {
             $crate::wrapper::FittedWrapper::forecast_one(self, request)
+        }
+
+        fn stream(
+            &self,
+            request: &$crate::Request,
+            sink: &mut $crate::paths::Sink<'_>,
+        ) -> $crate::Result<$crate::Forecast> {
+            $crate::wrapper::FittedWrapper::stream_one(self, request, sink)
         }
 
         fn forecast_alike(

@@ -5,6 +5,7 @@ use timeseries_core::backtest::{Backtested, Cutoffs};
 use timeseries_core::conformal::{Blend, Weighting};
 use timeseries_core::model::{ErrorProfile, Method, Windowed, fingerprint};
 use timeseries_core::ndarray::{Array2, array};
+use timeseries_core::paths::Sink;
 use timeseries_core::{
     Context, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline, stats,
 };
@@ -99,14 +100,27 @@ impl Method for RobustBlend {
         Ok(Self { candidates: candidates.without_past(), blend, errors })
     }
 
-    fn forecast(&self, skipped: usize, timeline: Timeline, request: &Request) -> Result<Forecast> {
+    fn forecast(
+        &self,
+        skipped: usize,
+        timeline: Timeline,
+        request: &Request,
+        sink: &mut Sink<'_>,
+    ) -> Result<Forecast> {
         let blended = |step: usize| {
             let all = self.candidates.at(step + 1);
             self.blend.combine(step, |candidate| all[candidate])
         };
         let point = (skipped..skipped + request.horizon()).map(blended).collect();
         let fingerprint = fingerprint(&self.candidates.values);
-        self.errors.complete(Forecast::new(timeline, point)?, skipped, 1.0, fingerprint, request)
+        self.errors.complete(
+            Forecast::new(timeline, point)?,
+            skipped,
+            1.0,
+            fingerprint,
+            request,
+            sink,
+        )
     }
 
     fn summary(&self, horizon: usize) -> Summary {

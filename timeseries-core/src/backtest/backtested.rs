@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
 use super::{Cutoffs, roll};
+use crate::paths::{self, Relay};
 use crate::persist::Saved;
 use crate::wrapper::{Batch, FittedWrapper, delegate_forecasts, only};
 use crate::{Context, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline};
@@ -116,6 +117,10 @@ impl FittedWrapper for Backtested {
 
     fn finish(&self, _: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         only(inner)
+    }
+
+    fn relay(&self, _: &Request) -> Result<Option<Relay<'_>>> {
+        Ok(Some(paths::unchanged()))
     }
 }
 

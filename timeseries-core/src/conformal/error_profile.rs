@@ -6,7 +6,8 @@ use super::copula::Copula;
 use super::error_scales::{Residual, Scales, quantile};
 use crate::backtest::Cutoffs;
 use crate::limits::at_least;
-use crate::model::simulated_paths;
+use crate::model::simulate_paths;
+use crate::paths::Sink;
 use crate::rng::Noise;
 use crate::stats::{self, normal_cdf, normal_quantile};
 use crate::{Error, Forecast, Request, Result};
@@ -128,8 +129,8 @@ impl ErrorProfile {
         }
     }
 
-    /// `forecast`, which starts `skipped` steps after the last value, with the quantiles and paths that
-    /// `request` asks for.
+    /// `forecast`, which starts `skipped` steps after the last value, with the quantiles that `request`
+    /// asks for. The paths go to `sink`.
     ///
     /// # Errors
     /// [`Error::Numerical`] if they are not finite.
@@ -141,6 +142,7 @@ impl ErrorProfile {
         scale: f64,
         fingerprint: u64,
         request: &Request,
+        sink: &mut Sink<'_>,
     ) -> Result<Forecast> {
         let point = [&vec![0.0; skipped], forecast.point()].concat();
         for (&level, mut values) in
@@ -148,15 +150,10 @@ impl ErrorProfile {
         {
             forecast = forecast.with_quantile(level, values.split_off(skipped))?;
         }
-        if request.paths() == 0 {
-            return Ok(forecast);
+        if request.paths() > 0 {
+            simulate_paths(self.simulator(&point, scale), point.len(), fingerprint, request, sink);
         }
-        forecast.with_paths(simulated_paths(
-            self.simulator(&point, scale),
-            point.len(),
-            fingerprint,
-            request,
-        ))
+        Ok(forecast)
     }
 
     /// For a step, from 0, and its point forecast: a function from a standard normal score to the

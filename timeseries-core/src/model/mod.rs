@@ -81,8 +81,8 @@ pub use plausible_range::PlausibleRange;
 pub use pretrained::Pretrained;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use simulate::{simulated_paths, simulated_quantiles};
-
+pub(crate) use simulate::simulate_paths;
+pub use simulate::simulated_quantiles;
 pub use windowed::{Method, Windowed};
 
 pub use crate::conformal::ErrorProfile;

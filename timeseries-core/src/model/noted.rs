@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::records::NotedRecord;
+use crate::paths::{self, Relay};
 use crate::persist::{Record, Registry, Saved};
 use crate::wrapper::{FittedWrapper, delegate_forecasts, only};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
@@ -48,6 +49,10 @@ impl FittedWrapper for Noted {
 
     fn finish(&self, _: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         only(inner)
+    }
+
+    fn relay(&self, _: &Request) -> Result<Option<Relay<'_>>> {
+        Ok(Some(paths::unchanged()))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::any::Any;
 
-use super::{Future, History, Model, simulated_paths, simulated_quantiles};
+use super::{Future, History, Model, simulate_paths, simulated_quantiles};
 use crate::limits::{MAX_POINTS, at_most};
+use crate::paths::{Sink, collected};
 use crate::persist::{Registry, Saved};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
 
@@ -26,7 +27,13 @@ impl<M: Model> Placed<M> {
     }
 
     /// The whole forecast, given the model's point forecast of `future`.
-    fn complete(&self, request: &Request, future: &Future, point: Vec<f64>) -> Result<Forecast> {
+    fn complete(
+        &self,
+        request: &Request,
+        future: &Future,
+        point: Vec<f64>,
+        sink: &mut Sink<'_>,
+    ) -> Result<Forecast> {
         let wanted = |values: &[f64]| values.get(self.unseen..).unwrap_or_default().to_vec();
         let mut forecast = Forecast::new(self.timeline(), wanted(&point))?;
 
@@ -44,12 +51,13 @@ impl<M: Model> Placed<M> {
             }
         }
         if request.paths() > 0 {
-            forecast = forecast.with_paths(simulated_paths(
+            simulate_paths(
                 simulator(request.paths()),
                 point.len(),
                 self.fingerprint,
                 request,
-            ))?;
+                sink,
+            );
         }
         for (channel, other) in self.model.other_targets(future, request.other_targets_levels())? {
             let steps = Vec::from_iter(self.unseen..future.horizon());
@@ -61,8 +69,12 @@ impl<M: Model> Placed<M> {
 
 impl<M: Model> Fitted for Placed<M> {
     fn forecast(&self, request: &Request) -> Result<Forecast> {
+        collected(request, |sink| self.stream(request, sink))
+    }
+
+    fn stream(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
         let future = self.future(request)?;
-        self.complete(request, &future, self.model.predict(&future)?)
+        self.complete(request, &future, self.model.predict(&future)?, sink)
     }
 
     fn forecast_alike(&self, batch: &[(&dyn Fitted, &Request)]) -> Vec<Result<Forecast>> {
@@ -80,7 +92,9 @@ impl<M: Model> Fitted for Placed<M> {
         prepared
             .iter()
             .zip(points)
-            .map(|((placed, request, future), point)| placed.complete(request, future, point?))
+            .map(|((placed, request, future), point)| {
+                collected(request, |sink| placed.complete(request, future, point?, sink))
+            })
             .collect()
     }
 

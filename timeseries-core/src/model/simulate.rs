@@ -1,28 +1,25 @@
 //! Sample paths, and quantiles from them.
 
-use ndarray::{Array2, ArrayView1};
-
+use crate::paths::{PathStep, Sink};
 use crate::rng::Noise;
 use crate::{Request, stats};
 
-/// The requested paths, over the last `request.horizon()` of `steps` steps.
-#[doc(hidden)]
-pub fn simulated_paths(
+/// Hands out the requested paths, over the last `request.horizon()` of `steps` steps.
+pub(crate) fn simulate_paths(
     mut simulate: impl FnMut(usize, &mut Noise, &mut [f64]),
     steps: usize,
     fingerprint: u64,
     request: &Request,
-) -> Array2<f64> {
-    let (mut rng, mut values) =
-        (Noise::new(request.seed() ^ fingerprint), vec![0.0; request.paths()]);
-    let mut paths = Array2::zeros((request.paths(), request.horizon()));
+    sink: &mut Sink<'_>,
+) {
+    let mut rng = Noise::new(request.seed() ^ fingerprint);
+    let mut values = vec![0.0; request.paths()];
     for step in 0..steps {
         simulate(step, &mut rng, &mut values);
-        if let Some(column) = (step + request.horizon()).checked_sub(steps) {
-            paths.column_mut(column).assign(&ArrayView1::from(&values));
+        if let Some(step) = (step + request.horizon()).checked_sub(steps) {
+            sink(PathStep { step, first_path: 0, values: &mut values });
         }
     }
-    paths
 }
 
 /// For each of the request's levels, the quantile of each of `steps` steps, over `paths` paths of a

@@ -3,12 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
-use ndarray::Array2;
-
 use super::History;
 use super::history::blind_spots;
 use super::records::WindowedRecord;
 use super::window::Window;
+use crate::paths::{PathStep, Sink, collected};
 use crate::persist::{Registry, Saved};
 use crate::{Context, Fitted, Forecast, Request, Result, Series, Summary, Timeline, stats};
 
@@ -34,11 +33,17 @@ pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
         Self::learn(window, horizon)
     }
 
-    /// The steps of `timeline`, which starts `skipped` steps after the window.
+    /// The steps of `timeline`, which starts `skipped` steps after the window. The paths go to `sink`.
     ///
     /// # Errors
     /// [`Error::Numerical`](crate::Error::Numerical) if it is not finite.
-    fn forecast(&self, skipped: usize, timeline: Timeline, request: &Request) -> Result<Forecast>;
+    fn forecast(
+        &self,
+        skipped: usize,
+        timeline: Timeline,
+        request: &Request,
+        sink: &mut Sink<'_>,
+    ) -> Result<Forecast>;
 
     /// What drives its forecast of so many steps.
     fn summary(&self, horizon: usize) -> Summary;
@@ -103,7 +108,7 @@ impl<M: Method> Windowed<M> {
     }
 
     /// The forecast of free space, through that of what is used. The capacity hardly matters.
-    fn mirrored(&self, request: &Request) -> Result<Forecast> {
+    fn mirrored(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
         let free = self.window.whole();
         let (low, high) = stats::extent(free.values());
         let capacity = high + (high - low);
@@ -111,21 +116,27 @@ impl<M: Method> Windowed<M> {
         let method = M::learn(&free.map_columns(|_, values| flipped(values)), self.window.horizon)?;
         let opposite = |level: &f64| (1.0 - level).min(1.0 - f64::EPSILON);
         let levels = request.clone().with_quantiles(request.levels().iter().map(opposite));
-        let used = method.forecast(self.window.unseen, self.timeline(), &levels)?;
+        let mut flip = |step: PathStep<'_>| sink(step.map(|used| capacity - used));
+        let used = method.forecast(self.window.unseen, self.timeline(), &levels, &mut flip)?;
         let mut forecast = Forecast::new(self.timeline(), flipped(used.point()))?;
         for level in request.levels() {
             forecast = forecast.with_quantile(*level, flipped(used.quantile(opposite(level))?))?;
         }
-        forecast.with_paths(capacity - used.into_paths())
+        Ok(forecast)
     }
 
-    fn constant(&self, request: &Request) -> Result<Forecast> {
+    fn constant(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
         let (level, horizon) = (self.window.whole().values()[0], request.horizon());
         let mut forecast = Forecast::new(self.timeline(), vec![level; horizon])?;
         for &quantile in request.levels() {
             forecast = forecast.with_quantile(quantile, vec![level; horizon])?;
         }
-        forecast.with_paths(Array2::from_elem((request.paths(), horizon), level))
+        let mut values = vec![level; request.paths()];
+        for step in (0..horizon).filter(|_| request.paths() > 0) {
+            values.fill(level);
+            sink(PathStep { step, first_path: 0, values: &mut values });
+        }
+        Ok(forecast)
     }
 }
 
@@ -141,13 +152,17 @@ impl<M> Clone for Windowed<M> {
 
 impl<M: Method> Fitted for Windowed<M> {
     fn forecast(&self, request: &Request) -> Result<Forecast> {
+        collected(request, |sink| self.stream(request, sink))
+    }
+
+    fn stream(&self, request: &Request, sink: &mut Sink<'_>) -> Result<Forecast> {
         request.check()?;
         // The steps that bridge a gap count toward the limits.
         let _ = request.starting_earlier(self.window.unseen)?;
         match self.learnt()? {
-            Some(_) if request.is_free_space() => self.mirrored(request),
-            Some(method) => method.forecast(self.window.unseen, self.timeline(), request),
-            None => self.constant(request),
+            Some(_) if request.is_free_space() => self.mirrored(request, sink),
+            Some(method) => method.forecast(self.window.unseen, self.timeline(), request, sink),
+            None => self.constant(request, sink),
         }
     }
 

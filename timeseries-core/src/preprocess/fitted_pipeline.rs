@@ -4,6 +4,7 @@ use std::any::Any;
 
 use super::FittedTransform;
 use super::records::PipelineRecord;
+use crate::paths::{self, Relay};
 use crate::persist::{Registry, Saved};
 use crate::wrapper::{FittedWrapper, delegate_forecasts, only};
 use crate::{Fitted, Forecast, Request, Result, Series, Summary, Timeline};
@@ -78,6 +79,15 @@ impl FittedWrapper for FittedPipeline {
 
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
         self.current().undo(only(inner)?, &self.current().requests(request))
+    }
+
+    fn relay(&self, request: &Request) -> Result<Option<Relay<'_>>> {
+        let chain = self.current();
+        let mut steps = chain.steps.iter().zip(chain.requests(request));
+        Ok(steps.try_fold(paths::unchanged(), |mut outer, (step, request)| -> Option<Relay<'_>> {
+            let mut inner = step.relay(&request)?;
+            Some(Box::new(move |step, sink| inner(step, &mut |step| outer(step, sink))))
+        }))
     }
 }
 

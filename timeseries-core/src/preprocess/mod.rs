@@ -59,6 +59,7 @@ pub use select::SelectFeatures;
 pub use wall_clock::WallClock;
 
 use crate::limits::at_least;
+use crate::paths::Relay;
 use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Series, Summary};
 
@@ -141,6 +142,12 @@ pub trait FittedTransform: Debug + DynClone + Send + Sync {
     /// [`Error::Numerical`](crate::Error::Numerical) if a value is not finite.
     fn undo(&self, forecast: Forecast, _request: &Request) -> Result<Forecast> {
         Ok(forecast)
+    }
+
+    /// What [`undo`](Self::undo) does to the paths, if that can be done step by step.
+    #[doc(hidden)]
+    fn relay(&self, _request: &Request) -> Option<Relay<'_>> {
+        None
     }
 
     /// Adds what the step did to the summary of the model behind it.

@@ -1,8 +1,11 @@
 //! Following the local clock across its changes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{FittedTransform, Transform, usable_values};
+use crate::paths::{PathStep, Relay};
 use crate::persist::{Record, Registry, Saved};
 use crate::{Forecast, Request, Result, Series, Step, Summary, Timeline};
 
@@ -74,6 +77,14 @@ impl Clock {
         };
         (self.seen as usize..).take(count).map(position).collect()
     }
+
+    /// For each step that is asked for, the step of the wall's forecast that stands for it.
+    fn sources(&self, request: &Request) -> Vec<usize> {
+        self.positions(request.horizon())
+            .into_iter()
+            .map(|position| position.max(0) as usize)
+            .collect()
+    }
 }
 
 /// `values` at their `positions`; of two at one position, the first.
@@ -131,9 +142,34 @@ impl FittedTransform for Clock {
     }
 
     fn undo(&self, forecast: Forecast, request: &Request) -> Result<Forecast> {
-        let steps =
-            self.positions(request.horizon()).into_iter().map(|position| position.max(0) as usize);
-        forecast.pick(self.real.skip(self.seen as usize), &Vec::from_iter(steps))
+        forecast.pick(self.real.skip(self.seen as usize), &self.sources(request))
+    }
+
+    fn relay(&self, request: &Request) -> Option<Relay<'_>> {
+        let sources = self.sources(request);
+        // A repeated hour goes back over steps that have passed, so those are kept.
+        let mut latest = 0;
+        let mut repeated = BTreeMap::<usize, Vec<f64>>::new();
+        for (step, &source) in sources.iter().enumerate() {
+            repeated.extend((step > 0 && source <= latest).then_some((source, Vec::new())));
+            latest = latest.max(source);
+        }
+        let mut next = 0;
+        Some(Box::new(move |PathStep { step, first_path, values }, sink| {
+            if step == 0 {
+                next = 0;
+            }
+            if let Some(kept) = repeated.get_mut(&step) {
+                values.clone_into(kept);
+            }
+            while let Some(source) = sources.get(next).filter(|&&source| source <= step) {
+                if let Some(kept) = repeated.get(source) {
+                    values.copy_from_slice(kept);
+                }
+                sink(PathStep { step: next, first_path, values });
+                next += 1;
+            }
+        }))
     }
 
     fn describe(&self, summary: Summary) -> Summary {

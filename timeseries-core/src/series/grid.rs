@@ -107,6 +107,20 @@ impl Series {
     }
 }
 
+/// Each tick's nearest step from `origin`, and its distance from that. Most lie one step after the one before,
+/// which spares a slow division.
+fn nearest_steps(ticks: &[i128], origin: i128, step: i128) -> impl Iterator<Item = (i128, i128)> {
+    let (mut slot, mut time) = (0, origin);
+    ticks.iter().map(move |&tick| {
+        (slot, time) = (slot + 1, time + step);
+        if !(0..step).contains(&(tick - time + step / 2)) {
+            slot = (tick - origin + step / 2).div_euclid(step);
+            time = origin + slot * step;
+        }
+        (slot, tick - time)
+    })
+}
+
 /// Ties are ordered by value, so that the order of the rows cannot show in an average.
 fn in_order<T: Ord>(samples: impl IntoIterator<Item = (T, f64)>) -> (Vec<T>, Vec<f64>) {
     let mut samples = Vec::from_iter(samples);
@@ -180,8 +194,8 @@ impl Grid {
         // The grid passes through the middle of the samples' jitter. Distances wrap around, so
         // they are taken from a sample in the middle and not from a first one that may be odd.
         let anchor = ticks[ticks.len() / 2];
-        let mut offsets: Vec<i128> =
-            ticks.iter().map(|tick| tick - anchor - round(tick - anchor, step)).collect();
+        let mut offsets =
+            Vec::from_iter(nearest_steps(ticks, anchor, step).map(|(_, offset)| offset));
         let middle = *offsets.select_nth_unstable(ticks.len() / 2).1;
         let phase = roundest(anchor + middle, jitter);
         Ok(Self { origin: phase + round(ticks[0] - phase, step), step })
@@ -194,10 +208,13 @@ impl Grid {
         values: &[f64],
         label: impl Fn(usize) -> String,
     ) -> Result<Series> {
-        let slot = |tick: &i128| (tick - self.origin + self.step / 2).div_euclid(self.step);
-        let slots: Vec<i128> = ticks.iter().map(slot).collect();
+        let mut moved = 0;
+        let steps = nearest_steps(ticks, self.origin, self.step);
+        let slots = Vec::from_iter(
+            steps.inspect(|&(_, offset)| moved += usize::from(offset != 0)).map(|(slot, _)| slot),
+        );
         let series = fill(timeline, &slots, values, label)?;
-        Ok(match ticks.iter().filter(|&tick| (tick - self.origin) % self.step != 0).count() {
+        Ok(match moved {
             0 => series,
             moved => series.with_note(format!("times moved to the nearest step: {moved}")),
         })
@@ -234,7 +251,8 @@ pub(super) fn fill(
     let mut clashes = Vec::new();
     for run in slots.chunk_by(|a, b| a == b) {
         let together = &values[start..start + run.len()];
-        let (low, high) = stats::extent(together);
+        let (low, high) =
+            if let &[only] = together { (only, only) } else { stats::extent(together) };
         if low < high {
             clashes.push(start);
             grid[run[0] as usize] = stats::mean(together);

@@ -95,7 +95,12 @@ pub(super) fn parse(text: &str) -> Option<Unit> {
 }
 
 /// Symbols are told by their case. Words may be in any case, and plural.
+#[inline]
 fn spells(text: &str, spelling: &str) -> bool {
+    let first = |text: &str| text.bytes().next().map(|letter| letter.to_ascii_lowercase());
+    if first(text) != first(spelling) {
+        return false;
+    }
     let is_word = spelling.len() > 2 && spelling.bytes().all(|letter| letter.is_ascii_lowercase());
     let singular = text.strip_suffix(['s', 'S']).unwrap_or(text);
     text == spelling

@@ -3,9 +3,9 @@
 use timeseries_core::stats;
 
 use super::courses::Courses;
-use super::fast;
 use super::shapes::Shapes;
 use super::{COUNT, Each, Periods};
+use timeseries_core::vector::fast;
 
 /// Cutoffs lie so many main cycles before the end, and so many histories.
 const AGES_IN_CYCLES: [f64; 16] =

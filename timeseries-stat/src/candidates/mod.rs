@@ -7,7 +7,6 @@
 mod backtest;
 mod courses;
 mod explain;
-pub mod fast;
 mod gaps;
 mod periods;
 mod shapes;

@@ -3,8 +3,8 @@
 use timeseries_core::jiff::ToSpan;
 use timeseries_core::{Series, Step, stats};
 
-use super::fast;
 use crate::numeric::{Line, fourier, line};
+use timeseries_core::vector::fast;
 
 /// A period is looked for in so many of the latest steps.
 const SEARCHED: usize = 8192;

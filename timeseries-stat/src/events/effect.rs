@@ -2,7 +2,8 @@
 
 use std::ops::AddAssign;
 
-use timeseries_core::model::Noise;
+use timeseries_core::model::{Noise, fingerprint};
+use timeseries_core::paths::Relay;
 use timeseries_core::{Forecast, Result, stats};
 
 /// An amount that is known to within a normal error.
@@ -40,8 +41,10 @@ impl Effect {
         *(if is_factor { &mut self.log_factor } else { &mut self.addition }) += estimate;
     }
 
-    pub fn apply(self, usual: f64) -> f64 {
-        usual * self.log_factor.mean.exp() + self.addition.mean
+    /// The function from a usual value to that with this effect.
+    pub fn applying(self) -> impl Fn(f64) -> f64 {
+        let factor = self.log_factor.mean.exp();
+        move |usual| usual * factor + self.addition.mean
     }
 
     /// The usual value behind `value`; NaN if a factor of 0 hides it.
@@ -63,12 +66,13 @@ impl Effect {
     }
 }
 
-/// A forecast of the usual values, with each step's effect and the doubt about it.
-pub(super) fn with_effects(usual: Forecast, effects: &[Effect], seed: u64) -> Result<Forecast> {
+/// A forecast of the usual values, with each step's effect and the doubt about it. The paths stay as they are.
+pub(super) fn with_effects(usual: Forecast, effects: &[Effect]) -> Result<Forecast> {
     if effects.iter().all(|effect| *effect == Effect::default()) {
         return Ok(usual);
     }
-    let sure = usual.map_by_step(|step, value| effects[step].apply(value))?;
+    let (usual, paths) = usual.without_paths();
+    let sure = usual.map_by_step(|step, value| effects[step].applying()(value))?;
     let mut forecast = Forecast::new(sure.timeline().clone(), sure.point().to_vec())?;
     for (level, quantile) in sure.quantiles() {
         let score = stats::normal_quantile(level);
@@ -83,14 +87,30 @@ pub(super) fn with_effects(usual: Forecast, effects: &[Effect], seed: u64) -> Re
     for (channel, other) in sure.other_targets() {
         forecast = forecast.with_target(channel, other.clone())?;
     }
-    let (mut paths, mut rng) = (sure.into_paths(), Noise::new(!seed));
-    for mut path in paths.rows_mut() {
-        // One draw lasts through each event.
-        let mut score = None;
-        for (value, effect) in path.iter_mut().zip(effects) {
-            score = effect.is_unsure().then(|| score.unwrap_or_else(|| rng.normal()));
-            *value += score.map_or(0.0, |score| effect.error(*value, score));
-        }
-    }
     forecast.with_paths(paths)
+}
+
+/// The same for paths, which it also keeps from going under `floor`.
+pub(super) fn relay(effects: Vec<Effect>, floor: f64, seed: u64) -> Relay<'static> {
+    let mut rng = Noise::new(seed);
+    // Each path's draw, which lasts through an event.
+    let mut scores = Vec::new();
+    Box::new(move |step, sink| {
+        let effect = effects[step.step];
+        if step.step == 0 {
+            rng = Noise::new(!seed ^ fingerprint(step.values));
+        }
+        if step.step == 0 || !effect.is_unsure() {
+            scores.clear();
+        }
+        let step = step.map(effect.applying());
+        if effect.is_unsure() {
+            scores.resize_with(step.values.len(), || rng.normal());
+            step.values
+                .iter_mut()
+                .zip(&scores)
+                .for_each(|(value, &score)| *value += effect.error(*value, score));
+        }
+        sink(step.map(|value| if value < floor { floor } else { value }));
+    })
 }

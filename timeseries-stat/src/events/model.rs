@@ -4,13 +4,14 @@ use std::any::Any;
 use std::sync::Arc;
 
 use timeseries_core::limits::at_least;
+use timeseries_core::paths::{self, Relay};
 use timeseries_core::persist::{Record, Registry, Saved};
 use timeseries_core::wrapper::{FittedWrapper, delegate_forecasts, only};
 use timeseries_core::{
     Error, Fitted, Forecast, Holiday, Request, Result, Series, Summary, Timeline, stats,
 };
 
-use super::effect::{Effect, with_effects};
+use super::effect::{self, Effect, with_effects};
 use super::holidays::HolidayEffects;
 use super::regressors::Regressors;
 
@@ -117,6 +118,14 @@ impl FittedEvents {
     pub fn around(inner: Box<dyn Fitted>, model: impl Into<Arc<EventsModel>>) -> Box<dyn Fitted> {
         Box::new(Self { inner, model: model.into() })
     }
+
+    /// The effect at each step that is asked for, and the lowest value.
+    fn coming(&self, request: &Request) -> Result<(Vec<Effect>, f64)> {
+        let next = self.timeline();
+        let future = |name: &str| Regressors::known(name, request.channel(name)?, &next);
+        let (floor, _) = request.bounds(self.model.floor, f64::INFINITY);
+        Ok((self.model.expected(&next, request.horizon(), future)?, floor))
+    }
 }
 
 impl FittedWrapper for FittedEvents {
@@ -125,13 +134,15 @@ impl FittedWrapper for FittedEvents {
     }
 
     fn finish(&self, request: &Request, inner: Vec<Forecast>) -> Result<Forecast> {
-        let next = self.timeline();
-        let future = |name: &str| Regressors::known(name, request.channel(name)?, &next);
-        let effects = self.model.expected(&next, request.horizon(), future)?;
-        let usual = only(inner)?;
-        let seed = request.seed() ^ timeseries_core::model::fingerprint(usual.point());
-        let (floor, _) = request.bounds(self.model.floor, f64::INFINITY);
-        with_effects(usual, &effects, seed)?.map(|value| value.max(floor))
+        let (effects, floor) = self.coming(request)?;
+        let forecast = with_effects(only(inner)?, &effects)?;
+        let forecast = paths::relayed(forecast, effect::relay(effects, floor, request.seed()))?;
+        forecast.map(|value| value.max(floor))
+    }
+
+    fn relay(&self, request: &Request) -> Result<Option<Relay<'_>>> {
+        let (effects, floor) = self.coming(request)?;
+        Ok(Some(effect::relay(effects, floor, request.seed())))
     }
 }
 

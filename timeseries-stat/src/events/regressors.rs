@@ -61,7 +61,8 @@ impl Regressors {
             candidate.add_to(&mut effects, |name| series.channel(name))?;
             let usual = |at: usize| effects[at].remove(values[at], f64::NEG_INFINITY);
             let error = stats::average((lag..values.len().saturating_sub(lag)).map(|at| {
-                (values[at] - effects[at].apply(usual(at - lag).midpoint(usual(at + lag)))).abs()
+                (values[at] - effects[at].applying()(usual(at - lag).midpoint(usual(at + lag))))
+                    .abs()
             }));
             if error < best.0 || best.1.is_none() {
                 best = (error.min(f64::INFINITY), Some(candidate));

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use timeseries_core::paths::Relay;
 use timeseries_core::persist::{Record, Registry, Saved};
 use timeseries_core::preprocess::{FittedTransform, Transform};
 use timeseries_core::{Forecast, Request, Result, Series, Summary, stats};
@@ -96,6 +97,13 @@ impl FittedTransform for Adjustment {
     fn undo(&self, forecast: Forecast, _: &Request) -> Result<Forecast> {
         let seasons: Vec<f64> = (0..forecast.horizon()).map(|step| self.seasons_at(step)).collect();
         forecast.map_by_step(|step, value| value + seasons[step])
+    }
+
+    fn relay(&self, _: &Request) -> Option<Relay<'_>> {
+        Some(Box::new(|step, sink| {
+            let seasons = self.seasons_at(step.step);
+            sink(step.map(|value| value + seasons));
+        }))
     }
 
     fn describe(&self, mut summary: Summary) -> Summary {

@@ -1,12 +1,13 @@
 //! Sums over small arrays, in a form that becomes vector code.
 
-use crate::stat::candidates::fast;
+use super::fast;
 
-const LANES: usize = 16;
+/// Of f32, in the widest vector.
+pub const LANES: usize = 16;
 
 /// Folds in lanes, as floats may not be reordered into vectors otherwise.
 #[inline(always)]
-fn fold_lanes<const N: usize>(
+pub fn fold_lanes<const N: usize>(
     values: &[f32; N],
     start: f32,
     join: impl Fn(f32, f32) -> f32,
@@ -22,6 +23,7 @@ fn fold_lanes<const N: usize>(
     lanes[0]
 }
 
+/// The sum of the products.
 #[inline(always)]
 pub fn dot<const N: usize>(first: &[f32; N], second: &[f32; N]) -> f32 {
     let mut products = *first;
@@ -29,6 +31,7 @@ pub fn dot<const N: usize>(first: &[f32; N], second: &[f32; N]) -> f32 {
     fold_lanes(&products, 0.0, |sum, product| sum + product)
 }
 
+/// Turns logits into shares.
 #[inline(always)]
 pub fn softmax<const N: usize>(logits: &mut [f32; N]) {
     let highest =
