@@ -2,15 +2,18 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use super::cells::are_equal;
+use super::cells::times::RecentTimes;
 use super::group::{Group, Key};
 use super::input::{Content, Input, Position, key_of};
-use super::table::{Body, Sheet};
+use super::table::{Body, Rows, Sheet};
 use crate::Result;
 
 #[derive(Default)]
 pub(super) struct Groups {
     /// The rest of the sheet being read.
-    rows: Option<Body>,
+    body: Option<Body>,
+    times: RecentTimes,
     position: Position,
     /// The groups that have begun and are not handed out yet, in the order they began.
     open: VecDeque<Open>,
@@ -53,7 +56,7 @@ impl Groups {
             let place = self.position.0;
             let read = match input.files.get(place) {
                 None => return Ok(None),
-                Some(Content::Sheet(sheet)) => self.read_rows(input, sheet),
+                Some(Content::Sheet(sheet)) => self.read_block(input, sheet),
                 Some(Content::Groups(groups)) => {
                     self.take_in(input, groups);
                     Ok(())
@@ -100,28 +103,40 @@ impl Groups {
         self.position = (self.position.0 + 1, 0);
     }
 
-    /// Reads until the first open group is whole, or the sheet ends.
-    fn read_rows(&mut self, input: &Input, sheet: &Sheet) -> Result<()> {
-        let mut rows = self.rows.take().map_or_else(|| sheet.table.rows(), Ok)?;
-        let mut id = String::new();
-        let mut last_id = String::new();
-        let mut place = None;
-        while let Some(row) = rows.next().transpose()? {
-            sheet.write_id(&row, &mut id);
-            if place.is_none() || id != last_id {
-                place = self.open(input, key_of(sheet, &id, self.position.0));
-                last_id.clone_from(&id);
-            }
+    /// Reads the sheet's next block.
+    fn read_block(&mut self, input: &Input, sheet: &Sheet) -> Result<()> {
+        let mut body = self.body.take().map_or_else(|| sheet.table.rows(), Ok)?;
+        if body.with_next(|rows| self.read_rows(input, sheet, rows))?.is_some() {
+            self.body = Some(body);
+        } else {
+            self.position = (self.position.0 + 1, 0);
+            self.times = RecentTimes::default();
+        }
+        Ok(())
+    }
+
+    fn read_rows(&mut self, input: &Input, sheet: &Sheet, rows: &Rows) {
+        let file = self.position.0;
+        let mut buffer = String::new();
+        let mut latest = 0;
+        for row in rows.iter() {
+            let id = sheet.id_of(&row, &mut buffer);
+            // Ids come in blocks or in turn, which spares the hashing.
+            let is_it = |&place: &usize| {
+                self.open.get(place).is_some_and(|open| {
+                    open.file == file
+                        && (!sheet.has_ids()
+                            || matches!(&open.current.key, Key::Id(known) if are_equal(known, id)))
+                })
+            };
+            let place = (latest..latest + 2)
+                .find(is_it)
+                .or_else(|| self.open(input, key_of(sheet, id, file)));
             if let Some(place) = place {
-                sheet.read(&row, &id, &mut self.open[place].current, &input.reader);
+                sheet.read(&row, id, &mut self.open[place].current, &mut self.times, &input.reader);
+                latest = place;
             }
             self.position.1 = row.line + 1;
-            if self.first_is_whole() {
-                self.rows = Some(rows);
-                return Ok(());
-            }
         }
-        self.position = (self.position.0 + 1, 0);
-        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::cells::numbers::MarkSurvey;
 use super::cells::times::TimeSurvey;
 use super::cells::titles::key;
 use super::source::Source;
-use super::table::{Row, Table};
+use super::table::{Row, Rows, Table};
 use super::{Reader, at_line, in_file, quoted};
 use crate::{Holiday, Result};
 
@@ -52,8 +52,10 @@ fn holidays_in(table: &Table, reader: &Reader) -> Result<Vec<Holiday>> {
 
     let mut marks = MarkSurvey::default();
     let mut times = TimeSurvey::new(reader.date_order);
-    for row in table.rows()? {
-        let row = row?;
+    let mut body = table.rows()?;
+    let blocks = body.by_ref().collect::<Result<Vec<_>>>()?;
+    let rows = blocks.iter().flat_map(Rows::iter);
+    for row in rows.clone() {
         numbers.iter().flatten().for_each(|&column| marks.see(row.line, row.cell(column)));
         times.see(row.line, row.cell(dates));
     }
@@ -87,10 +89,9 @@ fn holidays_in(table: &Table, reader: &Reader) -> Result<Vec<Holiday>> {
         holiday.check().map_err(|error| at_line(row.line, error.to_string()))?;
         Ok(holiday)
     };
-    let mut rows = table.rows()?;
-    let holidays = rows.by_ref().map(|row| read(row?)).collect::<Result<Vec<_>>>()?;
+    let holidays = rows.map(read).collect::<Result<Vec<_>>>()?;
     // No note could tell of a footer, and it may be a holiday with a bad date.
-    rows.footer().try_for_each(|row| read(row.clone()).map(drop))?;
+    body.footer().iter().try_for_each(|row| read(row).map(drop))?;
     Ok(holidays)
 }
 

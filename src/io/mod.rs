@@ -32,6 +32,7 @@ mod outputs;
 mod overlap;
 mod reader;
 mod sadf;
+mod samples;
 mod selector;
 mod sizes;
 mod source;

@@ -128,25 +128,24 @@ pub(super) fn read(source: &Source, reader: &Reader) -> Result<(Vec<Group>, Vec<
     let separator = Table::separator_of(source)?;
     let mut times = TimeSurvey::new(reader.date_order);
     let mut remarks = 0;
-    for row in Table::all_rows(source, separator)? {
-        let row = row?;
+    each_row(source, separator, |row| {
         times.see(row.line, row.cell(TIME));
         remarks += usize::from(is_remark(&row));
-    }
+        Ok(())
+    })?;
     let (style, time_note) = times.conclude(false, reader.zone.is_some())?;
 
     let mut section = None;
     let mut owners = HashMap::new();
     let mut groups = Vec::new();
     let mut places = HashMap::new();
-    for row in Table::all_rows(source, separator)? {
-        let row = row?;
+    each_row(source, separator, |row| {
         if is_header(&row) {
             section = Some(Section::new(&row, &mut owners));
-            continue;
+            return Ok(());
         }
         let is_data = !is_remark(&row) && row.cell(TIME).contains(|c: char| c.is_ascii_digit());
-        let Some(section) = section.as_ref().filter(|_| is_data) else { continue };
+        let Some(section) = section.as_ref().filter(|_| is_data) else { return Ok(()) };
         let id = section.id_of(&row);
         let place = *places.entry(id.clone()).or_insert_with(|| {
             groups.push(Group::new(Key::Id(id)));
@@ -163,12 +162,17 @@ pub(super) fn read(source: &Source, reader: &Reader) -> Result<(Vec<Group>, Vec<
                 track.labels = section.labels_of(&row);
                 track.unit = name.split(' ').next().and_then(unit_of);
             }
-            track.push(tick.clone().and_then(|tick| Ok((tick, mark.read(row.line, cell)?))));
+            track.add(tick.clone().and_then(|tick| Ok((tick, mark.read(row.line, cell)?))));
         }
-    }
+        Ok(())
+    })?;
     if groups.is_empty() {
         return Err(in_file("the file has no rows with numbers"));
     }
     let skipped = (remarks > 0).then(|| format!("restarts and comments skipped: {remarks}"));
     Ok((groups, time_note.into_iter().chain(skipped).collect()))
+}
+
+fn each_row(source: &Source, separator: u8, mut take: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    Table::all_rows(source, separator)?.try_for_each(|rows| rows?.iter().try_for_each(&mut take))
 }

@@ -6,15 +6,17 @@ use jiff::{SignedDuration, Timestamp};
 use super::cells::titles;
 use super::cells::units::CellUnits;
 use super::overlap::{self, Timed};
+use super::samples::Samples;
 use super::{Reader, in_file};
 use crate::fleet::{CounterReading, are_of_one_size};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::preprocess::{Rate, Transform};
 use crate::units::Unit;
-use crate::{Error, Result, Series, Timeline, stats};
+use crate::{Error, Result, Series, Step, Timeline, stats};
 
-/// Where a sample lies.
+/// Where a sample lies. With a tag of a whole word, a copy need not wait for the parts to be stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u64)]
 pub enum Tick {
     Time(Timestamp),
     /// A local time that came round twice as the clocks went back: the first time, and the seconds to
@@ -31,7 +33,7 @@ pub enum Tick {
 pub struct Track {
     pub column: String,
     /// Or the first fault among them.
-    samples: Result<Vec<(Tick, f64)>>,
+    samples: Result<Samples>,
     pub cell_units: CellUnits,
     /// As the file declares it, or as its name suggests.
     pub unit: Option<Unit>,
@@ -53,7 +55,7 @@ impl Track {
     pub fn new(column: &str) -> Self {
         Self {
             column: column.into(),
-            samples: Ok(Vec::new()),
+            samples: Ok(Samples::default()),
             cell_units: CellUnits::default(),
             unit: None,
             metric: String::new(),
@@ -66,33 +68,49 @@ impl Track {
         }
     }
 
-    pub fn push(&mut self, sample: Result<(Tick, f64)>) {
+    #[inline(always)]
+    pub fn push(&mut self, tick: Tick, value: f64) {
         let Ok(samples) = &mut self.samples else { return };
-        match at_most("the number of rows of one series", samples.len() + 1, MAX_POINTS).and(sample)
+        self.infinities += usize::from(value.is_infinite());
+        samples.push(tick, if value.is_infinite() { f64::NAN } else { value });
+        if let Err(error) =
+            at_most("the number of rows of one series", samples.values.len(), MAX_POINTS)
         {
-            Ok((tick, value)) => {
-                self.infinities += usize::from(value.is_infinite());
-                samples.push((tick, if value.is_infinite() { f64::NAN } else { value }));
-            }
-            Err(error) => self.samples = Err(error),
+            self.fail(error);
+        }
+    }
+
+    /// Adds a sample, or its fault.
+    pub fn add(&mut self, sample: Result<(Tick, f64)>) {
+        match sample {
+            Ok((tick, value)) => self.push(tick, value),
+            Err(error) => self.fail(error),
         }
     }
 
     pub fn fail(&mut self, error: Error) {
-        self.push(Err(error));
+        if self.samples.is_ok() {
+            self.samples = Err(error);
+        }
+    }
+
+    /// The number of samples.
+    pub fn len(&self) -> usize {
+        self.samples.as_ref().map_or(0, |samples| samples.values.len())
     }
 
     /// Whether it has neither a value nor a fault.
     pub fn is_blank(&self) -> bool {
-        self.samples.as_ref().is_ok_and(|samples| samples.iter().all(|(_, value)| value.is_nan()))
+        self.samples.as_ref().is_ok_and(|samples| samples.values.iter().all(|value| value.is_nan()))
     }
 
     /// The values that have a definite time, in its order.
     pub fn timed(&self) -> Vec<Timed> {
-        let timed = self.samples.iter().flatten().filter_map(|&(tick, value)| match tick {
-            Tick::Time(time) if !value.is_nan() => Some((time, value)),
-            _ => None,
-        });
+        let timed =
+            self.samples.iter().flat_map(Samples::iter).filter_map(|(tick, value)| match tick {
+                Tick::Time(time) if !value.is_nan() => Some((time, value)),
+                _ => None,
+            });
         let mut timed = Vec::from_iter(timed);
         timed.sort_by_key(|&(time, _)| time);
         timed
@@ -136,9 +154,9 @@ impl Track {
         let covered = overlap::Covered::by(if self.is_queried { &known } else { &[] });
         match other.samples {
             Ok(samples) => {
-                for (tick, value) in samples {
+                for (tick, value) in samples.iter() {
                     if !matches!(tick, Tick::Time(time) if covered.contains(time)) {
-                        self.push(Ok((tick, value)));
+                        self.push(tick, value);
                     }
                 }
             }
@@ -150,12 +168,17 @@ impl Track {
     pub fn finish(self, name: &str, is_counter: bool, reader: &Reader) -> Result<Series> {
         let samples = self.samples?;
         let mixed = || in_file("its files do not all have the same kind of time");
-        let mut series = match samples.first() {
-            None => return Err(Error::TooShort { needed: 2, given: 0 }),
-            Some((Tick::Time(_) | Tick::Either(..), _)) => {
-                let (timed, note) = resolve(&samples).ok_or_else(mixed)?;
-                drop(samples);
-                let zone = reader.zone.clone().unwrap_or(TimeZone::UTC);
+        let zone = reader.zone.clone().unwrap_or(TimeZone::UTC);
+        let first = samples.iter().next();
+        // Longer steps may be days or months of the calendar.
+        let grid = samples.grid().filter(|(_, step)| !is_counter && step.as_hours() <= 12);
+        let mut series = match (first, grid) {
+            (None, _) => return Err(Error::TooShort { needed: 2, given: 0 }),
+            (_, Some((start, step))) => {
+                Series::from(samples.values).on(Timeline::in_zone(start, Step::Fixed(step), zone))
+            }
+            (Some((Tick::Time(_) | Tick::Either(..), _)), _) => {
+                let (timed, note) = resolve(samples).ok_or_else(mixed)?;
                 let series = if is_counter {
                     rate_of(timed, reader.saved.get(name).copied().flatten(), zone)?
                 } else {
@@ -163,8 +186,8 @@ impl Track {
                 };
                 note.into_iter().fold(series, Series::with_note)
             }
-            Some(_) => {
-                let series = untimed(&samples).ok_or_else(mixed)??;
+            _ => {
+                let series = untimed(&Vec::from_iter(samples.iter())).ok_or_else(mixed)??;
                 if is_counter { Rate.run(&series)? } else { series }
             }
         };
@@ -217,10 +240,10 @@ fn rate_of(
 }
 
 /// Settles each repeated local time by the order of the rows. `None` if a sample has no time.
-fn resolve(samples: &[(Tick, f64)]) -> Option<(Vec<Timed>, Option<String>)> {
-    let mut timed = Vec::with_capacity(samples.len());
-    let mut delays = Vec::with_capacity(samples.len());
-    for &(tick, value) in samples {
+fn resolve(samples: Samples) -> Option<(Vec<Timed>, Option<String>)> {
+    let mut timed = Vec::with_capacity(samples.values.len());
+    let mut delays = Vec::with_capacity(samples.values.len());
+    for (tick, value) in samples.iter() {
         let (time, delay) = match tick {
             Tick::Time(time) => (time, 0),
             Tick::Either(time, delay) => (time, delay),

@@ -16,6 +16,7 @@ use crate::{Error, Forecast, Result, Series};
 pub struct ForecastWriter<W: Write> {
     csv: csv::Writer<W>,
     levels: Vec<f64>,
+    row: csv::ByteRecord,
 }
 
 impl<W: Write> ForecastWriter<W> {
@@ -28,7 +29,7 @@ impl<W: Write> ForecastWriter<W> {
         let fixed = ["unique_id", "ds", "forecast"].map(String::from);
         let header = fixed.into_iter().chain(levels.iter().map(|level| format!("q{level}")));
         csv.write_record(header).map_err(io_error)?;
-        Ok(Self { csv, levels: levels.to_vec() })
+        Ok(Self { csv, levels: levels.to_vec(), row: csv::ByteRecord::new() })
     }
 
     /// Writes a row for each step. The forecast must have the header's quantiles.
@@ -41,9 +42,11 @@ impl<W: Write> ForecastWriter<W> {
             [Ok(forecast.point())].into_iter().chain(quantiles).collect::<Result<_>>()?;
         let name = spreadsheet_text(name);
         for step in 0..forecast.horizon() {
-            let keys = [name.to_string(), forecast.timeline().label(step)];
-            let values = columns.iter().map(|column| exact(column[step]));
-            self.csv.write_record(keys.into_iter().chain(values)).map_err(io_error)?;
+            self.row.clear();
+            self.row.push_field(name.as_bytes());
+            self.row.push_field(forecast.timeline().label(step).as_bytes());
+            columns.iter().for_each(|column| self.row.push_field(exact(column[step]).as_bytes()));
+            self.csv.write_byte_record(&self.row).map_err(io_error)?;
         }
         Ok(())
     }

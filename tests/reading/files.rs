@@ -1,9 +1,9 @@
 //! CSV as people save it.
 
-use timeseries_forecast::io::{Dataset, ForecastWriter, read as read_csv, read_holidays};
+use timeseries_forecast::io::{Dataset, ForecastWriter, Reader, read as read_csv, read_holidays};
 use timeseries_forecast::prelude::*;
 
-use crate::refusal;
+use crate::{minute, refusal, shown, with};
 
 fn read(text: &str) -> Dataset {
     read_csv(text.as_bytes()).unwrap_or_else(|error| panic!("{text:?}: {error}"))
@@ -245,4 +245,37 @@ fn a_last_number_that_was_cut_off_is_left_out() {
     let rows = String::from_iter((0..20).map(|at| format!("{at},50600\n")));
     assert_eq!(read(&format!("t,v\n{rows}20,50")).series[0].len(), 20);
     assert_eq!(read(&format!("t,v\n{rows}20,50\n")).series[0].len(), 21);
+}
+
+#[test]
+fn a_file_of_many_blocks_reads_as_its_parts_do() {
+    let time =
+        |hour: usize| timeseries_forecast::jiff::Timestamp::constant(minute(60 * hour) as i64, 0);
+    let value = |host: usize, hour: usize| (host * 1000 + hour) as f64 + 0.5;
+    // Every third host lacks some hours, so the same place in two series has two times.
+    let is_gap = |host: usize, hour: usize| host.is_multiple_of(3) && hour % 50 == 7;
+    let row = |(host, hour)| {
+        (!is_gap(host, hour))
+            .then(|| format!("\"h \"\"{host}\"\"\",{},{}\r\n", time(hour), value(host, hour)))
+    };
+    let by_host = (0..40).flat_map(|host| (0..900).map(move |hour| (host, hour)));
+    let by_hour = (0..900).flat_map(|hour| (0..40).map(move |host| (host, hour)));
+    for mut rows in
+        [Vec::from_iter(by_host.filter_map(row)), Vec::from_iter(by_hour.filter_map(row))]
+    {
+        for place in [0, 30_000] {
+            rows.insert(place, "unique_id,ds,y\r\n".into());
+        }
+        let all = with(Reader::new(), &(rows.concat() + "Exported by someone\r\n"));
+        assert_eq!(all.len(), 40);
+        for (host, series) in all.iter().enumerate() {
+            let expected = Vec::from_iter(
+                (0..900).map(|hour| if is_gap(host, hour) { f64::NAN } else { value(host, hour) }),
+            );
+            assert_eq!(
+                shown(series),
+                format!("h \"{host}\" {expected:?} every 1h from {}", time(0))
+            );
+        }
+    }
 }

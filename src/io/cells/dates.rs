@@ -1,6 +1,7 @@
 //! One date as people and tools spell it: numbers and a month's name in any order and with any
 //! punctuation, a time of day, and an offset.
 
+use jiff::Timestamp;
 use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -114,6 +115,26 @@ impl Day {
             (Self::Yearless, _) => None,
         }
     }
+}
+
+/// `2026-01-31 09:00:00` in UTC, perhaps with `T` and `Z`. Most times are so, and their digits need no search.
+#[inline]
+pub fn to_the_second(cell: &str) -> Option<Timestamp> {
+    let (
+        text @ [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _],
+        [] | [b'Z'],
+    ) = cell.as_bytes().split_first_chunk()?
+    else {
+        return None;
+    };
+    let two = |at: usize| {
+        let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| (10 * tens + ones) as i8)
+    };
+    let date = Date::new(100 * i16::from(two(0)?) + i16::from(two(2)?), two(5)?, two(8)?).ok()?;
+    Offset::UTC
+        .to_timestamp(date.to_datetime(Time::new(two(11)?, two(14)?, two(17)?, 0).ok()?))
+        .ok()
 }
 
 /// Whether it starts as `2026-01-31` does.
@@ -337,5 +358,22 @@ impl Parts {
             _ => None,
         };
         known.map(Day::Known)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_form_is_read_as_jiff_reads_it() {
+        let usual = "2024-02-29T23:59:58Z";
+        assert_eq!(to_the_second(&usual.replace('T', " ").replace('Z', "")), usual.parse().ok());
+        for (place, letter) in
+            (0..usual.len()).flat_map(|place| "0139:/x".chars().map(move |letter| (place, letter)))
+        {
+            let changed = format!("{}{letter}{}", &usual[..place], &usual[place + 1..]);
+            assert_eq!(to_the_second(&changed), changed.parse().ok(), "{changed}");
+        }
     }
 }

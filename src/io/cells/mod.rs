@@ -81,3 +81,40 @@ impl Kind {
         matches!(self, Self::Flag | Self::Text)
     }
 }
+
+/// `first == second`, without the call that would take most of the time on a short cell.
+#[inline(always)]
+pub(super) fn are_equal(first: &str, second: &str) -> bool {
+    #[inline(always)]
+    fn ends_agree<const N: usize>(first: &[u8], second: &[u8]) -> bool {
+        first.last_chunk::<N>() == second.last_chunk()
+            && first.first_chunk::<N>() == second.first_chunk()
+    }
+    let (first, second) = (first.as_bytes(), second.as_bytes());
+    first.len() == second.len()
+        && match first.len() {
+            0..4 => first.iter().zip(second).all(|(a, b)| a == b),
+            4..8 => ends_agree::<4>(first, second),
+            8..16 => ends_agree::<8>(first, second),
+            16..=32 => ends_agree::<16>(first, second),
+            _ => first == second,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cells_of_any_length_differ_at_any_place() {
+        for len in 0..40 {
+            let cell = "a".repeat(len);
+            assert!(
+                super::are_equal(&cell, &cell.clone())
+                    && !super::are_equal(&cell, &format!("{cell}a"))
+            );
+            assert!((0..len).all(|at| !super::are_equal(
+                &cell,
+                &format!("{}b{}", &cell[..at], &cell[at + 1..])
+            )));
+        }
+    }
+}

@@ -27,7 +27,8 @@ const MISSING: [&str; 16] = [
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 pub(in crate::io) fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+    !cell.starts_with(|first: char| first.is_ascii_digit())
+        && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 pub(in crate::io) fn is_number(cell: &str) -> bool {
@@ -40,12 +41,17 @@ pub(in crate::io) fn any(cell: &str) -> Option<f64> {
 }
 
 /// The cell's number, without any unit, if `mark` is the decimal mark. Digits may be grouped in threes.
+#[inline]
 fn parse(cell: &str, mark: char) -> Option<f64> {
-    if (mark == '.' || !cell.contains('.'))
-        && let Ok(value) = cell.parse()
-    {
-        return Some(value);
-    }
+    parse_bare(cell, mark).or_else(|| parse_formatted(cell, mark))
+}
+
+#[inline]
+fn parse_bare(cell: &str, mark: char) -> Option<f64> {
+    if mark == '.' || !cell.contains('.') { cell.parse().ok() } else { None }
+}
+
+fn parse_formatted(cell: &str, mark: char) -> Option<f64> {
     let (number, unit) = units::split(cell);
     if !unit.is_empty() && !units::is_unit(unit) {
         return None;
@@ -67,7 +73,7 @@ fn parse(cell: &str, mark: char) -> Option<f64> {
     format!("{sign}{}{point}{fraction}", groups.concat()).parse().ok()
 }
 
-/// Finds a file's decimal mark from all of its value cells.
+/// Finds a file's decimal mark from its value cells.
 #[derive(Debug, Default)]
 pub struct MarkSurvey {
     only_point: usize,
@@ -81,11 +87,19 @@ pub struct MarkSurvey {
 }
 
 impl MarkSurvey {
+    /// Whether so many cells agree that no others could be more than faults.
+    pub fn is_settled(&self) -> bool {
+        self.only_point.abs_diff(self.only_comma) > 10_000
+    }
+
+    #[inline]
     pub fn see(&mut self, line: u64, cell: &str) {
-        if !cell.contains(['.', ',']) {
-            self.has_plain |= !is_missing(cell);
+        let has = |mark: u8| cell.bytes().fold(false, |found, byte| found | (byte == mark));
+        let has_comma = has(b',');
+        if !has_comma && !has(b'.') {
+            self.has_plain = self.has_plain || !is_missing(cell);
             self.has_hundreds |= cell.len() == 3 && cell.bytes().all(|byte| byte.is_ascii_digit());
-        } else if self.only_point > 0 && !cell.contains(',') {
+        } else if self.only_point > 0 && !has_comma {
             self.only_point += 1;
         } else {
             match (parse(cell, '.'), parse(cell, ',')) {
@@ -149,9 +163,19 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
+    fn sign(self) -> char {
+        if self == Self::Point { '.' } else { ',' }
+    }
+
+    /// The cell's value, if it is a number as programs write them.
+    #[inline]
+    pub(in crate::io) fn read_bare(self, cell: &str) -> Option<f64> {
+        parse_bare(cell, self.sign())
+    }
+
     /// The cell's value, or NaN if it stands for a missing one.
     pub(in crate::io) fn read(self, line: u64, cell: &str) -> Result<f64> {
-        let mark = if self == Self::Point { '.' } else { ',' };
+        let mark = self.sign();
         match parse(cell, mark) {
             Some(value) => Ok(value),
             None if is_missing(cell) => Ok(f64::NAN),

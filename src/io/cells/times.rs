@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::are_equal;
 use super::dates::{self, DateOrder, Day, Written, Zone};
 use crate::io::track::Tick;
 use crate::io::{at_line, in_file, quoted};
@@ -87,11 +88,16 @@ impl TimeSurvey {
         }
     }
 
+    #[inline]
     pub fn see(&mut self, line: u64, cell: &str) {
-        let is_settled = self.dates >= SAMPLE && dates::is_iso(cell);
-        if is_settled || self.numbers.len() >= SAMPLE && self.dates == 0 {
-            return;
+        let is_settled = self.dates >= SAMPLE && dates::is_iso(cell)
+            || self.numbers.len() >= SAMPLE && self.dates == 0;
+        if !is_settled {
+            self.weigh(line, cell);
         }
+    }
+
+    fn weigh(&mut self, line: u64, cell: &str) {
         if let Some(number) = number(cell) {
             self.all_compact &= compact(cell).is_some();
             self.numbers.extend((self.numbers.len() < SAMPLE).then_some(number.abs()));
@@ -230,7 +236,11 @@ pub enum TimeStyle {
 
 impl TimeStyle {
     /// A time without an offset is one in `zone`, or else in UTC.
+    #[inline]
     pub fn read(self, line: u64, cell: &str, zone: Option<&TimeZone>) -> Result<Tick> {
+        if let (Self::Dates(_), None, Some(time)) = (self, zone, dates::to_the_second(cell)) {
+            return Ok(Tick::Time(time));
+        }
         let fail = |expected: &str| not_a_time(line, cell, expected);
         match self {
             Self::Numbers => {
@@ -303,6 +313,31 @@ impl TimeStyle {
             Self::Numbers => None,
         };
         local.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))
+    }
+}
+
+/// The latest time that was read at each place in a series. The series of a fleet mostly share their times.
+#[derive(Default)]
+pub struct RecentTimes(Vec<(String, Tick)>);
+
+impl RecentTimes {
+    const MOST: usize = 1 << 16;
+
+    /// The tick of `cell`, if that was the last to be kept at this place.
+    #[inline(always)]
+    pub fn at(&self, place: usize, cell: &str) -> Option<Tick> {
+        self.0.get(place).filter(|(text, _)| are_equal(text, cell)).map(|&(_, tick)| tick)
+    }
+
+    /// Gives the tick back.
+    pub fn keep(&mut self, place: usize, cell: &str, tick: Tick) -> Tick {
+        if let Some((text, kept)) = self.0.get_mut(place) {
+            cell.clone_into(text);
+            *kept = tick;
+        } else if place == self.0.len() && place < Self::MOST {
+            self.0.push((cell.into(), tick));
+        }
+        tick
     }
 }
 

@@ -104,6 +104,8 @@ impl BarePrefix {
 pub struct CellUnits {
     pub bare_prefix: BarePrefix,
     first: Option<Box<FirstCell>>,
+    /// Whether the first cell had no unit.
+    pub are_plain: bool,
     has_converted: bool,
 }
 
@@ -118,14 +120,14 @@ impl CellUnits {
     /// `number`, from `cell`, in the series' unit.
     pub fn convert(&mut self, line: u64, cell: &str, number: f64) -> Result<f64> {
         let symbol = if number.is_finite() { split(cell).1 } else { "" };
-        let is_plain = self.first.as_ref().is_some_and(|first| first.base.as_str().is_empty());
-        if symbol.is_empty() && (is_plain || number == 0.0 || !number.is_finite()) {
+        if symbol.is_empty() && (self.are_plain || number == 0.0 || !number.is_finite()) {
             return Ok(number);
         }
         let unit = self.bare_prefix.unit_of(symbol)?;
         let base = unit.base();
         let first =
             self.first.get_or_insert_with(|| Box::new(FirstCell { base, text: cell.into(), line }));
+        self.are_plain = first.base.as_str().is_empty();
         let converted = unit.convert(number, first.base).filter(|_| base == first.base);
         self.has_converted |= converted != Some(number);
         converted.ok_or_else(|| {

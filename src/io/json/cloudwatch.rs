@@ -65,7 +65,7 @@ impl MetricData {
             track.fail(in_file("`Timestamps` and `Values` differ in length"));
         }
         for (time, value) in self.timestamps.iter().zip(&self.values) {
-            track.push(time_of(time).map(|time| (time, value.unwrap_or(f64::NAN))));
+            track.add(time_of(time).map(|time| (time, value.unwrap_or(f64::NAN))));
         }
         Group { key: Key::Query { label, id: self.id }, tracks: vec![track] }
     }
@@ -93,7 +93,7 @@ pub(super) fn statistics(points: &[Datapoint], label: Option<&str>, place: usize
             let value = value
                 .ok_or_else(|| in_file(&format!("a value of {} is not a number", quoted(name))));
             let time = time_of(point.get("Timestamp").unwrap_or(&Value::Null));
-            track.push(time.and_then(|time| Ok((time, value?))));
+            track.add(time.and_then(|time| Ok((time, value?))));
         }
     }
     group

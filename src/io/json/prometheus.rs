@@ -61,7 +61,7 @@ impl Range {
             let value = text
                 .parse::<f64>()
                 .map_err(|_| in_file(&format!("{} is not a number", quoted(&text))));
-            track.push(time_of(&seconds.into()).and_then(|time| Ok((time, value?))));
+            track.add(time_of(&seconds.into()).and_then(|time| Ok((time, value?))));
         }
         Group { key: Key::Id(id), tracks: vec![track] }
     }

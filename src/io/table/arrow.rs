@@ -8,7 +8,7 @@ use arrow_schema::{ArrowError, DataType};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::reader::ChunkReader;
 
-use super::rows::{Row, Rows};
+use super::rows::{Blocks, Rows};
 use crate::io::in_file;
 use crate::io::source::Source;
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 const SLICE: usize = 4096;
 
 /// The column names as line 1, and then each row. `None` for a source that is text.
-pub(super) fn rows(source: &Source) -> Result<Option<Rows>> {
+pub(super) fn rows(source: &Source) -> Result<Option<Blocks>> {
     let batches: Batches = match source {
         Source::Batches(all) => Box::new(Vec::from(&all[..]).into_iter().map(Ok)),
         _ if !source.is_columnar()? => return Ok(None),
@@ -36,26 +36,21 @@ pub(super) fn rows(source: &Source) -> Result<Option<Rows>> {
     });
     let mut line = 0;
     let mut first_names = None;
-    Ok(Some(Box::new(slices.flat_map(move |batch| {
-        let records = batch.and_then(|batch| {
-            let names = csv::StringRecord::from_iter(
-                batch.schema_ref().fields().iter().map(|field| field.name()),
-            );
-            let header = first_names.is_none().then(|| names.clone());
-            if *first_names.get_or_insert(names.clone()) != names {
-                return Err(ArrowError::SchemaError("the batches have different columns".into()));
-            }
-            Ok(Vec::from_iter(header.into_iter().chain(records(&batch)?)))
-        });
-        let row = |cells| {
+    let mut rows_of = move |batch: RecordBatch| {
+        let names =
+            Vec::from_iter(batch.schema_ref().fields().iter().map(|field| field.name().clone()));
+        let header = first_names.is_none().then(|| names.clone());
+        if *first_names.get_or_insert(names.clone()) != names {
+            return Err(ArrowError::SchemaError("the batches have different columns".into()));
+        }
+        let mut rows = Rows::default();
+        for cells in header.into_iter().chain(records(&batch)?) {
             line += 1;
-            Ok(Row { line, cells, is_ended: true })
-        };
-        records.map_or_else(
-            |error| vec![Err(unreadable(error))],
-            |all| all.into_iter().map(row).collect(),
-        )
-    }))))
+            rows.push_cells(line, cells);
+        }
+        Ok(rows)
+    };
+    Ok(Some(Box::new(slices.map(move |batch| batch.and_then(&mut rows_of).map_err(unreadable)))))
 }
 
 fn parquet(file: impl ChunkReader + 'static) -> Result<Batches> {
@@ -63,8 +58,8 @@ fn parquet(file: impl ChunkReader + 'static) -> Result<Batches> {
     Ok(Box::new(reader.map_err(unreadable)?))
 }
 
-fn records(batch: &RecordBatch) -> Result<Vec<csv::StringRecord>, ArrowError> {
-    let mut records = vec![csv::StringRecord::new(); batch.num_rows()];
+fn records(batch: &RecordBatch) -> Result<Vec<Vec<String>>, ArrowError> {
+    let mut records = vec![Vec::new(); batch.num_rows()];
     for column in batch.columns() {
         // An instant is the same in any zone, and UTC needs no table of zones to be written.
         let column = match column.data_type() {
@@ -74,11 +69,8 @@ fn records(batch: &RecordBatch) -> Result<Vec<csv::StringRecord>, ArrowError> {
             _ => column.clone(),
         };
         let formatter = ArrayFormatter::try_new(&column, &FormatOptions::new())?;
-        let mut text = String::new();
         for (row, record) in records.iter_mut().enumerate() {
-            text.clear();
-            formatter.value(row).write(&mut text)?;
-            record.push_field(&text);
+            record.push(formatter.value(row).try_to_string()?);
         }
     }
     Ok(records)

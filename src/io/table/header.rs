@@ -1,6 +1,6 @@
 //! Where a table's data starts, and what the rows above it say about its columns.
 
-use super::{Row, most_common, time_column};
+use super::{Row, Rows, most_common, time_column};
 use crate::Result;
 use crate::io::cells::{Kind, numbers, times, titles};
 use crate::io::{DateOrder, at_line, in_file};
@@ -12,11 +12,12 @@ const MOST_ROWS_ABOVE: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Header {
-    pub(super) row: Option<Row>,
+    /// The row of titles, if there is one.
+    pub(super) row: Rows,
     /// One for each column; empty if it has none.
     pub titles: Vec<String>,
     /// Rows between the header and the data, which hold labels or units.
-    labels: Vec<Row>,
+    labels: Rows,
     /// The line of the first row of data.
     pub(super) first_line: u64,
     pub(super) marker: Marker,
@@ -44,7 +45,7 @@ enum Holds {
 impl Marker {
     /// Titles lie at the top, so the lower half of the sample shows what data looks like.
     fn of(sample: &[Row], width: usize) -> Option<Self> {
-        let full = Vec::from_iter(sample.iter().filter(|row| row.cells.len() >= width));
+        let full = Vec::from_iter(sample.iter().filter(|row| row.len() >= width));
         let lower = &full[full.len() / 2..];
         let lower = &lower[..lower.len().min(50)];
         [Holds::Dates, Holds::UnixTimes, Holds::Numbers].into_iter().find_map(|holds| {
@@ -67,7 +68,7 @@ impl Marker {
     /// A damaged time counts too, so that it is reported and not skipped.
     pub fn may_be_data(self, row: &Row) -> bool {
         let cell = row.cell(self.column);
-        let has_cells = row.cells.len() >= self.width.min(2);
+        let has_cells = row.len() >= self.width.min(2);
         let is_gap = || {
             self.holds == Holds::Numbers
                 && numbers::is_missing(cell)
@@ -90,9 +91,7 @@ impl Header {
         let marker = marker.unwrap_or(Marker { column: 0, holds: Holds::Numbers, width });
         // A title that is a date alone marks nothing.
         let is_marked = |row: &Row| {
-            marker.marks(row)
-                && row.cells.len() >= marker.width.min(2)
-                && !is_dated_title(row, marker)
+            marker.marks(row) && row.len() >= marker.width.min(2) && !is_dated_title(row, marker)
         };
         let top = &sample[..sample.len().min(MOST_ROWS_ABOVE)];
         let first_marked = top
@@ -115,16 +114,16 @@ impl Header {
                 .unwrap_or(first_marked),
         };
         let data = sample.get(first..).filter(|data| !data.is_empty()).ok_or_else(no_numbers)?;
-        let row = place.map(|place| sample[place].clone());
+        let row = place.map(|place| sample[place]);
         let titles = match &row {
             Some(row) => titles_over(row, data),
             None => vec![String::new(); data.iter().map(Row::width).max().unwrap_or(0)],
         };
         at_most("the number of columns", titles.len(), MOST_COLUMNS)?;
         Ok(Self {
-            row,
+            row: row.into_iter().collect(),
             titles,
-            labels: place.map_or(Vec::new(), |place| sample[place + 1..first].to_vec()),
+            labels: place.iter().flat_map(|place| &sample[place + 1..first]).copied().collect(),
             first_line: data[0].line,
             marker,
             rows_above: place.unwrap_or(first),
@@ -141,19 +140,19 @@ impl Header {
     }
 
     pub fn exists(&self) -> bool {
-        self.row.is_some()
+        !self.row.is_empty()
     }
 
     /// The unit that a row under the header gives a column.
     pub(super) fn unit_of(&self, column: usize) -> Option<Unit> {
         self.labels
             .iter()
-            .find_map(|row| titles::symbol(row.cell(column)).filter(|_| is_unit_row(row)))
+            .find_map(|row| titles::symbol(row.cell(column)).filter(|_| is_unit_row(&row)))
     }
 
     /// What tells each of `columns` from the others in the rows under the header.
     pub(super) fn labels_of(&self, columns: &[usize]) -> Vec<Vec<&str>> {
-        let is_telling = |row: &&Row| {
+        let is_telling = |row: &Row| {
             let varies = columns.iter().any(|&column| row.cell(column) != row.cell(columns[0]));
             let is_total = titles::words(row.cell(0)).iter().any(|word| word == "total");
             varies && !is_total && !is_unit_row(row)
@@ -187,7 +186,7 @@ fn is_unit_row(row: &Row) -> bool {
 fn is_dated_title(row: &Row, marker: Marker) -> bool {
     let kinds = || row.cells().map(Kind::of);
     marker.holds == Holds::Dates
-        && row.cells.len() < marker.width
+        && row.len() < marker.width
         && !kinds().any(|kind| kind == Kind::Number)
 }
 
@@ -233,7 +232,7 @@ fn titles_over(header: &Row, data: &[Row]) -> Vec<String> {
     let titles = header.cells().take(header.width()).map(String::from);
     // R's `write.table` gives its row numbers no title.
     let is_numbered = |(row, number): (&Row, u64)| {
-        row.cells.len() == header.cells.len() + 1 && row.cell(0) == number.to_string()
+        row.len() == header.len() + 1 && row.cell(0) == number.to_string()
     };
     let has_row_numbers = data.len() > 1
         && data.iter().zip(1..).all(is_numbered)

@@ -7,7 +7,7 @@ use super::id_columns::{Role, Roles};
 use super::profile::{Profile, Profiles};
 use super::time_column::{Candidates, TimeColumns};
 use super::{Row, Table};
-use crate::io::cells::{Kind, titles};
+use crate::io::cells::{Kind, are_equal, titles};
 use crate::io::group::ID_SEPARATOR;
 use crate::io::{Reader, at_line, in_file, quoted};
 use crate::units::Unit;
@@ -150,22 +150,34 @@ impl Layout {
         })
     }
 
-    /// Writes the row's id over `id`.
-    pub fn write_id(&self, row: &Row, id: &mut String) {
-        id.clear();
-        for (place, &column) in self.ids.iter().enumerate() {
-            id.extend((place > 0).then_some(ID_SEPARATOR));
-            id.push_str(row.cell(column));
+    /// The row's id, which is written to `buffer` if it has several labels.
+    #[inline(always)]
+    pub fn id_of<'a>(&self, row: &Row<'a>, buffer: &'a mut String) -> &'a str {
+        if let [column] = self.ids[..] {
+            return row.cell(column);
         }
+        buffer.clear();
+        for (place, &column) in self.ids.iter().enumerate() {
+            buffer.extend((place > 0).then_some(ID_SEPARATOR));
+            buffer.push_str(row.cell(column));
+        }
+        buffer
     }
 
     /// The row's time as one text; empty if the file has no times.
-    pub fn time_of<'r>(&self, row: &'r Row) -> Cow<'r, str> {
+    #[inline(always)]
+    pub fn time_of<'r>(&self, row: &Row<'r>) -> Cow<'r, str> {
+        match self.time {
+            TimeColumns::One(column) => row.cell(column).into(),
+            _ => self.time_from_parts(row).into(),
+        }
+    }
+
+    fn time_from_parts(&self, row: &Row) -> String {
         match &self.time {
-            TimeColumns::None => "".into(),
-            &TimeColumns::One(column) => row.cell(column).into(),
+            TimeColumns::None | TimeColumns::One(_) => String::new(),
             &TimeColumns::DateAndClock { date, clock, digits } => {
-                joined(row.cell(date), row.cell(clock), digits).into()
+                joined(row.cell(date), row.cell(clock), digits)
             }
             TimeColumns::Parts(columns) => {
                 let part = |place: usize, default| {
@@ -179,18 +191,17 @@ impl Layout {
                     part(2, "1"),
                     if columns.len() > 3 { &clock } else { "" }
                 )
-                .into()
             }
         }
     }
 
-    /// Whether two rows have the same time and labels.
-    pub fn are_tied(&self, first: &Row, second: &Row) -> bool {
-        self.time != TimeColumns::None
-            && self.time_of(first) == self.time_of(second)
+    /// Whether two rows have times, and the same labels.
+    #[inline(always)]
+    pub fn could_tie(&self, first: &Row, second: &Row) -> bool {
+        !matches!(self.time, TimeColumns::None)
             && self.ids[..self.labels]
                 .iter()
-                .all(|&column| first.cell(column) == second.cell(column))
+                .all(|&column| are_equal(first.cell(column), second.cell(column)))
     }
 }
 

@@ -7,17 +7,22 @@
 
 #[cfg(feature = "arrow")]
 mod arrow;
+mod body;
 mod header;
 mod id_columns;
 mod layout;
 mod profile;
 mod rows;
 mod sheet;
+mod split;
+mod survey;
 mod time_column;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use header::{Header, Marker};
+pub(super) use body::Body;
+use header::Header;
+use rows::Blocks;
 pub(super) use rows::{Row, Rows};
 pub(super) use sheet::Sheet;
 
@@ -30,7 +35,6 @@ use crate::Result;
 const SAMPLE_ROWS: usize = 1000;
 /// Fewer rows do, once they hold so many bytes.
 const SAMPLE_BYTES: usize = 4 << 20;
-const MOST_FOOTERS: usize = 30;
 
 /// Stands in for the separator of a file with one column: the ASCII unit separator.
 const NO_SEPARATOR: u8 = 0x1f;
@@ -56,22 +60,15 @@ impl Table {
                  separate them by commas or tabs",
             ));
         }
-        let header = Header::find(&sample, source.is_columnar()?)?;
+        let header = Header::find(&Vec::from_iter(sample.iter()), source.is_columnar()?)?;
         Ok(Self { source, separator, header })
     }
 
     pub fn rows(&self) -> Result<Body> {
-        Ok(Body {
-            rows: Self::all_rows(&self.source, self.separator)?,
-            titles: self.header.row.clone(),
-            first_line: self.header.first_line,
-            marker: self.header.marker,
-            doubtful: VecDeque::new(),
-            confirmed: 0,
-        })
+        Ok(Body::new(Self::all_rows(&self.source, self.separator)?, self.header.clone()))
     }
 
-    pub fn all_rows(source: &Source, separator: u8) -> Result<Rows> {
+    pub fn all_rows(source: &Source, separator: u8) -> Result<Blocks> {
         #[cfg(feature = "arrow")]
         if let Some(rows) = arrow::rows(source)? {
             return Ok(rows);
@@ -79,7 +76,7 @@ impl Table {
         if source.is_columnar()? {
             return Err(in_file("reading Parquet needs the feature `arrow`"));
         }
-        Ok(rows::rows(source.text()?, separator))
+        Ok(split::blocks(source.text()?, separator))
     }
 
     pub fn separator_of(source: &Source) -> Result<u8> {
@@ -88,7 +85,7 @@ impl Table {
         }
         // The comma comes last because it also stands inside names and numbers.
         for separator in [b';', b'\t', b'|', b','] {
-            let sample = sample(rows::rows(source.text()?, separator))?;
+            let sample = sample(split::blocks(source.text()?, separator))?;
             if splits_most_rows(&sample)
                 && (separator != b',' || !is_one_column_with_commas(&sample))
             {
@@ -99,85 +96,36 @@ impl Table {
     }
 }
 
-/// The rows of data. A header that comes again, as in joined files, is left out, and so is a footer.
-pub struct Body {
-    rows: Rows,
-    titles: Option<Row>,
-    first_line: u64,
-    marker: Marker,
-    /// Rows that are a footer unless data follows them.
-    doubtful: VecDeque<Row>,
-    /// How many of those data has followed.
-    confirmed: usize,
-}
-
-impl Body {
-    /// The rows that were left out at the end, once that is reached.
-    pub fn footer(&self) -> impl ExactSizeIterator<Item = &Row> {
-        self.doubtful.iter()
-    }
-}
-
-impl Iterator for Body {
-    type Item = Result<Row>;
-
-    fn next(&mut self) -> Option<Result<Row>> {
-        while self.confirmed == 0 {
-            let row = match self.rows.next()? {
-                Ok(row) => row,
-                error => return Some(error),
-            };
-            if row.line < self.first_line
-                || self.titles.as_ref().is_some_and(|titles| titles.cells == row.cells)
-            {
-                continue;
-            }
-            let is_data = self.marker.may_be_data(&row);
-            if is_data && self.doubtful.is_empty() {
-                return Some(Ok(row));
-            }
-            self.doubtful.push_back(row);
-            self.confirmed = if is_data {
-                self.doubtful.len()
-            } else {
-                self.doubtful.len().saturating_sub(MOST_FOOTERS)
-            };
-        }
-        self.confirmed -= 1;
-        self.doubtful.pop_front().map(Ok)
-    }
-}
-
 /// The first rows.
-fn sample(rows: impl Iterator<Item = Result<Row>>) -> Result<Vec<Row>> {
-    let mut sample = Vec::new();
+fn sample(blocks: impl Iterator<Item = Result<Rows>>) -> Result<Rows> {
+    let mut sample = Rows::default();
     let mut bytes = 0;
-    for row in rows.take(SAMPLE_ROWS) {
-        let row = row?;
-        bytes += row.cells.as_slice().len() + 8 * row.cells.len();
-        sample.push(row);
-        if bytes > SAMPLE_BYTES && sample.len() > 3 {
-            break;
+    for rows in blocks {
+        for row in rows?.iter() {
+            bytes += row.text().len() + 8 * row.len();
+            sample.extend([row]);
+            if sample.len() == SAMPLE_ROWS || bytes > SAMPLE_BYTES && sample.len() > 3 {
+                return Ok(sample);
+            }
         }
     }
     Ok(sample)
 }
 
-fn splits_most_rows(sample: &[Row]) -> bool {
-    let with_digits = sample.iter().filter(|row| row.cells.as_slice().contains(char::is_numeric));
-    most_common(with_digits.map(|row| row.cells.len().min(2))) == 2
+fn splits_most_rows(sample: &Rows) -> bool {
+    let with_digits = sample.iter().filter(|row| row.text().contains(char::is_numeric));
+    most_common(with_digits.map(|row| row.len().min(2))) == 2
 }
 
 /// A header of one word over rows like `1,5` is a column with decimal commas.
-fn is_one_column_with_commas(sample: &[Row]) -> bool {
-    let mut lines = sample.iter().map(|row| Vec::from_iter(&row.cells).join(","));
-    let is_title =
-        |header: String| !header.trim().contains([',', ' ']) && !numbers::is_number(header.trim());
+fn is_one_column_with_commas(sample: &Rows) -> bool {
+    let mut lines = sample.iter().map(|row| row.text());
+    let is_title = |header: &str| !header.contains([',', ' ']) && !numbers::is_number(header);
     lines.next().is_some_and(is_title)
-        && lines.all(|line| numbers::is_number(line.trim()) || numbers::is_missing(line.trim()))
+        && lines.all(|line| numbers::is_number(line) || numbers::is_missing(line))
 }
 
-fn is_space_separated(sample: &[Row]) -> bool {
+fn is_space_separated(sample: &Rows) -> bool {
     let has_columns = |line: &str| {
         !numbers::is_number(line)
             && line.contains(' ')

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Row;
-use crate::io::cells::{Kind, numbers};
+use crate::io::cells::{Kind, are_equal, numbers};
 
 /// The runs of equal cells that are kept of a column, and of all columns together.
 const MOST_RUNS: usize = 1000;
@@ -33,6 +33,8 @@ pub(super) struct Ties {
 #[derive(Clone, Debug)]
 pub(super) struct Profiles {
     pub columns: Vec<Profile>,
+    /// Those that have room for more runs.
+    open: Vec<usize>,
     pub rows: usize,
     pub ties: Ties,
 }
@@ -48,31 +50,54 @@ impl Profiles {
             varies: false,
             ties_broken: 0,
         };
-        Self { columns: titles.iter().map(profile).collect(), rows: 0, ties: Ties::default() }
+        Self {
+            columns: titles.iter().map(profile).collect(),
+            open: (0..titles.len()).collect(),
+            rows: 0,
+            ties: Ties::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn see(&mut self, row: &Row) {
+        self.rows += 1;
+        let mut any_is_full = false;
+        for &column in &self.open {
+            let profile = &mut self.columns[column];
+            profile.see(row.cell(column));
+            any_is_full |= profile.is_full();
+        }
+        if any_is_full {
+            self.open.retain(|&column| !self.columns[column].is_full());
+        }
     }
 
     /// `tied` is the row before, if that has the same time and labels.
-    pub fn see(&mut self, row: &Row, tied: Option<&Row>) {
-        self.rows += 1;
-        let tied = tied.filter(|tied| tied.cells != row.cells);
-        self.ties.run = if tied.is_some() { self.ties.run + 1 } else { 1 };
-        self.ties.count += usize::from(tied.is_some());
-        self.ties.longest_run = self.ties.longest_run.max(self.ties.run);
+    #[inline(always)]
+    pub fn see_tie(&mut self, row: &Row, tied: Option<&Row>) {
+        let Some(tied) = tied.filter(|tied| !tied.has_cells_of(row)) else {
+            return self.ties.run = 0;
+        };
+        self.ties.run += 1;
+        self.ties.count += 1;
+        self.ties.longest_run = self.ties.longest_run.max(self.ties.run + 1);
         for (column, profile) in self.columns.iter_mut().enumerate() {
-            if profile.runs.len() < profile.room {
-                profile.see(row.cell(column));
-            }
-            profile.ties_broken +=
-                usize::from(tied.is_some_and(|tied| tied.cell(column) != row.cell(column)));
+            profile.ties_broken += usize::from(tied.cell(column) != row.cell(column));
         }
     }
 }
 
 impl Profile {
+    fn is_full(&self) -> bool {
+        self.runs.len() == self.room
+    }
+
+    #[inline(always)]
     fn see(&mut self, cell: &str) {
-        self.varies |= self.first_cell.get_or_insert_with(|| cell.into()) != cell;
+        self.varies =
+            self.varies || !are_equal(self.first_cell.get_or_insert_with(|| cell.into()), cell);
         match self.runs.last_mut() {
-            Some((last, length)) if last == cell => *length += 1,
+            Some((last, length)) if are_equal(last, cell) => *length += 1,
             _ if numbers::is_missing(cell) => {}
             _ => self.runs.push((cell.into(), 1)),
         }

@@ -1,106 +1,141 @@
-//! From text to rows of cells, each with its line.
+//! A block of rows, whose cells share one text.
 
-use std::io::{self, BufRead, Read};
-
-use csv::{ByteRecord, ReaderBuilder, StringRecord};
+use std::ops::Range;
 
 use crate::Result;
-use crate::io::{at_line, in_file};
+use crate::io::cells::are_equal;
 
-/// A row longer than this is taken for a quote that was never closed.
-const LONGEST_ROW: usize = 16 << 20;
+/// The rows of a file that are not blank, a block at a time. An error ends them.
+pub type Blocks = Box<dyn Iterator<Item = Result<Rows>> + Send>;
 
-pub type Rows = Box<dyn Iterator<Item = Result<Row>> + Send>;
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    pub(super) text: String,
+    /// Where each cell lies in the text, without the spaces around it.
+    pub(super) cells: Vec<Range<u32>>,
+    pub(super) rows: Vec<Entry>,
+}
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    /// Where the row ends, from 1.
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
     pub line: u64,
-    pub cells: StringRecord,
-    /// False for a last line without a line ending.
+    pub cells: Range<u32>,
     pub is_ended: bool,
 }
 
-impl Row {
-    /// The trimmed cell; empty past the end of the row.
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    /// Where the row ends, from 1.
+    pub line: u64,
+    /// False for a last line without a line ending.
+    pub is_ended: bool,
+    text: &'a str,
+    cells: &'a [Range<u32>],
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        self.rows.len()
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
-        self.cells.iter().map(str::trim)
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + Clone {
+        self.rows.iter().map(|entry| entry.in_block(&self.text, &self.cells))
+    }
+
+    pub fn push_cells(&mut self, line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        let first = self.cells.len() as u32;
+        for cell in cells {
+            let start = self.text.len() as u32;
+            self.text.push_str(cell.as_ref().trim());
+            self.cells.push(start..self.text.len() as u32);
+            self.text.push(',');
+        }
+        self.rows.push(Entry { line, cells: first..self.cells.len() as u32, is_ended: true });
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(Row<'_>) -> bool) {
+        self.rows.retain(|entry| keeps(entry.in_block(&self.text, &self.cells)));
+    }
+
+    /// Takes out the rows from the one at `first` on.
+    pub fn split_off(&mut self, first: usize) -> Self {
+        let taken = self.rows.split_off(first);
+        taken.iter().map(|entry| entry.in_block(&self.text, &self.cells)).collect()
+    }
+}
+
+impl<'a> Extend<Row<'a>> for Rows {
+    fn extend<I: IntoIterator<Item = Row<'a>>>(&mut self, rows: I) {
+        for row in rows {
+            let (from, to) =
+                (row.cells.first().map_or(0, |cell| cell.start), self.text.len() as u32);
+            let first = self.cells.len() as u32;
+            self.text.push_str(row.text());
+            self.cells
+                .extend(row.cells.iter().map(|cell| cell.start - from + to..cell.end - from + to));
+            let cells = first..self.cells.len() as u32;
+            self.rows.push(Entry { line: row.line, cells, is_ended: row.is_ended });
+        }
+    }
+}
+
+impl<'a> FromIterator<Row<'a>> for Rows {
+    fn from_iter<I: IntoIterator<Item = Row<'a>>>(rows: I) -> Self {
+        let mut all = Self::default();
+        all.extend(rows);
+        all
+    }
+}
+
+impl Entry {
+    #[inline(always)]
+    fn in_block<'a>(&self, text: &'a str, cells: &'a [Range<u32>]) -> Row<'a> {
+        let cells = &cells[widened(&self.cells)];
+        Row { line: self.line, is_ended: self.is_ended, text, cells }
+    }
+}
+
+impl<'a> Row<'a> {
+    /// The trimmed cell; empty past the end of the row.
+    #[inline(always)]
+    pub fn cell(&self, column: usize) -> &'a str {
+        self.cells.get(column).and_then(|cell| self.text.get(widened(cell))).unwrap_or_default()
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let row = *self;
+        (0..self.len()).map(move |column| row.cell(column))
+    }
+
+    /// The number of cells.
+    pub fn len(&self) -> usize {
+        self.cells.len()
     }
 
     /// The number of cells up to the last that is not empty.
     pub fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |c| c + 1)
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// From the first cell to the last, with what stands between them.
+    pub fn text(&self) -> &'a str {
+        let ends = self.cells.first().zip(self.cells.last());
+        ends.and_then(|(first, last)| self.text.get(widened(&(first.start..last.end))))
+            .unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn has_cells_of(&self, other: &Row<'_>) -> bool {
+        self.len() == other.len()
+            && (0..self.len()).all(|column| are_equal(self.cell(column), other.cell(column)))
     }
 }
 
-/// The rows that are not blank. An error ends them.
-pub(super) fn rows(text: impl BufRead + Send + 'static, separator: u8) -> Rows {
-    let lines = Lines { text, line: 0, last: b'\n', row_bytes: 0 };
-    let mut builder = ReaderBuilder::new();
-    let mut reader =
-        builder.delimiter(separator).has_headers(false).flexible(true).from_reader(lines);
-    let mut cells = ByteRecord::new();
-    let mut has_failed = false;
-    let all = std::iter::from_fn(move || {
-        let first_line = reader.get_ref().line + 1;
-        reader.get_mut().row_bytes = 0;
-        let read = if has_failed { Ok(false) } else { reader.read_byte_record(&mut cells) };
-        let Lines { line, row_bytes, last, .. } = *reader.get_ref();
-        has_failed |= read.is_err();
-        read.map(|more| {
-            more.then(|| Row { line, cells: text_of(&cells), is_ended: b"\r\n".contains(&last) })
-        })
-        .map_err(|error| match error.into_kind() {
-            _ if row_bytes > LONGEST_ROW => {
-                at_line(first_line, "the row is over 16 MB long: is a quote left open?".into())
-            }
-            csv::ErrorKind::Io(error) => error.into(),
-            _ => in_file("the file is not text"),
-        })
-        .transpose()
-    });
-    Box::new(all.filter(|row| !row.as_ref().is_ok_and(|row| row.width() == 0)))
-}
-
-/// A byte that is not UTF-8 stands for its Latin-1 letter. Names from any code page then stay apart, where
-/// one replacement character for all would merge their series.
-fn text_of(cells: &ByteRecord) -> StringRecord {
-    let letters = |cell: &[u8]| -> String {
-        cell.utf8_chunks()
-            .flat_map(|chunk| {
-                chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| byte.into()))
-            })
-            .collect()
-    };
-    StringRecord::from_byte_record(cells.clone())
-        .unwrap_or_else(|_| cells.iter().map(letters).collect())
-}
-
-/// Hands out text a line at a time, and counts them. The CSV reader's own line numbers are off
-/// after blank lines and with CRLF.
-struct Lines<R> {
-    text: R,
-    line: u64,
-    last: u8,
-    row_bytes: usize,
-}
-
-impl<R: BufRead> Read for Lines<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let ahead = self.text.fill_buf()?;
-        let ahead = &ahead[..ahead.len().min(into.len())];
-        let len =
-            ahead.iter().position(|byte| b"\r\n".contains(byte)).map_or(ahead.len(), |end| end + 1);
-        let Some(&last) = ahead[..len].last() else { return Ok(0) };
-        self.line += u64::from(self.last == b'\n' || self.last == b'\r' && ahead[0] != b'\n');
-        self.last = last;
-        self.row_bytes += len;
-        into[..len].copy_from_slice(&ahead[..len]);
-        self.text.consume(len);
-        if self.row_bytes > LONGEST_ROW { Err(io::ErrorKind::InvalidData.into()) } else { Ok(len) }
-    }
+#[inline(always)]
+pub(super) fn widened(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
 }

@@ -6,10 +6,11 @@ use jiff::tz::TimeZone;
 
 use super::layout::{Layout, ValueColumn};
 use super::profile::Profiles;
+use super::survey::Survey;
 use super::time_column::{TimeColumns, is_zone_title};
 use super::{Row, Table, sample};
-use crate::io::cells::numbers::{self, DecimalMark, MarkSurvey};
-use crate::io::cells::times::{TimeStyle, TimeSurvey};
+use crate::io::cells::numbers::{self, DecimalMark};
+use crate::io::cells::times::{RecentTimes, TimeStyle};
 use crate::io::cells::titles;
 use crate::io::cells::units::BarePrefix;
 use crate::io::group::{Group, ID_SEPARATOR};
@@ -39,100 +40,6 @@ pub struct Sheet {
     /// The title's key and the only cell of each label that is not part of the id.
     pub constant_labels: Vec<(String, String)>,
     pub notes: Vec<String>,
-}
-
-/// What one pass over the rows finds.
-struct Survey {
-    profiles: Profiles,
-    marks: MarkSurvey,
-    times: TimeSurvey,
-    /// Each id's last line, and its number of rows.
-    ids: HashMap<String, (u64, usize)>,
-    most_rows: usize,
-    short_rows: usize,
-    first_short_line: Option<u64>,
-    /// The fewest digits before the decimal mark, in the last column.
-    fewest_digits: usize,
-    cut_line: Option<u64>,
-}
-
-impl Survey {
-    /// Ends early at an id with more rows than a series may have.
-    fn of(
-        table: &Table,
-        layout: Option<&Layout>,
-        reader: &Reader,
-        rows: impl Iterator<Item = Result<Row>>,
-    ) -> Result<Self> {
-        let mut survey = Self {
-            profiles: Profiles::new(&table.header.titles),
-            marks: MarkSurvey::default(),
-            times: TimeSurvey::new(reader.date_order.or(table.header.date_order())),
-            ids: HashMap::new(),
-            most_rows: 0,
-            short_rows: 0,
-            first_short_line: None,
-            fewest_digits: usize::MAX,
-            cut_line: None,
-        };
-        let width = table.header.titles.len();
-        let mut previous: Option<Row> = None;
-        let mut id = String::new();
-        for row in rows {
-            let row = row?;
-            if row.cells.len() > width && row.width() > width {
-                return Err(too_wide(table, &row));
-            }
-            survey.see_length(&row, width);
-            let tied = previous
-                .as_ref()
-                .filter(|previous| layout.is_some_and(|layout| layout.are_tied(previous, &row)));
-            survey.profiles.see(&row, tied);
-            if let Some(layout) = layout {
-                layout.write_id(&row, &mut id);
-                survey.see(layout, &row, &id);
-            }
-            if survey.most_rows > MAX_POINTS {
-                break;
-            }
-            previous = Some(row);
-        }
-        Ok(survey)
-    }
-
-    /// A file that was cut off may end in the middle of a row, or of a number.
-    fn see_length(&mut self, row: &Row, width: usize) {
-        let is_short = row.cells.len() < width;
-        self.short_rows += usize::from(is_short);
-        self.first_short_line = self.first_short_line.or(is_short.then_some(row.line));
-        let last = row.cell(width.saturating_sub(1));
-        let digits = last.bytes().take_while(u8::is_ascii_digit).count();
-        let lacks_digits = !row.is_ended
-            && self.profiles.rows > 10
-            && digits == last.len()
-            && (1..self.fewest_digits).contains(&digits);
-        self.cut_line = (is_short && self.short_rows == 1 && self.profiles.rows > 2
-            || lacks_digits)
-            .then_some(row.line);
-        if digits > 0 {
-            self.fewest_digits = self.fewest_digits.min(digits);
-        }
-    }
-
-    fn see(&mut self, layout: &Layout, row: &Row, id: &str) {
-        for value in &layout.values {
-            self.marks.see(row.line, row.cell(value.column));
-        }
-        self.times.see(row.line, &layout.time_of(row));
-        match self.ids.get_mut(id) {
-            Some((line, rows)) => {
-                *line = row.line;
-                *rows += 1;
-                self.most_rows = self.most_rows.max(*rows);
-            }
-            None => self.ids.extend([(id.into(), (row.line, 1))]),
-        }
-    }
 }
 
 /// The zone of the times, if their title, a title row or a column states one.
@@ -170,16 +77,6 @@ fn stated_zone(
     }
 }
 
-fn too_wide(table: &Table, row: &Row) -> Error {
-    let (cells, columns) = (row.width(), table.header.titles.len());
-    let hint = if table.separator == b',' {
-        ": if numbers or names have commas in them, put them in quotes"
-    } else {
-        ""
-    };
-    at_line(row.line, format!("{cells} cells stand under {columns} columns of the header{hint}"))
-}
-
 impl Sheet {
     /// `also_ids` are the keys of labels that vary from file to file.
     pub fn survey(table: Table, reader: &Reader, also_ids: &[String]) -> Result<Self> {
@@ -188,18 +85,15 @@ impl Sheet {
         let first_rows = sample(table.rows()?)?;
         let mut guess = None;
         for _ in 0..2 {
-            guess = layout_by(&Survey::of(
-                &table,
-                guess.as_ref(),
-                reader,
-                first_rows.iter().cloned().map(Ok),
-            )?)
-            .ok();
+            let mut survey = Survey::new(&table, reader);
+            survey.see(&table, guess.as_ref(), &first_rows)?;
+            guess = layout_by(&survey).ok();
         }
         let mut passes = 0;
         loop {
             let mut rows = table.rows()?;
-            let survey = Survey::of(&table, guess.as_ref(), reader, &mut rows)?;
+            let mut survey = Survey::new(&table, reader);
+            survey.see_all(&table, guess.as_ref(), &mut rows)?;
             let layout = layout_by(&survey)?;
             passes += 1;
             let is_same = |guess: &Layout| {
@@ -212,7 +106,7 @@ impl Sheet {
                 guess.filter(|_| passes == MOST_PASSES)
             };
             if let Some(layout) = settled {
-                let footer = rows.footer().next().map(|first| {
+                let footer = rows.footer().iter().next().map(|first| {
                     let text = Vec::from_iter(first.cells()).join(" ");
                     format!(
                         "the footer from line {} on is left out: {}",
@@ -272,7 +166,7 @@ impl Sheet {
         };
         Ok(Self {
             constant_labels: layout.spare_labels.iter().map(label).collect(),
-            last_lines: survey.ids.into_iter().map(|(id, (line, _))| (id, line)).collect(),
+            last_lines: survey.ids.into_iter().map(|(id, extent)| (id, extent.last_line)).collect(),
             cut_line: survey.cut_line,
             has_loose_labels: layout
                 .spare_labels
@@ -301,45 +195,84 @@ impl Sheet {
         !self.layout.ids.is_empty()
     }
 
-    /// Writes the row's id over `id`.
-    pub fn write_id(&self, row: &Row, id: &mut String) {
-        self.layout.write_id(row, id);
+    /// The row's id, which may be written to `buffer`.
+    #[inline(always)]
+    pub fn id_of<'a>(&self, row: &Row<'a>, buffer: &'a mut String) -> &'a str {
+        self.layout.id_of(row, buffer)
     }
 
     /// Adds a row's samples to the group of its `id`. A bad cell fails its own series only.
-    pub fn read(&self, row: &Row, id: &str, group: &mut Group, reader: &Reader) {
+    #[inline(always)]
+    pub fn read(
+        &self,
+        row: &Row,
+        id: &str,
+        group: &mut Group,
+        times: &mut RecentTimes,
+        reader: &Reader,
+    ) {
         if self.cut_line == Some(row.line) {
             return;
         } else if group.tracks.is_empty() {
             group.tracks = self.new_tracks(row, id, reader);
         } else if self.has_loose_labels {
-            let labels = self.labels_in(row);
-            for track in &mut group.tracks {
-                // One that changes within a series says nothing of it.
-                track.labels.retain(|(name, value)| {
-                    labels.iter().all(|(other, now)| other != name || now == value)
-                });
-            }
+            self.drop_changed_labels(row, group);
         }
-        let tick = match self.layout.time {
-            TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
-            TimeColumns::None => Ok(Tick::Row),
-            _ => self.style.read(row.line, &self.layout.time_of(row), self.zone.as_ref()),
+        let place = group.tracks.first().map_or(0, Track::len);
+        let time = self.layout.time_of(row);
+        let tick = match times.at(place, &time) {
+            Some(tick) => tick,
+            None => match self.tick_of(row, &time) {
+                Ok(tick) if self.has_ids() && !time.is_empty() => times.keep(place, &time, tick),
+                Ok(tick) => tick,
+                Err(error) => return self.fail(row, group, &error),
+            },
         };
         for (value, track) in self.layout.values.iter().zip(&mut group.tracks) {
             let cell = row.cell(value.column);
-            if tick.is_ok() || !numbers::is_missing(cell) {
-                let number = self.mark.read(row.line, cell);
-                let number =
-                    number.and_then(|number| track.cell_units.convert(row.line, cell, number));
-                let number = number.and_then(|number| self.in_unit_of(track, row, number));
-                track.push(tick.clone().and_then(|tick| Ok((tick, number?))));
+            if track.cell_units.are_plain
+                && self.layout.unit_column.is_none()
+                && let Some(number) = self.mark.read_bare(cell)
+            {
+                track.push(tick, number);
+            } else {
+                let number = self.number_in(cell, row, track);
+                track.add(number.map(|number| (tick, number)));
             }
         }
     }
 
-    /// `number` in the unit of the series' first row, where a column gives each row's.
-    fn in_unit_of(&self, track: &Track, row: &Row, number: f64) -> Result<f64> {
+    /// A label that changes within a series says nothing of it.
+    fn drop_changed_labels(&self, row: &Row, group: &mut Group) {
+        let labels = self.labels_in(row);
+        for track in &mut group.tracks {
+            track.labels.retain(|(name, value)| {
+                labels.iter().all(|(other, now)| other != name || now == value)
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn tick_of(&self, row: &Row, time: &str) -> Result<Tick> {
+        match self.layout.time {
+            TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
+            TimeColumns::None => Ok(Tick::Row),
+            _ => self.style.read(row.line, time, self.zone.as_ref()),
+        }
+    }
+
+    /// Fails the series that have a value in this row.
+    fn fail(&self, row: &Row, group: &mut Group, error: &Error) {
+        for (value, track) in self.layout.values.iter().zip(&mut group.tracks) {
+            if !numbers::is_missing(row.cell(value.column)) {
+                track.fail(error.clone());
+            }
+        }
+    }
+
+    /// The cell's number, in the unit of the series' first row.
+    fn number_in(&self, cell: &str, row: &Row, track: &mut Track) -> Result<f64> {
+        let number = track.cell_units.convert(row.line, cell, self.mark.read(row.line, cell)?)?;
         let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
         let Some((stated, first)) = stated.zip(track.unit) else { return Ok(number) };
         let mismatch =
