@@ -110,7 +110,10 @@ fn every_kind_still_opens_and_forecasts_as_it_did() {
         // method, which must still find the same level and season in the saved history.
         let has_changed = ["auto", "robust", "ensemble"].contains(&name);
         let (tolerance, compared) = if has_changed { (3.0, 5) } else { (1e-3, values.len()) };
-        for (value, expected) in values[..compared].iter().zip(&expected[1..]) {
+        for (place, (value, expected)) in values[..compared].iter().zip(&expected[1..]).enumerate()
+        {
+            // Prophet's recorded quantiles have the sampling error of 1,000 paths.
+            let tolerance = if name == "prophet" && place >= 5 { 0.2 } else { tolerance };
             assert!(
                 (value - expected.parse::<f64>().unwrap()).abs() < tolerance,
                 "{name}: {value} was {expected}"

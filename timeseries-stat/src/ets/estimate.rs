@@ -1,102 +1,32 @@
 //! Maximum likelihood for one form.
+//!
+//! Most starts, and most forms, are far behind after two or three steps. So only the search that may yet end
+//! lowest takes the next step, and the others are never finished.
 
 use std::f64::consts::TAU;
+use std::mem::swap;
 
 use timeseries_core::limits::at_least;
 use timeseries_core::{Context, Error, Result, Termination, stats};
 
-use super::likelihood::{Likelihood, SEASONS};
+use super::fixed::Fixed;
+use super::likelihood::{Likelihood, SEASONS, Trace};
 use super::state::{Smoothing, State};
-use super::{Errors, Form, Season, Trend, initial};
+use super::{Errors, Form, Season, initial};
 use crate::Criteria;
-use crate::numeric::{Minimum, Objective, minimise, tolerance_for};
+use crate::numeric::{Minimum, Objective, Search, tolerance_for};
 use crate::seasons::LONGEST_DIRECT;
 
 /// A step that lowers −2 log-likelihood by less than this ends the search.
 const TOLERANCE: f64 = 1e-3;
 
-/// Estimated shares stay this far from 0 and 1.
-const MARGIN: f64 = 1e-4;
+/// A search is taken to gain at most so many times what its next step is predicted to. At 30, some series end
+/// on a worse optimum than if every search were finished.
+const MOST_STEPS_WORTH: f64 = 100.0;
 
 /// Pairs of α and β / α. The likelihood often has separate optima with a slow level, a fast level
 /// and a fast slope.
 const STARTS: [(f64, f64); 3] = [(0.1, 0.01), (0.7, 0.01), (0.9, 0.7)];
-
-/// The parameters that the user has set.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Fixed {
-    pub alpha: Option<f64>,
-    pub beta: Option<f64>,
-    pub gamma: Option<f64>,
-    pub phi: Option<f64>,
-}
-
-impl Fixed {
-    pub fn all(Smoothing { alpha, beta, gamma, phi }: Smoothing) -> Self {
-        Self { alpha: Some(alpha), beta: Some(beta), gamma: Some(gamma), phi: Some(phi) }
-    }
-
-    pub fn check(self) -> Result<()> {
-        let named =
-            [("alpha", self.alpha), ("beta", self.beta), ("gamma", self.gamma), ("phi", self.phi)];
-        for (name, value) in named {
-            if let Some(value) = value.filter(|value| !(0.0..=1.0).contains(value)) {
-                return Err(Error::parameter(name, format!("{value} is not from 0 to 1")));
-            }
-        }
-        let beta = self.beta.unwrap_or(0.0);
-        let gamma = self.gamma.unwrap_or(0.0);
-        let alpha = self.alpha.unwrap_or(beta);
-        if beta > alpha || alpha + gamma > 1.0 {
-            return Err(Error::parameter("smoothing", "beta ≤ alpha ≤ 1 − gamma must hold"));
-        }
-        Ok(())
-    }
-
-    /// With what the form lacks fixed too.
-    fn within(self, form: Form) -> Self {
-        Self {
-            alpha: self.alpha,
-            beta: if form.has_trend() { self.beta } else { Some(0.0) },
-            gamma: if form.has_season() { self.gamma } else { Some(0.0) },
-            phi: if form.trend == Trend::Damped { self.phi } else { Some(1.0) },
-        }
-    }
-
-    /// The number of estimates that are left in `form`, the variance among them.
-    pub fn estimates(self, form: Form) -> usize {
-        let Self { alpha, beta, gamma, phi } = self.within(form);
-        [alpha, beta, gamma, phi].iter().filter(|value| value.is_none()).count()
-            + form.initial_values()
-            + 1
-    }
-
-    /// The fewest values that `form` can be estimated from.
-    pub fn values_needed(self, form: Form) -> usize {
-        (self.estimates(form) + 2).max(2 * form.period)
-    }
-
-    fn bounds(self, form: Form, variables: usize) -> Vec<(f64, f64)> {
-        let anything = (f64::NEG_INFINITY, f64::INFINITY);
-        let nothing = (0.0, 0.0);
-        let share =
-            |fixed: Option<f64>| if fixed.is_some() { nothing } else { (MARGIN, 1.0 - MARGIN) };
-        let highest_alpha = 1.0 - self.gamma.filter(|&gamma| gamma > 0.0).unwrap_or(MARGIN);
-        let lowest_alpha =
-            self.beta.filter(|&beta| beta > 0.0).unwrap_or(MARGIN.min(highest_alpha));
-        let mut bounds = vec![
-            self.alpha
-                .map_or((lowest_alpha, highest_alpha.max(lowest_alpha)), |alpha| (alpha, alpha)),
-            share(self.beta),
-            share(self.gamma),
-            self.phi.map_or((0.8, 0.98), |phi| (phi, phi)),
-            anything,
-            if form.has_trend() { anything } else { nothing },
-        ];
-        bounds.resize(variables, anything);
-        bounds
-    }
-}
 
 /// The estimates for one form.
 #[derive(Clone, Debug)]
@@ -111,77 +41,172 @@ pub(super) struct Fit {
 }
 
 pub(super) fn estimate(values: &[f64], form: Form, fixed: Fixed, context: &Context) -> Result<Fit> {
-    let observations = stats::present(values).count();
-    at_least(observations, fixed.values_needed(form))?;
-    if let Some(position) =
-        values.iter().position(|&value| form.needs_positive_data() && value <= 0.0)
-    {
-        let reason = "a multiplicative form needs positive values";
-        return Err(Error::InvalidValue { position, value: values[position], reason });
-    }
-
-    // The search runs on data of size 1, so that it takes the same path in any unit.
-    let mean = stats::mean(values);
-    let (low, high) = stats::extent(values);
-    let centre = if form.needs_positive_data() { 0.0 } else { mean };
-    let scale = if form.needs_positive_data() { mean } else { high - low };
-    let scaled: Vec<f64> = values.iter().map(|value| (value - centre) / scale).collect();
-    let mut likelihood = Likelihood {
-        values: &scaled,
-        form,
-        fixed: fixed.within(form),
-        guess: initial::guess(&scaled, form),
-        least_variance: (1e-9 * (high - low) / scale).powi(2),
-        variance: f64::NAN,
-    };
-    let Minimum { x, cost, termination } = search(&mut likelihood, context)?;
-
-    let n = observations as f64;
-    let log_likelihood =
-        -0.5 * (likelihood.cost(&x).min(cost) + n * (1.0 + TAU.ln())) - n * scale.ln();
-    let criteria = Criteria { log_likelihood, parameters: fixed.estimates(form), observations };
-    let variance = (likelihood.variance - likelihood.least_variance).max(0.0) * n
-        / (n + 1.0 - criteria.parameters as f64);
-    let sigma = variance.sqrt() * if form.errors == Errors::Additive { scale } else { 1.0 };
-    let initial = unscale(likelihood.initial_state(&x), form.season, centre, scale);
-    Ok(Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, termination })
+    let best = best_of(&mut [Estimation::new(values, form, fixed, context)?], |_| true)?;
+    best.ok_or_else(|| no_stable_fit(form))
 }
 
-fn search(likelihood: &mut Likelihood, context: &Context) -> Result<Minimum> {
+pub(super) fn no_stable_fit(form: Form) -> Error {
+    Error::Numerical(format!("{form} has no stable fit to this series"))
+}
+
+/// The fit with the lowest AICc among the forms that are `wanted`; of equals, the first.
+pub(super) fn best_of(
+    all: &mut [Estimation],
+    wanted: impl Fn(Form) -> bool,
+) -> Result<Option<Fit>> {
+    // One serves all forms, which saves memory on a long series.
+    let mut trace = Trace::default();
+    loop {
+        let hopeful = all
+            .iter_mut()
+            .filter(|one| wanted(one.form()))
+            .filter_map(|one| Some((one.hope()?, one)));
+        match hopeful.min_by(|(a, _), (b, _)| a.total_cmp(b)) {
+            None => return Ok(None),
+            Some((_, Estimation { fit: Some(fit), .. })) => return Ok(Some(fit.clone())),
+            Some((_, leader)) => {
+                swap(&mut leader.likelihood.trace, &mut trace);
+                leader.advance()?;
+                swap(&mut leader.likelihood.trace, &mut trace);
+            }
+        }
+    }
+}
+
+/// The searches for one form's estimates, from each start.
+pub(super) struct Estimation<'a> {
+    /// Of (value − centre) / scale. On data of size 1, a search takes the same path in any unit.
+    likelihood: Likelihood,
+    centre: f64,
+    scale: f64,
+    /// With the log-likelihood at a cost of 0.
+    criteria: Criteria,
+    starts: Vec<Start<'a>>,
+    fit: Option<Fit>,
+}
+
+struct Start<'a> {
+    search: Search<'a>,
+    /// A later start must win by more than rounding.
+    handicap: f64,
+}
+
+impl Start<'_> {
+    /// The lowest cost that it may yet reach.
+    fn hope(&self) -> f64 {
+        self.search.cost() + self.handicap - MOST_STEPS_WORTH * self.search.pace().unwrap_or(0.0)
+    }
+}
+
+impl<'a> Estimation<'a> {
+    pub fn new(values: &[f64], form: Form, fixed: Fixed, context: &'a Context) -> Result<Self> {
+        let observations = stats::present(values).count();
+        at_least(observations, fixed.values_needed(form))?;
+        let (low, high) = stats::extent(values);
+        if form.needs_positive_data() && low <= 0.0 {
+            let position = values.iter().position(|&value| value <= 0.0).unwrap_or(0);
+            let reason = "a multiplicative form needs positive values";
+            return Err(Error::InvalidValue { position, value: values[position], reason });
+        }
+        let mean = stats::mean(values);
+        let (centre, scale) =
+            if form.needs_positive_data() { (0.0, mean) } else { (mean, high - low) };
+        let values = Vec::from_iter(values.iter().map(|value| (value - centre) / scale));
+        let mut likelihood = Likelihood {
+            guess: initial::guess(&values, form),
+            values,
+            form,
+            fixed: fixed.within(form),
+            least_variance: (1e-9 * (high - low) / scale).powi(2),
+            trace: Trace::default(),
+        };
+        let log_likelihood = -(observations as f64) * (0.5 * (1.0 + TAU.ln()) + scale.ln());
+        let criteria = Criteria { log_likelihood, parameters: fixed.estimates(form), observations };
+        let starts = starts(&mut likelihood, context);
+        likelihood.trace = Trace::default();
+        Ok(Self { likelihood, centre, scale, criteria, starts, fit: None })
+    }
+
+    pub fn form(&self) -> Form {
+        self.likelihood.form
+    }
+
+    /// The lowest AICc that it may yet reach; `None` if no start is stable.
+    fn hope(&self) -> Option<f64> {
+        let of_start = || Some(self.criteria_at(self.starts[self.leader()?].hope()));
+        Some(self.fit.as_ref().map(|fit| fit.criteria).or_else(of_start)?.rank())
+    }
+
+    fn leader(&self) -> Option<usize> {
+        (0..self.starts.len())
+            .min_by(|&a, &b| self.starts[a].hope().total_cmp(&self.starts[b].hope()))
+    }
+
+    fn criteria_at(&self, cost: f64) -> Criteria {
+        Criteria { log_likelihood: self.criteria.log_likelihood - 0.5 * cost, ..self.criteria }
+    }
+
+    /// Takes a step from the leading start. If that has ended, it gives the fit.
+    fn advance(&mut self) -> Result<()> {
+        let Some(leader) = self.leader() else { return Ok(()) };
+        let Start { search, handicap } = self.starts.swap_remove(leader);
+        if search.pace().is_none() {
+            self.fit = Some(self.fit_at(search.into_minimum()));
+            return Ok(());
+        }
+        let search = search.advance(&mut self.likelihood, 1)?;
+        self.starts.push(Start { search, handicap });
+        Ok(())
+    }
+
+    fn fit_at(&mut self, Minimum { x, cost, termination }: Minimum) -> Fit {
+        let cost = self.likelihood.cost(&x).min(cost);
+        let criteria = self.criteria_at(cost);
+        let Self { likelihood, centre, scale, .. } = &*self;
+        let form = likelihood.form;
+        let n = criteria.observations as f64;
+        let variance = (likelihood.trace.variance - likelihood.least_variance).max(0.0) * n
+            / (n + 1.0 - criteria.parameters as f64);
+        let sigma = variance.sqrt() * if form.errors == Errors::Additive { *scale } else { 1.0 };
+        let initial = unscale(likelihood.initial_state(&x), form.season, *centre, *scale);
+        Fit { form, smoothing: likelihood.smoothing(&x), sigma, initial, criteria, termination }
+    }
+}
+
+/// Those whose cost is finite.
+fn starts<'a>(likelihood: &mut Likelihood, context: &'a Context) -> Vec<Start<'a>> {
     let form = likelihood.form;
     let guess = likelihood.guess.clone();
     // One seasonal value stays as it is, since the level could absorb a shift of them all.
     // A long season stays as guessed, since each step costs the square of the variables.
     let seasons = if form.period <= LONGEST_DIRECT { form.period - 1 } else { 0 };
     let bounds = likelihood.fixed.bounds(form, SEASONS + seasons);
-    let start = |alpha: f64, beta_share: f64, slope: f64| -> Vec<f64> {
-        let start = [alpha, beta_share, 0.05, 0.95, guess.level, slope];
-        let start = start.iter().chain(&guess.seasons).zip(&bounds);
-        start.map(|(value, &(low, high))| value.clamp(low, high)).collect()
+    let tolerance = tolerance_for(TOLERANCE, likelihood.values.len());
+    let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
+    let mut start = |alpha: f64, beta_share: f64, slope: f64, place: usize| {
+        let x = [alpha, beta_share, 0.05, 0.95, guess.level, slope];
+        let x = x.iter().chain(&guess.seasons).zip(&bounds);
+        let x = x.map(|(value, &(low, high))| value.clamp(low, high)).collect();
+        let search = Search::new(likelihood, x, &bounds, tolerance, context);
+        let handicap = place as f64 * TOLERANCE;
+        search.cost().is_finite().then_some(Start { search, handicap })
     };
 
-    let mut best: Option<Minimum> = None;
+    let mut starts = Vec::new();
     let mut tried = Vec::new();
-    let tolerance = tolerance_for(TOLERANCE, likelihood.values.len());
-    for (alpha, beta_share) in STARTS {
+    for (place, (alpha, beta_share)) in STARTS.into_iter().enumerate() {
         // A start that differs from an earlier one only in what is fixed adds nothing.
-        let Fixed { alpha: set_alpha, beta: set_beta, .. } = likelihood.fixed;
         let key = (set_alpha.is_none() && alpha > 0.5, set_beta.is_none() && beta_share > 0.5);
-        if tried.contains(&key) {
-            continue;
-        }
-        tried.push(key);
-        let mut x = start(alpha, beta_share, guess.slope);
-        if !likelihood.cost(&x).is_finite() {
+        if !tried.contains(&key) {
+            tried.push(key);
             // A trend can carry a forecast below 0, or make the form unstable.
-            x = start(alpha, 0.0, 0.0);
-        }
-        let minimum = minimise(likelihood, x, &bounds, tolerance, context)?;
-        if minimum.cost < best.as_ref().map_or(f64::INFINITY, |best| best.cost - TOLERANCE) {
-            best = Some(minimum);
+            starts.extend(
+                start(alpha, beta_share, guess.slope, place)
+                    .or_else(|| start(alpha, 0.0, 0.0, place)),
+            );
         }
     }
-    best.ok_or_else(|| Error::Numerical(format!("{form} has no stable fit to this series")))
+    starts
 }
 
 /// Back in the data's units, with seasonal values that average 0, or 1 if they multiply.

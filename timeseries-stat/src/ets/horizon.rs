@@ -4,10 +4,13 @@
 //! does, it makes the level chase each of them, and the last one is then carried through the whole
 //! forecast. So the chosen fit is compared, over the horizon, with versions that have a smaller α.
 
+use std::iter::{successors, zip};
+
 use timeseries_core::{Context, Result, stats};
 
-use super::EtsModel;
-use super::estimate::{Fit, Fixed, estimate};
+use super::estimate::{Fit, estimate};
+use super::fixed::Fixed;
+use super::{EtsModel, Season};
 
 /// With fewer horizons in the history than this, the comparison is mostly noise.
 const FEWEST_HORIZONS: usize = 8;
@@ -64,18 +67,31 @@ fn backtest_mae(fit: &Fit, values: &[f64], horizon: usize) -> f64 {
     let stride = (last - first).div_ceil(CUTOFFS) | 1;
     let mut state = fit.initial.clone();
     let season = fit.form.season;
-    let errors = (0..=last).map(|cutoff| {
-        let mut error = f64::NAN;
-        if cutoff >= first && (last - cutoff).is_multiple_of(stride) {
-            let steps =
-                values[cutoff..cutoff + horizon].iter().zip(state.project(season, fit.smoothing));
-            error =
-                stats::average(steps.map(|(value, prediction)| (value - prediction.value).abs()));
+    // φ + φ² + ..., for each step ahead.
+    let reaches = Vec::from_iter(
+        successors(Some(fit.smoothing.phi), |reach| Some(fit.smoothing.phi * (1.0 + reach)))
+            .take(horizon),
+    );
+    let mut errors = vec![0.0; horizon];
+    let mut maes = Vec::new();
+    let mut seen = 0;
+    for cutoff in (first + (last - first) % stride..=last).step_by(stride) {
+        values[seen..cutoff].iter().for_each(|&value| _ = state.step(season, fit.smoothing, value));
+        seen = cutoff;
+        zip(&mut errors, &reaches)
+            .for_each(|(forecast, reach)| *forecast = state.level + reach * state.slope);
+        if fit.form.has_season() {
+            let coming = state.seasons.iter().cycle().skip(state.phase);
+            let multiplies = season == Season::Multiplicative;
+            zip(&mut errors, coming).for_each(|(base, index)| {
+                *base = if multiplies { *base * index } else { *base + index }
+            });
         }
-        state.step(season, fit.smoothing, values[cutoff]);
-        error
-    });
-    stats::average(errors)
+        zip(&mut errors, &values[cutoff..])
+            .for_each(|(error, value)| *error = (value - *error).abs());
+        maes.push(stats::mean(&errors));
+    }
+    stats::mean(&maes)
 }
 
 /// Whether the level has just shifted and `candidate` is still on its way there: most of its latest

@@ -1,12 +1,11 @@
-//! The likelihood of one form, and its derivatives carried forward through the recursion.
+//! The likelihood of one form.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use std::iter::zip;
 
-use super::estimate::Fixed;
+use super::fixed::Fixed;
 use super::state::{Smoothing, State};
-use super::{Errors, Form, Season};
-use crate::numeric::{Gram, LANES, Lanes, LogProduct, Objective, Quadratic, flush_faded};
+use super::{Errors, Form, Season, jacobian};
+use crate::numeric::{LogProduct, Objective, Quadratic};
 
 /// Indices in the vector of variables. β is kept as a share of α, and γ as a share of 1 − α,
 /// which makes the allowed region a box. Seasonal values follow from `SEASONS` on.
@@ -18,26 +17,30 @@ pub(super) const LEVEL: usize = 4;
 pub(super) const SLOPE: usize = 5;
 pub(super) const SEASONS: usize = 6;
 
-pub(super) struct Likelihood<'a> {
-    pub values: &'a [f64],
+pub(super) struct Likelihood {
+    pub values: Vec<f64>,
     pub form: Form,
     pub fixed: Fixed,
     /// Supplies the seasonal values that are not variables.
     pub guess: State,
     /// Added to the variance, so that exact fits tie and the simplest of them wins.
     pub least_variance: f64,
-    /// The mean squared error at the last call of `cost`.
+    /// Of the last call of `cost`.
+    pub trace: Trace,
+}
+
+/// The way that the filter took at some variables.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// The mean squared error.
     pub variance: f64,
+    /// Before each step: level + φ slope, φ slope, and the season.
+    pub bases: Vec<f64>,
+    pub damped: Vec<f64>,
+    pub seasons: Vec<f64>,
 }
 
-/// How a quantity of one step changes with the base and with the season.
-#[derive(Clone, Copy)]
-struct Partials {
-    by_base: f64,
-    by_season: f64,
-}
-
-impl Likelihood<'_> {
+impl Likelihood {
     pub fn smoothing(&self, x: &[f64]) -> Smoothing {
         let alpha = x[ALPHA];
         let beta = self.fixed.beta.unwrap_or(alpha * x[BETA]);
@@ -51,133 +54,75 @@ impl Likelihood<'_> {
         state
     }
 
-    /// Each state's derivatives by all variables move along with the state itself.
+    /// Runs the recursion of [`State`], and returns the cost.
+    ///
+    /// Each step waits for the one before, so it is written to wait for three operations only.
     #[inline(always)]
-    fn differentiate<S: Simd>(&self, simd: S, x: &[f64], gram: &mut Gram) {
-        let smoothing = self.smoothing(x);
-        let mut state = self.initial_state(x);
-        let groups = gram.groups();
-        let Smoothing { alpha, beta, gamma, phi } = smoothing;
-        let load = |lanes: Lanes| f64x8::load_array(simd, lanes);
-        let unit = |index: usize| -> Lanes { std::array::from_fn(|lane| f64::from(lane == index)) };
-        let [d_alpha, by_beta, by_gamma, d_phi] =
-            [ALPHA, BETA, GAMMA, PHI].map(|index| load(unit(index)));
-        let estimated = |fixed: Option<f64>| f64::from(fixed.is_none());
-        let d_beta = (d_alpha * x[BETA] + by_beta * alpha) * estimated(self.fixed.beta);
-        let d_gamma = (by_gamma * (1.0 - alpha) - d_alpha * x[GAMMA]) * estimated(self.fixed.gamma);
-
-        let mut d_levels = vec![[0.0; LANES]; groups];
-        let mut d_slopes = d_levels.clone();
-        let mut d_seasons = vec![[0.0; LANES]; groups * self.form.period];
-        d_levels[0] = unit(LEVEL);
-        d_slopes[0] = unit(SLOPE);
-        for index in SEASONS..x.len() {
-            d_seasons[(index - SEASONS) * groups + index / LANES] = unit(index % LANES);
-        }
-
-        for (step, &value) in self.values.iter().enumerate() {
-            if step % 32 == 31 {
-                [&mut d_levels, &mut d_slopes, &mut d_seasons]
-                    .into_iter()
-                    .for_each(|d| flush_faded(d.as_flattened_mut()));
-            }
-            let slope = state.slope;
-            let phase = state.phase;
-            let prediction = state.predict(self.form.season, phi);
-            let (level_error, season_error) =
-                state.update(self.form.season, smoothing, prediction, value);
-            let base = prediction.base;
-            let season = prediction.season;
-            let forecast = prediction.value;
-
-            let partials = |by_base, by_season| Partials { by_base, by_season };
-            let [of_forecast, of_level_error, of_season_error] = match self.form.season {
-                _ if value.is_nan() => [partials(0.0, 0.0); 3],
-                Season::Multiplicative => [
-                    partials(season, base),
-                    partials(-1.0, -value / (season * season)),
-                    partials(-value / (base * base), -1.0),
-                ],
-                _ => [partials(1.0, 1.0), partials(-1.0, -1.0), partials(-1.0, -1.0)],
+    fn filter(&mut self, x: &[f64], kind: Season, errors: Errors) -> f64 {
+        let Smoothing { alpha, beta, gamma, phi } = self.smoothing(x);
+        let State { level, slope, mut seasons, .. } = self.initial_state(x);
+        let (to_base, to_damped) = (alpha + phi * beta, phi * beta);
+        let (mut base, mut damped, mut phase) = (level + phi * slope, phi * slope, 0);
+        let (mut count, mut squares, mut logs) = (0_u32, 0.0, LogProduct::default());
+        let trace = &mut self.trace;
+        let steps = zip(&mut trace.bases, zip(&mut trace.damped, &mut trace.seasons));
+        for (&value, (base_then, (damped_then, season_then))) in zip(&self.values, steps) {
+            let season = if kind == Season::None { 0.0 } else { seasons[phase] };
+            (*base_then, *damped_then, *season_then) = (base, damped, season);
+            let (forecast, error) = match kind {
+                Season::None => (base, value - base),
+                Season::Additive => (base + season, (value - season) - base),
+                Season::Multiplicative => (base * season, value / season - base),
             };
-            // The cost's second term, 2 Σ ln forecast, folds into the residual.
-            let (weight, residual) = match self.form.errors {
-                Errors::Additive => (-1.0, value - forecast),
-                Errors::Multiplicative => {
-                    let ratio = value / forecast;
-                    (-ratio / forecast, ratio - 1.0 - self.variance / ratio)
-                }
-            };
-
-            let d_states =
-                d_levels.iter_mut().zip(&mut d_slopes).zip(&mut d_seasons[phase * groups..]);
-            for (group, (row, ((d_level, d_slope), d_season))) in
-                gram.row().iter_mut().zip(d_states).enumerate()
-            {
-                // The smoothing parameters, which also act directly, are all in the first group.
-                let direct = f64::from(group == 0);
-                let d_damped = load(*d_slope).mul_add(phi, d_phi * (direct * slope));
-                let d_base = load(*d_level) + d_damped;
-                let d_old = load(*d_season);
-                let d_level_error =
-                    d_base.mul_add(of_level_error.by_base, d_old * of_level_error.by_season);
-                let d_season_error =
-                    d_base.mul_add(of_season_error.by_base, d_old * of_season_error.by_season);
-                (d_base.mul_add(of_forecast.by_base, d_old * of_forecast.by_season) * weight)
-                    .store_array(row);
-                d_level_error
-                    .mul_add(alpha, d_alpha.mul_add(direct * level_error, d_base))
-                    .store_array(d_level);
-                d_level_error
-                    .mul_add(beta, d_beta.mul_add(direct * level_error, d_damped))
-                    .store_array(d_slope);
-                d_season_error
-                    .mul_add(gamma, d_gamma.mul_add(direct * season_error, d_old))
-                    .store_array(d_season);
-            }
+            let old_base = base;
+            damped *= phi;
+            base += damped;
             if !value.is_nan() {
-                gram.push(residual);
+                let multiplies = kind == Season::Multiplicative;
+                if (multiplies || errors == Errors::Multiplicative) && forecast <= 0.0
+                    || multiplies && old_base <= 0.0
+                {
+                    return f64::INFINITY;
+                }
+                base += to_base * error;
+                damped += to_damped * error;
+                if kind != Season::None {
+                    seasons[phase] +=
+                        gamma * if multiplies { value / old_base - season } else { error };
+                }
+                count += 1;
+                if errors == Errors::Additive {
+                    squares += (value - forecast).powi(2);
+                } else {
+                    squares += (value / forecast - 1.0).powi(2);
+                    logs.include(forecast);
+                }
             }
+            phase = if phase + 1 == seasons.len() { 0 } else { phase + 1 };
         }
+        trace.variance = squares / f64::from(count) + self.least_variance;
+        f64::from(count) * trace.variance.ln() + 2.0 * logs.total()
     }
 }
 
-impl Objective for Likelihood<'_> {
+impl Objective for Likelihood {
     /// n ln σ², plus 2 Σ ln forecast where errors are relative to the forecast.
     fn cost(&mut self, x: &[f64]) -> f64 {
-        let smoothing = self.smoothing(x);
-        let mut state = self.initial_state(x);
-        let mut count = 0.0;
-        let mut squares = 0.0;
-        let mut logs = LogProduct::default();
-        for &value in self.values {
-            let prediction = state.step(self.form.season, smoothing, value);
-            if value.is_nan() {
-                continue;
-            }
-            if self.form.needs_positive_data() && prediction.value <= 0.0
-                || self.form.season == Season::Multiplicative && prediction.base <= 0.0
-            {
-                return f64::INFINITY;
-            }
-            count += 1.0;
-            if self.form.errors == Errors::Additive {
-                squares += (value - prediction.value).powi(2);
-                continue;
-            }
-            squares += (value / prediction.value - 1.0).powi(2);
-            logs.include(prediction.value);
-        }
-        self.variance = squares / count + self.least_variance;
-        if !smoothing.is_forecastable(self.form) {
+        if !self.smoothing(x).is_forecastable(self.form) {
             return f64::INFINITY;
         }
-        count * self.variance.ln() + 2.0 * logs.total()
+        let Trace { bases, damped, seasons, .. } = &mut self.trace;
+        [bases, damped, seasons].into_iter().for_each(|steps| steps.resize(self.values.len(), 0.0));
+        // Each arm is compiled for its own form.
+        match (self.form.season, self.form.errors) {
+            (Season::None, Errors::Additive) => self.filter(x, Season::None, Errors::Additive),
+            (Season::None, errors) => self.filter(x, Season::None, errors),
+            (Season::Additive, errors) => self.filter(x, Season::Additive, errors),
+            (Season::Multiplicative, errors) => self.filter(x, Season::Multiplicative, errors),
+        }
     }
 
     fn approximate(&mut self, x: &[f64]) -> Quadratic {
-        let mut gram = Gram::new(x.len());
-        dispatch!(Level::new(), simd => self.differentiate(simd, x, &mut gram));
-        Quadratic::of_log_variance(gram.finish(), self.variance)
+        Quadratic::of_log_variance(jacobian::normal_equations(self, x), self.trace.variance)
     }
 }

@@ -1,9 +1,11 @@
 //! Exponential smoothing as a state space model (Hyndman, Koehler, Ord and Snyder 2008).
 
 mod estimate;
+mod fixed;
 mod form;
 mod horizon;
 mod initial;
+mod jacobian;
 mod likelihood;
 mod model;
 mod records;
@@ -56,7 +58,7 @@ pub struct Ets {
     trend: Option<Trend>,
     season: Option<Season>,
     period: Option<usize>,
-    fixed: estimate::Fixed,
+    fixed: fixed::Fixed,
 }
 
 impl Ets {

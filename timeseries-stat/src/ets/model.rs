@@ -4,7 +4,8 @@ use timeseries_core::model::{Future, Model, Noise, normal_quantiles};
 use timeseries_core::persist::Record;
 use timeseries_core::{Context, Result, Series, Summary, Termination};
 
-use super::estimate::{Fit, Fixed, estimate};
+use super::estimate::{Fit, estimate};
+use super::fixed::Fixed;
 use super::state::{Smoothing, State};
 use super::{Errors, Form, Trend, variance};
 use crate::{Criteria, InSample};

@@ -3,7 +3,7 @@
 use timeseries_core::Termination;
 use timeseries_core::persist::record;
 
-use super::estimate::Fixed;
+use super::fixed::Fixed;
 use super::state::State;
 use super::{Errors, Ets, EtsModel, Form, Season, Smoothing, Trend};
 use crate::Criteria;

@@ -4,7 +4,7 @@ use timeseries_core::limits::at_least;
 use timeseries_core::model::PlausibleRange;
 use timeseries_core::{Context, Error, Result, Series, Termination, stats};
 
-use super::estimate::{Fit, estimate};
+use super::estimate::{Estimation, Fit, best_of, no_stable_fit};
 use super::horizon::Alternative;
 use super::{Errors, Ets, EtsModel, Form, Season, Trend, horizon, spikes};
 use crate::seasons;
@@ -24,39 +24,47 @@ pub(super) fn best(ets: &Ets, series: &Series, context: &Context) -> Result<EtsM
     let values = &values[..];
     forms.retain(|form| needed(form) <= present - spikes.len());
 
-    let mut fits = Vec::new();
-    let mut failure = None;
-    for &form in &forms {
-        match estimate(values, form, ets.fixed, context) {
-            Ok(fit) => fits.push(fit),
-            Err(error @ Error::Numerical(_)) => failure = Some(error),
-            Err(error) => return Err(error),
-        }
-        if context.is_overdue() && !fits.is_empty() {
-            fits.iter_mut().for_each(|fit| fit.termination = Termination::Deadline);
-            break;
-        }
+    let estimations = forms.iter().map(|&form| Estimation::new(values, form, ets.fixed, context));
+    let mut estimations = estimations.collect::<Result<Vec<_>>>()?;
+    let no_fit = || {
+        forms.last().map_or(Error::Numerical("no form of ETS fits this series".into()), |&form| {
+            no_stable_fit(form)
+        })
+    };
+    if let [_] = forms[..] {
+        return Ok(EtsModel::new(
+            &best_of(&mut estimations, |_| true)?.ok_or_else(no_fit)?,
+            values,
+        ));
     }
-    let no_fit =
-        || failure.unwrap_or_else(|| Error::Numerical("no form of ETS fits this series".into()));
-    let simplest = fits.first().cloned().ok_or_else(no_fit)?;
-    if forms.len() == 1 {
-        return Ok(EtsModel::new(&simplest, values));
-    }
-    fits.sort_by(|a, b| a.criteria.rank().total_cmp(&b.criteria.rank()));
     let plausible_range = PlausibleRange::of(values);
     let is_plausible = |fit: &Fit| {
         plausible_range
             .allows(context.horizon(), EtsModel::new(fit, values).points_and_deviations())
     };
-    let rejected = fits.iter().take_while(|fit| !is_plausible(fit)).count();
-    let by_aicc = fits.get(rejected).unwrap_or(&simplest);
-
-    let is_simpler = |fit: &&Fit| {
-        !fit.form.has_trend() && (fit.form.has_season() || !forms.iter().any(|f| f.has_season()))
+    let mut rejected: Vec<Fit> = Vec::new();
+    let mut by_aicc = loop {
+        match best_of(&mut estimations, |form| rejected.iter().all(|fit| fit.form != form))? {
+            Some(fit) if is_plausible(&fit) => break fit,
+            Some(fit) => rejected.push(fit),
+            None => {
+                let simplest =
+                    forms.iter().find_map(|&form| rejected.iter().find(|fit| fit.form == form));
+                break simplest.ok_or_else(no_fit)?.clone();
+            }
+        }
     };
-    let other_form = fits.iter().find(is_simpler).filter(|fit| fit.form != by_aicc.form);
-    let alternative = horizon::best_alternative(by_aicc, other_form, values, ets.fixed, context)?;
+    if context.is_overdue() {
+        by_aicc.termination = Termination::Deadline;
+    }
+    let (by_aicc, rejected) = (&by_aicc, rejected.len());
+
+    let is_simpler = |form: Form| {
+        !form.has_trend() && (form.has_season() || !forms.iter().any(|f| f.has_season()))
+    };
+    let other_form = best_of(&mut estimations, is_simpler)?.filter(|fit| fit.form != by_aicc.form);
+    let alternative =
+        horizon::best_alternative(by_aicc, other_form.as_ref(), values, ets.fixed, context)?;
     let alternative = alternative.filter(|Alternative { fit, .. }| {
         is_plausible(fit) && !horizon::lags_behind(fit, by_aicc, values)
     });

@@ -3,7 +3,8 @@ use serde::Deserialize;
 use timeseries_core::model::{History, Noise};
 use timeseries_core::{Error, Request, Series, Termination, stats};
 
-use super::estimate::{Fit, Fixed};
+use super::estimate::Fit;
+use super::fixed::Fixed;
 use super::likelihood::Likelihood;
 use super::state::State;
 use super::*;
@@ -87,12 +88,12 @@ fn the_likelihood_is_rs_and_the_optimum_is_at_least_as_good() {
         let [alpha, beta, gamma, phi] = case.smoothing;
         let seasons = if form.has_season() { case.seasons.clone() } else { vec![0.0] };
         let mut likelihood = Likelihood {
-            values: series.values(),
+            values: series.values().to_vec(),
             form,
             fixed: Fixed::all(Smoothing { alpha, beta, gamma, phi }),
             guess: State { level: 0.0, slope: 0.0, seasons, phase: 0 },
             least_variance: 0.0,
-            variance: 0.0,
+            trace: Default::default(),
         };
         let cost = likelihood.cost(&[alpha, 0.0, 0.0, phi, case.level, case.slope]);
         let at_rs = -0.5 * (cost + series.len() as f64 * (1.0 + std::f64::consts::TAU.ln()));
@@ -116,10 +117,16 @@ fn gradients_agree_with_finite_differences() {
         let mut x = vec![0.4, 0.02, 0.1, 0.9, guess.level, guess.slope];
         x.extend(&guess.seasons[..form.period - 1]);
         let fixed = Fixed { gamma: (!form.has_season()).then_some(0.0), ..Fixed::default() };
-        let mut likelihood =
-            Likelihood { values: &values, form, fixed, guess, least_variance: 0.0, variance: 0.0 };
+        let mut likelihood = Likelihood {
+            values: values.clone(),
+            form,
+            fixed,
+            guess,
+            least_variance: 0.0,
+            trace: Default::default(),
+        };
         likelihood.cost(&x);
-        let gradient = likelihood.approximate(&x).gradient;
+        let crate::numeric::Quadratic { gradient, hessian } = likelihood.approximate(&x);
         for index in 0..x.len() {
             let mut cost_at = |shift: f64| {
                 let mut x = x.clone();
@@ -127,10 +134,9 @@ fn gradients_agree_with_finite_differences() {
                 likelihood.cost(&x)
             };
             let expected = (cost_at(1e-6) - cost_at(-1e-6)) / 2e-6;
-            assert!(
-                (gradient[index] - expected).abs() < 1e-4 * (1.0 + expected.abs()),
-                "{form}, {index}"
-            );
+            // Rounding in f32 is a share of the largest that the gradient could be, by Cauchy and Schwarz.
+            let largest = (2.0 * values.len() as f64 * hessian[[index, index]]).sqrt();
+            assert!((gradient[index] - expected).abs() < 1e-4 + 1e-5 * largest, "{form}, {index}");
         }
     }
 }
@@ -201,6 +207,20 @@ fn a_level_that_chases_passing_deviations_is_slowed_for_a_long_horizon_only() {
     };
     assert!(alpha(1) > Some(0.7));
     assert!(alpha(48) < Some(0.1));
+}
+
+#[test]
+fn leaving_searches_unfinished_loses_no_better_form() {
+    for name in ["co2-gaps", "google-memory"] {
+        let series = reference::series(name).with_seasons([12]);
+        let aicc =
+            |ets: Ets| ets.fit_typed(&series, &Context::new(1)).unwrap().model().criteria().rank();
+        let forms = all_forms(12).filter(|form| form.has_finite_variance());
+        let best = forms
+            .map(|form| aicc(Ets::new(form.errors, form.trend, form.season)))
+            .fold(f64::MAX, f64::min);
+        assert!((aicc(Ets::auto()) - best).abs() < 0.01, "{name}");
+    }
 }
 
 #[test]

@@ -22,13 +22,21 @@ const MOST_EXTRAPOLATION: f64 = 16.0;
 /// step that ended the search did.
 const OPTIMALITY_SLACK: f64 = 10.0;
 
-type Iterate = IterState<Vec<f64>, (), (), (), (), f64>;
+pub(super) type Iterate = IterState<Vec<f64>, (), (), (), (), f64>;
 
 pub(super) struct LevenbergMarquardt<'a> {
-    bounds: &'a [(f64, f64)],
+    bounds: Vec<(f64, f64)>,
     tolerance: f64,
     context: &'a Context,
     damping: f64,
+    /// Around the current variables, if their cost is finite.
+    ahead: Option<Plan>,
+}
+
+/// The approximation of the cost, and the step on it at the current damping.
+struct Plan {
+    quadratic: Quadratic,
+    step: Option<Vec<f64>>,
 }
 
 /// A step that lowered the cost.
@@ -39,8 +47,23 @@ struct Descent {
 }
 
 impl<'a> LevenbergMarquardt<'a> {
-    pub fn new(bounds: &'a [(f64, f64)], tolerance: f64, context: &'a Context) -> Self {
-        Self { bounds, tolerance, context, damping: FIRST_DAMPING }
+    pub fn new(bounds: &[(f64, f64)], tolerance: f64, context: &'a Context) -> Self {
+        Self { bounds: bounds.to_vec(), tolerance, context, damping: FIRST_DAMPING, ahead: None }
+    }
+
+    /// Prepares the next step from `x`, which was the last argument of the cost.
+    pub fn plan(&mut self, objective: &mut dyn Objective, x: &[f64]) {
+        let quadratic = objective.approximate(x);
+        self.ahead = Some(Plan { step: quadratic.step(x, &self.bounds, self.damping), quadratic });
+    }
+
+    /// What the next step is predicted to gain; infinite if that is not known.
+    pub fn predicted_gain(&self) -> f64 {
+        let gain = self
+            .ahead
+            .as_ref()
+            .and_then(|plan| Some(plan.quadratic.predicted_gain(plan.step.as_ref()?)));
+        gain.filter(|&gain| gain >= 0.0).unwrap_or(f64::INFINITY)
     }
 
     /// Raises the damping until a step lowers the cost. `None` if the steps get too short first.
@@ -48,16 +71,17 @@ impl<'a> LevenbergMarquardt<'a> {
         &mut self,
         objective: &mut dyn Objective,
         quadratic: &Quadratic,
+        mut step: Option<Vec<f64>>,
         x: &[f64],
         cost: f64,
     ) -> Option<Descent> {
         let mut trial = x.to_vec();
         let mut growth = 2.0;
         while self.damping <= MOST_DAMPING {
-            if let Some(step) = quadratic.step(x, self.bounds, self.damping) {
+            if let Some(step) = step {
                 let predicted_gain = quadratic.predicted_gain(&step);
                 let mut gain_at = |length: f64| {
-                    for (i, (to, &(low, high))) in zip(&mut trial, self.bounds).enumerate() {
+                    for (i, (to, &(low, high))) in zip(&mut trial, &self.bounds).enumerate() {
                         *to = (x[i] + length * step[i]).max(low).min(high);
                     }
                     let gain = cost - objective.cost(&trial);
@@ -81,13 +105,14 @@ impl<'a> LevenbergMarquardt<'a> {
             }
             self.damping *= growth;
             growth *= 2.0;
+            step = quadratic.step(x, &self.bounds, self.damping);
         }
         None
     }
 
     /// Why progress ended at `x`. Enough damping makes any step small, so that proves nothing.
     fn verdict(&self, quadratic: &Quadratic, x: &[f64]) -> TerminationReason {
-        if quadratic.is_stationary(x, self.bounds, OPTIMALITY_SLACK * self.tolerance) {
+        if quadratic.is_stationary(x, &self.bounds, OPTIMALITY_SLACK * self.tolerance) {
             TerminationReason::SolverConverged
         } else {
             TerminationReason::SolverExit("no step lowers the cost".into())
@@ -100,7 +125,7 @@ impl Solver<&mut dyn Objective, Iterate> for LevenbergMarquardt<'_> {
         "bounded Levenberg-Marquardt"
     }
 
-    /// `state` starts with the variables and their cost.
+    /// `state` starts with the variables and their cost, and the solver with a [plan](Self::plan).
     fn next_iter(
         &mut self,
         problem: &mut Problem<&mut dyn Objective>,
@@ -112,28 +137,26 @@ impl Solver<&mut dyn Objective, Iterate> for LevenbergMarquardt<'_> {
             return end(state, TerminationReason::Timeout);
         }
         let cost = state.cost;
-        if !cost.is_finite() {
+        let Some(Plan { quadratic, step }) = self.ahead.take() else {
             return end(state, TerminationReason::SolverExit("the cost is not finite".into()));
-        }
+        };
         let (Some(objective), Some(x)) = (&mut problem.problem, &state.param) else {
             return Err(Error::msg("the solver needs an objective and a start"));
         };
 
-        let quadratic = objective.approximate(x);
-        let Some(descent) = self.descend(*objective, &quadratic, x, cost) else {
+        let Some(descent) = self.descend(*objective, &quadratic, step, x, cost) else {
             let reason = self.verdict(&quadratic, x);
             return end(state, reason);
         };
         let Descent { gain, predicted_gain, .. } = descent;
-        let is_last = gain.max(predicted_gain) < self.tolerance;
-        let reason = is_last.then(|| self.verdict(&quadratic, x));
-        let state = state.param(descent.x).cost(cost - gain);
-        if let Some(reason) = reason {
-            return end(state, reason);
+        if gain.max(predicted_gain) < self.tolerance {
+            let reason = self.verdict(&quadratic, x);
+            return end(state.param(descent.x).cost(cost - gain), reason);
         }
         // Nielsen's rule: the better the quadratic predicted the gain, the less damping.
         let change = 1.0 - (2.0 * gain / predicted_gain - 1.0).powi(3);
         self.damping = (self.damping * change.clamp(0.1, 2.0)).max(LEAST_DAMPING);
-        Ok((state, None))
+        self.plan(*objective, &descent.x);
+        Ok((state.param(descent.x).cost(cost - gain), None))
     }
 }

@@ -16,11 +16,17 @@ impl LogProduct {
     pub fn include(&mut self, factor: f64) {
         self.product *= factor;
         if !(1e-100..1e100).contains(&self.product) {
-            self.logs += std::mem::replace(&mut self.product, 1.0).ln();
+            *self = Self { logs: total(self.logs, self.product), product: 1.0 };
         }
     }
 
     pub fn total(&self) -> f64 {
-        self.logs + self.product.ln()
+        total(self.logs, self.product)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn total(logs: f64, product: f64) -> f64 {
+    logs + product.ln()
 }

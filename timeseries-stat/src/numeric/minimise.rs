@@ -1,10 +1,10 @@
 //! Runs the solver on argmin, and keeps argmin's types out of the models.
 
-use argmin::core::{Executor, State, TerminationReason};
+use argmin::core::{Executor, OptimizationResult, State, TerminationReason, TerminationStatus};
 use timeseries_core::{Context, Error, Result, Termination};
 
 use super::Quadratic;
-use super::levenberg_marquardt::LevenbergMarquardt;
+use super::levenberg_marquardt::{Iterate, LevenbergMarquardt};
 
 const MAX_ITERATIONS: u64 = 200;
 
@@ -33,20 +33,74 @@ pub(crate) fn minimise(
     tolerance: f64,
     context: &Context,
 ) -> Result<Minimum> {
-    let cost = objective.cost(&start);
-    let state = Executor::new(objective, LevenbergMarquardt::new(bounds, tolerance, context))
-        .configure(|state| state.param(start).cost(cost).max_iters(MAX_ITERATIONS))
-        .ctrlc(false)
-        .run()
-        .map_err(|error| error.downcast().unwrap_or_else(|e| Error::Numerical(e.to_string())))?
-        .state;
-    let termination = match state.get_termination_reason() {
-        Some(TerminationReason::SolverConverged) => Termination::Converged,
-        Some(TerminationReason::MaxItersReached) => Termination::IterationLimit,
-        Some(TerminationReason::Timeout) => Termination::Deadline,
-        _ => Termination::Stalled,
-    };
-    Ok(Minimum { x: state.param.unwrap_or_default(), cost: state.cost, termination })
+    Ok(Search::new(objective, start, bounds, tolerance, context)
+        .advance(objective, MAX_ITERATIONS)?
+        .into_minimum())
+}
+
+/// What [`minimise`] does, a few steps at a time.
+pub(crate) struct Search<'a> {
+    solver: LevenbergMarquardt<'a>,
+    state: Iterate,
+    pace: Option<f64>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        objective: &mut dyn Objective,
+        start: Vec<f64>,
+        bounds: &[(f64, f64)],
+        tolerance: f64,
+        context: &'a Context,
+    ) -> Self {
+        let cost = objective.cost(&start);
+        let mut solver = LevenbergMarquardt::new(bounds, tolerance, context);
+        if cost.is_finite() && !context.is_overdue() {
+            solver.plan(objective, &start);
+        }
+        Self::at(solver, Iterate::new().param(start).cost(cost))
+    }
+
+    fn at(solver: LevenbergMarquardt<'a>, state: Iterate) -> Self {
+        Self { pace: (!state.terminated()).then(|| solver.predicted_gain()), solver, state }
+    }
+
+    /// Takes up to so many steps. `objective` may serve other searches meanwhile.
+    pub fn advance(self, objective: &mut dyn Objective, steps: u64) -> Result<Self> {
+        let last = MAX_ITERATIONS.min(self.state.iter + steps);
+        let OptimizationResult { solver, mut state, .. } = Executor::new(objective, self.solver)
+            .configure(|_| self.state.max_iters(last))
+            .ctrlc(false)
+            .run()
+            .map_err(|error| {
+                error.downcast().unwrap_or_else(|e| Error::Numerical(e.to_string()))
+            })?;
+        if last < MAX_ITERATIONS
+            && state.get_termination_reason() == Some(&TerminationReason::MaxItersReached)
+        {
+            state.termination_status = TerminationStatus::NotTerminated;
+        }
+        Ok(Self::at(solver, state))
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.state.cost
+    }
+
+    /// What its next step is predicted to gain; `None` once it has ended.
+    pub fn pace(&self) -> Option<f64> {
+        self.pace
+    }
+
+    pub fn into_minimum(self) -> Minimum {
+        let termination = match self.state.get_termination_reason() {
+            Some(TerminationReason::SolverConverged) => Termination::Converged,
+            Some(TerminationReason::MaxItersReached) => Termination::IterationLimit,
+            Some(TerminationReason::Timeout) => Termination::Deadline,
+            _ => Termination::Stalled,
+        };
+        Minimum { x: self.state.param.unwrap_or_default(), cost: self.state.cost, termination }
+    }
 }
 
 #[cfg(test)]

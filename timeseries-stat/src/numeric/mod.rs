@@ -14,10 +14,10 @@ mod records;
 mod regression;
 
 pub use criteria::Criteria;
-pub(crate) use gram::{Gram, LANES, Lanes, NormalEquations};
+pub(crate) use gram::{BLOCK_ROWS, F32x8, F32x16, Gram, LANES, Lanes, NormalEquations, Vectors};
 pub(crate) use least_squares::{LEAST_VARIANCE, LeastSquares};
 pub(crate) use log_product::LogProduct;
-pub(crate) use minimise::{Minimum, Objective, minimise};
+pub(crate) use minimise::{Minimum, Objective, Search, minimise};
 pub(crate) use quadratic::Quadratic;
 pub(crate) use regression::{Line, Regression, line};
 

@@ -6,6 +6,7 @@ mod design;
 mod frame;
 mod lasso;
 mod model;
+mod noise;
 mod posterior;
 mod records;
 mod settings;

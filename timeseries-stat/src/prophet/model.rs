@@ -10,11 +10,13 @@ use timeseries_core::{Context, Error, Request, Result, Series, Summary, Terminat
 
 use super::design::Design;
 use super::frame::DAY;
+use super::noise::StratifiedNoise;
 use super::posterior::Posterior;
 use super::settings::MAX_COEFFICIENTS;
-use super::simulate::Changes;
+use super::simulate::{Changes, TrendPaths};
 use super::trend::{DELTAS, Trend, TrendInput};
 use super::{Frame, Growth, Mode, Prophet};
+use crate::numeric::linalg::add_scaled;
 
 /// A scaled change of rate counts as significant from this size, as in Prophet's plots.
 const SIGNIFICANT_CHANGE: f64 = 0.01;
@@ -237,16 +239,26 @@ impl ProphetModel {
     fn simulate(&self, rows: Vec<Row>) -> impl FnMut(usize, &mut Noise, &mut [f64]) + use<'_> {
         let scale = stats::average(self.deltas().iter().map(|delta| delta.abs()));
         let changes = Changes { rate: self.deltas().len() as f64, scale };
-        let mut paths = Vec::new();
+        let mut state = None;
         move |step, rng, values| {
             let Some(row) = rows.get(step) else { return values.fill(f64::NAN) };
-            paths.resize_with(values.len(), || changes.start(rng));
+            let (trends, noise) = state.get_or_insert_with(|| {
+                (
+                    TrendPaths::new(changes, values.len(), rng),
+                    StratifiedNoise::new(values.len(), rng),
+                )
+            });
+            let offsets = trends.advance(row.input.time, rng);
             let unmoved = self.value_at(row, 0.0);
-            for (value, path) in zip(values, &mut paths) {
-                let offset = changes.advance(path, row.input.time, rng);
-                *value = if offset == 0.0 { unmoved } else { self.value_at(row, offset) }
-                    + self.sigma * rng.normal();
+            if self.trend.growth == Growth::Logistic {
+                for (value, &offset) in zip(&mut *values, offsets) {
+                    *value = if offset == 0.0 { unmoved } else { self.value_at(row, offset) };
+                }
+            } else {
+                values.fill(unmoved);
+                add_scaled(values, self.value_at(row, 1.0) - unmoved, offsets);
             }
+            add_scaled(values, self.sigma, noise.next_step(rng));
         }
     }
 }

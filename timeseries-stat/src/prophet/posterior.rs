@@ -167,7 +167,7 @@ impl<'a> Posterior<'a> {
         let width = self.trend.width();
         let mut gram = Gram::new(point.x.len());
         self.each_row(&point.x, |row| {
-            let (of_trend, of_features) = gram.row().as_flattened_mut().split_at_mut(width);
+            let (of_trend, of_features) = gram.row().split_at_mut(width);
             self.trend.derivatives(&point.x, row.time, row.by_line, of_trend);
             for ((to, feature), multiplies) in zip(zip(of_features, row.features), &self.multiplies)
             {

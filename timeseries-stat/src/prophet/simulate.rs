@@ -3,6 +3,8 @@
 
 use timeseries_core::model::Noise;
 
+use crate::numeric::linalg::add_scaled;
+
 /// With more changes than this expected in one step, their sum is taken as normal.
 const MOST_CHANGES: f64 = 20.0;
 
@@ -13,45 +15,55 @@ pub(super) struct Changes {
     pub scale: f64,
 }
 
-/// One simulated line, as its difference from the fitted one.
-pub(super) struct TrendPath {
+/// Simulated lines, each as its difference from the fitted one.
+pub(super) struct TrendPaths {
+    changes: Changes,
     time: f64,
-    offset: f64,
-    slope: f64,
-    next_change: f64,
+    offsets: Vec<f64>,
+    slopes: Vec<f64>,
+    next_changes: Vec<f64>,
 }
 
-impl Changes {
+impl TrendPaths {
     /// At the end of the history.
-    pub fn start(self, rng: &mut Noise) -> TrendPath {
-        TrendPath {
+    pub fn new(changes: Changes, count: usize, rng: &mut Noise) -> Self {
+        let next_changes = (0..count).map(|_| 1.0 + exponential(rng) / changes.rate).collect();
+        Self {
+            changes,
             time: 1.0,
-            offset: 0.0,
-            slope: 0.0,
-            next_change: 1.0 + exponential(rng) / self.rate,
+            offsets: vec![0.0; count],
+            slopes: vec![0.0; count],
+            next_changes,
         }
     }
 
-    /// Moves a path on to `time`, and returns its offset there.
-    pub fn advance(self, path: &mut TrendPath, time: f64, rng: &mut Noise) -> f64 {
-        let elapsed = (time - path.time).max(0.0);
-        path.offset += path.slope * elapsed;
-        path.time += elapsed;
-        if self.rate * elapsed > MOST_CHANGES {
-            // The slope is then a Brownian motion, and the offset its integral.
-            let deviation = self.scale * (2.0 * self.rate * elapsed).sqrt();
-            let change = deviation * rng.normal();
-            path.offset += elapsed * (change / 2.0 + deviation * rng.normal() / 12_f64.sqrt());
-            path.slope += change;
-            path.next_change = time + exponential(rng) / self.rate;
+    /// Moves on to `time`, and returns the offsets there.
+    pub fn advance(&mut self, time: f64, rng: &mut Noise) -> &[f64] {
+        let Changes { rate, scale } = self.changes;
+        let elapsed = (time - self.time).max(0.0);
+        self.time += elapsed;
+        add_scaled(&mut self.offsets, elapsed, &self.slopes);
+        let are_many = rate * elapsed > MOST_CHANGES;
+        for (path, next_change) in
+            self.next_changes.iter_mut().enumerate().filter(|(_, next)| are_many || **next < time)
+        {
+            let (offset, slope) = (&mut self.offsets[path], &mut self.slopes[path]);
+            if are_many {
+                // The slope is then a Brownian motion, and the offset its integral.
+                let deviation = scale * (2.0 * rate * elapsed).sqrt();
+                let change = deviation * rng.normal();
+                *offset += elapsed * (change / 2.0 + deviation * rng.normal() / 12_f64.sqrt());
+                *slope += change;
+                *next_change = time + exponential(rng) / rate;
+            }
+            while *next_change < time {
+                let change = scale * (exponential(rng) - exponential(rng));
+                *offset += change * (time - *next_change);
+                *slope += change;
+                *next_change = (*next_change + exponential(rng) / rate).next_up();
+            }
         }
-        while path.next_change < time {
-            let change = self.scale * (exponential(rng) - exponential(rng));
-            path.offset += change * (time - path.next_change);
-            path.slope += change;
-            path.next_change = (path.next_change + exponential(rng) / self.rate).next_up();
-        }
-        path.offset
+        &self.offsets
     }
 }
 

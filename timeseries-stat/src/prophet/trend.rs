@@ -119,6 +119,7 @@ impl Trend {
     }
 
     /// The scaled trend where the line has the value `line`, and its derivative by that.
+    #[inline]
     pub fn grow(&self, line: f64, input: TrendInput) -> (f64, f64) {
         if self.growth != Growth::Logistic {
             return (line, 1.0);

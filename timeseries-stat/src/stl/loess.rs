@@ -1,119 +1,182 @@
 //! Local regression with tricube weights, over the values that are present.
 
-use std::ops::Range;
+use std::iter::zip;
+use std::ops::{Mul, Range};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 use timeseries_core::stats;
+
+use crate::numeric::LANES;
+
+/// With less weight than this in a window, all its values are outliers. One huge spike can make them so, and
+/// keeping each one's own value would then keep the spike for good. The window's median stands in.
+pub(super) const LEAST_WEIGHT: f64 = 1e-12;
 
 #[derive(Clone, Copy)]
 pub(super) struct Loess {
     /// How many neighbours each fit uses.
     pub window: usize,
-    /// Whether to fit a line, or only a level.
-    pub sloped: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Point {
-    position: f64,
-    value: f64,
-    weight: f64,
+/// The points that one fit uses.
+#[derive(Clone, Default)]
+pub(super) struct Neighbourhood {
+    pub points: Range<usize>,
+    /// The distance at which a weight reaches 0.
+    bandwidth: f64,
 }
 
-/// Replaces `points` by the values that are present, at positions 0, 1, 2 and so on.
-pub(super) fn gather(
-    points: &mut Vec<Point>,
-    values_and_weights: impl Iterator<Item = (f64, f64)>,
-) {
-    let all = values_and_weights.enumerate();
-    points.clear();
-    points.extend(
-        all.map(|(position, (value, weight))| Point { position: position as f64, value, weight })
-            .filter(|point| !point.value.is_nan()),
-    );
+/// The values that are present, at positions 0, 1, 2 and so on. A vector's worth without weight follows them.
+#[derive(Default)]
+pub(super) struct Points {
+    count: usize,
+    positions: Vec<f64>,
+    values: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Points {
+    pub fn gather(&mut self, values_and_weights: impl ExactSizeIterator<Item = (f64, f64)>) {
+        let len = values_and_weights.len() + LANES;
+        let mut columns = [&mut self.positions, &mut self.values, &mut self.weights];
+        columns.iter_mut().for_each(|column| column.resize(len, 0.0));
+        let [positions, values, weights] = columns.map(|column| &mut column[..len]);
+        let mut count = 0;
+        for (position, (value, weight)) in
+            zip(0_u32.., values_and_weights).filter(|(_, (value, _))| !value.is_nan())
+        {
+            (positions[count], values[count], weights[count]) = (position.into(), value, weight);
+            count += 1;
+        }
+        [positions, values, weights].into_iter().for_each(|column| column[count..].fill(0.0));
+        self.count = count;
+    }
+
+    /// A weighted line's value at `position`.
+    #[inline(always)]
+    fn fit<S: Simd>(&self, simd: S, near: &Neighbourhood, position: f64) -> f64 {
+        // Points past the neighbourhood are too far to have weight, so the last vector needs no mask.
+        let whole =
+            near.points.start..near.points.start + near.points.len().next_multiple_of(LANES);
+        let [positions, values, weights] = [&self.positions, &self.values, &self.weights]
+            .map(|column| column[whole.clone()].as_chunks::<LANES>().0);
+        let per_step = near.bandwidth.recip();
+        let [mut total, mut x, mut y, mut xx, mut xy] = [f64x8::splat(simd, 0.0); 5];
+        for (&positions, (&values, &weights)) in zip(positions, zip(values, weights)) {
+            let (offset, value) =
+                (f64x8::load_array(simd, positions) - position, f64x8::load_array(simd, values));
+            let weight = f64x8::load_array(simd, weights)
+                * tricube(
+                    offset.abs() * per_step,
+                    #[inline(always)]
+                    |cube| (f64x8::splat(simd, 1.0) - cube).max(0.0),
+                );
+            let moment = weight * offset;
+            total += weight;
+            x += moment;
+            y = weight.mul_add(value, y);
+            xx = moment.mul_add(offset, xx);
+            xy = moment.mul_add(value, xy);
+        }
+        let (total, x, y, xx, xy) =
+            (total.reduce_sum(), x.reduce_sum(), y.reduce_sum(), xx.reduce_sum(), xy.reduce_sum());
+        if total < LEAST_WEIGHT {
+            return stats::median(&self.values[near.points.clone()]);
+        }
+        let [x, y] = [x / total, y / total];
+        let variance = xx / total - x * x;
+        let has_slope = variance > 1e-6 * near.bandwidth * near.bandwidth;
+        if has_slope { y - (xy / total - x * y) / variance * x } else { y }
+    }
+}
+
+impl Neighbourhood {
+    /// Of a point at this offset.
+    #[inline(always)]
+    pub fn weight(&self, offset: f64) -> f64 {
+        tricube(offset.abs() / self.bandwidth, |cube| (1.0 - cube).max(0.0))
+    }
+}
+
+/// `rest` gives what a number lacks to 1, and at least 0.
+#[inline(always)]
+fn tricube<T: Copy + Mul<Output = T>>(distance: T, rest: impl Fn(T) -> T) -> T {
+    let rest = rest(distance * distance * distance);
+    rest * rest * rest
 }
 
 impl Loess {
-    /// Fills `smooth` with the fit at positions 0, 1, 2 and so on; NaN if there are no points.
-    /// A smooth curve needs a fit only every tenth of a window, and is interpolated between.
-    pub fn smooth(self, points: &[Point], smooth: &mut [f64]) {
-        let last = smooth.len() - 1;
-        let mut start = 0;
-        smooth.fill(f64::NAN);
-        for position in (0..last).step_by(self.window.div_ceil(10)).chain([last]) {
-            let near = self.neighbours(points, position as f64, start);
-            start = near.start;
-            smooth[position] = self.fit(points, near, position as f64);
-        }
-        interpolate(smooth);
+    /// Fills `smooth` with a local line's fit at positions 0, 1, 2 and so on; NaN if there are no points.
+    pub fn smooth(self, points: &Points, smooth: &mut [f64]) {
+        let mut near = Neighbourhood::default();
+        let mut before = 0;
+        dispatch!(Level::new(), simd => for knot in self.knots(smooth.len()) {
+            near = self.neighbourhood(&points.positions[..points.count], knot as f64, &near);
+            smooth[knot] = points.fit(simd, &near, knot as f64);
+            join(&mut smooth[before..=knot]);
+            before = knot;
+        });
     }
 
-    /// The fit at one position, which may lie outside the points.
-    pub fn at(self, points: &[Point], position: f64) -> f64 {
-        self.fit(points, self.neighbours(points, position, 0), position)
+    /// Where so many values are fitted. A smooth curve needs that only every tenth of a window, and is
+    /// straight between.
+    pub fn knots(self, len: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..len - 1).step_by(self.window.div_ceil(10)).chain([len - 1])
     }
 
-    /// The nearest points, which begin no earlier than `start`.
-    fn neighbours(self, points: &[Point], position: f64, mut start: usize) -> Range<usize> {
-        let count = self.window.min(points.len());
-        let is_nearer =
-            |next: &Point, first: &Point| next.position - position < position - first.position;
-        while points.get(start + count).is_some_and(|next| is_nearer(next, &points[start])) {
+    /// That of `position`, which lies after the one that had `earlier`. It may lie outside the points.
+    #[inline(always)]
+    pub fn neighbourhood(
+        self,
+        positions: &[f64],
+        position: f64,
+        earlier: &Neighbourhood,
+    ) -> Neighbourhood {
+        let count = self.window.min(positions.len());
+        let mut start = earlier.points.start;
+        while positions
+            .get(start + count)
+            .is_some_and(|next| next - position < position - positions[start])
+        {
             start += 1;
         }
-        start..start + count
-    }
-
-    fn fit(self, points: &[Point], near: Range<usize>, position: f64) -> f64 {
-        let near @ ([first, .., last] | [first @ last]) = &points[near] else { return f64::NAN };
-        let bandwidth = (position - first.position).max(last.position - position)
-            + ((self.window - near.len()) / 2) as f64;
-        let mut total = 0.0;
-        let mut x = 0.0;
-        let mut y = 0.0;
-        let mut xx = 0.0;
-        let mut xy = 0.0;
-        let per_step = bandwidth.recip();
-        for point in near {
-            let offset = point.position - position;
-            let weight = point.weight * (1.0 - (offset.abs() * per_step).powi(3)).max(0.0).powi(3);
-            total += weight;
-            x += weight * offset;
-            y += weight * point.value;
-            xx += weight * offset * offset;
-            xy += weight * offset * point.value;
-        }
-        if total < 1e-12 {
-            // One huge spike can make all its neighbours outliers. Keeping each one's own value
-            // would then keep the spike for good.
-            return stats::median(&Vec::from_iter(near.iter().map(|point| point.value)));
-        }
-        let x = x / total;
-        let y = y / total;
-        let variance = xx / total - x * x;
-        let slope = if self.sloped && variance > 1e-6 * bandwidth * bandwidth {
-            (xy / total - x * y) / variance
-        } else {
-            0.0
+        let points = start..start + count;
+        let ([first, .., last] | [first @ last]) = &positions[points.clone()] else {
+            return Neighbourhood::default();
         };
-        y - slope * x
+        Neighbourhood {
+            points,
+            bandwidth: (position - first).max(last - position) + ((self.window - count) / 2) as f64,
+        }
+    }
+}
+
+/// Puts the values between the first and the last on a straight line.
+#[inline(always)]
+fn join(values: &mut [f64]) {
+    if let [from, between @ .., to] = values {
+        let slope = (*to - *from) / (between.len() + 1) as f64;
+        between
+            .iter_mut()
+            .zip(1_u32..)
+            .for_each(|(value, steps)| *value = *from + slope * f64::from(steps));
     }
 }
 
 /// Fills each run of NaN with a straight line, and those at the ends with the nearest value.
 pub(crate) fn interpolate(values: &mut [f64]) {
-    let mut known: Option<usize> = None;
-    for position in 0..values.len() {
-        let to = values[position];
-        if !to.is_nan() {
-            let (start, from) = known.map_or((0, to), |known| (known, values[known]));
-            let slope = (to - from) / (position - start) as f64;
-            (0..position - start)
-                .for_each(|steps| values[start + steps] = from + slope * steps as f64);
-            known = Some(position);
+    let mut next = 0;
+    while let Some(gap) =
+        values[next..].iter().position(|value| value.is_nan()).map(|gap| next + gap)
+    {
+        next = values[gap..]
+            .iter()
+            .position(|value| !value.is_nan())
+            .map_or(values.len(), |end| gap + end);
+        match (gap.checked_sub(1).map(|before| values[before]), values.get(next).copied()) {
+            (Some(_), Some(_)) => join(&mut values[gap - 1..=next]),
+            (before, after) => values[gap..next].fill(before.or(after).unwrap_or(f64::NAN)),
         }
-    }
-    if let Some(known) = known {
-        let last = values[known];
-        values[known..].fill(last);
     }
 }

@@ -6,6 +6,7 @@ mod decomposition;
 mod loess;
 mod mstl;
 mod passes;
+mod phases;
 mod records;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,11 @@
 //! The loops of STL, and of MSTL around them.
 
-use std::iter::{repeat, zip};
+use std::iter::zip;
 
 use timeseries_core::stats;
 
-use super::loess::{Loess, Point, gather, interpolate};
+use super::loess::{Loess, Points};
+use super::phases::Phases;
 use super::{Decomposition, Stl};
 
 /// Takes each season in turn out of what the others leave, twice over if there are several.
@@ -14,8 +15,11 @@ pub(super) fn decompose(stl: &Stl, periods: &[usize], values: &[f64]) -> Decompo
     let mut adjusted: Vec<f64> = values.iter().map(|value| value - offset).collect();
     let mut seasons: Vec<(usize, Vec<f64>)> =
         periods.iter().map(|&p| (p, vec![0.0; values.len()])).collect();
-    let mut work =
-        Work { trend: vec![0.0; values.len()], weights: vec![1.0; values.len()], points: vec![] };
+    let mut work = Work {
+        trend: vec![0.0; values.len()],
+        weights: vec![1.0; values.len()],
+        points: Points::default(),
+    };
     for _ in 0..periods.len().min(2) {
         for (index, (period, season)) in seasons.iter_mut().enumerate() {
             zip(&mut adjusted, &*season).for_each(|(value, season)| *value += season);
@@ -47,7 +51,7 @@ pub(super) fn decompose(stl: &Stl, periods: &[usize], values: &[f64]) -> Decompo
 struct Work {
     trend: Vec<f64>,
     weights: Vec<f64>,
-    points: Vec<Point>,
+    points: Points,
 }
 
 impl Work {
@@ -62,6 +66,7 @@ impl Work {
     ) {
         let usual_window = (1.5 * period as f64 / (1.0 - 1.5 / window as f64)).ceil() as usize | 1;
         let (inner, outer) = stl.rounds();
+        let phases = Phases::of(values, period);
         self.trend.fill(0.0);
         self.weights.fill(1.0);
         for round in 0..=outer {
@@ -69,7 +74,9 @@ impl Work {
                 self.reweigh(values, season);
             }
             for _ in 0..inner {
-                let cycles = self.smooth_phases(period, window, values);
+                let detrended =
+                    Vec::from_iter(zip(values, &self.trend).map(|(value, trend)| value - trend));
+                let cycles = phases.smooth(Loess { window }, &detrended, &self.weights);
                 self.low_pass(period, &cycles, season);
                 zip(&mut *season, &cycles[period..]).for_each(|(low, cycle)| *low = cycle - *low);
                 let adjusted = zip(values, &*season).map(|(value, season)| value - season);
@@ -78,40 +85,16 @@ impl Work {
         }
     }
 
-    /// Smooths each phase of the detrended series across cycles, and extends it by one cycle at
-    /// both ends.
-    fn smooth_phases(&mut self, period: usize, window: usize, values: &[f64]) -> Vec<f64> {
-        let loess = Loess { window, sloped: false };
-        let mut cycles = vec![f64::NAN; values.len() + 2 * period];
-        let mut smooth = Vec::new();
-        for phase in 0..period {
-            let steps = (phase..values.len()).step_by(period);
-            smooth.resize(steps.len(), 0.0);
-            gather(
-                &mut self.points,
-                steps.map(|step| (values[step] - self.trend[step], self.weights[step])),
-            );
-            loess.smooth(&self.points, &mut smooth);
-            let [before, after] =
-                [-1.0, smooth.len() as f64].map(|cycle| loess.at(&self.points, cycle));
-            let extended = [&before].into_iter().chain(&smooth).chain([&after]);
-            zip(cycles[phase..].iter_mut().step_by(period), extended)
-                .for_each(|(to, from)| *to = *from);
-        }
-        interpolate(&mut cycles);
-        cycles
-    }
-
     /// The slow part of the smoothed phases, which belongs to the trend.
     fn low_pass(&mut self, period: usize, cycles: &[f64], low: &mut [f64]) {
         let averaged = moving_average(&moving_average(&moving_average(cycles, period), period), 3);
-        gather(&mut self.points, zip(averaged, repeat(1.0)));
-        Loess { window: (period + 1) | 1, sloped: true }.smooth(&self.points, low);
+        self.points.gather(averaged.into_iter().map(|value| (value, 1.0)));
+        Loess { window: (period + 1) | 1 }.smooth(&self.points, low);
     }
 
-    fn smooth_trend(&mut self, window: usize, adjusted: impl Iterator<Item = f64>) {
-        gather(&mut self.points, zip(adjusted, self.weights.iter().copied()));
-        Loess { window, sloped: true }.smooth(&self.points, &mut self.trend);
+    fn smooth_trend(&mut self, window: usize, adjusted: impl ExactSizeIterator<Item = f64>) {
+        self.points.gather(zip(adjusted, self.weights.iter().copied()));
+        Loess { window }.smooth(&self.points, &mut self.trend);
     }
 
     /// Bisquare weights that reach 0 at six times the median absolute remainder.
@@ -127,11 +110,12 @@ impl Work {
 }
 
 fn moving_average(values: &[f64], window: usize) -> Vec<f64> {
-    let mut sum: f64 = values[..window - 1].iter().sum();
-    let average = |(entering, leaving): (&f64, &f64)| {
-        let total = sum + entering;
-        sum = total - leaving;
-        total / window as f64
-    };
-    zip(&values[window - 1..], values).map(average).collect()
+    let mut sum: f64 = values[..window].iter().sum();
+    let share = (window as f64).recip();
+    let first = sum * share;
+    let later = zip(&values[window..], values).map(|(entering, leaving)| {
+        sum += entering - leaving;
+        sum * share
+    });
+    [first].into_iter().chain(later).collect()
 }

@@ -1,8 +1,10 @@
 //! Support vector regression on windows of a series.
 
+mod kernel;
 mod machine;
 mod model;
 mod records;
+mod solver;
 #[cfg(test)]
 mod tests;
 

@@ -259,6 +259,8 @@ impl Model for SvrModel {
     }
 
     fn is_consistent(&self) -> bool {
-        !self.window.is_empty() && self.errors.is_consistent()
+        !self.window.is_empty()
+            && self.recursion.machine.takes(self.window.len())
+            && self.errors.is_consistent()
     }
 }

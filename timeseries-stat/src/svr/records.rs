@@ -42,7 +42,7 @@ record! {
         bias: f64,
         gamma: f64,
         stop: Termination => termination,
-    }
+    } unsaved { kernel }
 }
 
 #[derive(Serialize, Deserialize)]

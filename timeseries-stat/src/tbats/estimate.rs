@@ -135,7 +135,7 @@ impl<F: FnMut(&[f64], &mut Vec<f64>) -> usize> Likelihood<'_, F> {
         let by_variable = rows(&differences);
         system.sensitivities(errors.len(), |step, of_seeds| {
             if !self.data.values[step].is_nan() {
-                let (first, seeds) = gram.row().as_flattened_mut().split_at_mut(indices.len());
+                let (first, seeds) = gram.row().split_at_mut(indices.len());
                 zip(first, by_variable.clone()).for_each(|(to, from)| *to = from[step]);
                 seeds[..of_seeds.len()].copy_from_slice(of_seeds);
                 seeds[1] *= has_slope;
