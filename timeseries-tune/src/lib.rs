@@ -28,6 +28,8 @@ mod budget;
 mod domain;
 mod effects;
 mod history;
+mod index;
+mod parzen;
 mod records;
 mod run;
 mod sampler;

@@ -20,7 +20,7 @@ record! {
         parameters: Vec<Parameter>,
         records: Vec<Record>,
         focus: Focus,
-    } unsaved { tree, unfinished }
+    } unsaved { tree, index, unfinished }
 
     struct TrialRecord for Record {
         number: usize,

@@ -9,7 +9,9 @@ use timeseries_core::model::Noise;
 use timeseries_core::persist::Saved;
 use timeseries_core::{Error, Result};
 
+use crate::domain::Domain;
 use crate::history::Parameter;
+use crate::index::Index;
 use crate::sampler::Focus;
 use crate::tree::Node;
 use crate::{Budget, Outcome, Record, Run, Sampler, Settings, Trial};
@@ -44,6 +46,7 @@ pub struct Study {
     pub(crate) records: Vec<Record>,
     pub(crate) focus: Focus,
     pub(crate) tree: Node,
+    pub(crate) index: Index,
     /// Trials that were still running when the study was saved.
     pub(crate) unfinished: VecDeque<usize>,
 }
@@ -59,6 +62,7 @@ impl Default for Study {
             records: Vec::new(),
             focus: Focus::default(),
             tree: Node::default(),
+            index: Index::default(),
             unfinished: VecDeque::new(),
         }
     }
@@ -127,6 +131,7 @@ impl Study {
                     reports: Vec::new(),
                     outcome,
                 });
+                self.index.add(&self.records[number], &self.parameters);
                 return Some((run, drawn));
             } else if !is_named {
                 break;
@@ -137,10 +142,16 @@ impl Study {
 
     /// Ends a trial with its score or its error.
     pub fn tell(&mut self, run: Run, result: Result<f64>) {
-        if let Some(record) = self.records.get_mut(run.number) {
+        let number = run.number;
+        if let Some(record) = self.records.get_mut(number) {
+            // A copy of the study may have been told of this trial already.
+            if record.outcome != Outcome::Running {
+                self.index.ranking.retain(|&other| other != number);
+            }
             let (reports, outcome) = run.finish(result);
             record.reports = reports;
             record.outcome = outcome;
+            self.index.rank(&self.records[number], &self.records);
         }
     }
 
@@ -227,6 +238,8 @@ impl Study {
         let mut study = Saved::read(path)?.record_if(Self::is_consistent)?;
         for record in &study.records {
             study.tree.insert(&record.draws);
+            study.index.add(record, &study.parameters);
+            study.index.rank(record, &study.records);
             if record.outcome == Outcome::Running {
                 study.unfinished.push_back(record.number);
             }
@@ -267,11 +280,12 @@ impl Study {
     pub(crate) fn remaining_trials(&self, budget: Budget) -> impl FnMut(&Self) -> usize + use<> {
         let start = Instant::now();
         let first = self.records.len();
+        let (mut counted, mut sampled) = (first, 0);
         move |study| {
-            let new = &study.records[first..];
+            sampled += study.records[counted..].iter().filter(|record| !record.named).count();
+            counted = study.records.len();
             let is_late =
-                !new.is_empty() && budget.time.is_some_and(|time| start.elapsed() >= time);
-            let sampled = new.iter().filter(|record| !record.named).count();
+                counted > first && budget.time.is_some_and(|time| start.elapsed() >= time);
             let pending = study.queue.len() + study.unfinished.len();
             if is_late {
                 0
@@ -310,11 +324,14 @@ impl Study {
         self.grid(parameter).or_else(|| domain.count().filter(|&count| count <= tried).map(all))
     }
 
-    pub(crate) fn register(&mut self, parameter: Parameter) -> usize {
-        self.parameters.iter().position(|known| *known == parameter).unwrap_or_else(|| {
-            self.parameters.push(parameter);
-            self.parameters.len() - 1
-        })
+    pub(crate) fn register(&mut self, name: &str, domain: &Domain) -> usize {
+        self.parameters
+            .iter()
+            .position(|known| known.name == name && known.domain == *domain)
+            .unwrap_or_else(|| {
+                self.parameters.push(Parameter { name: name.into(), domain: domain.clone() });
+                self.parameters.len() - 1
+            })
     }
 
     /// Each trial has its study stream, so a resumed study needs no saved generator.

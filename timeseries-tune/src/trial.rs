@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use timeseries_core::model::Noise;
 
 use crate::domain::{Domain, Range};
-use crate::history::{Draw, Parameter};
+use crate::history::Draw;
 use crate::value::signed;
 use crate::{Run, Sampler, Settings, Study, Value, tpe};
 
@@ -157,8 +157,7 @@ impl<'a> Trial<'a> {
         if let Some(number) = self.settings.get(name).and_then(|value| domain.number_of(value)) {
             return number;
         }
-        let parameter =
-            self.study.register(Parameter { name: name.into(), domain: domain.clone() });
+        let parameter = self.study.register(name, &domain);
         let named = self.named.as_ref().and_then(|named| named.get(name));
         let number = named.and_then(|value| domain.number_of(value));
         if let (Some(value), None) = (named, number) {
