@@ -96,7 +96,7 @@ impl Network {
             return Err(Error::parameter("inputs", "they must be finite"));
         }
         let width = if count < MIN_SHARD_EXAMPLES { 1 } else { SHARD };
-        let mut stack = Stack::new(self.input, &self.layers, Batch { level: Level::new(), width })?;
+        let mut stack = Stack::new(self.input, &self.layers, Batch::new(Level::new(), width))?;
         let mut input = Buffer::zeros(self.input.len() * width);
         let mut outputs = Array2::zeros((count, self.output().len()));
         for (examples, mut results) in inputs

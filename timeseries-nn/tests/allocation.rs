@@ -14,7 +14,7 @@ fn more_epochs_allocate_no_more() {
             Layer::Conv1d { filters: 4, kernel: 2, stride: 1 },
             Layer::Activation(Activation::Relu),
             Layer::MaxPool { size: 2, stride: 1 },
-            Layer::bidirectional(Layer::Lstm(48), Layer::Gru(8)),
+            Layer::bidirectional(Layer::Lstm(64), Layer::Gru(8)),
             Layer::Dropout(0.1),
         ];
         let training = Training::new().epochs(epochs).patience(epochs);

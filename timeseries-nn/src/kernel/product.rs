@@ -1,9 +1,14 @@
 //! Matrix products, in tiles that stay in registers.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::{Real, WIDEST};
+
+/// So many rows of A meet all of B while they are in cache. Tiles of any height fill them.
+const ROWS_AT_ONCE: usize = 48;
 
 /// C (+)= A B, where A is rows × (segments × depth) and is read one scalar at a time, and B and C
 /// are row-major with `columns` columns, a multiple of [`WIDEST`].
@@ -28,6 +33,26 @@ pub(crate) struct Strides {
     pub depth: usize,
 }
 
+/// The one operation of a product's inner loop.
+pub(crate) trait MulAdd<V>: Copy {
+    fn mul_add(self, left: V, right: V, sum: V) -> V;
+}
+
+/// On plain numbers.
+#[derive(Clone, Copy)]
+pub(super) struct Fused<F, S>(PhantomData<(F, S)>);
+
+impl<F, S> Fused<F, S> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<F: Real, S: Simd> MulAdd<F::Vector<S>> for Fused<F, S> {
+    #[inline(always)]
+    fn mul_add(self, left: F::Vector<S>, right: F::Vector<S>, sum: F::Vector<S>) -> F::Vector<S> {
+        left.mul_add(right, sum)
+    }
+}
+
 impl Product {
     /// Cuts C into panels of one to four vectors' width. It is inlined so that the caller's
     /// constant strides become constant offsets, and tile shapes that cannot occur are left out.
@@ -38,6 +63,40 @@ impl Product {
         if self.run_in_blas(a, b, c).is_some() {
             return;
         }
+        self.run_by(simd, Fused::<F, S>::NEW, a, b, c);
+    }
+
+    /// The same with another kind of product.
+    #[inline(always)]
+    pub fn run_by<F: Real, S: Simd>(
+        self,
+        simd: S,
+        by: impl MulAdd<F::Vector<S>>,
+        a: &[F],
+        b: &[F],
+        c: &mut [F],
+    ) {
+        for first in (0..self.rows).step_by(ROWS_AT_ONCE) {
+            let block = Self { rows: ROWS_AT_ONCE.min(self.rows - first), ..self };
+            block.panels(
+                simd,
+                by,
+                &a[first * self.strides.row..],
+                b,
+                &mut c[first * self.columns..],
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn panels<F: Real, S: Simd>(
+        self,
+        simd: S,
+        by: impl MulAdd<F::Vector<S>>,
+        a: &[F],
+        b: &[F],
+        c: &mut [F],
+    ) {
         let lanes = F::Vector::<S>::LEN;
         let mut column = 0;
         while column < self.columns {
@@ -45,11 +104,11 @@ impl Product {
             let c = &mut c[column..];
             // With 32 registers a tile has 24 sums, and with 16 it has 12.
             let vectors = match ((self.columns - column) / lanes, size_of::<F::Vector<S>>() == 64) {
-                (_, false) => self.panel::<F, S, 6, 2>(simd, a, b, c),
-                (1, true) => self.panel::<F, S, 12, 1>(simd, a, b, c),
-                (2, true) => self.panel::<F, S, 12, 2>(simd, a, b, c),
-                (3 | 5, true) => self.panel::<F, S, 8, 3>(simd, a, b, c),
-                (_, true) => self.panel::<F, S, 6, 4>(simd, a, b, c),
+                (_, false) => self.panel::<F, S, 6, 2>(simd, by, a, b, c),
+                (1, true) => self.panel::<F, S, 12, 1>(simd, by, a, b, c),
+                (2, true) => self.panel::<F, S, 12, 2>(simd, by, a, b, c),
+                (3 | 5, true) => self.panel::<F, S, 8, 3>(simd, by, a, b, c),
+                (_, true) => self.panel::<F, S, 6, 4>(simd, by, a, b, c),
             };
             column += vectors * lanes;
         }
@@ -60,6 +119,7 @@ impl Product {
     fn panel<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
+        by: impl MulAdd<F::Vector<S>>,
         a: &[F],
         b: &[F],
         c: &mut [F],
@@ -69,10 +129,10 @@ impl Product {
             let a = &a[row * self.strides.row..];
             let c = &mut c[row * self.columns..];
             row += match self.rows - row {
-                left if left >= ROWS => self.tile::<F, S, ROWS, VECTORS>(simd, a, b, c),
-                4.. => self.tile::<F, S, 4, VECTORS>(simd, a, b, c),
-                2.. => self.tile::<F, S, 2, VECTORS>(simd, a, b, c),
-                _ => self.tile::<F, S, 1, VECTORS>(simd, a, b, c),
+                left if left >= ROWS => self.tile::<F, S, ROWS, VECTORS>(simd, by, a, b, c),
+                4.. => self.tile::<F, S, 4, VECTORS>(simd, by, a, b, c),
+                2.. => self.tile::<F, S, 2, VECTORS>(simd, by, a, b, c),
+                _ => self.tile::<F, S, 1, VECTORS>(simd, by, a, b, c),
             };
         }
         VECTORS
@@ -80,14 +140,37 @@ impl Product {
 
     /// Computes the tile at the start of `c`. Returns `ROWS`.
     #[inline(always)]
-    #[expect(unsafe_code, reason = "a bounds check per scalar would cost as much as its multiply")]
-    fn tile<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+    pub(super) fn tile<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
+        by: impl MulAdd<F::Vector<S>>,
         a: &[F],
         b: &[F],
         c: &mut [F],
     ) -> usize {
+        let lanes = F::Vector::<S>::LEN;
+        let sums = self.sums::<F, S, ROWS, VECTORS>(simd, by, a, b);
+        for (row, sums) in sums.into_iter().enumerate() {
+            let c = &mut c[row * self.columns..][..VECTORS * lanes];
+            for (c, sum) in c.chunks_exact_mut(lanes).zip(sums) {
+                let total =
+                    if self.accumulate { sum + F::Vector::from_slice(simd, c) } else { sum };
+                total.store_slice(c);
+            }
+        }
+        ROWS
+    }
+
+    /// A tile of A B.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "a bounds check per scalar would cost as much as its multiply")]
+    pub(super) fn sums<F: Real, S: Simd, const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        by: impl MulAdd<F::Vector<S>>,
+        a: &[F],
+        b: &[F],
+    ) -> [[F::Vector<S>; VECTORS]; ROWS] {
         let lanes = F::Vector::<S>::LEN;
         let strides = self.strides;
         let mut sums = [[F::splat(simd, 0.0); VECTORS]; ROWS];
@@ -110,20 +193,12 @@ impl Product {
                     let left = unsafe { *a.get_unchecked(row * strides.row + k * strides.depth) };
                     let left = F::Vector::splat(simd, left);
                     for (sum, right) in sums.iter_mut().zip(right) {
-                        *sum = left.mul_add(right, *sum);
+                        *sum = by.mul_add(left, right, *sum);
                     }
                 }
             }
         }
-        for (row, sums) in sums.into_iter().enumerate() {
-            let c = &mut c[row * self.columns..][..VECTORS * lanes];
-            for (c, sum) in c.chunks_exact_mut(lanes).zip(sums) {
-                let total =
-                    if self.accumulate { sum + F::Vector::from_slice(simd, c) } else { sum };
-                total.store_slice(c);
-            }
-        }
-        ROWS
+        sums
     }
 }
 

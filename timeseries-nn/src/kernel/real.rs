@@ -15,6 +15,11 @@ pub(crate) trait Real:
 
     fn wide(self) -> f64;
 
+    /// For the kernels that only f32 has. Tests in f64 never reach them.
+    fn singles(values: &[Self]) -> &[f32];
+
+    fn singles_mut(values: &mut [Self]) -> &mut [f32];
+
     fn tanh<S: Simd>(simd: S, x: Self::Vector<S>) -> Self::Vector<S>;
 
     #[inline(always)]
@@ -49,6 +54,14 @@ impl Real for f32 {
         self.into()
     }
 
+    fn singles(values: &[f32]) -> &[f32] {
+        values
+    }
+
+    fn singles_mut(values: &mut [f32]) -> &mut [f32] {
+        values
+    }
+
     /// Lambert's continued fraction x / (1 + x² / (3 + x² / (5 + ... / 21))), multiplied out.
     /// It reaches 1 near the clamp, and is within 1e-6 everywhere.
     #[inline(always)]
@@ -78,6 +91,14 @@ impl Real for f64 {
 
     fn wide(self) -> f64 {
         self
+    }
+
+    fn singles(_: &[f64]) -> &[f32] {
+        unreachable!()
+    }
+
+    fn singles_mut(_: &mut [f64]) -> &mut [f32] {
+        unreachable!()
     }
 
     fn tanh<S: Simd>(simd: S, x: S::f64s) -> S::f64s {

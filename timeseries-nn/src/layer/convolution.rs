@@ -1,6 +1,7 @@
 //! Dense and convolutional layers. Neighbouring steps lie next to each other, so a convolution is
 //! a dense layer whose inputs overlap.
 
+use super::linear::{Plain, Products};
 use super::{Batch, Linear, Mode, Pass};
 use crate::kernel::{Buffer, Real, add};
 
@@ -13,7 +14,7 @@ pub(super) struct ConvolutionPass<F> {
     /// Output steps × [input, 1] × examples.
     operands: Buffer<F>,
     d_window: Buffer<F>,
-    scratch: Buffer<F>,
+    products: Plain<F>,
 }
 
 impl<F: Real> ConvolutionPass<F> {
@@ -24,13 +25,13 @@ impl<F: Real> ConvolutionPass<F> {
             advance: advance * batch.width,
             operands: linear.operands(steps, batch),
             d_window: Buffer::zeros(linear.inputs * batch.width),
-            scratch: linear.scratch(batch),
+            products: Plain::new(linear, batch),
         }
     }
 }
 
 impl<F: Real> Pass<F> for ConvolutionPass<F> {
-    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], mode: Mode) {
         let linear = self.linear;
         let width = self.batch.width;
         let window = self.d_window.len();
@@ -39,7 +40,7 @@ impl<F: Real> Pass<F> for ConvolutionPass<F> {
             operands.zip(output.chunks_exact_mut(linear.outputs * width)).enumerate()
         {
             x[..window].copy_from_slice(&input[step * self.advance..][..window]);
-            linear.forward(self.batch, weights, x, output);
+            self.products.forward(weights, x, linear.inputs, output, mode);
         }
     }
 
@@ -57,16 +58,9 @@ impl<F: Real> Pass<F> for ConvolutionPass<F> {
             d_input.fill(F::of(0.0));
         }
         for (step, d_y) in d_output.chunks_exact(linear.outputs * batch.width).enumerate().rev() {
-            linear.weight_gradient(
-                batch,
-                step,
-                &self.operands,
-                d_output,
-                &mut self.scratch,
-                d_weights,
-            );
+            self.products.weight_gradient(step, &self.operands, d_output, d_weights);
             if let Some(d_input) = &mut d_input {
-                linear.input_gradient(batch, weights, d_y, 0..linear.inputs, &mut self.d_window);
+                self.products.input_gradient(weights, d_y, 0..linear.inputs, &mut self.d_window);
                 add(batch.level, &mut d_input[step * self.advance..][..window], &self.d_window);
             }
         }

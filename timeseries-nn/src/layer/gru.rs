@@ -3,11 +3,12 @@
 //! The candidate needs the input's share and the hidden state's apart, so there are two products:
 //! index 0 is the input's, and index 1 the hidden state's.
 
+use super::linear::Products;
 use super::{Batch, Linear, Mode, Pass};
 use crate::kernel::{Buffer, Real, add, gates};
 
 #[derive(Debug)]
-pub(super) struct GruPass<F> {
+pub(super) struct GruPass<F, P> {
     linears: [Linear; 2],
     batch: Batch,
     steps: usize,
@@ -17,12 +18,12 @@ pub(super) struct GruPass<F> {
     operands: [Buffer<F>; 2],
     /// Steps × 3 units × examples: the products, then what the way back needs, then derivatives.
     sums: [Buffer<F>; 2],
-    scratch: [Buffer<F>; 2],
+    products: [P; 2],
     d_hidden: Buffer<F>,
     d_through_gates: Buffer<F>,
 }
 
-impl<F: Real> GruPass<F> {
+impl<F: Real, P: Products<F>> GruPass<F, P> {
     pub fn new(linears: [Linear; 2], steps: usize, kept: usize, batch: Batch) -> Self {
         let state = linears[1].inputs * batch.width;
         Self {
@@ -32,20 +33,20 @@ impl<F: Real> GruPass<F> {
             kept,
             operands: linears.map(|linear| linear.operands(steps + 1, batch)),
             sums: linears.map(|_| Buffer::zeros(steps * 3 * state)),
-            scratch: linears.map(|linear| linear.scratch(batch)),
+            products: linears.map(|linear| P::new(linear, batch)),
             d_hidden: Buffer::zeros(state),
             d_through_gates: Buffer::zeros(state),
         }
     }
 }
 
-impl<F: Real> Pass<F> for GruPass<F> {
-    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
+impl<F: Real, P: Products<F>> Pass<F> for GruPass<F, P> {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], mode: Mode) {
         let [of_input, of_hidden] = self.linears;
         let batch = self.batch;
         let [inputs, state] = self.linears.map(|linear| linear.inputs * batch.width);
         let [x_len, h_len] = self.linears.map(|linear| linear.stride() * batch.width);
-        let (input_weights, hidden_weights) = weights.split_at(of_input.len());
+        let (input_weights, hidden_weights) = weights.split_at(self.products[0].weights_len());
         let [xs, hs] = &mut self.operands;
         for step in 0..self.steps {
             let x = &mut xs[step * x_len..];
@@ -53,8 +54,8 @@ impl<F: Real> Pass<F> for GruPass<F> {
             let [from_input, from_hidden] =
                 self.sums.each_mut().map(|sums| &mut sums[step * 3 * state..][..3 * state]);
             x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
-            of_input.forward(batch, input_weights, x, from_input);
-            of_hidden.forward(batch, hidden_weights, h, from_hidden);
+            self.products[0].forward(input_weights, x, of_input.inputs, from_input, mode);
+            self.products[1].forward(hidden_weights, h, of_hidden.inputs, from_hidden, mode);
             gates::gru_forward(batch.level, from_input, from_hidden, h, &mut next_h[..state]);
             if let Some(place) = (step + self.kept).checked_sub(self.steps) {
                 output[place * state..][..state].copy_from_slice(&next_h[..state]);
@@ -73,7 +74,7 @@ impl<F: Real> Pass<F> for GruPass<F> {
         let batch = self.batch;
         let [inputs, state] = self.linears.map(|linear| linear.inputs * batch.width);
         let h_len = of_hidden.stride() * batch.width;
-        let (input_weights, hidden_weights) = weights.split_at(of_input.len());
+        let (input_weights, hidden_weights) = weights.split_at(self.products[0].weights_len());
         let (d_input_weights, d_hidden_weights) = d_weights.split_at_mut(of_input.len());
         self.d_hidden.fill(F::of(0.0));
         for step in (0..self.steps).rev() {
@@ -89,8 +90,7 @@ impl<F: Real> Pass<F> for GruPass<F> {
                 &self.operands[1][step * h_len..],
                 &mut self.d_hidden,
             );
-            of_hidden.input_gradient(
-                batch,
+            self.products[1].input_gradient(
                 hidden_weights,
                 from_hidden,
                 0..of_hidden.inputs,
@@ -98,8 +98,7 @@ impl<F: Real> Pass<F> for GruPass<F> {
             );
             add(batch.level, &mut self.d_hidden, &self.d_through_gates);
             if let Some(d_input) = &mut d_input {
-                of_input.input_gradient(
-                    batch,
+                self.products[0].input_gradient(
                     input_weights,
                     from_input,
                     0..of_input.inputs,
@@ -109,12 +108,10 @@ impl<F: Real> Pass<F> for GruPass<F> {
             for (side, d_weights) in
                 [&mut *d_input_weights, &mut *d_hidden_weights].into_iter().enumerate()
             {
-                self.linears[side].weight_gradient(
-                    batch,
+                self.products[side].weight_gradient(
                     step,
                     &self.operands[side],
                     &self.sums[side],
-                    &mut self.scratch[side],
                     d_weights,
                 );
             }

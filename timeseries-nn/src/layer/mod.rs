@@ -8,7 +8,9 @@ mod convolution;
 mod gather;
 mod gru;
 mod linear;
+mod packed;
 mod parallel;
+mod pieces;
 mod plan;
 mod pointwise;
 mod pool;
@@ -25,6 +27,8 @@ pub(crate) use linear::Linear;
 pub(crate) use plan::{Block, InitialRange, Plan, Role};
 use serde::{Deserialize, Serialize};
 pub(crate) use stack::Stack;
+
+use crate::kernel::Bf16;
 
 /// The size of one example as it enters or leaves a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,8 +146,21 @@ impl Layer {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Batch {
     pub level: Level,
-    /// Examples side by side: a whole shard, or a single one that only predicts.
+    /// Examples side by side: a whole shard, a piece of one, or a single one that only predicts.
     pub width: usize,
+    /// For the products of large recurrent layers in training.
+    pub bf16: Option<Bf16>,
+}
+
+impl Batch {
+    /// In f32 throughout.
+    pub fn new(level: Level, width: usize) -> Self {
+        Self { level, width, bf16: None }
+    }
+
+    fn in_mode(self, mode: Mode) -> Self {
+        Self { bf16: self.bf16.filter(|_| mode != Mode::Predict), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,12 +3,14 @@
 //!
 //! One product per step gives all gates: W × [input, previous hidden, 1].
 
+use super::linear::Products;
 use super::{Batch, Linear, Mode, Pass, Shape};
 use crate::kernel::{Buffer, Real, add, gates};
 
 #[derive(Debug)]
-pub(super) struct RecurrentPass<F> {
+pub(super) struct RecurrentPass<F, P> {
     linear: Linear,
+    products: P,
     batch: Batch,
     input: Shape,
     /// The output covers the last `output.steps` steps.
@@ -21,10 +23,9 @@ pub(super) struct RecurrentPass<F> {
     cells: Buffer<F>,
     d_hidden: Buffer<F>,
     d_cell: Buffer<F>,
-    scratch: Buffer<F>,
 }
 
-impl<F: Real> RecurrentPass<F> {
+impl<F: Real, P: Products<F>> RecurrentPass<F, P> {
     pub fn new(linear: Linear, input: Shape, output: Shape, batch: Batch) -> Self {
         let state = output.features * batch.width;
         Self {
@@ -37,7 +38,7 @@ impl<F: Real> RecurrentPass<F> {
             cells: Buffer::zeros((input.steps + 1) * state),
             d_hidden: Buffer::zeros(state),
             d_cell: Buffer::zeros(state),
-            scratch: linear.scratch(batch),
+            products: P::new(linear, batch),
         }
     }
 
@@ -52,8 +53,8 @@ impl<F: Real> RecurrentPass<F> {
     }
 }
 
-impl<F: Real> Pass<F> for RecurrentPass<F> {
-    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], _: Mode) {
+impl<F: Real, P: Products<F>> Pass<F> for RecurrentPass<F, P> {
+    fn forward(&mut self, weights: &[F], input: &[F], output: &mut [F], mode: Mode) {
         let [inputs, state, gated, operand] = self.lengths();
         for step in 0..self.input.steps {
             let place = self.place_in_output(step);
@@ -63,11 +64,8 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
             let hidden = &mut next_x[inputs..][..state];
 
             x[..inputs].copy_from_slice(&input[step * inputs..][..inputs]);
-            if step == 0 {
-                self.linear.forward_from(self.batch, self.input.features, weights, x, gates);
-            } else {
-                self.linear.forward(self.batch, weights, x, gates);
-            }
+            let used = if step == 0 { self.input.features } else { self.linear.inputs };
+            self.products.forward(weights, x, used, gates, mode);
             if gated == state {
                 gates::rnn_forward(self.batch.level, gates, hidden);
             } else {
@@ -87,7 +85,6 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
         mut d_input: Option<&mut [F]>,
     ) {
         let [inputs, state, gated, _] = self.lengths();
-        let linear = self.linear;
         let batch = self.batch;
         let features = self.input.features;
         self.d_hidden.fill(F::of(0.0));
@@ -111,31 +108,22 @@ impl<F: Real> Pass<F> for RecurrentPass<F> {
                 );
             }
             if step > 0 {
-                linear.input_gradient(
-                    batch,
+                self.products.input_gradient(
                     weights,
                     gates,
-                    features..linear.inputs,
+                    features..self.linear.inputs,
                     &mut self.d_hidden,
                 );
             }
             if let Some(d_input) = &mut d_input {
-                linear.input_gradient(
-                    batch,
+                self.products.input_gradient(
                     weights,
                     gates,
                     0..features,
                     &mut d_input[step * inputs..],
                 );
             }
-            linear.weight_gradient(
-                batch,
-                step,
-                &self.operands,
-                &self.gates,
-                &mut self.scratch,
-                d_weights,
-            );
+            self.products.weight_gradient(step, &self.operands, &self.gates, d_weights);
         }
     }
 }

@@ -8,12 +8,18 @@ use super::batch_norm::BatchNormPass;
 use super::convolution::ConvolutionPass;
 use super::gather::GatherPass;
 use super::gru::GruPass;
+use super::linear::{Plain, Products};
+use super::packed::Packed;
 use super::parallel::ParallelPass;
+use super::pieces::PiecesPass;
 use super::pointwise::{Function, PointwisePass};
 use super::pool::PoolPass;
 use super::recurrent::RecurrentPass;
-use super::{Batch, Layer, Mode, Pass, Plan, Shape};
+use super::{Batch, Layer, Linear, Mode, Pass, Plan, Shape};
 use crate::kernel::{Buffer, Real};
+
+/// From about an LSTM of 64 units on, packing the weights and waking threads cost next to nothing.
+const WEIGHTS_WORTH_PIECES: usize = 16_384;
 
 /// All the memory that one shard needs to go through some layers and back.
 #[derive(Debug)]
@@ -109,11 +115,14 @@ fn build<F: Real>(
         Box::new(GatherPass::new(starts, output.features, batch))
     };
     Ok(match *layer {
-        Layer::Lstm(_) | Layer::Rnn(_) => {
-            Box::new(RecurrentPass::new(matrix(0), input, output, batch))
-        }
-        Layer::Gru(_) => {
-            Box::new(GruPass::new([matrix(0), matrix(1)], input.steps, output.steps, batch))
+        Layer::Lstm(_) | Layer::Rnn(_) | Layer::Gru(_) => {
+            let matrices = Vec::from_iter(plan.matrices.iter().map(|&(matrix, _)| matrix));
+            if plan.len() < WEIGHTS_WORTH_PIECES || cfg!(feature = "blas") {
+                recurrent::<F, Plain<F>>(&matrices, input, output, batch)
+            } else {
+                let piece = |batch| recurrent::<F, Packed<F>>(&matrices, input, output, batch);
+                Box::new(PiecesPass::new(&matrices, input, output, batch, piece))
+            }
         }
         Layer::Dense(_) => {
             Box::new(ConvolutionPass::new(matrix(0), input.features, output.steps, batch))
@@ -145,4 +154,18 @@ fn build<F: Real>(
         }
         Layer::Repeat(_) => gather(&|_| input.steps - 1, 0),
     })
+}
+
+fn recurrent<F: Real, P: Products<F>>(
+    matrices: &[Linear],
+    input: Shape,
+    output: Shape,
+    batch: Batch,
+) -> Box<dyn Pass<F>> {
+    match *matrices {
+        [of_input, of_hidden] => {
+            Box::new(GruPass::<F, P>::new([of_input, of_hidden], input.steps, output.steps, batch))
+        }
+        _ => Box::new(RecurrentPass::<F, P>::new(matrices[0], input, output, batch)),
+    }
 }

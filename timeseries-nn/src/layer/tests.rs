@@ -1,9 +1,9 @@
 use approx::assert_abs_diff_eq;
-use ndarray::{ArrayView2, ArrayView3};
+use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayView3};
 use serde::Deserialize;
 
 use super::*;
-use crate::kernel::{Buffer, SHARD, levels};
+use crate::kernel::{Bf16, Buffer, SHARD, levels};
 use crate::{Arrays, Loss, Network, Optimiser, Trainer, Training};
 
 /// A run of PyTorch, from `scripts/make_references.py`.
@@ -87,6 +87,7 @@ fn gradients_agree_with_pytorch_on_every_instruction_set() {
             &Arrays::new(inputs, targets).unwrap(),
             &case.loss(),
             level,
+            None,
         );
         assert_abs_diff_eq!(gradient[..], case.gradient[..], epsilon = 1e-6);
     }
@@ -120,8 +121,7 @@ fn check_by_finite_differences(input: Shape, layers: &[Layer]) {
     let mut weights: Vec<f64> =
         network.padded_weights.iter().map(|&weight| weight.into()).collect();
     let inputs: Vec<f64> = (0..input.len() * SHARD).map(wobble).collect();
-    let mut stack =
-        Stack::<f64>::new(input, layers, Batch { level: Level::new(), width: SHARD }).unwrap();
+    let mut stack = Stack::<f64>::new(input, layers, Batch::new(Level::new(), SHARD)).unwrap();
 
     let mut gradient = Buffer::zeros(weights.len());
     stack
@@ -137,6 +137,7 @@ fn check_by_finite_differences(input: Shape, layers: &[Layer]) {
         .rows()
         .flatten()
         .filter(|place| statistics.iter().all(|block| !block.range.contains(place)))
+        .filter(|place| *place < 64 || place % (1 + network.plan.len() / 4000 * 19) == 0)
     {
         let [above, below] = [1e-6, -1e-6].map(|shift| {
             weights[place] += shift;
@@ -165,6 +166,8 @@ fn every_layers_gradients_agree_with_finite_differences() {
         vec![Gru(3), Last(2)],
         vec![Rnn(4)],
         vec![Dense(17)],
+        vec![Lstm(65)],
+        vec![Gru(71), Last(2)],
         vec![Conv1d { filters: 4, kernel: 3, stride: 2 }],
         vec![MaxPool { size: 3, stride: 2 }],
         vec![BatchNorm],
@@ -182,16 +185,76 @@ fn every_layers_gradients_agree_with_finite_differences() {
     }
 }
 
+/// Layers large enough for pieces, of sizes that fill no vector, over more steps than one block.
+fn large_case() -> (Network, Array3<f32>, Array2<f32>) {
+    let layers = [
+        Layer::Dense(19),
+        Layer::Lstm(67),
+        Layer::Gru(59),
+        Layer::Rnn(121),
+        Layer::Last(2),
+        Layer::Dense(1),
+    ];
+    let network = Network::new(Shape { steps: 37, features: 3 }, layers, 2).unwrap();
+    let inputs = Array3::from_shape_fn((45, 37, 3), |(n, step, at)| {
+        ((n * n + 3 * step * (at + 1)) as f32 / 5.0).sin()
+    });
+    let targets = Array2::from_shape_fn((45, 2), |(n, step)| inputs[(n, 33 + step, 0)]);
+    (network, inputs, targets)
+}
+
+#[test]
+fn a_large_layer_predicts_alike_in_pieces_and_one_by_one() {
+    let (network, inputs, _) = large_case();
+    let together = network.predict(inputs.view()).unwrap();
+    for example in [0, 13, 44] {
+        let alone = network.predict(inputs.slice(ndarray::s![example..=example, .., ..])).unwrap();
+        assert_abs_diff_eq!(
+            alone.as_slice().unwrap(),
+            together.row(example).as_slice().unwrap(),
+            epsilon = 1e-6
+        );
+    }
+}
+
+#[test]
+fn a_large_layers_gradient_is_the_same_on_every_instruction_set_and_close_in_bf16() {
+    let (network, inputs, targets) = large_case();
+    let examples = Arrays::new(inputs.view(), targets.view()).unwrap();
+    let gradient = |level, bf16| {
+        Array1::from(crate::train::gradient(&network, &examples, &Loss::Mse, level, bf16))
+    };
+    let exact = gradient(Level::new(), None);
+    let distance = |other: Array1<f32>| ((other - &exact).pow2().sum() / exact.pow2().sum()).sqrt();
+    for level in levels() {
+        assert!(distance(gradient(level, None)) < 1e-5, "{level:?}");
+    }
+    // bfloat16 keeps 8 bits.
+    assert!(distance(gradient(Level::new(), Bf16::detect(Level::new()))) < 2_f32.powi(-7));
+}
+
+#[test]
+fn a_large_layer_trains_to_the_same_weights_on_any_number_of_threads() {
+    let (network, inputs, targets) = large_case();
+    let examples = Arrays::new(inputs.view(), targets.view()).unwrap();
+    let [one, several] = [1, 7].map(|threads| {
+        let mut trainer = Trainer::new(network.clone(), Training::new()).unwrap();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        for _ in 0..3 {
+            pool.install(|| trainer.step(&examples, &Vec::from_iter(0..45))).unwrap();
+        }
+        trainer.network().weights()
+    });
+    assert_eq!(one, several);
+    assert_ne!(one, network.weights());
+}
+
 #[test]
 fn dropout_keeps_the_mean_and_rests_when_predicting() {
     let shape = Shape { steps: 100, features: 10 };
     let ones = vec![1.0; 1000 * SHARD];
-    let mut stack = Stack::<f64>::new(
-        shape,
-        &[Layer::Dropout(0.2)],
-        Batch { level: Level::new(), width: SHARD },
-    )
-    .unwrap();
+    let mut stack =
+        Stack::<f64>::new(shape, &[Layer::Dropout(0.2)], Batch::new(Level::new(), SHARD)).unwrap();
     let dropped = stack.forward(&[], &ones, Mode::Train(0)).to_vec();
     assert_abs_diff_eq!(
         dropped.iter().filter(|&&value| value == 0.0).count() as f64 / 32_000.0,

@@ -22,7 +22,7 @@ use timeseries_core::limits::{at_most, nonzero};
 use timeseries_core::{Error, Result};
 
 use crate::Network;
-use crate::kernel::{SHARD, add, norm};
+use crate::kernel::{Bf16, SHARD, add, norm};
 use crate::layer::{Mode, Role};
 
 /// Below this many multiplications per example, waking a thread costs more than it saves.
@@ -32,8 +32,8 @@ const STATISTICS_RATE: f32 = 0.1;
 
 /// Trains a [`Network`] by mini-batch gradient descent.
 ///
-/// A batch is cut into shards of 32 examples, which run on the caller's rayon pool and are summed
-/// in order, so the result does not depend on the number of threads. All memory is allocated here,
+/// A batch is cut into shards of 32 examples, and in a large recurrent layer into pieces of 8. They run on the
+/// caller's rayon pool and are summed in order, so the result does not depend on the number of threads. All memory is allocated here,
 /// and none while training.
 ///
 /// ```
@@ -95,8 +95,9 @@ impl Trainer {
         };
         let network = &state.network;
         let level = Level::new();
+        let bf16 = Bf16::detect(level).filter(|_| !settings.is_f32_only);
         let shards = (0..settings.batch_size.div_ceil(SHARD))
-            .map(|_| Shard::new(network, level))
+            .map(|_| Shard::new(network, level, bf16))
             .collect::<Result<_>>()?;
         let statistics = network.plan.blocks().filter(|block| block.role == Role::Statistics);
         let statistics = statistics
@@ -193,8 +194,9 @@ pub(crate) fn gradient(
     examples: &dyn Examples,
     loss: &Loss,
     level: Level,
+    bf16: Option<Bf16>,
 ) -> Vec<f32> {
-    let mut shard = Shard::new(network, level).unwrap();
+    let mut shard = Shard::new(network, level, bf16).unwrap();
     let mut total = vec![0.0; network.padded_weights.len()];
     for indices in Vec::from_iter(0..examples.count()).chunks(SHARD) {
         shard.run(&network.padded_weights, examples, indices, loss, Mode::Train(0));

@@ -19,6 +19,8 @@ record! {
         learning_rate: f64,
         l2: f64,
         clip: f64,
+        #[serde(default, skip_serializing_if = "is_off")]
+        f32_only: bool => is_f32_only,
     }
 
     struct LearningCurveRecord for LearningCurve {
@@ -60,4 +62,8 @@ impl<'de> Deserialize<'de> for Checkpoint {
             moments.map(|moments| network.padded(&moments).map_err(D::Error::custom));
         Ok(Self { moments: [means?, squares?], network, optimiser, steps: steps.max(0) })
     }
+}
+
+fn is_off(flag: &bool) -> bool {
+    !flag
 }

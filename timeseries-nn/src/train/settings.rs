@@ -18,6 +18,7 @@ use super::{Loss, Optimiser};
 /// | [`learning_rate`](Self::learning_rate) | 0.002 | above 0, up to 10 |
 /// | [`l2`](Self::l2) | 0 | 0 to 1,000 |
 /// | [`clip`](Self::clip) | 1 | above 0; infinity turns it off |
+/// | [`mixed_precision`](Self::mixed_precision) | on | |
 ///
 /// ```
 /// use timeseries_nn::{Loss, Neural, Training};
@@ -36,6 +37,7 @@ pub struct Training {
     pub(crate) learning_rate: f64,
     pub(crate) l2: f64,
     pub(crate) clip: f64,
+    pub(crate) is_f32_only: bool,
 }
 
 impl Default for Training {
@@ -50,6 +52,7 @@ impl Default for Training {
             learning_rate: 0.002,
             l2: 0.0,
             clip: 1.0,
+            is_f32_only: false,
         }
     }
 }
@@ -83,7 +86,8 @@ impl Training {
         Self { patience, ..self }
     }
 
-    /// Sets the examples per update. Each 32 of them can run on a thread of their own.
+    /// Sets the examples per update. Each 32 of them can run on a thread of their own, and in a recurrent layer
+    /// of about 64 units or more, each 8.
     pub fn batch_size(self, batch_size: usize) -> Self {
         Self { batch_size, ..self }
     }
@@ -110,6 +114,13 @@ impl Training {
     #[doc(alias = "gradient_clip_val")]
     pub fn clip(self, clip: f64) -> Self {
         Self { clip, ..self }
+    }
+
+    /// Lets recurrent layers of about 64 units or more multiply in bfloat16 while they train, on processors that
+    /// are faster so. Sums, weights and forecasts stay in f32.
+    #[doc(alias = "bf16", alias = "autocast", alias = "amp")]
+    pub fn mixed_precision(self, is_on: bool) -> Self {
+        Self { is_f32_only: !is_on, ..self }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

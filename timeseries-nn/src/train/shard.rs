@@ -5,7 +5,7 @@ use timeseries_core::Result;
 
 use super::{Examples, Loss};
 use crate::Network;
-use crate::kernel::{Buffer, SHARD, padded, transpose};
+use crate::kernel::{Bf16, Buffer, SHARD, padded, transpose};
 use crate::layer::{Batch, Mode, Stack};
 
 #[derive(Debug)]
@@ -22,10 +22,14 @@ pub(super) struct Shard {
 }
 
 impl Shard {
-    pub fn new(network: &Network, level: Level) -> Result<Self> {
+    pub fn new(network: &Network, level: Level, bf16: Option<Bf16>) -> Result<Self> {
         let rows = Buffer::zeros(SHARD * padded(network.input().len() + network.output().len()));
         Ok(Self {
-            stack: Stack::new(network.input(), network.layers(), Batch { level, width: SHARD })?,
+            stack: Stack::new(
+                network.input(),
+                network.layers(),
+                Batch { level, width: SHARD, bf16 },
+            )?,
             columns: rows.clone(),
             rows,
             level,
