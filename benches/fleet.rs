@@ -1,18 +1,18 @@
 //! Whole jobs, each timed once: a fleet from a CSV file through `Auto`, and an
 //! SPC trace. `cargo bench --bench fleet`.
 
+mod hosts;
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::time::Instant;
 
+use hosts::{Outcome, hosts, write_csv};
 use timeseries_forecast::fleet::Fleet;
 use timeseries_forecast::io::{ForecastWriter, Reader, traces};
 use timeseries_forecast::model::Noise;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::stats;
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const HOURS: usize = 672;
 const HORIZON: usize = 48;
@@ -22,7 +22,7 @@ fn main() -> Outcome<()> {
     spc(&folder.path().join("trace.spc"))?;
     for (count, threads) in [(1000, 1), (1000, 2), (10_000, 2)] {
         let path = folder.path().join("fleet.csv");
-        write_fleet(&path, count)?;
+        write_csv(&path, hosts(count, HOURS, 60))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let start = Instant::now();
         pool.install(|| forecast_fleet(&path))?;
@@ -33,37 +33,6 @@ fn main() -> Outcome<()> {
         );
     }
     Ok(())
-}
-
-/// The embedded Azure trace as hourly means, with a host's own size, phase and noise.
-fn host(seed: u64, len: usize) -> Outcome<Series> {
-    static HOURLY: std::sync::LazyLock<Vec<f64>> = std::sync::LazyLock::new(|| {
-        let lines = include_str!("../examples/data/azure-v2-cpu.csv").lines();
-        Vec::from_iter(lines.filter_map(|line| line.parse().ok()))
-            .chunks(12)
-            .map(stats::mean)
-            .collect()
-    });
-    let mut rng = Noise::new(seed);
-    let size = 1e-5 * (0.2 + rng.uniform());
-    let spread = 0.1 * rng.uniform();
-    let values = HOURLY[..HOURS].iter().cycle().skip(seed as usize % 24).take(len);
-    let series: Series = values.map(|value| size * value * (1.0 + spread * rng.normal())).collect();
-    Ok(series.on(Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1))))
-}
-
-fn write_fleet(path: &Path, count: u64) -> Outcome<()> {
-    let mut file = BufWriter::new(File::create(path)?);
-    let hours = host(0, HOURS)?;
-    let labels = Vec::from_iter((0..HOURS).map(|hour| hours.timeline().label(hour)));
-    writeln!(file, "unique_id,ds,y")?;
-    for seed in 0..count {
-        labels
-            .iter()
-            .zip(host(seed, HOURS)?.values())
-            .try_for_each(|(time, value)| writeln!(file, "host-{seed},{time},{value:.3}"))?;
-    }
-    Ok(file.flush()?)
 }
 
 fn forecast_fleet(path: &Path) -> Result<(), Error> {

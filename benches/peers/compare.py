@@ -16,9 +16,10 @@ from harness import Comparison, Settings
 
 # The module that holds each comparison. Only the one that runs is imported.
 MODULES = {
-    **dict.fromkeys(["ets", "arima", "theta", "mstl", "tbats"], "statistical"),
+    **dict.fromkeys(["ets", "arima", "theta", "otheta", "mstl", "tbats", "svr"], "statistical"),
     **dict.fromkeys(["lstm", "networks"], "networks"),
     "auto": "pretrained",
+    "csv": "reading",
     "events": "events",
     "papers": "papers",
     "prophet": "stan",
@@ -50,7 +51,7 @@ def as_json(result: Comparison) -> str:
 
 def as_row(result: Comparison) -> str:
     row = (
-        f"{result.case:<26}{result.ours_ms:>10.4g}  {result.peer:<18}{result.peer_ms:>10.5g}"
+        f"{result.case:<30}{result.ours_ms:>10.4g}  {result.peer:<18}{result.peer_ms:>10.5g}"
         f"{result.peer_ms / result.ours_ms:>9.1f}x"
     )
     if result.scores:
@@ -58,6 +59,10 @@ def as_row(result: Comparison) -> str:
         row += f"  {result.metric}: {scores}" + (
             f"; {result.series} series" if result.series else ""
         )
+    if result.failures:
+        row += "; failures: " + ", ".join(f"{name} {n}" for name, n in result.failures.items())
+    if result.all_ms and len(result.all_ms) > 2:
+        row += "; ms: " + ", ".join(f"{name} {ms:.4g}" for name, ms in result.all_ms.items())
     return row
 
 
@@ -69,7 +74,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"{error}: run `pip install -r benches/peers/requirements.txt`")
     if not arguments.json:
-        print(f"{'case':<26}{'ours, ms':>10}  {'fastest peer':<18}{'ms':>10}{'ratio':>10}")
+        print(f"{'case':<30}{'ours, ms':>10}  {'fastest peer':<18}{'ms':>10}{'ratio':>10}")
     settings = Settings(
         arguments.name, arguments.case, arguments.peer, arguments.data, arguments.series
     )

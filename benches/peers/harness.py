@@ -36,6 +36,7 @@ class Comparison:
     metric: str | None = None
     scores: dict[str, float] | None = None
     all_ms: dict[str, float] | None = None
+    failures: dict[str, int] | None = None
 
 
 @functools.cache

@@ -1,8 +1,9 @@
 """Networks against PyTorch: a whole training step (forward, backward, update), or one prediction.
 
 The two sides take turns, and each reports the best of its rounds' medians. Ours also clips the
-gradient, which PyTorch is spared. GFLOP/s count the matrix products alone, and the peak is that of
-one large product in PyTorch on as many threads.
+gradient, which PyTorch is spared. A case is in f32 on both sides. With `-bf16`, ours has its
+default mixed precision against PyTorch's f32, and PyTorch's time under autocast is given too.
+GFLOP/s count the matrix products alone, and the peak is one core's f32 multiply-adds on registers.
 """
 
 import statistics
@@ -28,6 +29,7 @@ class Case:
     optimiser: str = "Adam"
     threads: int = 1
     train: bool = True
+    mixed_precision: bool = False
 
 
 def lstm(steps: int, inputs: int, hidden: int) -> Case:
@@ -68,6 +70,9 @@ CASES = {
         "h64": lstm(48, 4, 64),
         "h120": lstm(48, 4, 120),
         "h250": lstm(50, 1, 250),
+        "h120-bf16": replace(lstm(48, 4, 120), mixed_precision=True),
+        "h250-bf16": replace(lstm(50, 1, 250), mixed_precision=True),
+        "h120-2t": replace(lstm(48, 4, 120), threads=2),
         "h250-2t": replace(lstm(50, 1, 250), threads=2),
         "infer": replace(lstm(48, 4, 64), train=False),
     },
@@ -75,6 +80,7 @@ CASES = {
         "n-lstm": n_lstm(),
         "cnn-lstm": cnn_lstm(),
         "ae-bilstm": ae_bilstm(),
+        "ae-bilstm-bf16": replace(ae_bilstm(), mixed_precision=True),
         "ae-bilstm-2t": replace(ae_bilstm(), threads=2),
         "seq2seq": seq2seq(),
         "seq2seq-2t": replace(seq2seq(), threads=2),
@@ -92,13 +98,17 @@ def median_ms(work: Callable[[], object]) -> float:
     return 1000 * statistics.median(times)
 
 
-def pytorch_ms(case: Case, inputs: torch.Tensor, targets: torch.Tensor) -> float:
+def pytorch_ms(
+    case: Case, inputs: torch.Tensor, targets: torch.Tensor, bf16: bool = False
+) -> float:
     network = build(case.layers, inputs)
     optimiser = getattr(torch.optim, case.optimiser)(network.parameters(), lr=0.001, fused=True)
 
     def step() -> None:
         optimiser.zero_grad()
-        torch.nn.functional.mse_loss(network(inputs), targets).backward()
+        with torch.autocast("cpu", enabled=bf16):
+            loss = torch.nn.functional.mse_loss(network(inputs), targets)
+        loss.backward()
         optimiser.step()
 
     if case.train:
@@ -122,8 +132,7 @@ def operations(case: Case, inputs: torch.Tensor) -> float:
 
 
 def peak_gflops() -> float:
-    square = torch.randn(1024, 1024)
-    return 2 * 1024**3 / min(median_ms(lambda: square @ square) for _ in range(2)) / 1e6
+    return max(float(run_rust("peak", {"rounds": 20_000_000})["gflops"]) for _ in range(ROUNDS))
 
 
 def compare(settings: Settings) -> Iterator[Comparison]:
@@ -141,6 +150,7 @@ def compare(settings: Settings) -> Iterator[Comparison]:
             "optimiser": case.optimiser,
             "batch": len(inputs),
             "train": case.train,
+            "mixed_precision": case.mixed_precision,
             "inputs": inputs.flatten().tolist(),
             "targets": targets.flatten().tolist(),
             "seconds": SECONDS_PER_ROUND,
@@ -151,4 +161,7 @@ def compare(settings: Settings) -> Iterator[Comparison]:
         ]
         ours, theirs = map(min, zip(*rounds, strict=True))
         speeds = {"ours": operations(case, inputs) / ours / 1e6, "peak": peak_gflops()}
-        yield Comparison(name, ours, "PyTorch", theirs, metric="GFLOP/s", scores=speeds)
+        times = {"ours": ours, "PyTorch": theirs}
+        if case.mixed_precision:
+            times["PyTorch in bf16"] = min(pytorch_ms(case, inputs, targets, True) for _ in rounds)
+        yield Comparison(name, ours, "PyTorch", theirs, None, "GFLOP/s", speeds, times)

@@ -14,6 +14,7 @@ from harness import Comparison, Settings, run_rust
 from suites import Suite, Values
 
 LEVELS = [0.1, 0.5, 0.9, 0.95]
+CASES = ["unseen-hourly", "unseen-5min", "traces-hourly", "traces-5min", "m3-monthly"]
 
 
 def by_us(suite: Suite, model: str) -> tuple[float, Values]:
@@ -67,7 +68,7 @@ def measure(suite: Suite, name: str, forecasts: Values) -> dict[str, float]:
 
 def compare(settings: Settings) -> Iterator[Comparison]:
     torch.set_num_threads(1)
-    for case in settings.cases or ["ops-hourly", "ops-5min", "m4-hourly", "m3-monthly"]:
+    for case in settings.cases or CASES:
         if (suite := suites.load(case, settings.data)) is None:
             continue
         suite, peer = suite.sample(settings.series), "ETS" if case == "m3-monthly" else "Chronos-2"

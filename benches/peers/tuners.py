@@ -1,4 +1,4 @@
-"""The tuner against Optuna's TPE, Hyperopt's TPE and random search, all at their defaults."""
+"""The tuner against rustuna, Optuna and Hyperopt with their default TPEs, and random search."""
 
 import math
 import statistics
@@ -10,10 +10,12 @@ import hyperopt
 import numpy as np
 import objectives
 import optuna
+import rustuna
 from harness import Comparison, Settings, run_rust
 from hyperopt import hp
 
-SEEDS, TRIALS, OVERHEAD_TRIALS = 30, 100, 1000
+SEEDS, TRIALS = 30, 100
+OVERHEAD_SEEDS, OVERHEAD_TRIALS = 9, 1000
 Objective = Callable[[Any], float]
 
 NETWORK = {
@@ -51,28 +53,33 @@ def by_hyperopt(case: str, seed: int) -> float:
     return min(trials.losses())
 
 
-def regrets(case: str) -> Comparison:
+def by_rustuna(objective: Objective, seed: int, trials: int) -> float:
+    study = rustuna.create_study(sampler=rustuna.samplers.TPESampler(seed=seed))
+    study.optimize(objective, trials)
+    return float(study.best_trial.value)
+
+
+def regrets(case: str, seeds: int, trials: int) -> Comparison:
     objective = getattr(objectives, case)
     peers: dict[str, Callable[[int], float]] = {
-        "optuna": lambda seed: by_optuna(objective, optuna.samplers.TPESampler(seed=seed)),
-        "hyperopt": lambda seed: by_hyperopt(case, seed),
-        "random": lambda seed: by_optuna(objective, optuna.samplers.RandomSampler(seed=seed)),
+        "rustuna": lambda seed: by_rustuna(objective, seed, trials),
+        "optuna": lambda seed: by_optuna(objective, optuna.samplers.TPESampler(seed=seed), trials),
     }
-    ours = run_rust("tune", {"objective": case, "seeds": SEEDS, "trials": TRIALS})
+    if case in SPACES:
+        peers["hyperopt"] = lambda seed: by_hyperopt(case, seed)
+        peers["random"] = lambda seed: by_optuna(objective, optuna.samplers.RandomSampler(seed))
+    ours = run_rust("tune", {"objective": case, "seeds": seeds, "trials": trials})
     scores, times = {"ours": statistics.median(ours["regrets"])}, {}
     for name, search in peers.items():
         start = time.perf_counter()
-        scores[name] = statistics.median(search(seed) for seed in range(SEEDS))
-        times[name] = 1000 * (time.perf_counter() - start) / SEEDS
-    peer = min(["optuna", "hyperopt"], key=times.__getitem__)
+        scores[name] = statistics.median(search(seed) for seed in range(seeds))
+        times[name] = 1000 * (time.perf_counter() - start) / seeds
+    peer = min((name for name in times if name != "random"), key=times.__getitem__)
     return Comparison(case, ours["ms"], peer, times[peer], None, "median regret", scores, times)
 
 
 def compare(settings: Settings) -> Iterator[Comparison]:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    yield from (regrets(case) for case in SPACES if settings.wants(case))
-    if settings.wants("overhead"):
-        ours = run_rust("tune", {"objective": "sphere", "seeds": 1, "trials": OVERHEAD_TRIALS})
-        start = time.perf_counter()
-        by_optuna(objectives.sphere, optuna.samplers.TPESampler(seed=0), OVERHEAD_TRIALS)
-        yield Comparison("overhead", ours["ms"], "optuna", 1000 * (time.perf_counter() - start))
+    yield from (regrets(case, SEEDS, TRIALS) for case in SPACES if settings.wants(case))
+    if settings.wants("sphere"):
+        yield regrets("sphere", OVERHEAD_SEEDS, OVERHEAD_TRIALS)

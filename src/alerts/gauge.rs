@@ -59,7 +59,7 @@ impl Gauge {
             ([first, ..], ..COUNTED) | ([first, _], _) => Some(distance(first)),
             ([first, second, third, ..], _) => {
                 let first = distance(first).min(MOST_OUTSTANDING * distance(second));
-                Some(first.cbrt() * distance(second).cbrt() * distance(third).cbrt())
+                Some((first * distance(second) * distance(third)).cbrt())
             }
         }
     }

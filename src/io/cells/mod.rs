@@ -58,6 +58,8 @@ impl Kind {
     pub fn of(cell: &str) -> Self {
         if numbers::is_missing(cell) {
             Self::Missing
+        } else if dates::to_the_second(cell).is_some() {
+            Self::Date
         } else if numbers::is_number(cell) {
             Self::Number
         } else if let Some(written) = Written::parse(cell) {

@@ -101,7 +101,7 @@ impl MarkSurvey {
             self.has_hundreds |= cell.len() == 3 && cell.bytes().all(|byte| byte.is_ascii_digit());
         } else if self.only_point > 0 && !has_comma {
             self.only_point += 1;
-        } else {
+        } else if self.either.is_none() || !reads_both_ways(cell) {
             match (parse(cell, '.'), parse(cell, ',')) {
                 (Some(_), None) => self.only_point += 1,
                 (None, Some(_)) => self.only_comma += 1,
@@ -135,6 +135,13 @@ impl MarkSurvey {
             }
         }
     }
+}
+
+/// Whether it is like `12.345`, as every cell is of a file that was written with three decimals.
+fn reads_both_ways(cell: &str) -> bool {
+    let [whole @ .., b'.' | b',', a, b, c] = cell.as_bytes() else { return false };
+    matches!(whole, [b'1'..=b'9', rest @ ..] if rest.len() < 3)
+        && whole.iter().chain([a, b, c]).all(u8::is_ascii_digit)
 }
 
 /// A number as a cell may write it, in its base unit: `90%` is 90, and `1.5 KiB` is 1536. For a

@@ -150,7 +150,8 @@ impl Profile {
         };
         let measured = self
             .changes()
-            .filter(|cell| cell.contains(['.', ',']) && numbers::is_number(cell))
+            .zip(&kinds)
+            .filter(|(cell, (kind, _))| *kind == Kind::Number && cell.contains(['.', ',']))
             .count();
         let candidates =
             [Kind::Text, Kind::Flag, Kind::Clock, Kind::Yearless, Kind::Number, Kind::Date];

@@ -1,5 +1,9 @@
 //! The plain forecast that a network corrects: a weighted median of the rules that have suited the series.
 
+use std::iter::zip;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 use timeseries_core::stats;
 
 use super::framing::Framing;
@@ -13,6 +17,8 @@ const FADING: f64 = 0.95;
 /// A rule's weight is its error to the minus this.
 const SHARPNESS: f64 = 7.0;
 const MOST_RULES: usize = 16;
+/// Steps that are worked out together.
+const BLOCK: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rule {
@@ -53,12 +59,15 @@ impl Baseline {
                 .take(horizon)
                 .enumerate()
                 .step_by(horizon.div_ceil(LEADS) | 1);
+            let ahead = Season::ALL.map(|season| {
+                let mut values = vec![0.0; horizon];
+                profile.write_ahead(season, 0, &mut values);
+                values
+            });
             let errors = Vec::from_iter(all.clone().map(|(season, anchor)| {
-                let offset = profile.offset(season, anchor);
+                let (offset, ahead) = (profile.offset(season, anchor), &ahead[season as usize]);
                 stats::average(
-                    future
-                        .clone()
-                        .map(|(lead, value)| (value - offset - profile.ahead(season, lead)).abs()),
+                    future.clone().map(|(lead, value)| (value - offset - ahead[lead]).abs()),
                 )
             }));
             errors.iter().all(|error| error.is_finite()).then_some(errors)
@@ -86,25 +95,46 @@ impl Baseline {
 
     /// The steps after the window, without end.
     pub fn after(&self, profile: &Profile<'_>) -> impl Iterator<Item = f64> {
-        let placed = |&rule: &Rule| (0.0, profile.offset(rule.season, rule.anchor), rule);
-        let mut all = [(0.0, 0.0, self.rules[0]); MOST_RULES];
-        all.iter_mut().zip(&self.rules).for_each(|(place, rule)| *place = placed(rule));
-        let half = self.rules.iter().map(|rule| rule.weight).sum::<f64>() / 2.0;
-        (0..).map(move |lead| {
-            let ranked = &mut all[..self.rules.len()];
-            let seasons = Season::ALL.map(|season| profile.ahead(season, lead));
-            ranked
-                .iter_mut()
-                .for_each(|(value, offset, rule)| *value = seasons[rule.season as usize] + *offset);
-            // The order of the last step is nearly right, which makes this quick.
-            ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            let mut under = 0.0;
-            let middle = ranked.iter().find(|(.., rule)| {
-                under += rule.weight;
-                under >= half
-            });
-            middle.map_or(f64::NAN, |&(value, ..)| value)
+        let mut offsets = [0.0; MOST_RULES];
+        zip(&mut offsets, &self.rules)
+            .for_each(|(offset, rule)| *offset = profile.offset(rule.season, rule.anchor));
+        (0..).step_by(BLOCK).flat_map(move |first| {
+            let mut seasons = [[0.0; BLOCK]; Season::ALL.len()];
+            zip(&mut seasons, Season::ALL)
+                .for_each(|(values, season)| profile.write_ahead(season, first, values));
+            dispatch!(Level::new(), simd => self.weighted_medians(simd, &seasons, &offsets))
         })
+    }
+
+    /// At each step, the lowest of the rules' values that has half of the weight at or under it. Comparing all
+    /// pairs, for many steps at once, is quicker than sorting.
+    #[inline(always)]
+    fn weighted_medians<S: Simd>(
+        &self,
+        simd: S,
+        seasons: &[[f64; BLOCK]],
+        offsets: &[f64],
+    ) -> [f64; BLOCK] {
+        let (zero, half) =
+            (f64x8::splat(simd, 0.0), self.rules.iter().map(|rule| rule.weight).sum::<f64>() / 2.0);
+        let mut medians = [0.0; BLOCK];
+        for (part, medians) in medians.chunks_exact_mut(8).enumerate() {
+            let mut values = [zero; MOST_RULES];
+            for (value, (rule, &offset)) in zip(&mut values, zip(&self.rules, offsets)) {
+                *value = f64x8::from_slice(simd, &seasons[rule.season as usize][8 * part..][..8])
+                    + offset;
+            }
+            let mut lowest = f64x8::splat(simd, f64::INFINITY);
+            for &value in &values[..self.rules.len()] {
+                let mut under = zero;
+                for (other, rule) in zip(&values, &self.rules) {
+                    under = other.simd_le(value).select(under + rule.weight, under);
+                }
+                lowest = under.simd_ge(half).select(lowest.min(value), lowest);
+            }
+            lowest.store_slice(medians);
+        }
+        medians
     }
 
     pub fn is_consistent(&self) -> bool {

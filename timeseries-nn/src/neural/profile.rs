@@ -71,14 +71,28 @@ impl<'a> Profile<'a> {
         let mut phases = SPARE.take();
         phases.clear();
         phases.extend((0..period).map(|phase| {
-            let values =
-                window[..=window.len() - period + phase].iter().rev().step_by(period).copied();
-            let mut values = values.filter(|value| !value.is_nan());
-            let typical = median(values.clone()).unwrap_or(mean);
-            distances += values.clone().map(|value| (value - typical).abs()).sum::<f64>();
-            let [latest, earliest] = [values.clone().next(), values.clone().next_back()];
-            [Some(typical), median(values.by_ref().take(3)), latest, earliest, None]
-                .map(|value| value.unwrap_or(mean))
+            // Latest first.
+            let mut values = [0.0; MAX_MEDIAN_VALUES];
+            let mut place = Some(window.len() - period + phase);
+            let mut present = std::iter::from_fn(|| {
+                let value = window[place?];
+                place = place?.checked_sub(period);
+                Some(value)
+            })
+            .filter(|value| !value.is_nan());
+            let count = values.iter_mut().zip(&mut present).map(|(to, value)| *to = value).count();
+            let values = &values[..count];
+            let typical = median(values.iter().copied()).unwrap_or(mean);
+            let mut earliest = mean;
+            distances += values
+                .iter()
+                .copied()
+                .chain(present)
+                .inspect(|&value| earliest = value)
+                .map(|value| (value - typical).abs())
+                .sum::<f64>();
+            let of_three = stats::median_of_few::<3>(values.iter().copied()).unwrap_or(mean);
+            [typical, of_three, values.first().copied().unwrap_or(mean), earliest, mean]
         }));
         let flat = median(
             phases.iter().step_by(period.div_ceil(MAX_MEDIAN_VALUES)).map(|phase| phase[0]),
@@ -117,15 +131,21 @@ impl<'a> Profile<'a> {
         median(distances.filter(|distance| !distance.is_nan())).filter(is_taken).unwrap_or(0.0)
     }
 
-    /// `lead` counts from 0.
-    pub fn ahead(&self, season: Season, lead: usize) -> f64 {
+    /// The season at each lead from `first` on, counted from 0.
+    pub fn write_ahead(&self, season: Season, first: usize, values: &mut [f64]) {
         let (len, period) = (self.window.len(), self.phases.len());
-        let usual = self.phases[lead % period][season as usize];
-        if season != Season::Earliest {
-            return usual;
+        let (mut phase, cycles) = (first % period, &self.window[len % period..]);
+        let mut place = first % cycles.len();
+        for value in values {
+            let usual = self.phases[phase][season as usize];
+            *value = if season == Season::Earliest && !cycles[place].is_nan() {
+                cycles[place]
+            } else {
+                usual
+            };
+            phase = if phase + 1 == period { 0 } else { phase + 1 };
+            place = if place + 1 == cycles.len() { 0 } else { place + 1 };
         }
-        let value = self.window[len % period + lead % (len - len % period)];
-        if value.is_nan() { usual } else { value }
     }
 }
 
@@ -137,9 +157,5 @@ impl Drop for Profile<'_> {
 
 /// Of the first [`MAX_MEDIAN_VALUES`].
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut buffer = [0.0; MAX_MEDIAN_VALUES];
-    let count = buffer.iter_mut().zip(values).map(|(place, value)| *place = value).count();
-    let values = &mut buffer[..count];
-    values.sort_unstable_by(f64::total_cmp);
-    Some(values[count.checked_sub(1)? / 2].midpoint(values[count / 2]))
+    stats::median_of_few::<MAX_MEDIAN_VALUES>(values)
 }

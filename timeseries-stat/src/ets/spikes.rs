@@ -17,7 +17,8 @@ const MOST: f64 = 0.01;
 pub(super) fn one_off(values: &[f64], period: Option<usize>) -> Vec<usize> {
     let mut distances = vec![f64::NAN; values.len()];
     for (start, around) in values.windows(2 * LONGEST + 1).enumerate() {
-        distances[start + LONGEST] = around[LONGEST] - median_of_few(around);
+        let median = stats::median_of_few::<{ 2 * LONGEST + 1 }>(stats::present(around));
+        distances[start + LONGEST] = around[LONGEST] - median.unwrap_or(f64::NAN);
     }
     let usual =
         stats::select_quantile(&mut Vec::from_iter(stats::present(&distances).map(f64::abs)), 0.9);
@@ -35,20 +36,4 @@ pub(super) fn one_off(values: &[f64], period: Option<usize>) -> Vec<usize> {
         |&step: &usize| usual > 0.0 && distances[step].abs() > FAR * usual && !recurs(step);
     let spikes: Vec<usize> = (0..values.len()).filter(is_spike).collect();
     if spikes.len() as f64 > (MOST * values.len() as f64).max(1.0) { Vec::new() } else { spikes }
-}
-
-/// Without a gap, a sorting network finds it with no branch.
-#[inline]
-fn median_of_few(values: &[f64]) -> f64 {
-    let whole = <[f64; 2 * LONGEST + 1]>::try_from(values)
-        .ok()
-        .filter(|all| !all.iter().sum::<f64>().is_nan());
-    let Some(mut all) = whole else { return stats::median(values) };
-    for round in 0..all.len() {
-        for place in (0..LONGEST).map(|pair| 2 * pair + round % 2) {
-            let (a, b) = (all[place], all[place + 1]);
-            (all[place], all[place + 1]) = (if a < b { a } else { b }, if a > b { a } else { b });
-        }
-    }
-    all[LONGEST]
 }

@@ -3,8 +3,10 @@
 mod forecasts;
 mod networks;
 mod papers;
+mod peak;
 mod prophet;
 mod quantiles;
+mod reading;
 mod tuning;
 
 use serde::Deserialize;
@@ -25,6 +27,8 @@ enum Job {
     Prophet(prophet::Job),
     Paper(papers::Job),
     Quantiles(quantiles::Job),
+    Peak(peak::Job),
+    Read(reading::Job),
     Tune(tuning::Job),
 }
 
@@ -37,6 +41,8 @@ fn main() -> Outcome<()> {
         Job::Prophet(job) => job.run(),
         Job::Paper(job) => job.run(),
         Job::Quantiles(job) => job.run(),
+        Job::Peak(job) => job.run(),
+        Job::Read(job) => job.run(),
         Job::Tune(job) => job.run(),
     })?;
     println!("{answer}");

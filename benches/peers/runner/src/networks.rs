@@ -17,6 +17,7 @@ pub struct Job {
     optimiser: Optimiser,
     batch: usize,
     train: bool,
+    mixed_precision: bool,
     /// Examples × steps × features, and examples × outputs.
     inputs: Vec<f32>,
     targets: Vec<f32>,
@@ -38,6 +39,7 @@ impl Job {
                 .loss(Loss::Mse)
                 .optimiser(self.optimiser)
                 .learning_rate(0.001)
+                .mixed_precision(self.mixed_precision)
                 .batch_size(self.batch);
             let mut trainer = Trainer::new(network, settings)?;
             let batch = Vec::from_iter(0..self.batch);
