@@ -26,15 +26,14 @@ impl Kernel {
         Self { examples, gamma: gamma as f32 }
     }
 
-    /// exp(−γ |input − example|²) for each example, up to a whole number of blocks.
-    pub fn row(&self, input: &[f64]) -> Vec<f32> {
+    /// Writes exp(−γ |input − example|²) for each example, up to a whole number of blocks.
+    pub fn write_row(&self, input: &[f64], row: &mut [f32]) {
         let input = Vec::from_iter(input.iter().map(|&value| value as f32));
-        let mut row = vec![[0.0; BLOCK]; self.examples.len() / input.len()];
+        let row = row.as_chunks_mut::<BLOCK>().0;
         vectorised(
             #[inline(always)]
             || {
-                for (similarities, block) in zip(&mut row, self.examples.chunks_exact(input.len()))
-                {
+                for (similarities, block) in zip(row, self.examples.chunks_exact(input.len())) {
                     let mut distances = [0.0; BLOCK];
                     for (lag, value) in zip(block, &input) {
                         zip(&mut distances, lag)
@@ -45,6 +44,5 @@ impl Kernel {
                 }
             },
         );
-        row.into_flattened()
     }
 }

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use timeseries_core::vector::vectorised;
 use timeseries_core::{Context, Result, Termination};
 
-use super::kernel::Kernel;
-use super::solver::{Solution, solve};
+use super::kernel::{BLOCK, Kernel};
+use super::solver::{Solution, SpareRows, solve};
 use crate::numeric::{LANES, Lanes};
 
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub(super) struct Settings {
     pub c: f64,
     pub epsilon: f64,
     pub gamma: f64,
+    /// The optimum counts as reached when no pair can gain more than this per unit of weight.
+    pub tolerance: f32,
 }
 
 /// It predicts Σ weight × K(vector, input) + bias.
@@ -36,10 +38,11 @@ impl Machine {
         inputs: &[f64],
         targets: &[f64],
         settings: Settings,
+        spare: &SpareRows,
         context: &Context,
     ) -> Result<Self> {
         let Solution { mut weights, bias, termination } =
-            solve(inputs, targets, settings, context)?;
+            solve(inputs, targets, settings, spare, context)?;
         let vectors = zip(inputs.chunks(inputs.len() / targets.len()), &weights)
             .filter(|(_, weight)| **weight != 0.0);
         let vectors = vectors.flat_map(|(input, _)| input).copied().collect();
@@ -60,10 +63,10 @@ impl Machine {
     }
 
     pub fn predict(&self, input: &[f64]) -> f64 {
-        let row = self
-            .kernel
+        let mut row = vec![0.0; self.weights.len().next_multiple_of(BLOCK)];
+        self.kernel
             .get_or_init(|| Kernel::new(&self.vectors, input.len(), self.gamma))
-            .row(input);
+            .write_row(input, &mut row);
         let mut sums = Lanes::default();
         vectorised(
             #[inline(always)]

@@ -8,11 +8,15 @@ use timeseries_core::{Context, Error, Result, Series, Summary, WindowRatio, Wind
 
 use super::Svr;
 use super::machine::{Machine, Settings};
+use super::solver::SpareRows;
 use crate::seasons;
 
 /// The kernel matrix of this many takes 36 MB.
 const MOST_WINDOWS: usize = 3000;
 const FEWEST_WINDOWS: usize = 10;
+/// Of the solver, in standard deviations. A trial only has to tell how large the errors are.
+const TOLERANCE: f32 = 1e-3;
+const TRIAL_TOLERANCE: f32 = 1e-2;
 /// The held-out forecasts come from at most so many cutoffs, and have about so many steps in all.
 const MOST_CUTOFFS: usize = 100;
 const HELD_OUT_STEPS: usize = 5000;
@@ -90,11 +94,12 @@ impl Scaling {
 impl Recursion {
     /// Inputs come from `filled`, and only values that are present are targets.
     fn train(
-        svr: &Svr,
+        settings: Settings,
         values: &[f64],
         filled: &[f64],
         window: usize,
         scaling: Scaling,
+        spare: &SpareRows,
         context: &Context,
     ) -> Result<Self> {
         let windows = Windows::new([&filled[..values.len()]], window, 1, 1)?;
@@ -117,13 +122,8 @@ impl Recursion {
                 "no value lies between the first one and the held-out end",
             ));
         }
-        let settings = Settings {
-            c: svr.c,
-            epsilon: svr.epsilon,
-            gamma: svr.gamma.unwrap_or(1.0 / window as f64),
-        };
         Ok(Self {
-            machine: Machine::train(&inputs, &targets, settings, context)?,
+            machine: Machine::train(&inputs, &targets, settings, spare, context)?,
             scaling,
             plausible_range: PlausibleRange::of(values),
         })
@@ -159,14 +159,24 @@ impl SvrModel {
         at_least(series.len() - series.missing(), window + FEWEST_WINDOWS)?;
         let filled = seasons::filled(series)?;
 
+        let gamma = svr.gamma.unwrap_or(1.0 / window as f64);
+        let settings = Settings { c: svr.c, epsilon: svr.epsilon, gamma, tolerance: TOLERANCE };
+        let spare = SpareRows::new(values.len().min(MOST_WINDOWS));
+        let train = |settings, values: &[f64], scaling| {
+            Recursion::train(settings, values, filled.values(), window, scaling, &spare, context)
+        };
+
         let held_out = ((values.len() - window) / 5).min(MOST_WINDOWS / 4);
         let split = values.len() - held_out;
         let horizon = context.horizon().min(held_out);
         let stride = held_out.div_ceil((HELD_OUT_STEPS / horizon).min(MOST_CUTOFFS)) | 1;
         let held_out_errors = |anchor: Anchor| -> Result<Array2<f64>> {
             let scaling = Scaling::of(&values[..split], window, anchor);
-            let trial =
-                Recursion::train(svr, &values[..split], filled.values(), window, scaling, context)?;
+            let trial = train(
+                Settings { tolerance: TRIAL_TOLERANCE, ..settings },
+                &values[..split],
+                scaling,
+            )?;
             let mut errors = Array2::from_elem((held_out.div_ceil(stride), horizon), f64::NAN);
             for (cutoff, row) in (split..).step_by(stride).zip(errors.rows_mut()) {
                 context.check()?;
@@ -196,7 +206,7 @@ impl SvrModel {
         }
         let scaling = Scaling::of(values, window, anchor);
         let errors = errors / scaling.unit;
-        let recursion = Recursion::train(svr, values, filled.values(), window, scaling, context)?;
+        let recursion = train(settings, values, scaling)?;
         let window = filled.values()[values.len() - window..].to_vec();
         let notes = seasons::left_out(series, svr.window).collect();
         Ok(Self { recursion, errors: ErrorProfile::new(errors.view())?, window, notes })

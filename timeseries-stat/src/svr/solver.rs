@@ -4,7 +4,7 @@
 //! It minimises ½ βᵀKβ − yᵀβ + ε Σ|β| over −C ≤ β ≤ C with Σβ = 0. Each step moves weight from one
 //! example to another.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::iter::zip;
 
 use timeseries_core::vector::lanes::{LANES, fold_lanes};
@@ -14,9 +14,26 @@ use timeseries_core::{Context, Result, Termination, stats};
 use super::kernel::{BLOCK, Kernel};
 use super::machine::Settings;
 
-/// The optimum counts as reached when no pair can gain more than this per unit of weight.
-const TOLERANCE: f32 = 1e-4;
 const STEPS_PER_EXAMPLE: usize = 200;
+
+/// Rows of the kernel that one fit leaves to the next. New memory takes longer to get than to fill.
+pub(super) struct SpareRows {
+    rows: RefCell<Vec<Vec<f32>>>,
+    most_examples: usize,
+}
+
+impl SpareRows {
+    pub fn new(most_examples: usize) -> Self {
+        Self { rows: RefCell::default(), most_examples }
+    }
+
+    fn take(&self, examples: usize) -> Vec<f32> {
+        let new = || Vec::with_capacity(self.most_examples.next_multiple_of(BLOCK));
+        let mut row = self.rows.borrow_mut().pop().unwrap_or_else(new);
+        row.resize(examples.next_multiple_of(BLOCK), 0.0);
+        row
+    }
+}
 
 pub(super) struct Solution {
     pub weights: Vec<f64>,
@@ -40,15 +57,20 @@ pub(super) fn solve(
     inputs: &[f64],
     targets: &[f64],
     settings: Settings,
+    spare: &SpareRows,
     context: &Context,
 ) -> Result<Solution> {
-    let Settings { c, epsilon, gamma } = settings;
+    let Settings { c, epsilon, gamma, tolerance } = settings;
     let count = targets.len();
     let width = inputs.len() / count;
     let kernel = Kernel::new(inputs, width, gamma);
     let rows = vec![OnceCell::new(); count];
     let row = |example: usize| {
-        &rows[example].get_or_init(|| kernel.row(&inputs[example * width..][..width]))[..]
+        &rows[example].get_or_init(|| {
+            let mut row = spare.take(count);
+            kernel.write_row(&inputs[example * width..][..width], &mut row);
+            row
+        })[..]
     };
     let offsets = |weight: f64| {
         let up = if weight < 0.0 {
@@ -79,7 +101,7 @@ pub(super) fn solve(
         if context.is_overdue() {
             termination = Termination::Deadline;
             break;
-        } else if gain - least_loss < TOLERANCE {
+        } else if gain - least_loss < tolerance {
             termination = Termination::Converged;
             break;
         }
@@ -104,6 +126,7 @@ pub(super) fn solve(
             (row(example), change)
         });
     }
+    spare.rows.borrow_mut().extend(rows.into_iter().filter_map(OnceCell::into_inner));
     let on_margin = zip(&weights, &slopes.errors).filter_map(|(&weight, error)| {
         let [up, down] = offsets(weight);
         (up == down && weight != 0.0).then_some(error + up)

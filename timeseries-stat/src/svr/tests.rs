@@ -2,6 +2,7 @@ use serde::Deserialize;
 use timeseries_core::{Termination, stats};
 
 use super::machine::{Machine, Settings};
+use super::solver::SpareRows;
 use super::*;
 use crate::reference;
 
@@ -23,9 +24,10 @@ fn the_solver_agrees_with_scikit_learn() {
         let (training, test) = windows.split_at(windows.len() - case.predictions.len());
         let inputs: Vec<f64> = training.iter().flat_map(|window| &window[..5]).copied().collect();
         let targets: Vec<f64> = training.iter().map(|window| window[5]).collect();
+        let (settings, spare) =
+            (Settings { c, epsilon, gamma, tolerance: 1e-4 }, SpareRows::new(0));
         let machine =
-            Machine::train(&inputs, &targets, Settings { c, epsilon, gamma }, &Context::new(1))
-                .unwrap();
+            Machine::train(&inputs, &targets, settings, &spare, &Context::new(1)).unwrap();
 
         assert_eq!(
             (machine.termination, machine.weights.len()),
