@@ -85,7 +85,9 @@ impl Table {
         }
         // The comma comes last because it also stands inside names and numbers.
         for separator in [b';', b'\t', b'|', b','] {
-            let sample = sample(split::blocks(source.text()?, separator))?;
+            // A wrong separator can make a quote look open. A real fault comes again when the rows are read.
+            let sample =
+                sample(split::blocks(source.text()?, separator).take_while(Result::is_ok))?;
             if splits_most_rows(&sample)
                 && (separator != b',' || !is_one_column_with_commas(&sample))
             {

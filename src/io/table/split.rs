@@ -11,23 +11,19 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::rows::{Blocks, Entry, Rows, widened};
-use crate::Result;
 use crate::io::at_line;
+use crate::{Error, Result};
 
 /// A row longer than this is taken for a quote that was never closed.
 const LONGEST_ROW: usize = 16 << 20;
 /// Blocks start small, as often only the first rows are wanted, and end at a size that stays in cache.
 const BLOCK_BYTES: Range<usize> = 16 << 10..512 << 10;
 
+/// Files that were joined have one at the start of each part.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 pub(super) fn blocks(text: impl Read + Send + 'static, separator: u8) -> Blocks {
-    Box::new(Splitter {
-        text: Some(Box::new(text)),
-        separator,
-        quoted: None,
-        rest: Vec::new(),
-        line: 0,
-        block_bytes: BLOCK_BYTES.start,
-    })
+    Box::new(Splitter::new(Box::new(text), separator))
 }
 
 struct Splitter {
@@ -41,22 +37,29 @@ struct Splitter {
     /// The lines so far.
     line: u64,
     block_bytes: usize,
+    /// What follows the rows of the last block.
+    error: Option<Error>,
 }
 
 impl Iterator for Splitter {
     type Item = Result<Rows>;
 
     fn next(&mut self) -> Option<Result<Rows>> {
-        let text = self.text.take()?;
+        let Some(text) = self.text.take() else { return self.error.take().map(Err) };
         Some(self.read_block(text))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        if self.text.is_some() { (1, None) } else { (0, Some(0)) }
+        if self.text.is_some() || self.error.is_some() { (1, None) } else { (0, Some(0)) }
     }
 }
 
 impl Splitter {
+    fn new(text: Box<dyn Read + Send>, separator: u8) -> Self {
+        let (text, block_bytes) = (Some(text), BLOCK_BYTES.start);
+        Self { text, separator, quoted: None, rest: Vec::new(), line: 0, block_bytes, error: None }
+    }
+
     fn read_block(&mut self, mut text: Box<dyn Read + Send>) -> Result<Rows> {
         if self.rest.len() > LONGEST_ROW {
             return Err(at_line(
@@ -132,6 +135,10 @@ impl Splitter {
                         2 if bytes[end - 1] == b'"' => cell = cell_start + 1..end - 1,
                         _ => break 'chunks,
                     }
+                } else if quotes > 0 && bytes[cell_start..].starts_with(BYTE_ORDER_MARK.as_bytes())
+                {
+                    // `csv_core` skips it, and so sees the quote behind it.
+                    break 'chunks;
                 }
                 rows.cells.push(trimmed(bytes, cell));
                 (cell_start, quotes) = (end + 1, 0);
@@ -176,7 +183,7 @@ impl Splitter {
         reader.reset();
         let (mut plain, mut ends, mut next) = (Vec::new(), Vec::new(), start);
         let mut piece = [0; 256];
-        loop {
+        let is_open = loop {
             let (result, read, written) = reader.read_field(&bytes[next..], &mut piece);
             plain.extend_from_slice(&piece[..written]);
             next += read;
@@ -185,14 +192,20 @@ impl Splitter {
             } else if let ReadFieldResult::Field { record_end } = result {
                 ends.push(plain.len());
                 if record_end {
-                    break;
+                    break read == 0;
                 }
                 plain.push(self.separator);
             }
-        }
+        };
         let row = &mut bytes[start..next - 1];
-        let breaks = row.iter().filter(|&&byte| is_line_end(byte)).count();
-        self.line += (breaks - row.windows(2).filter(|pair| pair == b"\r\n").count()) as u64;
+        let lines = if is_open { row.trim_ascii_end() } else { &*row };
+        let breaks = lines.iter().filter(|&&byte| is_line_end(byte)).count();
+        // On the last line alone, the file was cut off there. Earlier, the quote would swallow the rest.
+        if is_open && breaks > 0 {
+            self.error = Some(at_line(self.line + 1, "a quote is opened and never closed".into()));
+            return None;
+        }
+        self.line += (breaks - lines.windows(2).filter(|pair| pair == b"\r\n").count()) as u64;
         row.fill(b' ');
         row[..plain.len()].copy_from_slice(&plain);
         let starts = std::iter::once(0).chain(ends.iter().map(|end| end + 1));
@@ -218,6 +231,7 @@ fn trimmed(bytes: &[u8], cell: Range<usize>) -> Range<u32> {
 #[cold]
 fn without_spaces(bytes: &[u8], cell: Range<usize>) -> Range<usize> {
     let Ok(text) = str::from_utf8(&bytes[cell.clone()]) else { return cell };
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
     let start = cell.end - text.trim_start().len();
     start..start + text.trim().len()
 }
@@ -254,22 +268,23 @@ mod tests {
     use crate::model::Noise;
 
     /// Each row's line and cells, from blocks of `block_bytes` at first.
-    fn split(text: &str, block_bytes: usize) -> Vec<(u64, Vec<String>)> {
-        let text: Box<dyn Read + Send> = Box::new(Cursor::new(text.to_string()));
-        let splitter = Splitter {
-            text: Some(text),
-            separator: b',',
-            quoted: None,
-            rest: Vec::new(),
-            line: 0,
-            block_bytes,
-        };
-        let owned = |rows: Rows| {
-            Vec::from_iter(
-                rows.iter().map(|row| (row.line, row.cells().map(String::from).collect())),
-            )
-        };
-        splitter.flat_map(|rows| owned(rows.unwrap())).collect()
+    fn split(text: &str, block_bytes: usize) -> Result<Vec<(u64, Vec<String>)>, String> {
+        let splitter = Splitter::new(Box::new(Cursor::new(text.to_string())), b',');
+        let blocks = Result::<Vec<_>>::from_iter(Splitter { block_bytes, ..splitter });
+        let blocks = blocks.map_err(|error| error.to_string())?;
+        let rows = blocks.iter().flat_map(Rows::iter);
+        Ok(rows.map(|row| (row.line, row.cells().map(String::from).collect())).collect())
+    }
+
+    fn by_csv(text: &str) -> Vec<Vec<String>> {
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        let records = reader.records().map(|record| {
+            Vec::from_iter(record.unwrap().iter().map(|cell| cell.trim().to_string()))
+        });
+        records.filter(|cells| cells.iter().any(|cell| !cell.is_empty())).collect()
     }
 
     #[test]
@@ -281,29 +296,42 @@ mod tests {
             let text = String::from_iter(
                 (0..round % 40).map(|_| pieces[(rng.uniform() * pieces.len() as f64) as usize]),
             );
-            let mut reader = csv::ReaderBuilder::new()
-                .has_headers(false)
-                .flexible(true)
-                .from_reader(text.as_bytes());
-            let records = reader.records().map(|record| {
-                Vec::from_iter(record.unwrap().iter().map(|cell| cell.trim().to_string()))
-            });
-            let expected =
-                Vec::from_iter(records.filter(|cells| cells.iter().any(|cell| !cell.is_empty())));
-
+            let expected = by_csv(&text);
             let whole = split(&text, 1000);
-            assert_eq!(
-                Vec::from_iter(whole.iter().map(|(_, cells)| cells.clone())),
-                expected,
-                "{text:?}"
-            );
             assert_eq!(split(&text, 1 + round % 7), whole, "{text:?}");
+            match whole {
+                Ok(rows) => {
+                    let cells = Vec::from_iter(rows.into_iter().map(|(_, cells)| cells));
+                    assert_eq!(cells, expected, "{text:?}");
+                }
+                // `csv` puts the rest of the text into the last cell, so a closing quote adds nothing.
+                Err(_) => assert_eq!(by_csv(&format!("{text}\"")), expected, "{text:?}"),
+            }
+        }
+    }
+
+    #[test]
+    fn an_open_quote_is_an_error_unless_it_is_on_the_last_line() {
+        for end in ["\n", "\r\n", "\r"] {
+            let stray = split(&"a,1\nb,\"2\nc,3\n".replace('\n', end), 1000);
+            assert_eq!(stray.unwrap_err(), "line 2: a quote is opened and never closed");
+            let cut = split(&"a,1\nb,\"2\n\n".replace('\n', end), 1000).unwrap();
+            assert_eq!(cut[1], (2, vec!["b".into(), "2".into()]));
+        }
+    }
+
+    #[test]
+    fn a_byte_order_mark_in_joined_files_is_no_part_of_a_cell() {
+        for header in ["ds,y", "\"ds\",\"y\""] {
+            let rows =
+                split(&format!("{header}\n1,2\n{BYTE_ORDER_MARK}{header}\n3,4\n"), 7).unwrap();
+            assert_eq!(rows[2], (3, vec!["ds".into(), "y".into()]));
         }
     }
 
     #[test]
     fn a_row_has_the_line_that_it_ends_on() {
-        let rows = split("a\r\n\r\nb\r\"c\r\nd\ne\",f\n,\ng", 1000);
+        let rows = split("a\r\n\r\nb\r\"c\r\nd\ne\",f\n,\ng", 1000).unwrap();
         assert_eq!(Vec::from_iter(rows.iter().map(|(line, _)| *line)), [1, 3, 6, 8]);
     }
 }
