@@ -4,7 +4,6 @@ use std::mem::replace;
 
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2};
-
 use timeseries_core::vector::vectorised;
 
 /// Where a layer's weights lie: inputs × outputs, and then the biases.

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 use timeseries_core::paths::Sink;
+use timeseries_core::vector::vectorised;
 
 use super::features::Features;
 use super::mixture::{LAGS, LEVELS, MEDIAN, Mixture, Quantiles, SCORES, UNLIKENESS};
@@ -12,7 +13,6 @@ use super::reach::within_reach;
 use crate::model::{Method, Noise, fingerprint};
 use crate::stat::candidates::COUNT;
 use crate::{Forecast, Request, Result, Series, Summary, Timeline, stats};
-use timeseries_core::vector::vectorised;
 
 /// Questions that go through a head together.
 const BATCH: usize = 96;

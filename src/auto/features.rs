@@ -1,11 +1,12 @@
 //! What the network sees of a whole series. All is in a unit of the series and through asinh or a
 //! logarithm, so that its scale drops out. The pretrained weights depend on the order.
 
+use timeseries_core::vector::fast;
+use timeseries_core::vector::lanes::mean_of;
+
 use super::analogues::Analogues;
 use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods};
 use crate::{Series, Step, stats};
-use timeseries_core::vector::fast;
-use timeseries_core::vector::lanes::mean_of;
 
 /// Inputs about the whole series, beside its candidates' errors.
 pub const SUMMARY: usize = 184;

@@ -1,10 +1,10 @@
 //! The stretches of the history that are most like its end. They find a rhythm that no calendar has, such
 //! as that of a task which sleeps between runs.
 
+use timeseries_core::vector::{fast, vectorised};
+
 use super::analogues::MEMBERS;
 use crate::stats;
-use timeseries_core::vector::fast;
-use timeseries_core::vector::vectorised;
 
 /// So many of the latest steps are searched.
 const SEARCHED: usize = 4300;

@@ -2,11 +2,12 @@
 //! between quantiles a weighted geometric mean of the scales. So the network never states a size itself,
 //! and its weights explain the forecast.
 
+use timeseries_core::vector::fast;
+use timeseries_core::vector::lanes::{dot, softmax};
+
 use super::features::SeriesInputs;
 use super::question::{ANSWERS, BLENDS, QuestionInputs, SCALES};
 use crate::stat::candidates::GROUPS;
-use timeseries_core::vector::fast;
-use timeseries_core::vector::lanes::{dot, softmax};
 
 pub const LEVELS: [f64; 13] =
     [0.001, 0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.99, 0.999];

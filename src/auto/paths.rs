@@ -10,13 +10,13 @@ use std::collections::BinaryHeap;
 
 use timeseries_core::conformal::{Dependence, NormalPaths};
 use timeseries_core::paths::{PathStep, Sink};
+use timeseries_core::vector::vectorised;
 
 use super::distribution::{Answer, Place, floored};
 use super::mixture::{LAGS, LEVELS, MEDIAN, Quantiles, SCORES};
 use super::question::Question;
 use crate::model::Noise;
 use crate::stats;
-use timeseries_core::vector::vectorised;
 
 /// Ranks need a crowd, so this many are drawn however few are wanted.
 const FEWEST_PATHS: usize = 200;

@@ -1,13 +1,13 @@
 //! What the network sees of one question: the answers that it can weigh, the scales, and the lead.
 
+use timeseries_core::vector::lanes::mean_of;
+use timeseries_core::vector::{fast, vectorised};
+
 use super::analogues::{IN_PHASE, MEMBERS, MOVED_IN_PHASE, POOLS, Pool, ranked};
 use super::features::{
     FLOOR, Features, LONGEST, MEAN_CHANGE, RECENT_CHANGE, SERIES_SCALES, squashed,
 };
 use crate::stat::candidates::COUNT;
-use timeseries_core::vector::fast;
-use timeseries_core::vector::lanes::mean_of;
-use timeseries_core::vector::vectorised;
 
 /// The candidates' answers, and then each pool's median.
 pub const ANSWERS: usize = COUNT + POOLS;

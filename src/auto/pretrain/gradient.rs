@@ -1,13 +1,13 @@
 //! Backpropagation of the [`loss`](super::loss) through the heads and the trunk.
 
 use ndarray::{Array2, s};
+use timeseries_core::vector::vectorised;
 
 use super::examples::{Asked, Example};
 use super::loss::{Judged, Losses};
 use crate::auto::dense::{Pass, through_activation};
 use crate::auto::mixture::{Mixture, UNLIKENESS};
 use crate::auto::network::{DIGESTER, EXTREMES, Head, TRUNK, TrunkPass, VALUES};
-use timeseries_core::vector::vectorised;
 
 /// Without this pull toward 0, the logits of exact series would grow without end.
 const OUTPUT_DECAY: f32 = 2e-6;

@@ -6,9 +6,10 @@
 
 use std::fmt;
 
+use timeseries_core::vector::lanes::dot;
+
 use super::examples::{Asked, SPREAD_STEPS};
 use crate::auto::mixture::{LEVELS, MEDIAN, Mixture, Quantiles, SCORES};
-use timeseries_core::vector::lanes::dot;
 
 /// Errors under this share of the unit do not matter.
 const FLOOR: f32 = 0.01;

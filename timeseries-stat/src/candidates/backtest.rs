@@ -1,11 +1,11 @@
 //! Each candidate's errors from past cutoffs, summed up by lead and by age.
 
 use timeseries_core::stats;
+use timeseries_core::vector::fast;
 
 use super::courses::Courses;
 use super::shapes::Shapes;
 use super::{COUNT, Each, Periods};
-use timeseries_core::vector::fast;
 
 /// Cutoffs lie so many main cycles before the end, and so many histories.
 const AGES_IN_CYCLES: [f64; 16] =

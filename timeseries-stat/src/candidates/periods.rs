@@ -1,10 +1,10 @@
 //! The cycles of a series: those of its calendar, and one that its values show.
 
 use timeseries_core::jiff::ToSpan;
+use timeseries_core::vector::fast;
 use timeseries_core::{Series, Step, stats};
 
 use crate::numeric::{Line, fourier, line};
-use timeseries_core::vector::fast;
 
 /// A period is looked for in so many of the latest steps.
 const SEARCHED: usize = 8192;
