@@ -36,6 +36,7 @@
 //! | allow for holidays and regressors, or ignore a period | [`manual::events`] |
 //! | read a file; write a page or metrics | [`io`], [`report`] |
 //! | forecast a fleet, or inside a service | [`fleet`]; [`Online`], [`Service`] |
+//! | turn record batches into forecasts, here or on Spark | [`manual::arrow`], [`manual::python`] |
 //! | raise alerts | [`alerts`] |
 //! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
 //! | combine models, or calibrate one | [`combine`] |
@@ -48,6 +49,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod alerts;
+#[cfg(feature = "record-batches")]
+pub mod arrow;
 mod auto;
 pub mod capacity;
 mod catalog;

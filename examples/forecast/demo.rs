@@ -30,7 +30,7 @@ pub fn traces() -> Outcome<Vec<Series>> {
 }
 
 pub fn show(options: &Options, out: &mut dyn Write) -> Outcome<()> {
-    let model = options.model(None)?;
+    let model = options.model(None, false)?;
     for series in traces()? {
         let series = options.declare_seasons(series);
         let horizon = options.horizon(&series, &series.timeline().skip(series.len()))?;

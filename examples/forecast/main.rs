@@ -110,6 +110,7 @@ fn forecast(
     let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;
     let mut stream =
         (!options.files.is_empty()).then(|| open_files(options, store.as_ref())).transpose()?;
+    let has_own_zone = stream.as_ref().is_some_and(Stream::has_own_zone);
     let (notes, members): (Vec<String>, Members<'_>) = match (&mut stream, &store) {
         (Some(stream), _) => match options.sum_by() {
             Some(labels) => (stream.notes().to_vec(), sums(stream, labels)?),
@@ -135,7 +136,7 @@ fn forecast(
             unit => spinner.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
     });
-    let model = options.model(holidays.as_deref())?;
+    let model = options.model(holidays.as_deref(), has_own_zone)?;
     let review = options.questions.review()?;
     review.what_ifs().try_for_each(|what_if| writeln!(log, "note: what if {what_if}"))?;
     let mut results =

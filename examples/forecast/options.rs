@@ -6,7 +6,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
 use timeseries_forecast::alerts::{Alerts, Direction};
 use timeseries_forecast::fleet::Horizon;
-use timeseries_forecast::io::{Counters, DateOrder, DecimalMark, Reader, check_outputs};
+use timeseries_forecast::io::{
+    Counters, DateOrder, DecimalMark, Reader, TableFormat, check_outputs,
+};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::units::Unit;
@@ -21,8 +23,8 @@ use crate::questions::Questions;
 #[derive(Debug, Parser)]
 #[command(name = "forecast", allow_negative_numbers = true)]
 pub struct Options {
-    /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, or sadf -d; or - alone for standard
-    /// input [default: two embedded data-centre traces]
+    /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, sadf -d, or Parquet files and
+    /// folders; or - alone for standard input [default: two embedded data-centre traces]
     pub files: Vec<PathBuf>,
 
     /// The model
@@ -128,7 +130,8 @@ pub struct Options {
     #[arg(long, help_heading = "Input")]
     unit: Option<Unit>,
 
-    /// The zone of times without an offset, and of the daily cycle, such as Europe/Berlin [default: UTC]
+    /// The zone of times without an offset, and of the daily cycle, such as Europe/Berlin [default: a Parquet
+    /// column's, or else UTC]
     #[arg(long, value_name = "ZONE", value_parser = |name: &str| TimeZone::get(name), help_heading = "Input")]
     timezone: Option<TimeZone>,
 
@@ -153,11 +156,11 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub load: Option<PathBuf>,
 
-    /// Where to write the CSV; - for standard output [default: -]
+    /// Where to write the forecasts, as CSV or, if its name ends so, .parquet; - for standard output [default: -]
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
 
-    /// Also write the answers as CSV, riskiest first
+    /// Also write the answers as CSV or .parquet, riskiest first
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub answers: Option<PathBuf>,
 
@@ -228,12 +231,21 @@ impl Options {
                 "--ignore acts on the points of a file: give one",
             ));
         }
-        self.model(None)?.check()
+        for path in [&self.output, &self.answers, &self.anomalies].into_iter().flatten() {
+            TableFormat::of(path)?;
+        }
+        self.model(None, false)?.check()
     }
 
-    pub fn model(&self, holidays: Option<&[Holiday]>) -> Result<Bounded<Recipe>, Error> {
+    /// `has_own_zone` says that the input gives its series a time zone.
+    pub fn model(
+        &self,
+        holidays: Option<&[Holiday]>,
+        has_own_zone: bool,
+    ) -> Result<Bounded<Recipe>, Error> {
         let model = by_name(&self.model)?;
-        let model = if self.timezone.is_some() { model.on_wall_clock() } else { model };
+        let model =
+            if self.timezone.is_some() || has_own_zone { model.on_wall_clock() } else { model };
         let has_events = holidays.is_some() || !self.regressor.is_empty();
         let model = if has_events {
             model.with_events(holidays.unwrap_or_default().to_vec())
@@ -336,16 +348,9 @@ impl Options {
 
     /// The steps to forecast of `series`, from the start of `next`.
     pub fn horizon(&self, series: &Series, next: &Timeline) -> Result<usize, Error> {
-        let default = if self.questions.has_threshold() {
-            Horizon::half_the_history
-        } else {
-            Horizon::one_season
-        };
         match self.horizon {
             Some(horizon) => horizon.steps_on(next),
-            None => Ok(default(series, next)
-                .steps_on(next)?
-                .max(self.questions.review()?.least_horizon(next)?)),
+            None => self.questions.review()?.usual_horizon(series, next),
         }
     }
 

@@ -26,7 +26,7 @@ impl SeriesOutcome {
         let (recent, is_resumed) = (member.recent().clone(), member.resumed.is_some());
         if is_resumed {
             // A saved model keeps the bounds that it was fitted with, and gets today's on top.
-            member.fitted = options.model(None)?.on(&recent)?.apply(member.fitted)?;
+            member.fitted = options.model(None, false)?.on(&recent)?.apply(member.fitted)?;
         }
         let is_new = options.load.is_some() && !is_resumed;
         let anew = is_new.then_some("no saved model has this name, so it was fitted anew");

@@ -48,12 +48,8 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn has_threshold(&self) -> bool {
-        self.threshold.is_some() || !self.capacity.is_empty()
-    }
-
     pub fn are_asked(&self) -> bool {
-        self.has_threshold() || self.last_until.is_some()
+        self.threshold.is_some() || !self.capacity.is_empty() || self.last_until.is_some()
     }
 
     pub fn review(&self) -> Result<Review, Error> {
@@ -78,15 +74,8 @@ impl Questions {
     }
 
     fn threshold(&self) -> Result<Option<Threshold>, Error> {
-        let is_bare = |limit: Quantity| limit.unit().as_str().is_empty() && limit.value() != 0.0;
-        let limit = match self.threshold {
-            Some(limit) if !self.capacity.is_empty() && is_bare(limit) => {
-                let reason =
-                    format!("with --capacity, write {limit}% for a share of it, or give a unit");
-                return Err(Error::parameter("threshold", reason));
-            }
+        let limit = match Threshold::limit_from(self.threshold, !self.capacity.is_empty())? {
             Some(limit) => limit,
-            None if self.has_threshold() => "100%".parse()?,
             None if self.sustained.is_some() || !self.add_capacity.is_empty() => {
                 let reason = "--sustained and --add-capacity need --threshold or --capacity";
                 return Err(Error::parameter("options", reason));

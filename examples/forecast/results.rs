@@ -1,4 +1,4 @@
-//! Where each series' results go: the CSV, the messages, the answers, the metrics, the report and the saved models.
+//! Where each series' results go: the forecasts, the messages, the answers, the metrics, the report and the saved models.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use timeseries_forecast::Holiday;
 use timeseries_forecast::capacity::Answer;
 use timeseries_forecast::fleet::{Store, StoreWriter};
 use timeseries_forecast::io::{
-    AlertWriter, ForecastWriter, OpenMetricsWriter, write_answers, write_metrics,
+    AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_answers, write_metrics,
 };
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
@@ -20,7 +20,7 @@ use crate::{Options, Outcome, advice, in_file, shown};
 /// After so many series, only repairs are shown series by series.
 const MOST_SUMMARIES: usize = 10;
 
-/// Where the CSV goes.
+/// Where the forecasts go.
 enum Sink<'a> {
     File(OutputFile),
     Stream(&'a mut (dyn Write + Send)),
@@ -45,9 +45,9 @@ impl Write for Sink<'_> {
 pub struct Results<'a> {
     options: &'a Options,
     log: &'a mut (dyn Write + Send),
-    /// The CSV's header waits for the first forecast.
+    /// Their header waits for the first forecast.
     out: Option<Sink<'a>>,
-    csv: Option<ForecastWriter<Sink<'a>>>,
+    forecasts: Option<ForecastWriter<Sink<'a>>>,
     alerts: Option<AlertWriter<OutputFile>>,
     alert_count: usize,
     store: Option<StoreWriter>,
@@ -83,8 +83,9 @@ impl<'a> Results<'a> {
             .as_ref()
             .map(|path| StoreWriter::create(path).map_err(in_file(path)))
             .transpose()?;
-        let alerts = start(&options.anomalies, AlertWriter::new)?;
-        let backfill = start(&options.openmetrics, OpenMetricsWriter::new)?;
+        let alerts =
+            start(&options.anomalies, |file, path| AlertWriter::new(file, TableFormat::of(path)?))?;
+        let backfill = start(&options.openmetrics, |file, _| OpenMetricsWriter::new(file))?;
         let out = match options.output_file() {
             Some(path) => Sink::File(OutputFile::create(path).map_err(in_file(path))?),
             None => Sink::Stream(out),
@@ -93,7 +94,7 @@ impl<'a> Results<'a> {
             options,
             log,
             out: Some(out),
-            csv: None,
+            forecasts: None,
             alerts,
             alert_count: 0,
             store,
@@ -131,10 +132,14 @@ impl<'a> Results<'a> {
         }
         self.closing.see(name.clone(), &outcome);
         if let Some(out) = self.out.take() {
-            self.csv = Some(ForecastWriter::new(out, self.options.request(1).levels())?);
+            let format = TableFormat::of(output_name(self.options))?;
+            self.forecasts =
+                Some(ForecastWriter::in_format(out, format, self.options.request(1).levels())?);
         }
-        if let Some(csv) = &mut self.csv {
-            csv.write(&name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
+        if let Some(forecasts) = &mut self.forecasts {
+            forecasts
+                .write(&name, &outcome.forecast)
+                .map_err(in_file(output_name(self.options)))?;
         }
         if let Some(backfill) = &mut self.backfill {
             backfill.write(
@@ -145,8 +150,8 @@ impl<'a> Results<'a> {
         if let (Some(store), Some(saved)) = (&mut self.store, outcome.saved) {
             store.add(&name, saved)?;
         }
-        if let (Some(csv), Some(assessments)) = (&mut self.alerts, outcome.assessments) {
-            csv.write(&name, &outcome.recent, &assessments)?;
+        if let (Some(alerts), Some(assessments)) = (&mut self.alerts, outcome.assessments) {
+            alerts.write(&name, &outcome.recent, &assessments)?;
             self.alert_count += assessments.iter().filter(|step| step.is_alert()).count();
         }
         if let Some(entry) = outcome.entry {
@@ -171,12 +176,12 @@ impl<'a> Results<'a> {
         counters: usize,
     ) -> Outcome<bool> {
         Answer::rank(&mut self.answers);
-        if let Some(csv) = self.csv.take() {
+        if let Some(forecasts) = self.forecasts.take() {
             if loaded.is_none() {
                 self.closing.check_events(self.log)?;
             }
             let located = in_file(output_name(self.options));
-            if let Sink::File(file) = csv.finish().map_err(&located)? {
+            if let Sink::File(file) = forecasts.finish().map_err(&located)? {
                 file.commit().map_err(located)?;
             }
             self.write_files(model, loaded)?;
@@ -192,8 +197,10 @@ impl<'a> Results<'a> {
 
     /// The models come last: a run that fails before them can be repeated.
     fn write_files(&mut self, model: &dyn Forecaster, loaded: Option<&Store>) -> Result<(), Error> {
-        write_whole(&self.options.answers, |file| write_answers(file, &self.answers))?;
-        write_whole(&self.options.metrics, |file| {
+        write_whole(&self.options.answers, |file, path| {
+            write_answers(file, TableFormat::of(path)?, &self.answers)
+        })?;
+        write_whole(&self.options.metrics, |file, _| {
             let mut answers = self.answers.clone();
             for answer in &mut answers {
                 answer.subject = self.options.questions.labelled(answer.subject.clone())?;
@@ -203,8 +210,8 @@ impl<'a> Results<'a> {
         if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
             backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
-        if let (Some(csv), Some(path)) = (self.alerts.take(), &self.options.anomalies) {
-            csv.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
+        if let (Some(alerts), Some(path)) = (self.alerts.take(), &self.options.anomalies) {
+            alerts.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         if let Some(path) = &self.options.report {
             self.report.page(model).save(path).map_err(in_file(path))?;
@@ -220,19 +227,22 @@ impl<'a> Results<'a> {
 /// The writer of an output that was asked for.
 fn start<W>(
     path: &Option<PathBuf>,
-    new: fn(OutputFile) -> Result<W, Error>,
+    new: fn(OutputFile, &Path) -> Result<W, Error>,
 ) -> Result<Option<W>, Error> {
     path.as_ref()
-        .map(|path| OutputFile::create(path).and_then(new).map_err(in_file(path)))
+        .map(|path| {
+            OutputFile::create(path).and_then(|file| new(file, path)).map_err(in_file(path))
+        })
         .transpose()
 }
 
 fn write_whole(
     path: &Option<PathBuf>,
-    write: impl FnOnce(&mut OutputFile) -> Result<(), Error>,
+    write: impl FnOnce(&mut OutputFile, &Path) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let Some(path) = path else { return Ok(()) };
-    let written = OutputFile::create(path).and_then(|mut file| write(&mut file).map(|()| file));
+    let written =
+        OutputFile::create(path).and_then(|mut file| write(&mut file, path).map(|()| file));
     written.and_then(OutputFile::commit).map_err(in_file(path))
 }
 

@@ -31,13 +31,19 @@ pub enum Status {
     Ended,
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+impl Status {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
             Self::Past => "past",
             Self::Live => "live",
             Self::Ended => "ended",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
     }
 }
 

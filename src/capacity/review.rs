@@ -5,6 +5,7 @@ use super::room::{Room, is_named_free_space, may_be_free_space};
 use super::tally::{Extremes, Levels, Passages};
 use super::what_if::{Change, Scenario, WhatIf, after_the_horizon, before_the_forecast};
 use super::{Answer, Crossing, LastSeen, Need, Threshold};
+use crate::fleet::Horizon;
 use crate::stat::EventsModel;
 use crate::units::Quantity;
 use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, When, stats};
@@ -113,6 +114,20 @@ impl Review {
         let Some((until, _)) = self.last_until else { return Ok(0) };
         let steps = usize::try_from(until.step_after(timeline)?).ok().filter(|&steps| steps > 0);
         steps.ok_or_else(|| before_the_forecast(until, timeline))
+    }
+
+    /// The default horizon for a forecast of `series` that starts at `next`: [one season](Horizon::one_season), or
+    /// with a threshold [half the history](Horizon::half_the_history), and at least the
+    /// [`least_horizon`](Self::least_horizon).
+    ///
+    /// # Errors
+    /// Those of [`least_horizon`](Self::least_horizon).
+    pub fn usual_horizon(&self, series: &Series, next: &Timeline) -> Result<usize> {
+        let usual = match self.threshold {
+            Some(_) => Horizon::half_the_history(series, next),
+            None => Horizon::one_season(series, next),
+        };
+        Ok(usual.steps_on(next)?.max(self.least_horizon(next)?))
     }
 
     /// The forecast under the what-ifs, by a model that stands at the end of `series`.

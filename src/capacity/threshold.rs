@@ -62,6 +62,25 @@ impl Threshold {
         self.excess(value) >= 0.0
     }
 
+    /// The limit to ask about, from one that a user may have `given`. For series that have a capacity, the
+    /// default is 100%.
+    ///
+    /// # Errors
+    /// [`Error::InvalidParameter`] for a bare number beside a capacity, which could be a share or an amount.
+    pub fn limit_from(given: Option<Quantity>, has_capacity: bool) -> Result<Option<Quantity>> {
+        match given {
+            Some(limit)
+                if has_capacity && limit.unit().as_str().is_empty() && limit.value() != 0.0 =>
+            {
+                let reason =
+                    format!("with a capacity, write {limit}% for a share of it, or give a unit");
+                Err(Error::parameter("threshold", reason))
+            }
+            None if has_capacity => "100%".parse().map(Some),
+            given => Ok(given),
+        }
+    }
+
     /// Fails if it cannot be reached by any series.
     ///
     /// # Errors

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::cells::titles;
 use super::quoted;
+use super::track::Track;
 
 /// What a name that ends in one of these measures is an amount that is held, not one that flows.
 const SIZES: [&str; 13] = [
@@ -91,14 +92,14 @@ struct Moves {
 }
 
 impl Evidence {
-    /// `values` are in order of time, without gaps.
-    pub fn add(&mut self, metric: &str, values: &[f64], was_counter: Option<bool>) {
-        let values = Vec::from_iter(values.iter().copied().filter(|&value| value != -1.0));
+    pub fn add(&mut self, track: &Track, was_counter: Option<bool>) {
+        let readings = track.timed().into_iter().map(|(_, value)| value);
+        let values = Vec::from_iter(readings.filter(|&value| value != -1.0));
         let count = |test: fn(f64, f64) -> bool| {
             values.windows(2).filter(|pair| test(pair[0], pair[1])).count()
         };
         let rises = count(|before, after| after > before);
-        let moves = self.0.entry(metric.into()).or_default();
+        let moves = self.0.entry(track.metric.clone()).or_default();
         moves.rises += rises;
         moves.falls += count(|before, after| after < before);
         moves.dips += count(|before, after| after < before && after > 0.9 * before);

@@ -33,7 +33,7 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(source: &Source) -> Result<Self> {
-        if source.is_columnar()? {
+        if source.is_columnar() {
             return Ok(Self::Table);
         }
         let unsupported = |what: &str, advice: &str| {

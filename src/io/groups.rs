@@ -6,13 +6,15 @@ use super::cells::are_equal;
 use super::cells::times::RecentTimes;
 use super::group::{Group, Key};
 use super::input::{Content, Input, Position, key_of};
-use super::table::{Body, Rows, Sheet};
+#[cfg(feature = "record-batches")]
+use super::table::TypedBlocks;
+use super::table::{Body, ReadAhead, Row, Rows, Sheet};
 use crate::Result;
 
 #[derive(Default)]
 pub(super) struct Groups {
     /// The rest of the sheet being read.
-    body: Option<Body>,
+    rest: Option<Rest>,
     times: RecentTimes,
     position: Position,
     /// The groups that have begun and are not handed out yet, in the order they began.
@@ -20,6 +22,22 @@ pub(super) struct Groups {
     /// For each open group, how many began before it.
     numbers: HashMap<Key, usize>,
     closed: usize,
+}
+
+enum Rest {
+    Text(Box<ReadAhead<Body>>),
+    #[cfg(feature = "record-batches")]
+    Typed(Box<ReadAhead<TypedBlocks>>),
+}
+
+impl Rest {
+    fn of(sheet: &Sheet) -> Result<Self> {
+        #[cfg(feature = "record-batches")]
+        if let Some(blocks) = sheet.table.blocks() {
+            return Ok(Self::Typed(Box::new(ReadAhead::new(blocks))));
+        }
+        Ok(Self::Text(Box::new(ReadAhead::new(sheet.table.rows()?))))
+    }
 }
 
 struct Open {
@@ -105,9 +123,30 @@ impl Groups {
 
     /// Reads the sheet's next block.
     fn read_block(&mut self, input: &Input, sheet: &Sheet) -> Result<()> {
-        let mut body = self.body.take().map_or_else(|| sheet.table.rows(), Ok)?;
-        if body.with_next(|rows| self.read_rows(input, sheet, rows))?.is_some() {
-            self.body = Some(body);
+        let mut rest = self.rest.take().map_or_else(|| Rest::of(sheet), Ok)?;
+        let reader = &input.reader;
+        let read = match &mut rest {
+            Rest::Text(body) => body.with_next(|rows| {
+                let mut times = std::mem::take(&mut self.times);
+                self.hand_out(input, sheet, rows, |_, row, id, group| {
+                    sheet.read(row, id, group, &mut times, reader);
+                });
+                self.times = times;
+            })?,
+            #[cfg(feature = "record-batches")]
+            Rest::Typed(blocks) => {
+                let read_runs = |block: &_| {
+                    let runs = sheet.runs_in(block)?;
+                    self.hand_out(input, sheet, &runs.labels, |run, row, id, group| {
+                        runs.read(run, row, id, group, reader);
+                    });
+                    Ok::<_, crate::Error>(())
+                };
+                blocks.with_next(read_runs)?.transpose()?
+            }
+        };
+        if read.is_some() {
+            self.rest = Some(rest);
         } else {
             self.position = (self.position.0 + 1, 0);
             self.times = RecentTimes::default();
@@ -115,11 +154,19 @@ impl Groups {
         Ok(())
     }
 
-    fn read_rows(&mut self, input: &Input, sheet: &Sheet, rows: &Rows) {
+    /// Calls `read` with each row's place, the row, its id, and the group of that.
+    #[inline(always)]
+    fn hand_out(
+        &mut self,
+        input: &Input,
+        sheet: &Sheet,
+        rows: &Rows,
+        mut read: impl FnMut(usize, &Row, &str, &mut Group),
+    ) {
         let file = self.position.0;
         let mut buffer = String::new();
         let mut latest = 0;
-        for row in rows.iter() {
+        for (index, row) in rows.iter().enumerate() {
             let id = sheet.id_of(&row, &mut buffer);
             // Ids come in blocks or in turn, which spares the hashing.
             let is_it = |&place: &usize| {
@@ -133,7 +180,7 @@ impl Groups {
                 .find(is_it)
                 .or_else(|| self.open(input, key_of(sheet, id, file)));
             if let Some(place) = place {
-                sheet.read(&row, id, &mut self.open[place].current, &mut self.times, &input.reader);
+                read(index, &row, id, &mut self.open[place].current);
                 latest = place;
             }
             self.position.1 = row.line + 1;

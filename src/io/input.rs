@@ -87,11 +87,13 @@ impl Input {
     fn survey(&mut self, place: usize, source: Source) -> Result<Content> {
         let (groups, notes) = match Format::of(&source)? {
             Format::Table => {
-                return Ok(Content::Sheet(Box::new(Sheet::survey(
-                    Table::new(source)?,
-                    &self.reader,
-                    &[],
-                )?)));
+                let table = Table::new(source)?;
+                // Spark writes a file even for a part that has no rows.
+                #[cfg(feature = "record-batches")]
+                if table.blocks().is_some_and(|mut blocks| blocks.next().is_none()) {
+                    return Ok(Content::Groups(Vec::new()));
+                }
+                return Ok(Content::Sheet(Box::new(Sheet::survey(table, &self.reader, &[])?)));
             }
             Format::Json => json::read(source.text()?, place)?,
             Format::Sadf => sadf::read(&source, &self.reader)?,

@@ -1,4 +1,4 @@
-//! Series from the files that monitoring tools write, and forecasts to CSV and to Prometheus.
+//! Series from the files that monitoring tools write, and forecasts to CSV, Parquet and Prometheus.
 //!
 //! [`read`] takes CSV in any common dialect, Prometheus and CloudWatch JSON and `sadf -d`, plain or
 //! gzipped, and with the feature `arrow` also Parquet. A [`Reader`] has the settings, joins several
@@ -30,6 +30,8 @@ mod json;
 mod metrics;
 mod outputs;
 mod overlap;
+#[cfg(feature = "arrow")]
+mod parquet;
 mod reader;
 mod sadf;
 mod samples;
@@ -37,14 +39,14 @@ mod selector;
 mod sizes;
 mod source;
 mod stream;
-mod table;
+pub(crate) mod table;
 pub mod traces;
 mod track;
-mod write;
+pub(crate) mod write;
 
 use std::io::Read;
 
-#[cfg(feature = "arrow")]
+#[cfg(feature = "record-batches")]
 pub use arrow_array;
 pub use cells::dates::DateOrder;
 pub use cells::numbers::{DecimalMark, parse_number};
@@ -54,7 +56,7 @@ pub use metrics::{OpenMetricsWriter, write_metrics};
 pub use outputs::{check_outputs, is_same_file};
 pub use reader::Reader;
 pub use stream::Stream;
-pub use write::{AlertWriter, ForecastWriter, write_answers};
+pub use write::{AlertWriter, ForecastWriter, TableFormat, write_answers};
 
 use crate::{Error, Result, Series};
 
@@ -96,12 +98,17 @@ fn at_line(line: u64, reason: String) -> Error {
     Error::Input { line: Some(line), reason }
 }
 
-fn in_file(reason: &str) -> Error {
+pub(crate) fn in_file(reason: &str) -> Error {
     Error::Input { line: None, reason: reason.into() }
 }
 
+#[cfg(feature = "record-batches")]
+pub(crate) fn unreadable(error: impl std::fmt::Display) -> Error {
+    in_file(&format!("the columns cannot be read: {}", one_line(&error.to_string())))
+}
+
 /// A cell as a message shows it: in backticks, on one line, and not too long.
-fn quoted(cell: &str) -> String {
+pub(crate) fn quoted(cell: &str) -> String {
     format!("`{}`", one_line(&String::from_iter(cell.chars().take(60))))
 }
 

@@ -42,6 +42,15 @@ fn place_of(path: &Path, stream: fn() -> std::io::Result<Handle>) -> Option<Plac
     stream().ok().filter(is_file).map(Place::Existing)
 }
 
+fn is_in_folder(path: &Path, folder: &Path) -> bool {
+    let resolved = match Place::of(path) {
+        _ if path.as_os_str() == "-" || !folder.is_dir() => None,
+        Some(Place::New(path)) => Some(path),
+        _ => path.canonicalize().ok(),
+    };
+    resolved.zip(folder.canonicalize().ok()).is_some_and(|(path, folder)| path.starts_with(folder))
+}
+
 /// Whether two paths lead to one file, through any kind of link.
 pub fn is_same_file(first: impl AsRef<Path>, second: impl AsRef<Path>) -> bool {
     Place::of(first.as_ref()).is_some_and(|place| Some(place) == Place::of(second.as_ref()))
@@ -59,6 +68,9 @@ pub fn check_outputs(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         let is_taken = written.contains(&place)
             || inputs.iter().any(|input| place_of(input, Handle::stdin).as_ref() == Some(&place));
         let reason = match &place {
+            _ if inputs.iter().any(|input| is_in_folder(path, input)) => {
+                "it would become part of the folder that is read: choose another folder"
+            }
             Place::New(path) if path.parent().is_some_and(|folder| !folder.is_dir()) => {
                 "its folder does not exist"
             }

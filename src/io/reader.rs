@@ -9,11 +9,13 @@ use jiff::tz::TimeZone;
 
 use super::capacities::is_part_of;
 use super::cells::titles::key;
+use super::selector::selects;
 use super::source::Source;
+use super::track::Track;
 use super::{Counters, Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
 use crate::fleet::{CounterReading, Store};
 use crate::units::Unit;
-use crate::{Period, Result};
+use crate::{Error, Period, Result, Series};
 
 /// Reads series from files, whose format it finds from their contents.
 ///
@@ -28,8 +30,8 @@ use crate::{Period, Result};
 /// | `sadf -d` | one per host, device and column |
 ///
 /// The separator, decimal mark, date format and Unix time unit are found from the contents too.
-/// What is ambiguous is an [error](crate::Error::Ambiguous) that names the setting to give.
-/// Samples are put on a grid by [`Series::from_samples`](crate::Series::from_samples). A bad cell
+/// What is ambiguous is an [error](Error::Ambiguous) that names the setting to give.
+/// Samples are put on a grid by [`Series::from_samples`]. A bad cell
 /// fails its own series only.
 ///
 /// ```
@@ -59,6 +61,8 @@ pub struct Reader {
     pub(super) date_order: Option<DateOrder>,
     pub(super) decimal_mark: Option<DecimalMark>,
     pub(super) counters: Counters,
+    /// Whether the order of the rows says nothing, as after a shuffle.
+    pub(super) rows_have_no_order: bool,
     /// The series that have saved models, each with its last reading if it is a counter.
     pub(super) saved: Arc<HashMap<String, Option<CounterReading>>>,
 }
@@ -69,8 +73,8 @@ impl Reader {
         Self::default()
     }
 
-    /// Sets the zone of times that have no offset, and of the series' days. The default is UTC.
-    /// An hour that comes round twice is told apart by the order of the rows.
+    /// Sets the zone of times that have no offset, and of the series' days. The default is that of an
+    /// Arrow column, or else UTC. An hour that comes round twice is told apart by the order of the rows.
     pub fn zone(self, zone: TimeZone) -> Self {
         Self { zone: Some(zone), ..self }
     }
@@ -115,7 +119,7 @@ impl Reader {
         self
     }
 
-    /// Takes each series' [capacity](crate::Series::capacity) from the last value of a column or metric with
+    /// Takes each series' [capacity](Series::capacity) from the last value of a column or metric with
     /// this name, or with this word in its name. Those are not handed out themselves.
     ///
     /// A series and its capacity agree in every label that both have. Where that leaves a choice, the two
@@ -133,7 +137,7 @@ impl Reader {
         self
     }
 
-    /// Has every series [ignore](crate::Series::ignoring) this period. It is an error if none has a step in it,
+    /// Has every series [ignore](Series::ignoring) this period. It is an error if none has a step in it,
     /// unless it is read to [resume](Self::resume) saved models.
     pub fn ignore(mut self, period: Period) -> Self {
         self.ignored.push((period, None));
@@ -170,9 +174,9 @@ impl Reader {
     /// All the series in one file, which is held in memory meanwhile.
     ///
     /// # Errors
-    /// [`Error::Input`](crate::Error::Input) or [`Error::Ambiguous`](crate::Error::Ambiguous) if the file
-    /// cannot be understood, [`Error::TooLarge`](crate::Error::TooLarge) past a limit, and
-    /// [`Error::Io`](crate::Error::Io). A series that fails alone is listed in the result.
+    /// [`Error::Input`] or [`Error::Ambiguous`] if the file
+    /// cannot be understood, [`Error::TooLarge`] past a limit, and
+    /// [`Error::Io`]. A series that fails alone is listed in the result.
     pub fn read(&self, file: impl Read) -> Result<Dataset> {
         Ok(self.stream(file)?.into())
     }
@@ -180,9 +184,9 @@ impl Reader {
     /// Like [`read`](Self::read), one series at a time.
     ///
     /// # Errors
-    /// [`Error::Input`](crate::Error::Input) or [`Error::Ambiguous`](crate::Error::Ambiguous) if the file
-    /// cannot be understood, [`Error::TooLarge`](crate::Error::TooLarge) past a limit, and
-    /// [`Error::Io`](crate::Error::Io).
+    /// [`Error::Input`] or [`Error::Ambiguous`] if the file
+    /// cannot be understood, [`Error::TooLarge`] past a limit, and
+    /// [`Error::Io`].
     pub fn stream(&self, file: impl Read) -> Result<Stream> {
         Stream::new(self.clone(), vec![(None, Source::buffered(file))])
     }
@@ -191,26 +195,28 @@ impl Reader {
     /// memory holds only that one.
     ///
     /// Series with the same id or the same Prometheus labels are joined across files, and may
-    /// overlap. Those of a file without ids are named after it, if there are several.
+    /// overlap. Those of a file without ids are named after it, if there are several. A folder of Parquet
+    /// files is one table.
     ///
     /// # Errors
-    /// [`Error::InFile`](crate::Error::InFile), around the error that [`read`](Self::read) would give.
+    /// [`Error::InFile`], around the error that [`read`](Self::read) would give.
     pub fn open(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Stream> {
         let source = |path: &Path| (Some(path.to_path_buf()), Source::at(path));
         Stream::new(self.clone(), paths.into_iter().map(|path| source(path.as_ref())).collect())
     }
 
     /// The series in Arrow record batches of one schema, whose columns are understood as those of
-    /// a CSV file are.
+    /// a CSV file are. All are held meanwhile; an [`arrow::Job`](crate::arrow::Job) streams them.
     ///
     /// # Errors
     /// As for [`read`](Self::read).
-    #[cfg(feature = "arrow")]
+    #[cfg(feature = "record-batches")]
     pub fn batches(
         &self,
         batches: impl IntoIterator<Item = arrow_array::RecordBatch>,
     ) -> Result<Stream> {
-        Stream::new(self.clone(), vec![(None, Ok(Source::Batches(batches.into_iter().collect())))])
+        let held = super::table::Held::new(batches.into_iter().collect())?;
+        Stream::new(self.clone(), vec![(None, Ok(Source::Columns(Arc::new(held))))])
     }
 
     /// The names of the value columns that were asked for.
@@ -221,6 +227,43 @@ impl Reader {
     pub(super) fn is_capacity(&self, title: &str) -> bool {
         let title = super::cells::titles::metric(title).unwrap_or(title);
         self.capacities.iter().any(|name| is_part_of(name, title))
+    }
+
+    /// `name` is the one that its series will get, and `recognised` are the metrics that rise as counters do.
+    pub(super) fn is_counter(
+        &self,
+        track: &Track,
+        name: &str,
+        recognised: &HashSet<String>,
+    ) -> bool {
+        let is_regressor = |name: &String| Self::find(name, &[&track.column]).is_some();
+        let is_named =
+            |named: &String| [name, &track.column, &track.metric].contains(&named.as_str());
+        match (&self.counters, self.saved.get(name)) {
+            _ if self.is_capacity(&track.column) || self.is_capacity(&track.metric) => false,
+            _ if self.regressors.iter().any(is_regressor) => false,
+            (Counters::All, _) => true,
+            (Counters::None, _) => false,
+            (Counters::Named(names), _) if names.iter().any(is_named) => true,
+            (_, Some(reading)) => reading.is_some(),
+            (_, None) => recognised.contains(&track.metric),
+        }
+    }
+
+    /// `series` with the periods to ignore that are for it.
+    pub(super) fn apply_ignored(&self, series: Series) -> Result<Series> {
+        self.ignored.iter().try_fold(series, |series, (period, selector)| {
+            if selector.as_ref().is_some_and(|selector| !selects(selector, &series)) {
+                return Ok(series);
+            }
+            let had_values = series.missing() < series.len();
+            let series = series.ignoring(*period)?;
+            if had_values && series.missing() == series.len() && self.saved.is_empty() {
+                let reason = format!("{period} leaves it no values");
+                return Err(Error::parameter("period to ignore", reason));
+            }
+            Ok(series)
+        })
     }
 
     /// The place of the column that a user means by `name`.

@@ -37,6 +37,31 @@ impl Samples {
         self.values.push(value);
     }
 
+    /// Adds values whose times, all in range, go on from `first` by `step`.
+    #[cfg(feature = "record-batches")]
+    pub fn extend_evenly(
+        &mut self,
+        first: i128,
+        step: i128,
+        mut values: impl Iterator<Item = f64>,
+    ) {
+        let mut time = first;
+        while !(self.uneven.is_empty()
+            && self.values.len() > 1
+            && (self.next, self.step) == (time, step))
+        {
+            let Some((value, instant)) = values.next().zip(Timestamp::from_nanosecond(time).ok())
+            else {
+                return;
+            };
+            self.push(Tick::Time(instant), value);
+            time += step;
+        }
+        let known = self.values.len();
+        self.values.extend(values);
+        self.next += step * (self.values.len() - known) as i128;
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Tick, f64)> {
         let step = SignedDuration::from_nanos_i128(self.step);
         let even = std::iter::successors(self.start(), move |time| time.checked_add(step).ok());

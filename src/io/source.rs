@@ -9,36 +9,66 @@ use either::Either;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+#[cfg(feature = "arrow")]
+use super::parquet::Parquet;
+#[cfg(feature = "record-batches")]
+use super::table::Columnar;
 use crate::Result;
 use crate::limits::{MAX_BUFFERED_BYTES, at_most};
 
 const GZIP: &[u8] = &[0x1f, 0x8b];
+const PARQUET: &[u8] = b"PAR1\x15";
 
 #[derive(Clone, Debug)]
 pub enum Source {
     File(PathBuf),
     Bytes(Arc<[u8]>),
-    #[cfg(feature = "arrow")]
-    Batches(Arc<[arrow_array::RecordBatch]>),
+    #[cfg(feature = "record-batches")]
+    Columns(Arc<dyn Columnar>),
 }
 
 impl Source {
     /// A pipe can be read only once, so it is kept in memory.
     pub fn at(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Self::File(path.into()).into_parquet();
+        }
         let file = File::open(path)?;
-        if file.metadata()?.is_file() { Ok(Self::File(path.into())) } else { Self::buffered(file) }
+        if file.metadata()?.is_file() {
+            Self::File(path.into()).opened()
+        } else {
+            Self::buffered(file)
+        }
     }
 
     pub fn buffered(reader: impl Read) -> Result<Self> {
-        Ok(Self::Bytes(whole(reader)?.into()))
+        Self::Bytes(whole(reader)?.into()).opened()
+    }
+
+    fn opened(self) -> Result<Self> {
+        if self.signature()?.starts_with(PARQUET) { self.into_parquet() } else { Ok(self) }
+    }
+
+    #[cfg(feature = "arrow")]
+    fn into_parquet(self) -> Result<Self> {
+        Ok(Self::Columns(match self {
+            Self::File(path) => Arc::new(Parquet::at(&path)?),
+            Self::Bytes(bytes) => Arc::new(Parquet::in_memory(bytes)?),
+            Self::Columns(columns) => columns,
+        }))
+    }
+
+    #[cfg(not(feature = "arrow"))]
+    fn into_parquet(self) -> Result<Self> {
+        Err(super::in_file("reading Parquet, or a folder of it, needs the feature `arrow`"))
     }
 
     pub fn bytes(&self) -> Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::File(path) => Box::new(File::open(path)?),
             Self::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
-            #[cfg(feature = "arrow")]
-            Self::Batches(_) => Box::new(std::io::empty()),
+            #[cfg(feature = "record-batches")]
+            Self::Columns(_) => Box::new(std::io::empty()),
         })
     }
 
@@ -47,9 +77,8 @@ impl Source {
     }
 
     /// Whether it is Parquet or Arrow, and not text.
-    pub fn is_columnar(&self) -> Result<bool> {
-        Ok(!matches!(self, Self::File(_) | Self::Bytes(_))
-            || self.signature()?.starts_with(b"PAR1\x15"))
+    pub fn is_columnar(&self) -> bool {
+        !matches!(self, Self::File(_) | Self::Bytes(_))
     }
 
     /// The first bytes as they are stored.

@@ -8,7 +8,7 @@ use super::capacities::{Capacities, is_part_of};
 use super::counters::{Evidence, split_suffix};
 use super::group::Group;
 use super::groups::Groups;
-use super::input::Input;
+use super::input::{Content, Input};
 use super::selector::selects;
 use super::sizes::compact;
 use super::source::Source;
@@ -118,28 +118,16 @@ impl Stream {
         &self.input.notes
     }
 
+    /// Whether a column of times has a zone other than UTC, which its series are then in. Models other than
+    /// `Auto` need [`on_wall_clock`](crate::Recipe::on_wall_clock) to follow its clock changes.
+    pub fn has_own_zone(&self) -> bool {
+        let has_zone = |content: &Content| matches!(content, Content::Sheet(sheet) if sheet.column_zone.is_some());
+        self.input.files.iter().any(has_zone)
+    }
+
     /// How many of the series so far were counters, and were turned into rates.
     pub fn counters_converted(&self) -> usize {
         self.counters_converted
-    }
-
-    fn ignore_in(&self, series: Series) -> Result<Series> {
-        self.input.reader.ignored.iter().try_fold(series, |series, (period, selector)| {
-            let is_selected = selector.as_ref().is_none_or(|selector| selects(selector, &series));
-            if !is_selected {
-                return Ok(series);
-            }
-            let had_values = series.missing() < series.len();
-            let series = series.ignoring(*period)?;
-            if had_values && series.missing() == series.len() && self.input.reader.saved.is_empty()
-            {
-                return Err(Error::parameter(
-                    "period to ignore",
-                    format!("{period} leaves it no values"),
-                ));
-            }
-            Ok(series)
-        })
     }
 
     fn next_as_read(&mut self) -> Option<(String, Result<Series>)> {
@@ -162,25 +150,7 @@ impl Stream {
     fn finish(&mut self, group: Group) {
         let reader = &self.input.reader;
         let finish = |track: Track, name: &str| {
-            let is_named =
-                |named: &String| [name, &track.column, &track.metric].contains(&named.as_str());
-            let is_counter = match (&reader.counters, reader.saved.get(name)) {
-                _ if reader.is_capacity(&track.column) || reader.is_capacity(&track.metric) => {
-                    false
-                }
-                _ if reader
-                    .regressors
-                    .iter()
-                    .any(|name| Reader::find(name, &[&track.column]).is_some()) =>
-                {
-                    false
-                }
-                (Counters::All, _) => true,
-                (Counters::None, _) => false,
-                (Counters::Named(names), _) if names.iter().any(is_named) => true,
-                (_, Some(reading)) => reading.is_some(),
-                (_, None) => self.counter_metrics.contains(&track.metric),
-            };
+            let is_counter = reader.is_counter(&track, name, &self.counter_metrics);
             let series = track.finish(name, is_counter, reader)?;
             self.counters_converted += usize::from(is_counter);
             Ok(series)
@@ -203,8 +173,7 @@ fn counter_evidence(input: &Input) -> Result<Evidence> {
                 &input.file_names,
                 &input.reader,
             ));
-            let values = Vec::from_iter(track.timed().into_iter().map(|(_, value)| value));
-            evidence.add(&track.metric, &values, saved.map(Option::is_some));
+            evidence.add(track, saved.map(Option::is_some));
         }
     }
     Ok(evidence)
@@ -219,7 +188,10 @@ impl Iterator for Stream {
             let series =
                 series.map_or_else(|error| Some(Err(error)), |series| self.capacities.give(series));
             if let Some(series) = series {
-                return Some((name, series.and_then(|series| self.ignore_in(series))));
+                return Some((
+                    name,
+                    series.and_then(|series| self.input.reader.apply_ignored(series)),
+                ));
             }
         }
     }

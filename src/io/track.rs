@@ -7,7 +7,7 @@ use super::cells::titles;
 use super::cells::units::CellUnits;
 use super::overlap::{self, Timed};
 use super::samples::Samples;
-use super::{Reader, in_file};
+use super::{Reader, at_line, in_file};
 use crate::fleet::{CounterReading, are_of_one_size};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::preprocess::{Rate, Transform};
@@ -37,6 +37,8 @@ pub struct Track {
     pub cell_units: CellUnits,
     /// As the file declares it, or as its name suggests.
     pub unit: Option<Unit>,
+    /// Of its days, unless the reader has one.
+    pub zone: Option<TimeZone>,
     /// The Prometheus name of the metric, if it has one.
     pub metric: String,
     pub labels: Vec<(String, String)>,
@@ -58,6 +60,7 @@ impl Track {
             samples: Ok(Samples::default()),
             cell_units: CellUnits::default(),
             unit: None,
+            zone: None,
             metric: String::new(),
             labels: Vec::new(),
             is_extra: false,
@@ -78,6 +81,27 @@ impl Track {
         {
             self.fail(error);
         }
+    }
+
+    /// Adds values whose times go on from `first` by `step`, in nanoseconds.
+    #[cfg(feature = "record-batches")]
+    pub fn extend_evenly(&mut self, first: i128, step: i128, values: &[f64]) {
+        let rows =
+            at_most("the number of rows of one series", self.len() + values.len(), MAX_POINTS);
+        let infinities = values.iter().filter(|value| value.is_infinite()).count();
+        let Ok(samples) = &mut self.samples else { return };
+        let finite = values.iter().map(|&value| if value.is_infinite() { f64::NAN } else { value });
+        samples.extend_evenly(first, step, finite);
+        self.infinities += infinities;
+        rows.unwrap_or_else(|error| self.fail(error));
+    }
+
+    /// `number`, which the row on `line` gives in the unit `stated`, in that of the first row.
+    pub fn in_own_unit(&self, number: f64, stated: Option<Unit>, line: u64) -> Result<f64> {
+        let Some((stated, first)) = stated.zip(self.unit) else { return Ok(number) };
+        let mismatch =
+            || at_line(line, format!("it is in {stated}, and earlier rows are in {first}"));
+        stated.convert(number, first).ok_or_else(mismatch)
     }
 
     /// Adds a sample, or its fault.
@@ -131,6 +155,7 @@ impl Track {
     pub fn absorb(&mut self, other: Self) {
         self.infinities += other.infinities;
         self.is_partial &= other.is_partial;
+        self.zone = self.zone.take().or(other.zone.clone());
         let units = [&*self, &other].map(|track| track.cell_units.unit().or(track.unit));
         if let [Some(ours), Some(theirs)] = units
             && theirs.convert(1.0, ours) != Some(1.0)
@@ -168,7 +193,7 @@ impl Track {
     pub fn finish(self, name: &str, is_counter: bool, reader: &Reader) -> Result<Series> {
         let samples = self.samples?;
         let mixed = || in_file("its files do not all have the same kind of time");
-        let zone = reader.zone.clone().unwrap_or(TimeZone::UTC);
+        let zone = reader.zone.clone().or(self.zone).unwrap_or(TimeZone::UTC);
         let first = samples.iter().next();
         // Longer steps may be days or months of the calendar.
         let grid = samples.grid().filter(|(_, step)| !is_counter && step.as_hours() <= 12);
@@ -178,7 +203,8 @@ impl Track {
                 Series::from(samples.values).on(Timeline::in_zone(start, Step::Fixed(step), zone))
             }
             (Some((Tick::Time(_) | Tick::Either(..), _)), _) => {
-                let (timed, note) = resolve(samples).ok_or_else(mixed)?;
+                let (timed, note) =
+                    resolve(samples, reader.rows_have_no_order).ok_or_else(mixed)?;
                 let series = if is_counter {
                     rate_of(timed, reader.saved.get(name).copied().flatten(), zone)?
                 } else {
@@ -240,7 +266,7 @@ fn rate_of(
 }
 
 /// Settles each repeated local time by the order of the rows. `None` if a sample has no time.
-fn resolve(samples: Samples) -> Option<(Vec<Timed>, Option<String>)> {
+fn resolve(samples: Samples, has_no_order: bool) -> Option<(Vec<Timed>, Option<String>)> {
     let mut timed = Vec::with_capacity(samples.values.len());
     let mut delays = Vec::with_capacity(samples.values.len());
     for (tick, value) in samples.iter() {
@@ -261,14 +287,22 @@ fn resolve(samples: Samples) -> Option<(Vec<Timed>, Option<String>)> {
     };
     let rising = timed.windows(2).filter(|pair| pair[0].0 < pair[1].0).count();
     let falling = timed.windows(2).filter(|pair| pair[0].0 > pair[1].0).count();
-    if 10 * rising.min(falling) > rising.max(falling).max(10) {
-        let again = timed.iter().zip(delays).filter(|&(_, delay)| delay != 0);
-        let again =
-            Vec::from_iter(again.map(|(&(time, value), delay)| (second_time(time, delay), value)));
+    if has_no_order || 10 * rising.min(falling) > rising.max(falling).max(10) {
+        let (mut twice, once): (Vec<_>, Vec<_>) =
+            timed.into_iter().zip(delays).partition(|&(_, delay)| delay != 0);
+        twice.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let both = twice.chunk_by(|(a, _), (b, _)| a.0 == b.0).flat_map(|rows| {
+            let ((time, _), delay) = rows[0];
+            let mean = stats::mean(&Vec::from_iter(rows.iter().map(|&((_, value), _)| value)));
+            [(time, mean), (second_time(time, delay), mean)]
+        });
         let note = format!(
             "rows in no order whose local time came round twice, used for both: {repeated}"
         );
-        return Some(([timed, again].concat(), Some(note)));
+        return Some((
+            once.into_iter().map(|(sample, _)| sample).chain(both).collect(),
+            Some(note),
+        ));
     } else if falling > rising {
         timed.reverse();
         delays.reverse();

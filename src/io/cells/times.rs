@@ -97,6 +97,12 @@ impl TimeSurvey {
         }
     }
 
+    /// How many more cells could change the conclusion, if all are written alike.
+    #[cfg(feature = "record-batches")]
+    pub fn still_wanted(&self) -> usize {
+        SAMPLE.saturating_sub(self.dates + self.numbers.len())
+    }
+
     fn weigh(&mut self, line: u64, cell: &str) {
         if let Some(number) = number(cell) {
             self.all_compact &= compact(cell).is_some();
@@ -262,31 +268,16 @@ impl TimeStyle {
             _ => {}
         }
         let (local, stated) = self.read_local(line, cell)?;
-        let at = |offset: Offset| {
-            offset.to_timestamp(local).map_err(|_| fail("within the years 0 to 9999"))
-        };
-        let zone = match (stated, zone) {
-            (Zone::Offset(offset), _) => return at(offset).map(Tick::Time),
-            (Zone::Unstated, None) => return at(Offset::UTC).map(Tick::Time),
+        let tick = match (stated, zone) {
+            (Zone::Offset(offset), _) => at_offset(local, offset),
+            (Zone::Unstated, None) => at_offset(local, Offset::UTC),
             (Zone::Unknown, None) => {
                 let reason = format!("the zone of {} does not tell its offset", quoted(cell));
                 return Err(Error::Ambiguous { line, reason, setting: Setting::TimeZone });
             }
-            (_, Some(zone)) => zone,
+            (_, Some(zone)) => in_zone(local, zone, !cell.contains(':')),
         };
-        match zone.to_ambiguous_timestamp(local).offset() {
-            AmbiguousOffset::Unambiguous { offset } => at(offset).map(Tick::Time),
-            AmbiguousOffset::Fold { before, after } => {
-                Ok(Tick::Either(at(before)?, before.seconds() - after.seconds()))
-            }
-            // Some zones change their clocks at midnight, and the day still begins.
-            AmbiguousOffset::Gap { before, .. } if !cell.contains(':') => {
-                at(before).map(Tick::Time)
-            }
-            AmbiguousOffset::Gap { .. } => {
-                Err(fail("a time in this zone, whose clocks skipped it"))
-            }
-        }
+        tick.map_err(fail)
     }
 
     /// The date and time as they are written, and the zone that follows them.
@@ -313,6 +304,27 @@ impl TimeStyle {
             Self::Numbers => None,
         };
         local.ok_or_else(|| not_a_time(line, cell, "a time such as 2026-01-31 09:00:00"))
+    }
+}
+
+/// The error says what `local` is not.
+fn at_offset(local: DateTime, offset: Offset) -> Result<Tick, &'static str> {
+    offset.to_timestamp(local).map(Tick::Time).map_err(|_| "within the years 0 to 9999")
+}
+
+/// `is_day` says that it is a date without a time of day. The error says what `local` is not.
+pub fn in_zone(local: DateTime, zone: &TimeZone, is_day: bool) -> Result<Tick, &'static str> {
+    match zone.to_ambiguous_timestamp(local).offset() {
+        AmbiguousOffset::Unambiguous { offset } => at_offset(local, offset),
+        AmbiguousOffset::Fold { before, after } => {
+            at_offset(local, before).map(|tick| match tick {
+                Tick::Time(first) => Tick::Either(first, before.seconds() - after.seconds()),
+                other => other,
+            })
+        }
+        // Some zones change their clocks at midnight, and the day still begins.
+        AmbiguousOffset::Gap { before, .. } if is_day => at_offset(local, before),
+        AmbiguousOffset::Gap { .. } => Err("a time in this zone, whose clocks skipped it"),
     }
 }
 

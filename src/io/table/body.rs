@@ -11,31 +11,16 @@ pub struct Body {
     header: Header,
     /// Rows that are a footer unless data follows them.
     doubtful: Rows,
-    /// The next block, if it has been read already.
-    ahead: Option<Result<Rows>>,
 }
 
 impl Body {
     pub(super) fn new(blocks: Blocks, header: Header) -> Self {
-        Self { blocks, header, doubtful: Rows::default(), ahead: None }
+        Self { blocks, header, doubtful: Rows::default() }
     }
 
     /// The rows that were left out at the end, once that is reached.
     pub fn footer(&self) -> &Rows {
         &self.doubtful
-    }
-
-    /// Does `work` on the next block, while another thread reads the one after. `None` at the end.
-    pub fn with_next<T>(&mut self, work: impl FnOnce(&Rows) -> T) -> Result<Option<T>> {
-        let Some(rows) = self.next().transpose()? else { return Ok(None) };
-        // A small file needs no thread.
-        if self.blocks.size_hint().1 == Some(0) {
-            return Ok(Some(work(&rows)));
-        }
-        Ok(Some(rayon::in_place_scope(|scope| {
-            scope.spawn(|_| self.ahead = self.next());
-            work(&rows)
-        })))
     }
 
     fn data_in(&mut self, mut rows: Rows) -> Rows {
@@ -55,7 +40,8 @@ impl Body {
             rows = self.doubtful.iter().chain(rows.iter()).collect();
         }
         let last = rows.iter().rev().take(MOST_FOOTERS);
-        let doubtful = last.take_while(|row| !marker.may_be_data(row)).count();
+        let doubtful =
+            last.take_while(|row| marker.is_some_and(|marker| !marker.may_be_data(row))).count();
         self.doubtful = rows.split_off(rows.len() - doubtful);
         rows
     }
@@ -65,6 +51,10 @@ impl Iterator for Body {
     type Item = Result<Rows>;
 
     fn next(&mut self) -> Option<Result<Rows>> {
-        self.ahead.take().or_else(|| Some(self.blocks.next()?.map(|rows| self.data_in(rows))))
+        Some(self.blocks.next()?.map(|rows| self.data_in(rows)))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.blocks.size_hint()
     }
 }

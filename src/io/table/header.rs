@@ -20,7 +20,8 @@ pub struct Header {
     labels: Rows,
     /// The line of the first row of data.
     pub(super) first_line: u64,
-    pub(super) marker: Marker,
+    /// `None` for a format in which every row is data.
+    pub(super) marker: Option<Marker>,
     /// How many rows stand above the header, or above the data if there is none.
     rows_above: usize,
     /// One of those that speaks of the time zone.
@@ -82,8 +83,25 @@ impl Marker {
 }
 
 impl Header {
-    /// With `is_first_row`, the format says that the first row is the header.
-    pub(super) fn find(sample: &[Row], is_first_row: bool) -> Result<Self> {
+    /// For a format that keeps its titles apart. Its rows count from 1.
+    #[cfg(feature = "record-batches")]
+    pub(super) fn of_titles(titles: Vec<String>) -> Result<Self> {
+        at_most("the number of columns", titles.len(), MOST_COLUMNS)?;
+        let mut row = Rows::default();
+        row.push_cells(0, &titles);
+        let labels = Rows::default();
+        Ok(Self {
+            row,
+            titles,
+            labels,
+            first_line: 1,
+            marker: None,
+            rows_above: 0,
+            zone_statement: None,
+        })
+    }
+
+    pub(super) fn find(sample: &[Row]) -> Result<Self> {
         let no_numbers = || in_file("the file has no rows with numbers");
         let width = most_common(sample.iter().map(Row::width));
         at_most("the number of columns", width, MOST_COLUMNS)?;
@@ -101,10 +119,10 @@ impl Header {
             .ok_or_else(no_numbers)?;
         let above = &sample[..first_marked.min(MOST_ROWS_ABOVE)];
 
-        let place = if is_first_row { Some(0) } else { choose(above, width)? };
+        let place = choose(above, width)?;
         let first = match place {
             // Under a header, `#DIV/0!` in a bare column is a bad value.
-            Some(place) if width == 1 || is_first_row => place + 1,
+            Some(place) if width == 1 => place + 1,
             Some(place) => (place + 1..first_marked)
                 .find(|&at| marker.may_be_data(&sample[at]))
                 .unwrap_or(first_marked),
@@ -125,7 +143,7 @@ impl Header {
             titles,
             labels: place.iter().flat_map(|place| &sample[place + 1..first]).copied().collect(),
             first_line: data[0].line,
-            marker,
+            marker: Some(marker),
             rows_above: place.unwrap_or(first),
             zone_statement: sample[..place.unwrap_or(first)]
                 .iter()

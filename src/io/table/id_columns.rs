@@ -55,7 +55,7 @@ const CALENDAR: [&str; 12] = [
     "minute",
 ];
 const FLAG_WORDS: [&str; 7] = ["is", "has", "label", "flag", "anomaly", "holiday", "weekend"];
-const REMARKS: [&str; 7] =
+pub(super) const REMARKS: [&str; 7] =
     ["note", "notes", "comment", "comments", "remark", "remarks", "annotation"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -262,7 +262,7 @@ fn is_unit_column(profile: &Profile) -> bool {
 }
 
 /// `unique_id`, `itemid` or `JobID`, but not `paid`.
-fn is_id_title(title: &str) -> bool {
+pub(super) fn is_id_title(title: &str) -> bool {
     titles::words(title).last().is_some_and(|last| last == "id")
         || titles::key(title)
             .strip_suffix("id")
@@ -270,6 +270,6 @@ fn is_id_title(title: &str) -> bool {
 }
 
 /// `user` and `process` alone are as often measured.
-fn is_thing(key: &str) -> bool {
+pub(super) fn is_thing(key: &str) -> bool {
     THINGS.contains(&key) && !["user", "process", "p"].contains(&key)
 }

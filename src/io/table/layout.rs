@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::id_columns::{Role, Roles};
 use super::profile::{Profile, Profiles};
+use super::survey::Survey;
 use super::time_column::{Candidates, TimeColumns};
 use super::{Row, Table};
 use crate::io::cells::{Kind, are_equal, titles};
@@ -19,7 +20,7 @@ pub(super) struct Layout {
     /// The columns that together say which series a row is about.
     pub ids: Vec<usize>,
     /// How many of those are labels; the rest were needed to tell rows with the same time apart.
-    labels: usize,
+    pub labels: usize,
     pub values: Vec<ValueColumn>,
     /// Whether the table has several value columns, picked or not.
     pub has_siblings: bool,
@@ -40,27 +41,48 @@ pub(super) struct ValueColumn {
 }
 
 impl Layout {
-    /// `also_ids` are the keys of labels that vary from file to file.
+    /// `also_ids` are the keys of labels that vary from file to file. `guess` is the layout that `survey` went by.
     pub fn of(
         table: &Table,
-        profiles: &Profiles,
+        survey: &Survey,
+        guess: Option<&Self>,
         reader: &Reader,
         also_ids: &[String],
     ) -> Result<Self> {
+        let profiles = &survey.profiles;
         let columns = &profiles.columns;
         let kinds = Vec::from_iter(columns.iter().map(Profile::kind));
         let candidates = Candidates { columns, kinds: &kinds, first_line: table.header.first_line };
-        let time = match reader.time_column.as_deref() {
-            None => candidates.find()?,
-            Some("") => TimeColumns::None,
-            Some(name) => candidates.with_clock(place_of(name, columns)?),
-        };
-        let mut roles = Roles::new(&candidates, profiles, &time.columns());
+        let with_time =
+            |time| Self::with_time(table, profiles, &candidates, time, reader, also_ids);
+        match reader.time_column.as_deref() {
+            Some("") => with_time(TimeColumns::None),
+            Some(name) => with_time(candidates.with_clock(place_of(name, &profiles.titles())?)),
+            None => {
+                let layout = with_time(candidates.find()?)?;
+                let finer = guess.filter(|guess| guess.ids == layout.ids).and_then(|guess| {
+                    candidates.finer_than(&layout.time, &guess.ids, survey.ids.len())
+                });
+                finer.map_or(Ok(layout), with_time)
+            }
+        }
+    }
+
+    fn with_time(
+        table: &Table,
+        profiles: &Profiles,
+        candidates: &Candidates<'_>,
+        time: TimeColumns,
+        reader: &Reader,
+        also_ids: &[String],
+    ) -> Result<Self> {
+        let &Candidates { columns, kinds, .. } = candidates;
+        let titles = profiles.titles();
+        let mut roles = Roles::new(candidates, profiles, &time.columns());
         if reader.time_column.is_none() {
             check_times(table, &roles, &time)?;
         }
 
-        let titles = Vec::from_iter(columns.iter().map(|profile| profile.title.as_str()));
         let picked = Vec::from_iter(
             reader
                 .picked()
@@ -78,7 +100,7 @@ impl Layout {
                 let ids = names
                     .iter()
                     .filter(|name| !name.is_empty())
-                    .map(|name| place_of(name, columns))
+                    .map(|name| place_of(name, &titles))
                     .collect::<Result<Vec<_>>>()?;
                 (ids.clone(), ids.len())
             }
@@ -223,10 +245,9 @@ fn joined(date: &str, clock: &str, digits: usize) -> String {
 }
 
 /// The column that a user means by a title or by its number, from 1.
-fn place_of(name: &str, columns: &[Profile]) -> Result<usize> {
-    let titles = Vec::from_iter(columns.iter().map(|profile| profile.title.as_str()));
+pub(super) fn place_of(name: &str, titles: &[&str]) -> Result<usize> {
     let numbered = name.parse::<usize>().ok().filter(|number| (1..=titles.len()).contains(number));
-    Reader::find(name, &titles).or(numbered.map(|number| number - 1)).ok_or_else(|| {
+    Reader::find(name, titles).or(numbered.map(|number| number - 1)).ok_or_else(|| {
         let known = Vec::from_iter(titles.iter().take(30).map(|title| quoted(title))).join(", ");
         in_file(&format!("{} is not one of the columns: {known}", quoted(name)))
     })
@@ -272,7 +293,7 @@ fn check_times(table: &Table, roles: &Roles<'_>, time: &TimeColumns) -> Result<(
     }
 }
 
-fn name_values(table: &Table, columns: &[usize], y: Option<usize>) -> Vec<ValueColumn> {
+pub(super) fn name_values(table: &Table, columns: &[usize], y: Option<usize>) -> Vec<ValueColumn> {
     let mut uses = HashMap::new();
     let name = |(&column, labels): (&usize, Vec<&str>)| {
         let title = match table.header.titles[column].as_str() {

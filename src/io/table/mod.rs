@@ -4,9 +4,10 @@
 //! 2. [`profile`] sums up what each column holds.
 //! 3. [`layout`] gives each column a role: the time, part of the id, a value, or none.
 //! 4. [`Sheet`] finds how numbers and times are written, and can then read each row on its own.
+//!
+//! Arrow's columns take the same steps, in `typed`.
 
-#[cfg(feature = "arrow")]
-mod arrow;
+mod ahead;
 mod body;
 mod header;
 mod id_columns;
@@ -17,14 +18,19 @@ mod sheet;
 mod split;
 mod survey;
 mod time_column;
+#[cfg(feature = "record-batches")]
+mod typed;
 
 use std::collections::BTreeMap;
 
+pub(super) use ahead::ReadAhead;
 pub(super) use body::Body;
 use header::Header;
 use rows::Blocks;
 pub(super) use rows::{Row, Rows};
 pub(super) use sheet::Sheet;
+#[cfg(feature = "record-batches")]
+pub(crate) use typed::*;
 
 use super::cells::numbers;
 use super::in_file;
@@ -49,18 +55,22 @@ pub struct Table {
 
 impl Table {
     pub fn new(source: Source) -> Result<Self> {
+        #[cfg(feature = "record-batches")]
+        if let Source::Columns(columns) = &source {
+            let header = Header::of_titles(typed::titles_of(columns.schema())?)?;
+            return Ok(Self { source, separator: NO_SEPARATOR, header });
+        }
         let separator = Self::separator_of(&source)?;
         let sample = sample(Self::all_rows(&source, separator)?)?;
         if sample.is_empty() {
             return Err(in_file("the file is empty"));
-        } else if separator == NO_SEPARATOR && !source.is_columnar()? && is_space_separated(&sample)
-        {
+        } else if separator == NO_SEPARATOR && is_space_separated(&sample) {
             return Err(in_file(
                 "the columns are separated by spaces, which also stand inside dates and names: \
                  separate them by commas or tabs",
             ));
         }
-        let header = Header::find(&Vec::from_iter(sample.iter()), source.is_columnar()?)?;
+        let header = Header::find(&Vec::from_iter(sample.iter()))?;
         Ok(Self { source, separator, header })
     }
 
@@ -69,20 +79,14 @@ impl Table {
     }
 
     pub fn all_rows(source: &Source, separator: u8) -> Result<Blocks> {
-        #[cfg(feature = "arrow")]
-        if let Some(rows) = arrow::rows(source)? {
-            return Ok(rows);
-        }
-        if source.is_columnar()? {
-            return Err(in_file("reading Parquet needs the feature `arrow`"));
+        #[cfg(feature = "record-batches")]
+        if let Source::Columns(columns) = source {
+            return Ok(Box::new(TypedBlocks::of(columns).map(|block| block?.as_text())));
         }
         Ok(split::blocks(source.text()?, separator))
     }
 
     pub fn separator_of(source: &Source) -> Result<u8> {
-        if source.is_columnar()? {
-            return Ok(NO_SEPARATOR);
-        }
         // The comma comes last because it also stands inside names and numbers.
         for separator in [b';', b'\t', b'|', b','] {
             // A wrong separator can make a quote look open. A real fault comes again when the rows are read.

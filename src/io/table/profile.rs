@@ -64,42 +64,61 @@ impl Profiles {
         let mut any_is_full = false;
         for &column in &self.open {
             let profile = &mut self.columns[column];
-            profile.see(row.cell(column));
+            profile.see(row.cell(column), 1);
             any_is_full |= profile.is_full();
         }
         if any_is_full {
-            self.open.retain(|&column| !self.columns[column].is_full());
+            self.close_full_columns();
         }
+    }
+
+    pub fn titles(&self) -> Vec<&str> {
+        self.columns.iter().map(|profile| profile.title.as_str()).collect()
+    }
+
+    fn close_full_columns(&mut self) {
+        self.open.retain(|&column| !self.columns[column].is_full());
     }
 
     /// `tied` is the row before, if that has the same time and labels.
     #[inline(always)]
     pub fn see_tie(&mut self, row: &Row, tied: Option<&Row>) {
-        let Some(tied) = tied.filter(|tied| !tied.has_cells_of(row)) else {
-            return self.ties.run = 0;
-        };
+        match tied.filter(|tied| !tied.has_cells_of(row)) {
+            Some(tied) => self.count_tie(|column| tied.cell(column) != row.cell(column)),
+            None => self.end_ties(),
+        }
+    }
+
+    /// `differs` says whether the two rows do in a column.
+    pub fn count_tie(&mut self, differs: impl Fn(usize) -> bool) {
         self.ties.run += 1;
         self.ties.count += 1;
         self.ties.longest_run = self.ties.longest_run.max(self.ties.run + 1);
         for (column, profile) in self.columns.iter_mut().enumerate() {
-            profile.ties_broken += usize::from(tied.cell(column) != row.cell(column));
+            profile.ties_broken += usize::from(differs(column));
         }
+    }
+
+    #[inline(always)]
+    pub fn end_ties(&mut self) {
+        self.ties.run = 0;
     }
 }
 
 impl Profile {
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.runs.len() == self.room
     }
 
+    /// Takes in `count` rows with this cell.
     #[inline(always)]
-    fn see(&mut self, cell: &str) {
+    pub fn see(&mut self, cell: &str, count: usize) {
         self.varies =
             self.varies || !are_equal(self.first_cell.get_or_insert_with(|| cell.into()), cell);
         match self.runs.last_mut() {
-            Some((last, length)) if are_equal(last, cell) => *length += 1,
+            Some((last, length)) if are_equal(last, cell) => *length += count,
             _ if numbers::is_missing(cell) => {}
-            _ => self.runs.push((cell.into(), 1)),
+            _ => self.runs.push((cell.into(), count)),
         }
     }
 

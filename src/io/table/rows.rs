@@ -46,6 +46,11 @@ impl Rows {
         self.rows.iter().map(|entry| entry.in_block(&self.text, &self.cells))
     }
 
+    #[cfg(feature = "record-batches")]
+    pub fn row(&self, place: usize) -> Row<'_> {
+        self.rows[place].in_block(&self.text, &self.cells)
+    }
+
     pub fn push_cells(&mut self, line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) {
         let first = self.cells.len() as u32;
         for cell in cells {
@@ -55,6 +60,27 @@ impl Rows {
             self.text.push(',');
         }
         self.rows.push(Entry { line, cells: first..self.cells.len() as u32, is_ended: true });
+    }
+
+    /// Adds a row whose cells `write` appends to the text, given their column.
+    #[cfg(feature = "record-batches")]
+    #[inline]
+    pub fn push_written(
+        &mut self,
+        line: u64,
+        width: usize,
+        write: impl Fn(usize, &mut String),
+    ) -> Result<()> {
+        let first = self.cells.len() as u32;
+        for column in 0..width {
+            let from = self.text.len();
+            write(column, &mut self.text);
+            let cell = self.text[from..].trim_start();
+            let start = self.text.len() - cell.len();
+            self.cells.push(start as u32..(start + cell.trim_end().len()) as u32);
+        }
+        self.rows.push(Entry { line, cells: first..self.cells.len() as u32, is_ended: true });
+        crate::limits::at_most("the size in bytes of a block of labels", self.text.len(), 1 << 30)
     }
 
     pub fn retain(&mut self, keeps: impl Fn(Row<'_>) -> bool) {

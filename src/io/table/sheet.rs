@@ -8,7 +8,7 @@ use super::layout::{Layout, ValueColumn};
 use super::profile::Profiles;
 use super::survey::Survey;
 use super::time_column::{TimeColumns, is_zone_title};
-use super::{Row, Table, sample};
+use super::{Row, Table};
 use crate::io::cells::numbers::{self, DecimalMark};
 use crate::io::cells::times::{RecentTimes, TimeStyle};
 use crate::io::cells::titles;
@@ -16,8 +16,9 @@ use crate::io::cells::units::BarePrefix;
 use crate::io::group::{Group, ID_SEPARATOR};
 use crate::io::selector::labels_of;
 use crate::io::track::{Tick, Track};
-use crate::io::{Reader, at_line, quoted};
+use crate::io::{Reader, quoted};
 use crate::limits::{MAX_POINTS, at_most};
+use crate::units::Unit;
 use crate::{Error, Result, Series, Setting};
 
 /// The whole file is read again if it shows the first rows' layout to be wrong, at most so often.
@@ -26,11 +27,13 @@ const MOST_PASSES: usize = 4;
 #[derive(Debug)]
 pub struct Sheet {
     pub table: Table,
-    layout: Layout,
+    pub(super) layout: Layout,
     mark: DecimalMark,
-    style: TimeStyle,
+    pub(super) style: TimeStyle,
     /// Of times without an offset.
-    zone: Option<TimeZone>,
+    pub(super) zone: Option<TimeZone>,
+    /// That of an Arrow column of times, unless it is UTC or the reader has one.
+    pub column_zone: Option<TimeZone>,
     /// The line of a last row that was cut short.
     cut_line: Option<u64>,
     /// Whether a label varies and yet is no part of the id.
@@ -80,21 +83,18 @@ fn stated_zone(
 impl Sheet {
     /// `also_ids` are the keys of labels that vary from file to file.
     pub fn survey(table: Table, reader: &Reader, also_ids: &[String]) -> Result<Self> {
-        let layout_by = |survey: &Survey| Layout::of(&table, &survey.profiles, reader, also_ids);
+        let layout_by = |survey: &Survey, guess: &Option<Layout>| {
+            Layout::of(&table, survey, guess.as_ref(), reader, also_ids)
+        };
         // The first rows give a guess, and with it their ties give a better one.
-        let first_rows = sample(table.rows()?)?;
         let mut guess = None;
         for _ in 0..2 {
-            let mut survey = Survey::new(&table, reader);
-            survey.see(&table, guess.as_ref(), &first_rows)?;
-            guess = layout_by(&survey).ok();
+            guess = layout_by(&Survey::of_start(&table, reader, guess.as_ref())?, &guess).ok();
         }
         let mut passes = 0;
         loop {
-            let mut rows = table.rows()?;
-            let mut survey = Survey::new(&table, reader);
-            survey.see_all(&table, guess.as_ref(), &mut rows)?;
-            let layout = layout_by(&survey)?;
+            let survey = Survey::of_all(&table, reader, guess.as_ref())?;
+            let layout = layout_by(&survey, &guess)?;
             passes += 1;
             let is_same = |guess: &Layout| {
                 (&guess.time, &guess.ids, &guess.values)
@@ -106,26 +106,17 @@ impl Sheet {
                 guess.filter(|_| passes == MOST_PASSES)
             };
             if let Some(layout) = settled {
-                let footer = rows.footer().iter().next().map(|first| {
-                    let text = Vec::from_iter(first.cells()).join(" ");
-                    format!(
-                        "the footer from line {} on is left out: {}",
-                        first.line,
-                        quoted(text.trim())
-                    )
-                });
-                return Self::conclude(table, layout, survey, reader, footer);
+                return Self::conclude(table, layout, survey, reader);
             }
             guess = Some(layout);
         }
     }
 
-    fn conclude(
+    pub(super) fn conclude(
         table: Table,
         layout: Layout,
         survey: Survey,
         reader: &Reader,
-        footer: Option<String>,
     ) -> Result<Self> {
         at_most("the number of rows of one series", survey.most_rows, MAX_POINTS)?;
         let mark = reader
@@ -136,6 +127,10 @@ impl Sheet {
         );
         let stated_zone = stated_zone(&table, &time_titles, &survey.profiles, reader)?;
         let zone = stated_zone.clone().or(reader.zone.clone());
+        #[cfg(feature = "record-batches")]
+        let column_zone = if reader.zone.is_none() { table.zone_of(&layout.time)? } else { None };
+        #[cfg(not(feature = "record-batches"))]
+        let column_zone = None;
         let dates_promised = time_titles.iter().any(|title| titles::key(title).starts_with("date"));
         let (style, time_note) = survey.times.conclude(dates_promised, zone.is_some())?;
 
@@ -143,7 +138,11 @@ impl Sheet {
             (mark == DecimalMark::Comma).then(|| "the decimal mark is a comma".into()),
             stated_zone.map(|_| "times are in the zone that the file states".into()),
             time_note,
-            footer,
+            column_zone
+                .as_ref()
+                .and_then(TimeZone::iana_name)
+                .map(|zone| format!("days are those of {zone}, the zone of the times")),
+            survey.footer,
             survey.first_short_line.filter(|&line| Some(line) != survey.cut_line).map(|line| {
                 format!(
                     "rows that lack their last cells, the first on line {line}: {}",
@@ -177,6 +176,7 @@ impl Sheet {
             mark,
             style,
             zone,
+            column_zone,
             notes,
         })
     }
@@ -213,11 +213,8 @@ impl Sheet {
     ) {
         if self.cut_line == Some(row.line) {
             return;
-        } else if group.tracks.is_empty() {
-            group.tracks = self.new_tracks(row, id, reader);
-        } else if self.has_loose_labels {
-            self.drop_changed_labels(row, group);
         }
+        self.read_labels(row, id, group, reader);
         let place = group.tracks.first().map_or(0, Track::len);
         let time = self.layout.time_of(row);
         let tick = match times.at(place, &time) {
@@ -242,6 +239,16 @@ impl Sheet {
         }
     }
 
+    /// Starts the group's tracks, at its first row.
+    #[inline(always)]
+    pub(super) fn read_labels(&self, row: &Row, id: &str, group: &mut Group, reader: &Reader) {
+        if group.tracks.is_empty() {
+            group.tracks = self.new_tracks(row, id, reader);
+        } else if self.has_loose_labels {
+            self.drop_changed_labels(row, group);
+        }
+    }
+
     /// A label that changes within a series says nothing of it.
     fn drop_changed_labels(&self, row: &Row, group: &mut Group) {
         let labels = self.labels_in(row);
@@ -253,7 +260,7 @@ impl Sheet {
     }
 
     #[inline(always)]
-    fn tick_of(&self, row: &Row, time: &str) -> Result<Tick> {
+    pub(super) fn tick_of(&self, row: &Row, time: &str) -> Result<Tick> {
         match self.layout.time {
             TimeColumns::None if self.table.header.titles.len() == 1 => Ok(Tick::Line(row.line)),
             TimeColumns::None => Ok(Tick::Row),
@@ -271,13 +278,13 @@ impl Sheet {
     }
 
     /// The cell's number, in the unit of the series' first row.
-    fn number_in(&self, cell: &str, row: &Row, track: &mut Track) -> Result<f64> {
+    pub(super) fn number_in(&self, cell: &str, row: &Row, track: &mut Track) -> Result<f64> {
         let number = track.cell_units.convert(row.line, cell, self.mark.read(row.line, cell)?)?;
-        let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
-        let Some((stated, first)) = stated.zip(track.unit) else { return Ok(number) };
-        let mismatch =
-            || at_line(row.line, format!("it is in {stated}, and earlier rows are in {first}"));
-        stated.convert(number, first).ok_or_else(mismatch)
+        track.in_own_unit(number, self.unit_in(row), row.line)
+    }
+
+    pub(super) fn unit_in(&self, row: &Row) -> Option<Unit> {
+        self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)))
     }
 
     /// A cell that is a Prometheus selector stands for its labels.
@@ -298,7 +305,7 @@ impl Sheet {
     /// Where there is one value column, a label may name the metric or its unit.
     fn new_tracks(&self, row: &Row, id: &str, reader: &Reader) -> Vec<Track> {
         let labels = || id.rsplit(ID_SEPARATOR).filter(|_| !self.layout.has_siblings);
-        let stated = self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)));
+        let stated = self.unit_in(row);
         // Hosts are named with hyphens, and metrics are not.
         let in_label =
             labels().filter(|label| label.contains(['_', ' ', '{', '('])).find_map(titles::unit);
@@ -312,6 +319,7 @@ impl Sheet {
             track.metric = metric.or(titles::metric(&value.name)).unwrap_or_default().into();
             track.has_siblings = self.layout.has_siblings;
             track.is_extra = value.is_extra;
+            track.zone = self.column_zone.clone();
             track.labels = of_row
                 .iter()
                 .cloned()

@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 
 use super::layout::Layout;
 use super::profile::Profiles;
-use super::{Body, Row, Rows, Table};
+use super::{ReadAhead, Row, Rows, Table, sample};
 use crate::io::cells::are_equal;
 use crate::io::cells::numbers::MarkSurvey;
 use crate::io::cells::times::TimeSurvey;
-use crate::io::{Reader, at_line};
+use crate::io::{Reader, at_line, quoted};
 use crate::limits::MAX_POINTS;
 use crate::{Error, Result};
 
@@ -26,6 +26,8 @@ pub(super) struct Survey {
     /// The fewest digits before the decimal mark, in the last column.
     fewest_digits: usize,
     pub cut_line: Option<u64>,
+    /// A note on the rows that were left out at the end.
+    pub footer: Option<String>,
     /// The last row of the block before.
     previous: Rows,
 }
@@ -50,26 +52,56 @@ impl Survey {
             first_short_line: None,
             fewest_digits: usize::MAX,
             cut_line: None,
+            footer: None,
             previous: Rows::default(),
         }
     }
 
+    /// Of the first rows.
+    pub fn of_start(table: &Table, reader: &Reader, layout: Option<&Layout>) -> Result<Self> {
+        let mut survey = Self::new(table, reader);
+        #[cfg(feature = "record-batches")]
+        if let Some(blocks) = table.blocks() {
+            blocks
+                .first(super::SAMPLE_ROWS)
+                .try_for_each(|block| survey.see_block(layout, &block?))?;
+            return Ok(survey);
+        }
+        survey.see(table, layout, &sample(table.rows()?)?)?;
+        Ok(survey)
+    }
+
+    pub fn of_all(table: &Table, reader: &Reader, layout: Option<&Layout>) -> Result<Self> {
+        let mut survey = Self::new(table, reader);
+        #[cfg(feature = "record-batches")]
+        if let Some(blocks) = table.blocks() {
+            survey.see_all(blocks, |survey, block| survey.see_block(layout, block))?;
+            return Ok(survey);
+        }
+        let body = survey.see_all(table.rows()?, |survey, rows| survey.see(table, layout, rows))?;
+        survey.footer = body.footer().iter().next().map(|first| {
+            let text = Vec::from_iter(first.cells()).join(" ");
+            format!("the footer from line {} on is left out: {}", first.line, quoted(text.trim()))
+        });
+        Ok(survey)
+    }
+
     /// Ends early at an id with more rows than a series may have.
-    pub fn see_all(
+    fn see_all<B: Send, I: Iterator<Item = Result<B>> + Send>(
         &mut self,
-        table: &Table,
-        layout: Option<&Layout>,
-        body: &mut Body,
-    ) -> Result<()> {
+        blocks: I,
+        see: impl Fn(&mut Self, &B) -> Result<()>,
+    ) -> Result<I> {
+        let mut ahead = ReadAhead::new(blocks);
         while self.most_rows <= MAX_POINTS
-            && let Some(seen) = body.with_next(|rows| self.see(table, layout, rows))?
+            && let Some(seen) = ahead.with_next(|block| see(self, block))?
         {
             seen?;
         }
-        Ok(())
+        Ok(ahead.blocks)
     }
 
-    pub fn see(&mut self, table: &Table, layout: Option<&Layout>, rows: &Rows) -> Result<()> {
+    fn see(&mut self, table: &Table, layout: Option<&Layout>, rows: &Rows) -> Result<()> {
         let width = table.header.titles.len();
         for row in rows.iter() {
             if row.len() > width && row.width() > width {
@@ -95,7 +127,7 @@ impl Survey {
             });
             self.profiles.see_tie(&row, tied.map(|(previous, _)| previous));
             self.times.see(row.line, &time);
-            self.see_id(row.line, layout.id_of(&row, &mut id));
+            self.see_id(row.line, layout.id_of(&row, &mut id), 1);
             previous = Some((row, time));
         }
         self.previous = previous.into_iter().map(|(row, _)| row).collect();
@@ -125,8 +157,9 @@ impl Survey {
         }
     }
 
+    /// Takes in `count` rows of an id, of which the last is on `line`.
     #[inline(always)]
-    fn see_id(&mut self, line: u64, id: &str) {
+    pub fn see_id(&mut self, line: u64, id: &str, count: usize) {
         // Ids come in blocks or in turn, which spares the hashing.
         let is_it = |&place: &usize| {
             self.ids.get_index(place).is_some_and(|(known, _)| are_equal(known, id))
@@ -137,7 +170,7 @@ impl Survey {
             known.unwrap_or_else(|| self.ids.insert_full(id.into(), Extent::default()).0);
         let extent = &mut self.ids[self.latest_id];
         extent.last_line = line;
-        extent.rows += 1;
+        extent.rows += count;
         self.most_rows = self.most_rows.max(extent.rows);
     }
 }

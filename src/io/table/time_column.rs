@@ -7,7 +7,7 @@ use crate::io::quoted;
 use crate::{Error, Result, Setting, stats};
 
 /// In order of preference.
-const TIME_TITLES: [&str; 20] = [
+pub(super) const TIME_TITLES: [&str; 20] = [
     "ds",
     "timestamp",
     "datetime",
@@ -127,6 +127,27 @@ impl Candidates<'_> {
             }
             None => Ok(TimeColumns::None),
         }
+    }
+
+    /// Another column of times, if `time` has too few to give each row its own, as the `ds` of a table that is
+    /// partitioned by day does. The columns `ids` tell so many `series` apart.
+    pub fn finer_than(
+        &self,
+        time: &TimeColumns,
+        ids: &[usize],
+        series: usize,
+    ) -> Option<TimeColumns> {
+        let &TimeColumns::One(coarse) = time else { return None };
+        let profile = &self.columns[coarse];
+        let is_finer = |&column: &usize| {
+            self.holds_instants(column) && self.columns[column].distinct() > profile.distinct()
+        };
+        let others = (0..self.columns.len()).filter(|&column| column != coarse);
+        let finer = self.finest(&Vec::from_iter(others.filter(is_finer))).ok()??;
+        // It may have been taken for an id, as it tells the rows of a day apart.
+        let per_series = if ids.contains(&finer) { self.columns[finer].distinct() } else { 1 };
+        (profile.cells() > 2 * series.div_ceil(per_series) * profile.distinct())
+            .then_some(TimeColumns::One(finer))
     }
 
     /// `date`, with the column that completes it if it has no time of day.

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 pub(crate) use records::CounterReading;
 #[cfg(feature = "io")]
 pub(crate) use resume::are_of_one_size;
+use store::Restored;
 pub use store::{Store, StoreWriter, Stored};
 pub use sums::sum_by;
 use upkeep::Upkeep;
@@ -226,8 +227,12 @@ impl<'a> Fleet<'a> {
         work: &(impl Fn(Member) -> Result<T> + Sync),
     ) -> Vec<(String, Result<T>)> {
         let (names, all): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        let started: Vec<_> =
-            (&names, all).into_par_iter().map(|(name, series)| self.start(name, series?)).collect();
+        let started: Vec<_> = (&names, all)
+            .into_par_iter()
+            .map(|(name, series)| {
+                self.start(series?, self.store.map_or(Ok(None), |store| store.member(name))?)
+            })
+            .collect();
         let mut members = BTreeMap::new();
         let mut futures = BTreeMap::new();
         // By horizon: each series' place in the batch, and the series.
@@ -246,22 +251,12 @@ impl<'a> Fleet<'a> {
         for (horizon, (places, fleet)) in unfitted {
             let fits = Batch::many(&fleet)
                 .fit(self.forecaster, &self.context.clone().with_horizon(horizon));
-            let mut member = |place: usize, series: Series, fitted: Result<_>| {
-                let policy = Policy::new(&series, horizon);
-                let upkeep = Some(Upkeep { policy, model: self.model_name.clone() });
-                Ok(Member {
-                    tail: series.clone(),
-                    future: futures.remove(&place).unwrap_or_default(),
-                    series,
-                    fitted: fitted?,
-                    horizon,
-                    resumed: None,
-                    upkeep,
-                    refit: None,
-                })
-            };
             for ((place, series), fitted) in places.into_iter().zip(fleet).zip(fits) {
-                members.insert(place, member(place, series, fitted));
+                let future = futures.remove(&place).unwrap_or_default();
+                members.insert(
+                    place,
+                    fitted.map(|fitted| self.newcomer([series, future], fitted, horizon)),
+                );
             }
         }
         let members = Vec::from_iter(members.into_values());
@@ -271,17 +266,48 @@ impl<'a> Fleet<'a> {
             .collect()
     }
 
+    /// The member for one series alone, with no other's help.
+    #[cfg(feature = "record-batches")]
+    pub(crate) fn lone_member(&self, series: Series, stored: Option<Restored>) -> Result<Member> {
+        match self.start(series, stored)? {
+            Start::Resumed(member) => Ok(*member),
+            Start::New { parts, horizon } => {
+                let fitted =
+                    self.forecaster.fit(&parts[0], &self.context.clone().with_horizon(horizon))?;
+                Ok(self.newcomer(*parts, fitted, horizon))
+            }
+        }
+    }
+
+    fn newcomer(
+        &self,
+        [series, future]: [Series; 2],
+        fitted: Box<dyn Fitted>,
+        horizon: usize,
+    ) -> Member {
+        let upkeep =
+            Some(Upkeep { policy: Policy::new(&series, horizon), model: self.model_name.clone() });
+        Member {
+            tail: series.clone(),
+            series,
+            fitted,
+            horizon,
+            resumed: None,
+            future,
+            upkeep,
+            refit: None,
+        }
+    }
+
     /// Brings the series' stored model up to date, if it has one.
-    fn start(&self, name: &str, series: Series) -> Result<Start> {
+    fn start(&self, series: Series, stored: Option<Restored>) -> Result<Start> {
         let horizon_of = |series: &Series, next: Timeline| {
             self.horizon
                 .as_ref()
                 .map_or(Ok(self.context.horizon()), |horizon| horizon(series, &next))
         };
         let (series, future) = series.split_at(end_of_history(&series))?;
-        let Some((mut fitted, Stored { model, tail: saved_tail, mut upkeep })) =
-            self.store.map_or(Ok(None), |store| store.member(name))?
-        else {
+        let Some((mut fitted, Stored { model, tail: saved_tail, mut upkeep })) = stored else {
             let horizon = horizon_of(&series, series.timeline().skip(series.len()))?;
             return Ok(Start::New { parts: Box::new([series, future]), horizon });
         };

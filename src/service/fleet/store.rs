@@ -117,9 +117,9 @@ impl Store {
     }
 
     /// The model of that name, and all that was stored with it.
-    pub(super) fn member(&self, name: &str) -> Result<Option<(Box<dyn Fitted>, Stored)>> {
+    pub(super) fn member(&self, name: &str) -> Result<Option<Restored>> {
         let stored = self.members.get(name).map(|entry| self.stored_at(entry.start)).transpose()?;
-        stored.map(|stored| Ok((self.registry.restore(&stored.model)?, stored))).transpose()
+        stored.map(|stored| stored.restore(&self.registry)).transpose()
     }
 
     /// Each name, with the last reading of a series that is a counter's rate.
@@ -133,19 +133,14 @@ impl Store {
         file.seek(SeekFrom::Start(start))?;
         let record = read_record(&mut *file)?;
         drop(file);
-        let mut saved = record.only_child()?.clone();
-        saved.put_shared(&self.shared)?;
-        let MemberRecord { tail, counter_reading, upkeep, .. } =
-            record.record_if(|member: &MemberRecord| {
-                member.upkeep.as_ref().is_none_or(|upkeep| upkeep.policy.is_consistent())
-            })?;
-        Ok(Stored {
-            upkeep,
-            model: saved,
-            tail: counter_reading.into_iter().fold(tail, Series::with_attachment),
-        })
+        let mut stored = Stored::from_record(&record)?;
+        stored.model.put_shared(&self.shared)?;
+        Ok(stored)
     }
 }
+
+/// A model, and all that was stored with it.
+pub(crate) type Restored = (Box<dyn Fitted>, Stored);
 
 /// One member of a [`Store`], ready to be written.
 #[derive(Clone, Debug)]
@@ -180,6 +175,29 @@ impl Stored {
         // A copy, so that the whole series can be freed.
         let tail = tail.clone().regridded(tail.timeline().clone(), <[f64]>::to_vec)?;
         Ok(Self { model, tail, upkeep })
+    }
+
+    pub(crate) fn from_record(record: &Saved) -> Result<Self> {
+        let MemberRecord { tail, counter_reading, upkeep, .. } =
+            record.record_if(|member: &MemberRecord| {
+                member.upkeep.as_ref().is_none_or(|upkeep| upkeep.policy.is_consistent())
+            })?;
+        let tail = counter_reading.into_iter().fold(tail, Series::with_attachment);
+        Ok(Self { model: record.only_child()?.clone(), tail, upkeep })
+    }
+
+    pub(crate) fn into_record(self, name: &str) -> Result<Saved> {
+        let (counter_reading, Self { model, tail, upkeep }) = (self.counter_reading(), self);
+        let member = MemberRecord { name: name.into(), counter_reading, tail, upkeep };
+        Ok(Saved::of(&member)?.with_child(model))
+    }
+
+    pub(crate) fn restore(self, registry: &Registry) -> Result<Restored> {
+        Ok((registry.restore(&self.model)?, self))
+    }
+
+    pub(crate) fn counter_reading(&self) -> Option<CounterReading> {
+        CounterReading::of(&self.tail)
     }
 }
 
@@ -225,8 +243,8 @@ impl StoreWriter {
     ///
     /// # Errors
     /// [`Error::Io`] if it cannot be written.
-    pub fn add(&mut self, name: &str, Stored { mut model, tail, upkeep }: Stored) -> Result<()> {
-        model.take_shared(|bytes| {
+    pub fn add(&mut self, name: &str, mut stored: Stored) -> Result<()> {
+        stored.model.take_shared(|bytes| {
             if !self.shared.contains_key(bytes) {
                 self.write(&Saved::of(&SharedRecord(bytes.to_vec().into()))?)?;
                 self.shared.insert(bytes.into(), self.shared.len());
@@ -234,13 +252,7 @@ impl StoreWriter {
             Ok(self.shared[bytes] as u64)
         })?;
         self.names.insert(name.into());
-        let member = MemberRecord {
-            name: name.into(),
-            counter_reading: CounterReading::of(&tail),
-            tail,
-            upkeep,
-        };
-        self.write(&Saved::of(&member)?.with_child(model))
+        self.write(&stored.into_record(name)?)
     }
 
     /// Adds the models of `store` whose names have not been added, so that a series that was absent

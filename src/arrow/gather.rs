@@ -1,0 +1,220 @@
+//! The rows of each series, from batches that cut through them anywhere.
+
+use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BinaryViewArray, RecordBatch, RecordBatchReader, UInt64Array};
+use arrow_buffer::BooleanBuffer;
+use arrow_cast::display::array_value_to_string;
+use arrow_cast::{CastOptions, cast, cast_with_options};
+use arrow_row::Rows;
+use arrow_schema::{ArrowError, DataType};
+use arrow_select::interleave::interleave_record_batch;
+use arrow_select::take::take_arrays;
+use indexmap::IndexMap;
+
+use super::MODEL_COLUMN;
+use super::plan::Plan;
+use crate::io::table::{changes, plain_type, runs_of, without_dictionaries};
+use crate::io::{in_file, quoted, unreadable};
+use crate::limits::{MAX_POINTS, at_most};
+use crate::{Error, Result};
+
+/// The ids of a series, as [`Plan::keys`] writes them.
+pub(super) type Key = Box<[u8]>;
+
+/// All that the input has of one series.
+#[derive(Debug, Default)]
+pub(super) struct Gathered {
+    pieces: Vec<(Arc<RecordBatch>, Range<usize>)>,
+    rows: usize,
+    /// Of several, the first in the order of their bytes.
+    pub model: Option<Vec<u8>>,
+    pub has_several_models: bool,
+}
+
+impl Gathered {
+    /// About how many numbers it holds.
+    pub fn size(&self) -> usize {
+        self.rows + self.model.as_ref().map_or(0, |model| model.len() / 8)
+    }
+
+    /// Its rows in one batch; `None` if it has none.
+    pub fn rows(&self) -> Result<Option<RecordBatch>> {
+        at_most("the number of rows of one series", self.rows, MAX_POINTS)?;
+        if let [] | [_] = self.pieces[..] {
+            return Ok(self
+                .pieces
+                .first()
+                .map(|(batch, rows)| batch.slice(rows.start, rows.len())));
+        }
+        let (mut batches, mut places) = (Vec::new(), Vec::with_capacity(self.rows));
+        for pieces in self.pieces.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(a, b)) {
+            places.extend(
+                pieces.iter().flat_map(|(_, rows)| rows.clone()).map(|row| (batches.len(), row)),
+            );
+            batches.push(&*pieces[0].0);
+        }
+        interleave_record_batch(&batches, &places).map(Some).map_err(unreadable)
+    }
+
+    fn add_models(&mut self, models: &BinaryViewArray) {
+        for model in models.iter().flatten() {
+            let known = self.model.get_or_insert_with(|| model.into());
+            self.has_several_models |= known != model;
+            if model < &known[..] {
+                *known = model.into();
+            }
+        }
+    }
+
+    fn add_points(&mut self, points: &Arc<RecordBatch>, rows: Range<usize>) {
+        self.rows += rows.len();
+        if self.rows > MAX_POINTS {
+            self.pieces = Vec::new();
+        } else {
+            self.pieces.push((points.clone(), rows));
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Gatherer<I> {
+    /// `None` after its end.
+    input: Option<I>,
+    /// The series that may get more rows.
+    open: IndexMap<Key, Gathered>,
+    whole: VecDeque<(Key, Gathered)>,
+    /// Those that have been taken for whole.
+    closed: HashSet<Key>,
+    /// The models that came apart from the points, until their series does.
+    waiting: IndexMap<Key, Option<Gathered>>,
+}
+
+impl<I: RecordBatchReader> Gatherer<I> {
+    pub fn new(input: I) -> Self {
+        Self {
+            input: Some(input),
+            open: IndexMap::new(),
+            whole: VecDeque::new(),
+            closed: HashSet::new(),
+            waiting: IndexMap::new(),
+        }
+    }
+
+    /// Takes in a batch with ids and models.
+    pub fn add_models(&mut self, plan: &Plan, batch: &RecordBatch) -> Result<()> {
+        let column = |name: &str| {
+            let missing =
+                || in_file(&format!("the table of models has no column {}", quoted(name)));
+            batch.column_by_name(name).ok_or_else(missing)
+        };
+        let strictly = CastOptions { safe: false, ..CastOptions::default() };
+        let ids = plan.schema.fields()[..plan.columns.ids].iter().map(|id| {
+            cast_with_options(column(id.name())?, id.data_type(), &strictly).map_err(unreadable)
+        });
+        let keys =
+            plan.keys.convert_columns(&ids.collect::<Result<Vec<_>>>()?).map_err(unreadable)?;
+        let models = as_models(column(MODEL_COLUMN)?)?;
+        for row in (0..batch.num_rows()).filter(|&row| models.is_valid(row)) {
+            let series = self.waiting.entry(key_at(&keys, row).into()).or_default();
+            series.get_or_insert_default().add_models(&models.slice(row, 1));
+        }
+        Ok(())
+    }
+
+    /// The next series, once its last row has been read.
+    pub fn next(&mut self, plan: &Plan) -> Result<Option<(Key, Gathered)>, ArrowError> {
+        while self.whole.is_empty()
+            && let Some(input) = &mut self.input
+        {
+            plan.job.context.check().map_err(external)?;
+            match input.next().transpose()? {
+                Some(batch) => self.take_in(plan, &batch).map_err(external)?,
+                None => {
+                    self.input = None;
+                    let absent =
+                        self.waiting.drain(..).filter_map(|(key, series)| Some((key, series?)));
+                    self.whole.extend(self.open.drain(..).chain(absent));
+                }
+            }
+        }
+        Ok(self.whole.pop_front())
+    }
+
+    fn take_in(&mut self, plan: &Plan, batch: &RecordBatch) -> Result<()> {
+        let [ours, theirs] = [&plan.input, batch.schema_ref()]
+            .map(|schema| schema.fields().iter().map(|field| (field.name(), field.data_type())));
+        if !ours.eq(theirs) {
+            return Err(in_file("a batch does not have the columns of its stream"));
+        } else if batch.num_rows() == 0 {
+            return Ok(());
+        }
+        let points = Arc::new(without_dictionaries(
+            &batch.project(&plan.columns.places).map_err(unreadable)?,
+        )?);
+        let models = plan.models.map(|place| as_models(batch.column(place))).transpose()?;
+        let ids = &points.columns()[..plan.columns.ids];
+        let none = BooleanBuffer::new_unset(batch.num_rows());
+        let changes = ids.iter().fold(none, |any, id| &any | &changes(id, None));
+        let firsts = UInt64Array::from_iter_values(runs_of(&changes).map(|run| run.start as u64));
+        let keys = take_arrays(ids, &firsts, None)
+            .and_then(|ids| plan.keys.convert_columns(&ids))
+            .map_err(unreadable)?;
+        for (run, rows) in runs_of(&changes).enumerate() {
+            let key = key_at(&keys, run);
+            let place = match self.open.get_index_of(key) {
+                Some(place) => place,
+                None if self.closed.contains(key) => return Err(scattered(ids, rows.start)),
+                None => {
+                    if !plan.job.is_in_any_order {
+                        self.closed.extend(self.open.keys().cloned());
+                        self.whole.extend(self.open.drain(..));
+                    }
+                    let series = self.waiting.get_mut(key).and_then(Option::take);
+                    self.open.insert_full(key.into(), series.unwrap_or_default()).0
+                }
+            };
+            if let Some(models) = &models {
+                self.open[place].add_models(&models.slice(rows.start, rows.len()));
+            }
+            self.open[place].add_points(&points, rows);
+        }
+        Ok(())
+    }
+}
+
+/// A table without ids has no keys, and one series.
+fn key_at(keys: &Rows, row: usize) -> &[u8] {
+    if keys.num_rows() == 0 { &[] } else { keys.row(row).data() }
+}
+
+fn as_models(column: &ArrayRef) -> Result<BinaryViewArray> {
+    check_models(column.data_type())?;
+    Ok(cast(column, &DataType::BinaryView).map_err(unreadable)?.as_binary_view().clone())
+}
+
+pub(super) fn check_models(column: &DataType) -> Result<()> {
+    match plain_type(column) {
+        kind if kind.is_binary() || kind.is_null() => Ok(()),
+        kind => {
+            Err(in_file(&format!("`{MODEL_COLUMN}` holds {kind}, and not the bytes of models")))
+        }
+    }
+}
+
+fn scattered(ids: &[ArrayRef], row: usize) -> Error {
+    let id =
+        Vec::from_iter(ids.iter().map(|id| array_value_to_string(id, row).unwrap_or_default()))
+            .join("/");
+    in_file(&format!(
+        "the rows of {} do not stand together: sort the input by its ids",
+        quoted(&id)
+    ))
+}
+
+pub(super) fn external(error: Error) -> ArrowError {
+    ArrowError::ExternalError(Box::new(error))
+}

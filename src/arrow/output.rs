@@ -1,0 +1,115 @@
+//! The outcomes of some series as a record batch.
+
+use std::sync::Arc;
+
+use arrow_array::builder::Int64Builder;
+use arrow_array::{ArrayRef, BinaryArray, Float64Array, ListArray, RecordBatch, StringArray};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::Field;
+
+use super::MODEL_COLUMN;
+use super::gather::Key;
+use super::outcome::Outcome;
+use super::plan::Plan;
+use crate::Result;
+use crate::io::unreadable;
+use crate::io::write::{ANSWER_COLUMNS, ColumnBuilder, answer_cells, value_columns, value_titles};
+use crate::limits::at_most;
+
+/// One row of the results.
+#[derive(Debug)]
+pub(super) struct Row {
+    pub key: Key,
+    pub outcome: Result<Outcome>,
+    /// The new one, or after a failure the one that came in, so that it is not lost.
+    pub model: Option<Vec<u8>>,
+}
+
+impl Row {
+    /// About how many numbers it holds, with so many quantiles.
+    pub fn size(&self, levels: usize) -> usize {
+        let steps = self.outcome.as_ref().map_or(0, |outcome| outcome.steps.len() * (2 + levels));
+        steps + (self.key.len() + self.model.as_ref().map_or(0, Vec::len)) / 8
+    }
+}
+
+type Column = (String, ArrayRef);
+
+impl Plan {
+    pub fn batch_of(&self, rows: &[Row]) -> Result<RecordBatch> {
+        at_most(
+            "the number of values in a batch of results",
+            rows.iter().map(|row| row.size(self.levels.len())).sum(),
+            i32::MAX as usize / 8,
+        )?;
+        let outcomes = Vec::from_iter(rows.iter().map(|row| row.outcome.as_ref().ok()));
+        let notes = outcomes
+            .iter()
+            .map(|&outcome| Some(outcome?.notes.join("; ")).filter(|notes| !notes.is_empty()));
+        let errors = rows.iter().map(|row| row.outcome.as_ref().err().map(ToString::to_string));
+
+        let mut columns = [self.ids_of(rows)?, self.forecasts_of(&outcomes)?].concat();
+        if self.job.review.is_some() {
+            columns.extend(self.answers_of(&outcomes)?);
+        }
+        columns.push(("notes".into(), Arc::new(StringArray::from_iter(notes))));
+        columns.push(("error".into(), Arc::new(StringArray::from_iter(errors))));
+        if self.saves_models() {
+            let models = BinaryArray::from_iter(rows.iter().map(|row| row.model.as_ref()));
+            columns.push((MODEL_COLUMN.into(), Arc::new(models)));
+        }
+        let nullable = columns.into_iter().map(|(name, column)| (name, column, true));
+        RecordBatch::try_from_iter_with_nullable(nullable).map_err(unreadable)
+    }
+
+    fn ids_of(&self, rows: &[Row]) -> Result<Vec<Column>> {
+        let places = &self.columns.places[..self.columns.ids];
+        let parser = self.keys.parser();
+        let keys = rows.iter().filter(|_| !places.is_empty()).map(|row| parser.parse(&row.key));
+        let names = places.iter().map(|&place| self.input.field(place).name().clone());
+        Ok(names.zip(self.keys.convert_rows(keys).map_err(unreadable)?).collect())
+    }
+
+    /// Lists with a value for each step.
+    fn forecasts_of(&self, outcomes: &[Option<&Outcome>]) -> Result<Vec<Column>> {
+        let mut steps = Int64Builder::new();
+        let mut values = vec![Vec::new(); 1 + self.levels.len()];
+        for outcome in outcomes.iter().flatten() {
+            steps.append_slice(&outcome.steps);
+            for (column, more) in
+                values.iter_mut().zip(value_columns(&outcome.forecast, &self.levels)?)
+            {
+                column.extend_from_slice(more);
+            }
+        }
+        let offsets = OffsetBuffer::from_lengths(
+            outcomes.iter().map(|outcome| outcome.map_or(0, |outcome| outcome.steps.len())),
+        );
+        let present = NullBuffer::from_iter(outcomes.iter().map(Option::is_some));
+        let list = |(name, items): Column| {
+            let item = Field::new_list_field(items.data_type().clone(), true);
+            let lists =
+                ListArray::try_new(item.into(), offsets.clone(), items, Some(present.clone()));
+            Ok((name, Arc::new(lists.map_err(unreadable)?) as ArrayRef))
+        };
+        let values =
+            values.into_iter().map(|column| Arc::new(Float64Array::from(column)) as ArrayRef);
+        let times = ("ds".to_string(), self.times.array(&mut steps)?);
+        // Spark takes `q0.9` for a field of `q0`, and cannot pass such a column on to Python.
+        let titles = value_titles(&self.levels).map(|title| title.replace('.', "_"));
+        [times].into_iter().chain(titles.zip(values)).map(list).collect()
+    }
+
+    fn answers_of(&self, outcomes: &[Option<&Outcome>]) -> Result<Vec<Column>> {
+        let mut columns = ANSWER_COLUMNS.map(|(_, kind)| ColumnBuilder::new(kind));
+        for &outcome in outcomes {
+            let cells = outcome.and_then(|outcome| outcome.answer.as_ref()).map(answer_cells);
+            let times = outcome.map_or(&self.times, |outcome| &outcome.times);
+            for (place, column) in columns.iter_mut().enumerate() {
+                column.push(cells.map(|cells| cells[place]), times)?;
+            }
+        }
+        let named = ANSWER_COLUMNS.iter().zip(&mut columns);
+        named.map(|(&(name, _), column)| Ok((name.into(), column.finish(&self.times)?))).collect()
+    }
+}

@@ -1,0 +1,98 @@
+//! A job, settled for one schema of input.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use arrow_row::{RowConverter, SortField};
+use arrow_schema::{Field, FieldRef, Schema, SchemaRef};
+
+use super::gather::check_models;
+use super::{Job, MODEL_COLUMN, Model};
+use crate::fleet::Horizon;
+use crate::io::table::{Columns, nanoseconds_in, plain_type};
+use crate::io::write::TimeType;
+use crate::io::{in_file, quoted, unreadable};
+use crate::{Bounded, Forecaster, Request, Result, Timeline};
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub job: Job,
+    pub forecaster: Bounded<Arc<dyn Forecaster>>,
+    pub input: SchemaRef,
+    pub columns: Columns,
+    /// The place of the input's saved models.
+    pub models: Option<usize>,
+    /// Whether any series may have a saved model.
+    pub resumes: bool,
+    /// Turns the ids of a row into bytes, and back.
+    pub keys: RowConverter,
+    /// The quantiles' levels, in order.
+    pub levels: Vec<f64>,
+    /// These two are of the results.
+    pub times: TimeType,
+    pub schema: SchemaRef,
+}
+
+impl Plan {
+    /// `has_model_table` says that models come beside the input.
+    pub fn new(job: &Job, input: &Schema, has_model_table: bool) -> Result<Self> {
+        let input = Arc::new(input.clone());
+        let plain_field = |field: &FieldRef| {
+            Field::clone(field).with_data_type(plain_type(field.data_type()).clone())
+        };
+        let plain = Schema::new(Vec::from_iter(input.fields().iter().map(plain_field)));
+        let columns = Columns::of(&plain, &job.reader)?;
+        let models = plain.index_of(MODEL_COLUMN).ok();
+        models.map_or(Ok(()), |place| check_models(plain.field(place).data_type()))?;
+        let forecaster: Arc<dyn Forecaster> = match job.model.clone() {
+            Model::Given(forecaster) => forecaster,
+            Model::Named(_, recipe) => {
+                let recipe = if columns.has_zone()? { recipe.on_wall_clock() } else { *recipe };
+                Arc::new(if columns.has_regressors() { recipe.with_events([]) } else { recipe })
+            }
+        };
+        let forecaster = Bounded::new(forecaster).min(job.bounds[0]).max(job.bounds[1]);
+        let request = Request::new(1).with_quantiles(job.levels.iter().copied());
+        forecaster.check()?;
+        request.check()?;
+        job.review.iter().try_for_each(|review| review.check())?;
+        if let Some(horizon @ Horizon::Steps(_)) = job.horizon {
+            horizon.steps_on(&Timeline::default())?;
+        }
+
+        let type_at = |place: &usize| plain.field(*place).data_type().clone();
+        let ids = columns.places[..columns.ids].iter().map(type_at).map(SortField::new);
+        let times = match type_at(&columns.places[columns.ids]) {
+            data_type if nanoseconds_in(&data_type).is_some() => {
+                TimeType { data_type, unix_unit: None }
+            }
+            data_type if data_type.is_integer() => TimeType::numbers(),
+            _ => TimeType::instants("UTC"),
+        };
+        let mut plan = Self {
+            job: job.clone(),
+            forecaster,
+            keys: RowConverter::new(ids.collect()).map_err(unreadable)?,
+            schema: input.clone(),
+            input,
+            columns,
+            models,
+            resumes: has_model_table || models.is_some(),
+            times,
+            levels: request.levels().into(),
+        };
+        plan.schema = plan.batch_of(&[])?.schema();
+        let mut names = HashSet::new();
+        match plan.schema.fields().iter().find(|field| !names.insert(field.name().to_lowercase())) {
+            Some(twice) => Err(in_file(&format!(
+                "the results have a column {} of their own: rename that id",
+                quoted(twice.name())
+            ))),
+            None => Ok(plan),
+        }
+    }
+
+    pub fn saves_models(&self) -> bool {
+        self.job.saves_models || self.resumes
+    }
+}

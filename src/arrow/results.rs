@@ -1,0 +1,96 @@
+//! The stream of results: a batch of series is worked on while the next is read.
+
+use std::fmt;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+use rayon::prelude::*;
+
+use super::gather::{Gathered, Gatherer, Key, external};
+use super::output::Row;
+use super::plan::Plan;
+
+/// A batch has at most so many series, and ends early once they or their results hold about so many numbers.
+const MOST_SERIES: usize = 1024;
+const MOST_VALUES: usize = 4_000_000;
+/// The first batches are small, as they show how large the results are.
+const FIRST_SERIES: usize = 8;
+
+type Batch = Result<Vec<(Key, Gathered)>, ArrowError>;
+
+/// The results of a [`Job`](super::Job), as an iterator and a [`RecordBatchReader`]. An error ends them; one of this
+/// library is an [`ArrowError::ExternalError`] around an [`Error`](crate::Error).
+pub struct Results<I> {
+    plan: Plan,
+    /// `None` after the end, or an error.
+    gatherer: Option<Gatherer<I>>,
+    /// The next batch, if it has been read already.
+    ahead: Option<Batch>,
+    /// The most series in the next batch that is read.
+    series: usize,
+}
+
+impl<I: RecordBatchReader + Send> Results<I> {
+    pub(super) fn new(plan: Plan, gatherer: Gatherer<I>) -> Self {
+        Self { plan, gatherer: Some(gatherer), ahead: None, series: FIRST_SERIES }
+    }
+
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>, ArrowError> {
+        let (plan, Some(gatherer)) = (&self.plan, &mut self.gatherer) else { return Ok(None) };
+        let mut read = || read(gatherer, plan, self.series);
+        let batch = self.ahead.take().unwrap_or_else(&mut read)?;
+        if batch.is_empty() {
+            return Ok(None);
+        }
+        let row = |(key, gathered): (Key, Gathered)| {
+            let mut outcome = plan.job.context.check().and_then(|()| plan.outcome_of(&gathered));
+            let model = outcome.as_mut().map_or(gathered.model, |outcome| outcome.model.take());
+            Row { key, outcome, model }
+        };
+        // Series differ much in their cost, so each is a task of its own.
+        let work = || batch.into_par_iter().with_max_len(1).map(row).collect::<Vec<_>>();
+        let (ahead, rows) = rayon::join(read, work);
+        plan.job.context.check().map_err(external)?;
+        self.ahead = Some(ahead);
+        let largest = rows.iter().map(|row| row.size(plan.levels.len())).max().unwrap_or(0);
+        let fitting = (MOST_VALUES / largest.max(1)).max(rayon::current_num_threads());
+        self.series = fitting.min(8 * self.series).min(MOST_SERIES);
+        plan.batch_of(&rows).map(Some).map_err(external)
+    }
+}
+
+fn read(gatherer: &mut Gatherer<impl RecordBatchReader>, plan: &Plan, most: usize) -> Batch {
+    let (mut batch, mut values) = (Vec::new(), 0);
+    while batch.len() < most
+        && values < MOST_VALUES
+        && let Some((key, gathered)) = gatherer.next(plan)?
+    {
+        values += gathered.size();
+        batch.push((key, gathered));
+    }
+    Ok(batch)
+}
+
+impl<I: RecordBatchReader + Send> Iterator for Results<I> {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.next_batch().transpose();
+        if !matches!(next, Some(Ok(_))) {
+            self.gatherer = None;
+        }
+        next
+    }
+}
+
+impl<I: RecordBatchReader + Send> RecordBatchReader for Results<I> {
+    fn schema(&self) -> SchemaRef {
+        self.plan.schema.clone()
+    }
+}
+
+impl<I> fmt::Debug for Results<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Results").field("job", &self.plan.job).finish_non_exhaustive()
+    }
+}

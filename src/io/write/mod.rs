@@ -1,0 +1,188 @@
+//! Forecasts, alerts and threshold answers as tables.
+
+#[cfg(feature = "record-batches")]
+mod columns;
+mod table;
+
+use std::io::Write;
+
+#[cfg(feature = "record-batches")]
+pub(crate) use columns::{ColumnBuilder, TimeType};
+pub use table::TableFormat;
+use table::TableWriter;
+pub(crate) use table::{Cell, Kind};
+
+use crate::alerts::Assessment;
+use crate::capacity::Answer;
+use crate::{Forecast, Result, Series};
+
+/// The columns of an answer, after its series' name.
+pub(crate) const ANSWER_COLUMNS: [(&str, Kind); 15] = [
+    ("probability", Kind::Number),
+    ("threshold", Kind::Number),
+    ("latest", Kind::Number),
+    ("unit", Kind::Text),
+    ("median_time", Kind::Time),
+    ("early_time", Kind::Time),
+    ("late_time", Kind::Time),
+    ("status", Kind::Text),
+    ("peak", Kind::Number),
+    ("peak_95", Kind::Number),
+    ("trough", Kind::Number),
+    ("trough_95", Kind::Number),
+    ("capacity", Kind::Number),
+    ("capacity_needed", Kind::Number),
+    ("capacity_to_add", Kind::Number),
+];
+const ID_COLUMN: (&str, Kind) = ("unique_id", Kind::Text);
+
+/// The titles of the point forecast and of these quantiles.
+pub(crate) fn value_titles(levels: &[f64]) -> impl Iterator<Item = String> {
+    ["forecast".into()].into_iter().chain(levels.iter().map(|level| format!("q{level}")))
+}
+
+/// The values under [`value_titles`].
+pub(crate) fn value_columns<'a>(forecast: &'a Forecast, levels: &[f64]) -> Result<Vec<&'a [f64]>> {
+    let quantiles = levels.iter().map(|&level| forecast.quantile(level));
+    [Ok(forecast.point())].into_iter().chain(quantiles).collect()
+}
+
+/// The cells under [`ANSWER_COLUMNS`].
+pub(crate) fn answer_cells(answer: &Answer) -> [Cell<'_>; ANSWER_COLUMNS.len()] {
+    let Answer { subject, crossing, need, peaks, troughs, .. } = answer;
+    let number = |value: Option<f64>| Cell::Number(value.unwrap_or(f64::NAN));
+    let time = |level: f64| {
+        let moment = crossing.as_ref().and_then(|crossing| crossing.quantile(level));
+        Cell::Time(subject.timeline(), moment.map(|moment| moment.steps - 1))
+    };
+    [
+        number(crossing.as_ref().map(|crossing| crossing.probability())),
+        number(crossing.as_ref().map(|crossing| crossing.threshold().value())),
+        Cell::Number(answer.last_seen.value),
+        Cell::Text(subject.unit()),
+        time(0.5),
+        time(0.1),
+        time(0.9),
+        Cell::Text(answer.status().as_str()),
+        Cell::Number(peaks[0]),
+        Cell::Number(peaks[1]),
+        Cell::Number(troughs[0]),
+        Cell::Number(troughs[1]),
+        number(subject.capacity()),
+        number(need.map(|need| need.capacity)),
+        number(need.map(|need| need.to_add)),
+    ]
+}
+
+/// Writes `unique_id,ds,forecast` and a column such as `q0.9` for each quantile.
+///
+/// In CSV, `ds` is an RFC 3339 time in UTC, or a number for a series without times. A name that a
+/// spreadsheet would run as a formula gets a `'` in front.
+#[derive(Debug)]
+pub struct ForecastWriter<W: Write> {
+    table: TableWriter<W>,
+    levels: Vec<f64>,
+}
+
+impl<W: Write> ForecastWriter<W> {
+    /// Writes the CSV header for these quantile levels.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
+    pub fn new(writer: W, levels: &[f64]) -> Result<Self> {
+        Self::in_format(writer, TableFormat::Csv, levels)
+    }
+
+    /// The same in any format.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn in_format(writer: W, format: TableFormat, levels: &[f64]) -> Result<Self> {
+        let titles = Vec::from_iter(value_titles(levels));
+        let values = titles.iter().map(|title| (title.as_str(), Kind::Number));
+        let columns = Vec::from_iter([ID_COLUMN, ("ds", Kind::Time)].into_iter().chain(values));
+        Ok(Self { table: TableWriter::new(writer, format, &columns)?, levels: levels.to_vec() })
+    }
+
+    /// Writes a row for each step. The forecast must have the header's quantiles.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io), or [`Error::InvalidParameter`](crate::Error::InvalidParameter) if a quantile is missing.
+    /// [`Error::Time`](crate::Error::Time) if a Parquet file would have series both with and without times.
+    pub fn write(&mut self, name: &str, forecast: &Forecast) -> Result<()> {
+        let columns = value_columns(forecast, &self.levels)?;
+        (0..forecast.horizon()).try_for_each(|step| {
+            let values = columns.iter().map(|column| Cell::Number(column[step]));
+            let place = [Cell::Text(name), Cell::Time(forecast.timeline(), Some(step))];
+            self.table.write(place.into_iter().chain(values))
+        })
+    }
+
+    /// Flushes, and gives the writer back.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
+    pub fn finish(self) -> Result<W> {
+        self.table.finish()
+    }
+}
+
+/// Writes `unique_id,ds,y,expected,score,alert`, where `alert` is `true` on the step that opens an
+/// incident. Names and times are as in a [`ForecastWriter`], and what is missing is empty.
+#[derive(Debug)]
+pub struct AlertWriter<W: Write>(TableWriter<W>);
+
+impl<W: Write> AlertWriter<W> {
+    /// Writes the header.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
+    pub fn new(writer: W, format: TableFormat) -> Result<Self> {
+        let [y, expected, score] = ["y", "expected", "score"].map(|title| (title, Kind::Number));
+        let columns = [ID_COLUMN, ("ds", Kind::Time), y, expected, score, ("alert", Kind::Flag)];
+        TableWriter::new(writer, format, &columns).map(Self)
+    }
+
+    /// Writes a row for each step of `series`.
+    ///
+    /// # Errors
+    /// As for [`ForecastWriter::write`].
+    pub fn write(&mut self, name: &str, series: &Series, assessments: &[Assessment]) -> Result<()> {
+        for (step, (&value, assessed)) in series.values().iter().zip(assessments).enumerate() {
+            let score = (1e3 * assessed.score).round() / 1e3;
+            let [value, expected, score] = [value, assessed.expected, score].map(Cell::Number);
+            let time = Cell::Time(series.timeline(), Some(step));
+            self.0.write([
+                Cell::Text(name),
+                time,
+                value,
+                expected,
+                score,
+                Cell::Flag(assessed.is_alert()),
+            ])?;
+        }
+        Ok(())
+    }
+
+    /// Flushes, and gives the writer back.
+    ///
+    /// # Errors
+    /// [`Error::Io`](crate::Error::Io) if it cannot be written.
+    pub fn finish(self) -> Result<W> {
+        self.0.finish()
+    }
+}
+
+/// Writes a row for each series, in the order given, which [`Answer::rank`] makes the riskiest first. The
+/// [manual](crate::manual::command_line#the-answers) lists the columns. What was not asked is empty.
+///
+/// # Errors
+/// As for [`ForecastWriter::write`].
+pub fn write_answers(writer: impl Write, format: TableFormat, ranked: &[Answer]) -> Result<()> {
+    let mut table =
+        TableWriter::new(writer, format, &[&[ID_COLUMN][..], &ANSWER_COLUMNS].concat())?;
+    for answer in ranked {
+        table.write([Cell::Text(answer.subject.name())].into_iter().chain(answer_cells(answer)))?;
+    }
+    table.finish().map(drop)
+}

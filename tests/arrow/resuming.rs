@@ -1,0 +1,121 @@
+//! A fleet is fitted once, and later runs send only new points.
+
+use arrow_array::*;
+use timeseries_forecast::arrow::{Job, MODEL_COLUMN};
+use timeseries_forecast::io::{Counters, Reader};
+
+use crate::support::*;
+
+fn resume(job: &Job, points: &RecordBatch, models: &RecordBatch) -> RecordBatch {
+    whole(job.resume(stream(points, 7), stream(models, 2)).unwrap())
+}
+
+#[test]
+fn auto_then_forecasts_as_a_fit_to_all_the_points() {
+    let job = by_name("auto", "6");
+    let first = run(&job.clone().save_models(), &fleet(3, 0..72));
+    let second = resume(&job, &fleet(3, 70..80), &first);
+    let (third, anew) = (resume(&job, &fleet(3, 80..96), &second), run(&job, &fleet(3, 0..96)));
+    assert!(
+        ["ds", "forecast", "q0_1", "q0_9", "error"]
+            .iter()
+            .all(|name| third[*name] == anew[*name].clone())
+    );
+}
+
+#[test]
+fn models_may_come_in_the_rows_of_their_series() {
+    let job = by_name("drift", "2");
+    let first = run(&job.clone().save_models(), &fleet(3, 0..72));
+    let points = fleet(3, 72..75);
+    let expected = resume(&job, &points, &first);
+    let repeated = arrow_select::take::take(
+        &first[MODEL_COLUMN],
+        &UInt8Array::from_iter_values((0..9).map(|row| row / 3)),
+        None,
+    );
+    assert_eq!(run(&job, &with_column(&points, MODEL_COLUMN, &repeated.unwrap())), expected);
+
+    let nulls = |name: &str| new_null_array(points[name].data_type(), 3);
+    let apart = table([
+        ("unique_id", &first["unique_id"]),
+        ("ds", &nulls("ds")),
+        ("y", &nulls("y")),
+        (MODEL_COLUMN, &first[MODEL_COLUMN]),
+    ]);
+    let union = joined(&[apart, with_column(&points, MODEL_COLUMN, &BinaryArray::new_null(9))]);
+    assert_eq!(run(&job.in_any_order(), &union), expected);
+}
+
+#[test]
+fn no_model_is_lost_when_its_series_fails_or_is_absent() {
+    let job = by_name("naive", "1");
+    let first = run(&job.clone().save_models(), &fleet(2, 0..72));
+    let points = table([
+        ("unique_id", &words(&["host-1", "new", "new"])),
+        ("ds", &hours([90_000, 0, 1])),
+        ("y", &numbers([1.0, 2.0, 3.0])),
+    ]);
+    let second = resume(&job, &points, &first);
+    assert!(cell(&second, "error", 0).contains("its saved model ends at"));
+    assert_eq!(cell(&second, MODEL_COLUMN, 0), cell(&first, MODEL_COLUMN, 1));
+    assert!(cell(&second, "notes", 1).contains("fitted anew") && second[MODEL_COLUMN].is_valid(1));
+    assert_eq!(second.slice(2, 1), first.slice(0, 1));
+}
+
+#[test]
+fn a_damaged_or_a_second_model_fails_its_series() {
+    let job = by_name("naive", "1");
+    let [early, late] = [70, 72].map(|end| run(&job.clone().save_models(), &fleet(1, 0..end)));
+    let damaged =
+        with_column(&late, MODEL_COLUMN, &BinaryArray::from(vec![&b"TSFMODEL\x02\0\0\0cut"[..]]));
+    for (models, expected) in
+        [(damaged, "cut short or damaged"), (joined(&[early, late]), "several saved models")]
+    {
+        assert!(cell(&resume(&job, &fleet(1, 72..75), &models), "error", 0).contains(expected));
+    }
+    let error = job.resume(stream(&fleet(1, 72..75), 9), stream(&fleet(1, 0..1), 9)).unwrap_err();
+    assert_eq!(error.to_string(), "the table of models has no column `saved_model`");
+}
+
+#[test]
+fn a_counter_goes_on_from_its_last_reading_in_unix_times() {
+    let readings = |minutes: std::ops::Range<i64>| {
+        let times = Int64Array::from_iter_values(
+            minutes.clone().map(|minute| 1000 * (START + 60 * minute)),
+        );
+        table([
+            ("timestamp", &times),
+            ("requests", &Int64Array::from_iter_values(minutes.map(|minute| 60 * minute * minute))),
+        ])
+    };
+    let job = by_name("naive", "1");
+    let first = run(
+        &job.clone().reader(Reader::new().counters(Counters::All)).save_models(),
+        &readings(0..10),
+    );
+    let second = resume(&job, &readings(10..11), &first);
+    let idle = resume(&job, &readings(0..0), &second);
+    for results in [second, idle] {
+        assert_eq!(
+            (list(&results, "forecast", 0), cell(&results, "ds", 0)),
+            (vec![19.0], "[1767571860000]".into())
+        );
+    }
+}
+
+#[test]
+fn a_model_is_refitted_by_its_own_name_and_gets_today_s_bounds() {
+    let first = run(&by_name("mean", "1").save_models(), &fleet(1, 0..10));
+    let second = resume(&by_name("naive", "1"), &fleet(1, 10..96), &first);
+    assert!(cell(&second, "notes", 0).contains("refitted"));
+    approx::assert_relative_eq!(
+        list(&second, "forecast", 0)[0],
+        host(0).values().iter().sum::<f64>() / 96.0,
+        epsilon = 1e-9
+    );
+    assert_eq!(
+        list(&resume(&by_name("naive", "1").max(7.0), &fleet(1, 0..0), &second), "forecast", 0),
+        [7.0]
+    );
+}
