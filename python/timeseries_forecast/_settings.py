@@ -1,0 +1,86 @@
+"""The keyword arguments that the functions share, and their defaults."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, tzinfo
+from typing import Any, TypedDict
+
+
+class Settings(TypedDict, total=False):
+    """What to forecast, and how. `None` stands for the default."""
+
+    model: str
+    """`auto`, `ets`, `arima`, `prophet` and so on. The default is `auto`."""
+    horizon: int | str | None
+    """Steps, or a time such as `48h` or `30d`. The default is one season."""
+    quantiles: Sequence[float]
+    """Levels between 0 and 1. The default is 0.1 and 0.9."""
+    seasons: int | Sequence[int] | None
+    """Periods in steps. By default they come from the times and the data."""
+    min: float | str | None
+    """The lowest value that a forecast may take; it may have a unit."""
+    max: float | str | None
+    """The highest."""
+    id: str | Sequence[str] | None
+    """The columns that tell series apart. By default `unique_id`, or the only one of text."""
+    time: str | None
+    """The column of times. The default is `ds`, or the only column of timestamps or dates."""
+    value: str | None
+    """The column to forecast. The default is `y`, or the only other column of numbers."""
+    timezone: str | tzinfo | None
+    """The zone of the daily cycle, and of times without one. By default the column's, or UTC."""
+    unit: str | None
+    """Of the values, such as `MiB` or `%`. By default the column's name tells it."""
+    counter: bool | None
+    """Whether to turn the values from a counter into a rate per second."""
+    regressors: str | Sequence[str]
+    """Columns that are known ahead. Rows past the last value give their future."""
+    ignore: str | Sequence[str]
+    """Periods not to learn from, such as `2026-12-19..2027-01-03`."""
+    threshold: float | str | None
+    """Asks when each series reaches it, such as 90 or `500GiB`."""
+    below: bool
+    """The threshold is reached from above, as by free space."""
+    sustained: int | None
+    """It counts only after so many steps in a row."""
+    capacity: str | None
+    """The column of each series' capacity. A threshold in percent is then of that."""
+    last_until: date | str | None
+    """Asks what capacity lasts until then."""
+    confidence: float
+    """The probability that it lasts. The default is 0.95."""
+    now: datetime | str | None
+    """A series that stopped well before this instant gets the status `ended`."""
+    save_models: bool
+    """Adds the column `saved_model`. Results that go on from saved models always have it."""
+    seed: int
+    """For simulation and training."""
+    threads: int
+    """The default is 1, which suits a Spark task. 0 is one for each core."""
+
+
+DEFAULTS: Settings = {
+    "model": "auto",
+    "quantiles": (0.1, 0.9),
+    "regressors": (),
+    "ignore": (),
+    "below": False,
+    "confidence": 0.95,
+    "save_models": False,
+    "seed": 0,
+    "threads": 1,
+}
+TEXTS = ("horizon", "min", "max", "timezone", "threshold", "last_until", "now")
+LISTS = ("id", "seasons", "regressors", "ignore")
+
+
+def completed(settings: Settings) -> dict[str, Any]:
+    """Every setting, in the form that the native module takes."""
+    whole: dict[str, Any] = dict.fromkeys(Settings.__annotations__) | DEFAULTS
+    for name, given in settings.items():
+        if name not in whole:
+            raise TypeError(f"`{name}` is not one of the settings: {', '.join(whole)}")
+        if name in LISTS and isinstance(given, str | int):
+            whole[name] = [given]
+        elif given is not None:
+            whole[name] = str(given) if name in TEXTS else given
+    return whole

@@ -1,0 +1,46 @@
+"""The same functions on a Spark DataFrame, through `mapInArrow`."""
+
+from collections.abc import Iterable, Iterator
+from inspect import signature
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+from . import _native, forecast_batches
+from ._tables import ids_in, is_spark, lists_in
+
+
+def column(name: str) -> Column:
+    """In backticks, or Spark would take `cpu.user` for a field of `cpu`."""
+    return functions.col("`" + name.replace("`", "``") + "`")
+
+
+def forecast(points: Any, models: DataFrame | None, settings: dict[str, Any]) -> Any:
+    if models is not None and not is_spark(models):
+        raise TypeError("the models for a Spark DataFrame must be one too")
+    settings["save_models"] |= models is not None
+    # Only some versions of Spark ask for a zone. The executors' batches have the session's.
+    zone = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
+    schema, read = _native.plan(to_arrow_schema(points.schema, **zone), settings)
+    ids = [column(name) for name in ids_in(schema.names)]
+    rows = points.select(*map(column, read))
+    if models is not None:
+        saved = models.select(*ids, _native.MODEL_COLUMN).dropna(subset=_native.MODEL_COLUMN)
+        rows = rows.unionByName(saved, allowMissingColumns=True)
+    together = rows.repartition(*ids).sortWithinPartitions(*ids) if ids else rows.repartition(1)
+
+    # `mapInArrow` fails on a name with a dot, so the columns get theirs back inside it.
+    names = together.columns
+    numbered = together.toDF(*(f"_{place}" for place in range(len(names))))
+
+    def work(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        yield from forecast_batches((batch.rename_columns(names) for batch in batches), **settings)
+
+    return numbered.mapInArrow(work, from_arrow_schema(schema, prefer_timestamp_ntz=True))
+
+
+def by_step(results: Any) -> Any:
+    steps = functions.inline_outer(functions.arrays_zip(*map(column, lists_in(results.columns))))
+    return results.select(*map(column, ids_in(results.columns)), steps, "error")

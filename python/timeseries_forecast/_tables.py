@@ -1,0 +1,88 @@
+"""Tables on one machine, to Arrow and back. Their libraries are never imported here."""
+
+import re
+import sys
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def is_frame_of(module: str, table: object) -> bool:
+    return module in sys.modules and isinstance(table, sys.modules[module].DataFrame)
+
+
+def is_spark(table: object) -> bool:
+    return is_frame_of("pyspark.sql", table)
+
+
+def stream_of(table: object) -> pa.RecordBatchReader:
+    if is_frame_of("pandas", table):
+        table = pa.table(table)
+    if is_spark(table) or not hasattr(table, "__arrow_c_stream__"):
+        kind = f"{type(table).__module__}.{type(table).__name__}"
+        raise TypeError(f"a pandas, Polars or Arrow table is needed here, and not a {kind}")
+    return pa.RecordBatchReader.from_stream(table)
+
+
+def like(example: object, table: pa.Table) -> Any:
+    """`table` in the library of `example`."""
+    if is_frame_of("polars", example):
+        return sys.modules["polars"].from_arrow(table)
+    if is_frame_of("pandas", example):
+        return as_pandas(table)
+    return table
+
+
+def as_pandas(table: pa.Table) -> Any:
+    """Lists are NumPy's arrays, as pandas cannot read back a file with Arrow's.
+
+    NumPy's times have no zone, so those with one become objects, which equal rows share.
+    """
+    frame = table.to_pandas()
+    kind = table["ds"].type
+    if zone := pa.types.is_list(kind) and getattr(kind.value_type, "tz", None):
+        shared: dict[bytes, Any] = {}
+
+        def in_zone(times: Any) -> Any:
+            if times.tobytes() not in shared:
+                local = pa.array(times).cast(pa.timestamp(kind.value_type.unit, zone))
+                shared[times.tobytes()] = local.to_pandas().to_numpy(object)
+            return shared[times.tobytes()]
+
+        frame["ds"] = frame["ds"].map(in_zone, na_action="ignore")
+    return frame
+
+
+def ids_in(results: list[str]) -> list[str]:
+    """The ids, among the names of the results' columns."""
+    if "ds" not in results:
+        raise ValueError("these are not the results of `forecast`: they have no column `ds`")
+    return results[: results.index("ds")]
+
+
+def lists_in(results: list[str]) -> list[str]:
+    """The columns with a value for each step."""
+    others = results[len(ids_in(results)) :]
+    return [name for name in others if re.fullmatch(r"ds|forecast|q0_[0-9]+", name)]
+
+
+def by_step(results: pa.Table) -> pa.Table:
+    def filled(name: str) -> pa.ChunkedArray:
+        # pandas forgets the type of a column in which every series failed.
+        kind = (
+            pa.list_(pa.float64()) if pa.types.is_null(results[name].type) else results[name].type
+        )
+        return pc.fill_null(results[name].cast(kind), pa.scalar([None], kind))
+
+    lists = {name: filled(name) for name in lists_in(results.column_names)}
+    rows = pc.list_parent_indices(lists["ds"])
+
+    def repeated(name: str) -> pa.ChunkedArray:
+        # pyarrow cannot take rows of Polars' strings.
+        is_view = pa.types.is_string_view(results[name].type)
+        return (results[name].cast(pa.large_string()) if is_view else results[name]).take(rows)
+
+    ids = {name: repeated(name) for name in ids_in(results.column_names)}
+    steps = {name: pc.list_flatten(column) for name, column in lists.items()}
+    return pa.table(ids | steps | {"error": repeated("error")})
