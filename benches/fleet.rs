@@ -2,6 +2,7 @@
 //! SPC trace. `cargo bench --bench fleet`.
 
 mod hosts;
+mod memory;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hosts::{Outcome, hosts, write_csv};
+use memory::peak_memory;
 use timeseries_forecast::fleet::Fleet;
 use timeseries_forecast::io::{ForecastWriter, Reader, traces};
 use timeseries_forecast::model::Noise;
@@ -67,13 +69,4 @@ fn spc(path: &Path) -> Outcome<()> {
         peak_memory()
     );
     Ok(())
-}
-
-/// Of the process so far, where Linux tells it.
-fn peak_memory() -> String {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes = status.lines().find_map(|line| {
-        line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
-    });
-    kilobytes.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes / 1000))
 }

@@ -19,10 +19,11 @@ MODULES = {
     **dict.fromkeys(["ets", "arima", "theta", "otheta", "mstl", "tbats", "svr"], "statistical"),
     **dict.fromkeys(["lstm", "networks"], "networks"),
     "auto": "pretrained",
-    "csv": "reading",
+    **dict.fromkeys(["csv", "parquet"], "reading"),
     "events": "events",
     "papers": "papers",
     "prophet": "stan",
+    "spark": "on_spark",
     "tpe": "tuners",
 }
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")

@@ -1,8 +1,9 @@
-"""Reading a CSV file into series, against pyarrow's `read_csv`, which stops at a table of columns.
+"""Reading CSV or Parquet into series, against pyarrow, which stops at a table of columns.
 
 Each file holds about two million values of a data centre's trace. The best of five rounds counts.
 """
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow
 import suites
 from harness import Comparison, Settings, run_rust
-from pyarrow import csv
+from pyarrow import csv, parquet
 
 HOSTS, HOURS, ROUNDS = 3000, 672, 5
 
@@ -52,15 +53,28 @@ CASES: dict[str, Callable[[], pd.DataFrame]] = {
 def pyarrow_ms(path: Path, threads: int) -> float:
     pyarrow.set_cpu_count(threads)
     start = time.perf_counter()
-    csv.read_csv(path, csv.ReadOptions(use_threads=threads > 1))
+    if path.suffix == ".csv":
+        csv.read_csv(path, csv.ReadOptions(use_threads=threads > 1))
+    else:
+        parquet.read_table(path, use_threads=threads > 1)
     return 1000 * (time.perf_counter() - start)
 
 
+def write(table: pd.DataFrame, path: Path) -> None:
+    if path.suffix == ".csv":
+        table.to_csv(path, index=False)
+    else:
+        name = "ds" if "ds" in table else "time"
+        table.assign(**{name: pd.to_datetime(table[name])}).to_parquet(path, index=False)
+
+
 def compare(settings: Settings) -> Iterator[Comparison]:
+    if settings.name == "parquet":
+        os.environ["TIMESERIES_FEATURES"] = "arrow"
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
+        path = Path(folder, f"table.{settings.name}")
         for case in filter(settings.wants, CASES):
-            CASES[case]().to_csv(path, index=False)
+            write(CASES[case](), path)
             for threads in (1, 2):
                 rounds = [
                     (
