@@ -106,10 +106,7 @@ impl Errors {
                 let mut sums = [0.0; COUNT];
                 let mut scored = 0;
                 for lead in leads.filter(|lead| !actual[cutoff + lead - 1].is_nan()) {
-                    let value = actual[cutoff + lead - 1];
-                    sums.iter_mut()
-                        .zip(courses.forecast(lead, values, shapes))
-                        .for_each(|(sum, forecast)| *sum += (forecast - value).abs());
+                    courses.add_errors(lead, actual[cutoff + lead - 1], values, shapes, &mut sums);
                     scored += 1;
                 }
                 if scored > 0 {

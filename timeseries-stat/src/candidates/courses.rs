@@ -1,9 +1,11 @@
 //! The list of candidates, and each one's course from a cutoff.
 
 use timeseries_core::stats;
+use timeseries_core::vector::vectorised;
 
+use super::medians::median_before;
 use super::shapes::{Cycle, SHAPES, Shapes, Source};
-use super::{Each, Periods, median_before};
+use super::{Each, Periods};
 
 /// The number of candidates. The pretrained weights depend on their order.
 pub const COUNT: usize = 144;
@@ -57,12 +59,10 @@ impl Course {
         Self { shape, factor: 1.0, stretch: 0.0, offset, slope: 0.0, drift: 0.0 }
     }
 
+    #[inline(always)]
     fn factor_at(&self, lead: usize) -> f64 {
-        if self.stretch == 0.0 {
-            self.factor
-        } else {
-            (self.factor + self.stretch * lead as f64).max(0.0)
-        }
+        let stretched = (self.factor + self.stretch * lead as f64).max(0.0);
+        if self.stretch == 0.0 { self.factor } else { stretched }
     }
 
     fn line(level: f64, slope: f64) -> Self {
@@ -70,9 +70,60 @@ impl Course {
     }
 }
 
+/// The candidates' courses field by field, so that vectors take many at once.
+#[derive(Clone, Debug)]
+struct Fields {
+    len: usize,
+    shape: Each<u8>,
+    factor: Each<f64>,
+    stretch: Each<f64>,
+    offset: Each<f64>,
+    slope: Each<f64>,
+    drift: Each<f64>,
+}
+
+impl Fields {
+    const EMPTY: Self = Self {
+        len: 0,
+        shape: [0; COUNT],
+        factor: [0.0; COUNT],
+        stretch: [0.0; COUNT],
+        offset: [0.0; COUNT],
+        slope: [0.0; COUNT],
+        drift: [0.0; COUNT],
+    };
+
+    fn push(&mut self, course: Course) {
+        let place = self.len;
+        self.shape[place] = course.shape as u8;
+        self.factor[place] = course.factor;
+        self.stretch[place] = course.stretch;
+        self.offset[place] = course.offset;
+        self.slope[place] = course.slope;
+        self.drift[place] = course.drift;
+        self.len += 1;
+    }
+
+    fn extend(&mut self, courses: impl IntoIterator<Item = Course>) {
+        courses.into_iter().for_each(|course| self.push(course));
+    }
+
+    #[inline(always)]
+    fn get(&self, place: usize) -> Course {
+        Course {
+            shape: self.shape[place].into(),
+            factor: self.factor[place],
+            stretch: self.stretch[place],
+            offset: self.offset[place],
+            slope: self.slope[place],
+            drift: self.drift[place],
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Courses {
-    all: Vec<Course>,
+    all: Box<Fields>,
     cutoff: usize,
     /// The logarithm of the factor by which the series grows with each step.
     growth: f64,
@@ -86,7 +137,7 @@ impl Courses {
             _ => shapes.tables.get(slot).map_or(1, |table| table.period),
         };
         let mut courses = Self {
-            all: Vec::with_capacity(COUNT),
+            all: Box::new(Fields::EMPTY),
             cutoff,
             growth: 0.0,
             periods: std::array::from_fn(period),
@@ -95,7 +146,7 @@ impl Courses {
         courses.add_lines(past, values.len());
         courses.add_ranges(past, periods.main);
         courses.add_cycles(values, shapes, periods.main);
-        debug_assert_eq!(courses.all.len(), COUNT);
+        debug_assert_eq!(courses.all.len, COUNT);
         courses
     }
 
@@ -258,6 +309,7 @@ impl Courses {
         self.all.push(Course { factor, stretch, slope, ..Course::anchored(slot, offset) });
     }
 
+    #[inline(always)]
     fn shape_ahead(&self, slot: usize, lead: usize, values: &[f64], shapes: &Shapes) -> f64 {
         match slot {
             MONTH => shapes
@@ -274,19 +326,59 @@ impl Courses {
     }
 
     pub fn forecast(&self, lead: usize, values: &[f64], shapes: &Shapes) -> Each<f64> {
-        let ahead: [f64; SLOTS] =
-            std::array::from_fn(|slot| self.shape_ahead(slot, lead, values, shapes));
-        let cycles = self
-            .periods
-            .map(|period| if lead <= period { 1.0 } else { lead.div_ceil(period) as f64 });
         let mut forecasts = [0.0; COUNT];
-        for (forecast, course) in forecasts.iter_mut().zip(&self.all) {
-            *forecast = course.factor_at(lead) * ahead[course.shape]
-                + course.offset
-                + course.slope * lead as f64
-                + course.drift * cycles[course.shape];
-        }
+        self.each_forecast(lead, values, shapes, &mut forecasts, |slot, forecast| *slot = forecast);
         forecasts
+    }
+
+    /// Adds the size of each candidate's error to `sums`, if the value at `lead` was `actual`.
+    pub fn add_errors(
+        &self,
+        lead: usize,
+        actual: f64,
+        values: &[f64],
+        shapes: &Shapes,
+        sums: &mut Each<f64>,
+    ) {
+        self.each_forecast(lead, values, shapes, sums, |sum, forecast| {
+            *sum += (forecast - actual).abs()
+        });
+    }
+
+    #[inline(always)]
+    fn each_forecast(
+        &self,
+        lead: usize,
+        values: &[f64],
+        shapes: &Shapes,
+        slots: &mut Each<f64>,
+        take: impl Fn(&mut f64, f64),
+    ) {
+        // Each slot's shape, and the cycles since that was seen. A remainder stands in for a check of bounds.
+        let mut by_slot = [[0.0; 2]; SLOTS.next_power_of_two()];
+        for (slot, &period) in self.periods.iter().enumerate() {
+            let cycles = if lead <= period { 1.0 } else { lead.div_ceil(period) as f64 };
+            by_slot[slot] = [self.shape_ahead(slot, lead, values, shapes), cycles];
+        }
+        let all = &*self.all;
+        // Outside the vector code, whose gathers are slower.
+        let ahead: Each<_> =
+            std::array::from_fn(|place| by_slot[usize::from(all.shape[place]) % by_slot.len()]);
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut taken = *slots;
+                for (place, slot) in taken.iter_mut().enumerate() {
+                    let (course, [shape, cycles]) = (all.get(place), ahead[place]);
+                    let forecast = course.factor_at(lead) * shape
+                        + course.offset
+                        + course.slope * lead as f64
+                        + course.drift * cycles;
+                    take(slot, forecast);
+                }
+                *slots = taken;
+            },
+        );
     }
 
     /// From the end of the history. A shape's peak is put in the middle of the last cycle, or of the first if the course falls.
@@ -305,7 +397,8 @@ impl Courses {
             [low, high].into_iter().chain(ends).map(|value| sign * value).fold(f64::MIN, f64::max)
         });
         let mut extremes = [0.0; COUNT];
-        for (extreme, course) in extremes.iter_mut().zip(&self.all) {
+        for (place, extreme) in extremes.iter_mut().enumerate() {
+            let course = self.all.get(place);
             let period = self.periods[course.shape];
             let half = (period.min(lead) - 1) as f64 / 2.0;
             let highest =
@@ -321,7 +414,7 @@ impl Courses {
 
     pub fn families(&self) -> Each<Family> {
         std::array::from_fn(|place| {
-            let Course { shape, slope, drift, .. } = self.all[place];
+            let Course { shape, slope, drift, .. } = self.all.get(place);
             match shape {
                 MONTH => Family::DayOfMonth,
                 FLAT if slope == 0.0 => Family::Level,

@@ -8,6 +8,7 @@ mod backtest;
 mod courses;
 mod explain;
 mod gaps;
+mod medians;
 mod periods;
 mod shapes;
 
@@ -100,23 +101,4 @@ impl Candidates {
     pub fn extremes(&self, lead: usize, sign: f64) -> Each<f64> {
         self.courses.extremes(lead, sign, &self.values, &self.shapes)
     }
-}
-
-/// The median, which reorders the values.
-fn median(values: &mut [f64]) -> f64 {
-    let len = values.len();
-    let (below, &mut high, _) = values.select_nth_unstable_by(len / 2, f64::total_cmp);
-    if len % 2 == 1 { high } else { high.midpoint(below.iter().copied().fold(f64::MIN, f64::max)) }
-}
-
-/// The median of `value` over the `span` positions before `end`, or over an even sample of many.
-fn median_before(end: usize, span: usize, value: impl Fn(usize) -> f64) -> f64 {
-    const SAMPLE: usize = 25;
-    let span = span.clamp(1, end);
-    let count = span.min(SAMPLE);
-    let mut sample = [0.0; SAMPLE];
-    for (place, slot) in sample[..count].iter_mut().enumerate() {
-        *slot = value(end - 1 - place * span / count);
-    }
-    median(&mut sample[..count])
 }

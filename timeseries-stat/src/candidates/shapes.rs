@@ -2,8 +2,10 @@
 //! table serves every cutoff.
 
 use timeseries_core::stats;
+use timeseries_core::vector::vectorised;
 
-use super::{Periods, median};
+use super::Periods;
+use super::medians::median;
 
 /// Positions whose medians are taken side by side.
 const CHUNK: usize = 128;
@@ -93,6 +95,19 @@ struct Week {
 impl Week {
     fn is_rest_at(&self, position: usize) -> bool {
         self.is_rest[(position + self.offset) / self.day % 7]
+    }
+
+    /// The first position from `cutoff` with the phase, and on the kind of day, of that `within` steps later. Its
+    /// shape needs nothing after the cutoff.
+    fn first_like(&self, cutoff: usize, within: usize) -> usize {
+        if within < self.day {
+            return cutoff + within;
+        }
+        let next = cutoff + within % self.day;
+        let today = (next + self.offset) / self.day;
+        let wanted = self.is_rest[(today + within / self.day) % 7];
+        next + self.day
+            * (0..7).find(|days| self.is_rest[(today + days) % 7] == wanted).unwrap_or(0)
     }
 
     /// The two days in a row whose usual level is lowest. Days start at the quietest phase.
@@ -228,23 +243,20 @@ impl Shapes {
             .zip(sources.take_while(|&source| source >= 0))
             .map(|(slot, source)| *slot = values[source as usize])
             .count();
-        (count > 0).then(|| median(&mut found[..count]))
+        (count > 0).then(|| median(&found[..count]))
     }
 }
 
 impl Table {
     /// The position whose shape is that `lead` steps after `cutoff`, from the values before that.
+    #[inline]
     pub fn position_ahead(&self, cutoff: usize, lead: usize) -> usize {
         let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };
         // The first cycle stands for itself, which must not give the future away.
         if cutoff + within < self.cycle() {
             return cutoff - 1;
         }
-        let Some(week) = &self.week else { return cutoff + within };
-        // The next position of that phase on a day of that kind needs nothing after the cutoff.
-        let (wanted, next) = (week.is_rest_at(cutoff + within), cutoff + within % week.day);
-        let mut days = (0..7).map(|days| next + days * week.day);
-        days.find(|&position| week.is_rest_at(position) == wanted).unwrap_or(next)
+        self.week.as_ref().map_or(cutoff + within, |week| week.first_like(cutoff, within))
     }
 
     fn cycle(&self) -> usize {
@@ -289,7 +301,7 @@ impl Table {
             _ if count == 0 => self.input(position.min(values.len() - 1), values, sums),
             Source::Highest => stats::extent(&inputs[..count]).1,
             Source::Lowest => stats::extent(&inputs[..count]).0,
-            _ => median(&mut inputs[..count]),
+            _ => median(&inputs[..count]),
         }
     }
 
@@ -317,7 +329,10 @@ impl Table {
             });
             rows.clear();
             lags.iter().for_each(|lag| rows.extend_from_slice(&input[start - lag..][..len]));
-            sort_columns(&mut rows, len);
+            vectorised(
+                #[inline(always)]
+                || sort_columns(&mut rows, len),
+            );
             let row = |rank: usize| &rows[rank * len..][..len];
             let (low, high) = match self.source {
                 Source::Highest => (lags.len() - 1, lags.len() - 1),
@@ -331,6 +346,7 @@ impl Table {
 }
 
 /// Sorts each column of rows of `len`, by Batcher's merge exchange: whole rows are compared at once.
+#[inline(always)]
 fn sort_columns(rows: &mut [f64], len: usize) {
     let count = rows.len() / len;
     let top = count.next_power_of_two() / 2;

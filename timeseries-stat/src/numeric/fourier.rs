@@ -3,6 +3,8 @@
 //! Every length is a power of two, so one algorithm serves. rustfft's planner would compile all of
 //! its algorithms, for every instruction set.
 
+use std::sync::{Arc, OnceLock};
+
 use rustfft::algorithm::Radix4;
 use rustfft::num_complex::Complex;
 use rustfft::{Fft, FftDirection};
@@ -17,7 +19,7 @@ const MOST_DIRECT_LAGS: usize = 128;
 pub(crate) fn power_spectra([first, second]: [&[f64]; 2], len: usize) -> [Vec<f64>; 2] {
     let mut spectrum = padded(first, len);
     spectrum.iter_mut().zip(second).for_each(|(element, &value)| element.im = value);
-    Radix4::new(len, FftDirection::Forward).process(&mut spectrum);
+    transform_of(len).process(&mut spectrum);
     [1.0, -1.0].map(|sign| {
         let mirrored = |bin: usize| spectrum[(len - bin) & (len - 1)].conj();
         (0..=len / 2).map(|bin| (spectrum[bin] + sign * mirrored(bin)).norm_sqr() / 4.0).collect()
@@ -34,13 +36,20 @@ pub(crate) fn lagged_products(values: &[f64], lags: usize) -> Vec<f64> {
         return (0..=lags).map(at).collect();
     }
     let len = (values.len() + lags + 1).next_power_of_two();
-    let transform = Radix4::new(len, FftDirection::Forward);
+    let transform = transform_of(len);
     let mut buffer = padded(values, len);
     transform.process(&mut buffer);
     buffer.iter_mut().for_each(|element| *element = element.norm_sqr().into());
     // The power is real and symmetric, so the forward transform also inverts it.
     transform.process(&mut buffer);
     buffer[..=lags].iter().map(|product| product.re / len as f64).collect()
+}
+
+/// A plan costs more than its transform, so those of up to 16,384 points are kept: half a megabyte in all.
+fn transform_of(len: usize) -> Arc<Radix4<f64>> {
+    static PLANS: [OnceLock<Arc<Radix4<f64>>>; 15] = [const { OnceLock::new() }; 15];
+    let plan = || Arc::new(Radix4::new(len, FftDirection::Forward));
+    PLANS.get(len.ilog2() as usize).map_or_else(plan, |kept| kept.get_or_init(plan).clone())
 }
 
 fn padded(values: &[f64], len: usize) -> Vec<Complex<f64>> {
