@@ -2,9 +2,12 @@
 
 use std::mem::replace;
 
+#[cfg(any(test, feature = "pretrain"))]
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2};
 use timeseries_core::vector::vectorised;
+
+use crate::nn::matrix_product;
 
 /// Where a layer's weights lie: inputs × outputs, and then the biases.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +31,7 @@ impl Dense {
         self.biases() + self.outputs
     }
 
+    #[cfg(any(test, feature = "pretrain"))]
     fn matrix(self, weights: &[f32]) -> ArrayView2<'_, f32> {
         ArrayView2::from_shape((self.inputs, self.outputs), &weights[self.start..self.biases()])
             .expect("the layer has this many weights")
@@ -35,27 +39,20 @@ impl Dense {
 
     /// rows × inputs → rows × outputs.
     pub fn forward(self, weights: &[f32], input: ArrayView2<'_, f32>) -> Array2<f32> {
-        let biases = &weights[self.biases()..self.end()];
-        let mut output =
-            Array2::from_shape_vec((input.nrows(), self.outputs), biases.repeat(input.nrows()))
-                .expect("a row of biases for each row");
-        if let (1, Some(input), Some(output)) =
-            (input.nrows(), input.as_slice(), output.as_slice_mut())
-        {
-            // A general product would first copy all the weights.
-            let rows = weights[self.start..self.biases()].chunks_exact(self.outputs);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (row, value) in rows.zip(input) {
-                        output.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * value);
-                    }
-                },
-            );
-        } else {
-            general_mat_mul(1.0, &input, &self.matrix(weights), 1.0, &mut output);
-        }
-        output
+        let (matrix, biases) = weights[self.start..self.end()].split_at(self.inputs * self.outputs);
+        let input = input.as_standard_layout();
+        let product = matrix_product(input.as_slice().unwrap_or_default(), matrix, self.outputs);
+        let mut sums = product.expect("every layer is as wide as a vector");
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in sums.chunks_exact_mut(self.outputs) {
+                    row.iter_mut().zip(biases).for_each(|(sum, bias)| *sum += bias);
+                }
+            },
+        );
+        Array2::from_shape_vec((input.nrows(), self.outputs), sums)
+            .expect("a row of sums for each row")
     }
 
     /// Adds the gradient of the weights, given that of the output.
@@ -203,12 +200,13 @@ mod tests {
 
     #[test]
     fn a_stack_s_gradient_agrees_with_finite_differences() {
-        let stack = Stack::after(Dense { start: 0, inputs: 0, outputs: 0 }, 3, 4, 2);
+        let stack = Stack::after(Dense { start: 0, inputs: 0, outputs: 0 }, 3, 16, 19);
         let weights =
-            Vec::from_iter((0..stack.last.end()).map(|at| 0.6 * ((at * at) as f32).sin()));
+            Vec::from_iter((0..stack.last.end()).map(|at| 0.3 * ((at * at) as f32).sin()));
         let inputs =
             Array2::from_shape_fn((2, 3), |(row, column)| ((row + 2 * column) as f32).cos());
-        let by_output = ndarray::array![[1.0, -0.5], [0.3, 2.0]];
+        let by_output =
+            Array2::from_shape_fn((2, 19), |(row, column)| ((row + column) as f32).sin());
         let pass = |weights: &[f32]| stack.forward(weights, inputs.clone(), |_| {});
         let mut gradient = vec![0.0; weights.len()];
         stack.backward(&weights, &pass(&weights), &by_output, &mut gradient);

@@ -28,6 +28,8 @@ mod train;
 
 pub use architecture::{Architecture, Branch};
 pub use autoencoder::{Autoencoder, FittedAutoencoder};
+#[doc(hidden)]
+pub use kernel::matrix_product;
 pub use layer::{Activation, Layer};
 pub use neural::{Neural, NeuralModel, Normalisation};
 use timeseries_core::persist::Registry;

@@ -20,6 +20,7 @@ pub(crate) use bf16::Bf16;
 pub(crate) use buffer::Buffer;
 pub(crate) use optimiser::{Update, add, norm};
 pub(crate) use panels::{Panels, outer_products};
+pub use product::matrix_product;
 pub(crate) use product::{Product, Strides, matrix_vector};
 pub(crate) use real::{Real, Span};
 pub(crate) use transpose::{transpose, transpose_narrow};

@@ -63,6 +63,12 @@ impl Product {
         if self.run_in_blas(a, b, c).is_some() {
             return;
         }
+        self.run_natively(simd, a, b, c);
+    }
+
+    /// Never by BLAS. Unless it accumulates, it takes any number of columns from [`WIDEST`].
+    #[inline(always)]
+    fn run_natively<F: Real, S: Simd>(self, simd: S, a: &[F], b: &[F], c: &mut [F]) {
         self.run_by(simd, Fused::<F, S>::NEW, a, b, c);
     }
 
@@ -100,10 +106,13 @@ impl Product {
         let lanes = F::Vector::<S>::LEN;
         let mut column = 0;
         while column < self.columns {
+            let is_wide = size_of::<F::Vector<S>>() == 64;
+            // A last panel that would stick out overlaps the one before.
+            column = column.min(self.columns - if is_wide { lanes } else { 2 * lanes });
             let b = &b[column..];
             let c = &mut c[column..];
             // With 32 registers a tile has 24 sums, and with 16 it has 12.
-            let vectors = match ((self.columns - column) / lanes, size_of::<F::Vector<S>>() == 64) {
+            let vectors = match ((self.columns - column) / lanes, is_wide) {
                 (_, false) => self.panel::<F, S, 6, 2>(simd, by, a, b, c),
                 (1, true) => self.panel::<F, S, 12, 1>(simd, by, a, b, c),
                 (2, true) => self.panel::<F, S, 12, 2>(simd, by, a, b, c),
@@ -202,6 +211,19 @@ impl Product {
     }
 }
 
+/// A B, of matrices in row order. B has so many `columns`; `None` for under 16, or an empty B. It
+/// is public only for `Auto`, whose products are too small to repay a copy of B.
+#[doc(hidden)]
+pub fn matrix_product(a: &[f32], b: &[f32], columns: usize) -> Option<Vec<f32>> {
+    let depth = b.len().checked_div(columns).filter(|&depth| depth > 0 && columns >= WIDEST)?;
+    let rows = a.len() / depth;
+    let strides = Strides { row: depth, segment: 0, depth: 1 };
+    let product = Product { rows, columns, segments: 1, depth, strides, accumulate: false };
+    let mut c = vec![0.0; rows * columns];
+    dispatch!(Level::new(), simd => product.run_natively(simd, a, b, &mut c));
+    Some(c)
+}
+
 /// y = A x for a single example. A is row-major, with rows as long as `x`: a multiple of
 /// [`WIDEST`].
 pub(crate) fn matrix_vector<F: Real>(level: Level, a: &[F], x: &[F], y: &mut [F]) {
@@ -268,6 +290,27 @@ mod tests {
                 dispatch!(level, simd => product.run(simd, &a, &b, &mut c));
                 assert_eq!(c, expected, "{rows} × {columns} on {level:?}");
             }
+        }
+    }
+
+    #[test]
+    fn any_number_of_columns_agrees_with_the_plain_loop() {
+        let (rows, depth) = (7, 5);
+        for (level, columns) in
+            levels().into_iter().flat_map(|level| (16..100).map(move |columns| (level, columns)))
+        {
+            let (a, b, mut c) =
+                (numbers(rows * depth, 1), numbers(depth * columns, 2), numbers(rows * columns, 3));
+            let sum = |at: usize| {
+                (0..depth)
+                    .map(|k| a[at / columns * depth + k] * b[k * columns + at % columns])
+                    .sum()
+            };
+            let strides = Strides { row: depth, segment: 0, depth: 1 };
+            let product = Product { rows, columns, segments: 1, depth, strides, accumulate: false };
+            dispatch!(level, simd => product.run_natively(simd, &a, &b, &mut c));
+            assert_eq!(c, (0..c.len()).map(sum).collect::<Vec<f32>>(), "{columns} on {level:?}");
+            assert_eq!(matrix_product(&a, &b, columns), Some(c));
         }
     }
 
