@@ -37,29 +37,26 @@ impl Samples {
         self.values.push(value);
     }
 
-    /// Adds values whose times, all in range, go on from `first` by `step`.
+    /// Adds values at times that count so many nanoseconds each since 1970, and are all in range.
     #[cfg(feature = "record-batches")]
-    pub fn extend_evenly(
-        &mut self,
-        first: i128,
-        step: i128,
-        mut values: impl Iterator<Item = f64>,
-    ) {
-        let mut time = first;
-        while !(self.uneven.is_empty()
-            && self.values.len() > 1
-            && (self.next, self.step) == (time, step))
-        {
-            let Some((value, instant)) = values.next().zip(Timestamp::from_nanosecond(time).ok())
-            else {
-                return;
+    #[inline(always)]
+    pub fn extend_instants(&mut self, counts: &[i64], unit: i64, values: &[f64]) {
+        let mut even = 0;
+        if self.uneven.is_empty() && self.values.len() > 1 {
+            let is_next = |&&count: &&i64| {
+                let is_next = i128::from(count) * i128::from(unit) == self.next;
+                self.next += if is_next { self.step } else { 0 };
+                is_next
             };
-            self.push(Tick::Time(instant), value);
-            time += step;
+            even = counts.iter().take_while(is_next).count();
         }
-        let known = self.values.len();
-        self.values.extend(values);
-        self.next += step * (self.values.len() - known) as i128;
+        match values {
+            &[value] if even == 1 => self.values.push(value),
+            _ => self.values.extend_from_slice(&values[..even]),
+        }
+        for (&count, &value) in counts.iter().zip(values).skip(even) {
+            self.push(Tick::Time(instant(count, unit).unwrap_or_default()), value);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Tick, f64)> {
@@ -79,4 +76,19 @@ impl Samples {
     fn start(&self) -> Option<Timestamp> {
         Timestamp::from_nanosecond(self.first).ok()
     }
+}
+
+/// The time so many units after 1970. A `unit` is 1, 1,000 or a million nanoseconds, or whole seconds.
+#[cfg(feature = "record-batches")]
+#[inline(always)]
+pub(super) fn instant(count: i64, unit: i64) -> Option<Timestamp> {
+    const SECOND: i64 = 1_000_000_000;
+    // The general way takes a slow division.
+    let time = match unit {
+        1 => Timestamp::new(count.div_euclid(SECOND), count.rem_euclid(SECOND) as i32),
+        1000 => Timestamp::from_microsecond(count),
+        1_000_000 => Timestamp::from_millisecond(count),
+        _ => Timestamp::from_second(count.checked_mul(unit / SECOND)?),
+    };
+    time.ok()
 }

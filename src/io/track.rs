@@ -83,17 +83,22 @@ impl Track {
         }
     }
 
-    /// Adds values whose times go on from `first` by `step`, in nanoseconds.
+    /// Adds values that are not infinite, at [instants](Samples::extend_instants).
     #[cfg(feature = "record-batches")]
-    pub fn extend_evenly(&mut self, first: i128, step: i128, values: &[f64]) {
-        let rows =
-            at_most("the number of rows of one series", self.len() + values.len(), MAX_POINTS);
-        let infinities = values.iter().filter(|value| value.is_infinite()).count();
+    #[inline(always)]
+    pub fn extend_instants(&mut self, counts: &[i64], unit: i64, values: &[f64]) {
         let Ok(samples) = &mut self.samples else { return };
-        let finite = values.iter().map(|&value| if value.is_infinite() { f64::NAN } else { value });
-        samples.extend_evenly(first, step, finite);
-        self.infinities += infinities;
-        rows.unwrap_or_else(|error| self.fail(error));
+        // The first two set the step, which the rest can then be held to in bulk.
+        let first = 2_usize.saturating_sub(samples.values.len()).min(counts.len());
+        if first > 0 {
+            samples.extend_instants(&counts[..first], unit, &values[..first]);
+        }
+        samples.extend_instants(&counts[first..], unit, &values[first..]);
+        if let Err(error) =
+            at_most("the number of rows of one series", samples.values.len(), MAX_POINTS)
+        {
+            self.fail(error);
+        }
     }
 
     /// `number`, which the row on `line` gives in the unit `stated`, in that of the first row.

@@ -75,9 +75,13 @@ impl Rows {
         for column in 0..width {
             let from = self.text.len();
             write(column, &mut self.text);
-            let cell = self.text[from..].trim_start();
-            let start = self.text.len() - cell.len();
-            self.cells.push(start as u32..(start + cell.trim_end().len()) as u32);
+            let mut cell = from..self.text.len();
+            let bytes = &self.text.as_bytes()[from..];
+            if [bytes.first(), bytes.last()].iter().flatten().any(|byte| !byte.is_ascii_graphic()) {
+                cell.start = cell.end - self.text[from..].trim_start().len();
+                cell.end = cell.start + self.text[from..].trim().len();
+            }
+            self.cells.push(cell.start as u32..cell.end as u32);
         }
         self.rows.push(Entry { line, cells: first..self.cells.len() as u32, is_ended: true });
         crate::limits::at_most("the size in bytes of a block of labels", self.text.len(), 1 << 30)

@@ -283,6 +283,7 @@ impl Sheet {
         track.in_own_unit(number, self.unit_in(row), row.line)
     }
 
+    #[inline(always)]
     pub(super) fn unit_in(&self, row: &Row) -> Option<Unit> {
         self.layout.unit_column.and_then(|column| titles::symbol(row.cell(column)))
     }

@@ -184,7 +184,7 @@ impl<'a> Printer<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, row: usize, text: &mut String) {
         match self {
             Self::Strings(cells) => text.push_str(cells.value(row)),

@@ -21,6 +21,8 @@ pub struct Runs<'a> {
     sheet: &'a Sheet,
     block: &'a Block,
     ticks: Ticks<'a>,
+    /// The times as counts of a unit, if they and the values need no check row by row.
+    instants: Option<(ScalarBuffer<i64>, i64)>,
     /// One for each value column.
     values: Vec<Values>,
 }
@@ -43,17 +45,21 @@ impl Sheet {
                 Ok(Values::Text(block.text(&[&[column], unit].concat(), 0..block.len())?, column))
             }
         };
+        let values = layout
+            .values
+            .iter()
+            .map(|value| values_in(value.column))
+            .collect::<Result<Vec<_>>>()?;
+        let has_infinity = |values: &Values| matches!(values, Values::Numbers(numbers) if numbers.iter().fold(false, |any, number| any | number.is_infinite()));
+        let ticks = Ticks::of(self, block)?;
         Ok(Runs {
             labels: block.text(&labels, ranges.iter().map(|run| run.end - 1))?,
             ranges,
             sheet: self,
             block,
-            ticks: Ticks::of(self, block)?,
-            values: layout
-                .values
-                .iter()
-                .map(|value| values_in(value.column))
-                .collect::<Result<_>>()?,
+            instants: ticks.instants().filter(|_| !values.iter().any(has_infinity)),
+            ticks,
+            values,
         })
     }
 }
@@ -65,13 +71,12 @@ impl Runs<'_> {
         self.sheet.read_labels(labels, id, group, reader);
         let rows = self.ranges[run].clone();
         let unit = self.sheet.unit_in(labels);
-        let even_steps = self.ticks.even_steps(rows.clone());
         for (values, track) in self.values.iter().zip(&mut group.tracks) {
-            match (values, even_steps) {
-                (Values::Numbers(numbers), Some((first, step)))
-                    if unit.is_none_or(|unit| track.unit == Some(unit)) =>
+            match (values, &self.instants) {
+                (Values::Numbers(numbers), Some((counts, length)))
+                    if unit.is_none() || unit == track.unit =>
                 {
-                    track.extend_evenly(first, step, &numbers[rows.clone()]);
+                    track.extend_instants(&counts[rows.clone()], *length, &numbers[rows.clone()]);
                 }
                 _ => rows.clone().for_each(|row| self.read_cell(values, row, unit, track)),
             }
@@ -79,7 +84,7 @@ impl Runs<'_> {
     }
 
     /// A bad time fails only the series that have a value in its row.
-    #[inline(always)]
+    #[inline(never)]
     fn read_cell(&self, values: &Values, row: usize, unit: Option<Unit>, track: &mut Track) {
         match (self.ticks.at(row), values) {
             (Ok(tick), Values::Numbers(numbers)) if unit.is_none() => {

@@ -1,10 +1,9 @@
 //! The times of a block's rows.
 
-use std::ops::Range;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, Int64Array};
+use arrow_buffer::ScalarBuffer;
 use arrow_cast::cast;
 use arrow_schema::{DataType, TimeUnit};
 use jiff::Timestamp;
@@ -13,6 +12,7 @@ use jiff::tz::{Offset, TimeZone};
 use super::block::Block;
 use crate::Result;
 use crate::io::cells::times::{TimeStyle, in_zone};
+use crate::io::samples::instant;
 use crate::io::table::time_column::TimeColumns;
 use crate::io::table::{Rows, Sheet};
 use crate::io::track::Tick;
@@ -82,8 +82,8 @@ impl<'a> Ticks<'a> {
     #[inline]
     pub fn at(&self, row: usize) -> Result<Tick> {
         let tick = match &self.cells {
-            Cells::Instants(counts, unit) => instant(counts, *unit, row).map(Tick::Time),
-            Cells::Local(counts, unit, zone) => instant(counts, *unit, row)
+            Cells::Instants(counts, unit) => instant_at(counts, *unit, row).map(Tick::Time),
+            Cells::Local(counts, unit, zone) => instant_at(counts, *unit, row)
                 .and_then(|time| in_zone(Offset::UTC.to_datetime(time), zone, *unit == DAY).ok()),
             Cells::Numbers(numbers) => {
                 numbers.is_valid(row).then(|| Tick::Number(numbers.value(row)))
@@ -93,22 +93,14 @@ impl<'a> Ticks<'a> {
         tick.map_or_else(|| self.fault(row), Ok)
     }
 
-    /// The first time of these rows and their step, in nanoseconds, if they are instants in equal steps.
-    pub fn even_steps(&self, rows: Range<usize>) -> Option<(i128, i128)> {
+    /// The counts and their unit, if every row has an instant that is in range.
+    pub fn instants(&self) -> Option<(ScalarBuffer<i64>, i64)> {
         let Cells::Instants(counts, unit) = &self.cells else { return None };
-        let all @ &[first, second, ..] = &counts.values()[rows.clone()] else { return None };
-        let step = second.checked_sub(first)?;
-        let is_even = all
-            .windows(2)
-            .fold(true, |is_even, pair| is_even & (pair[1].wrapping_sub(pair[0]) == step));
-        let span = i128::from(step) * (all.len() - 1) as i128;
-        let has_nulls =
-            counts.nulls().is_some_and(|nulls| nulls.slice(rows.start, all.len()).null_count() > 0);
-        let are_in_range =
-            [rows.start, rows.end - 1].iter().all(|&row| instant(counts, *unit, row).is_some())
-                && i128::from(first) + span == i128::from(all[all.len() - 1]);
-        (is_even && are_in_range && !has_nulls)
-            .then(|| (i128::from(first) * i128::from(*unit), i128::from(step) * i128::from(*unit)))
+        let widen = |(least, most): (i64, i64), &count: &i64| (least.min(count), most.max(count));
+        let (least, most) = counts.values().iter().fold((0, 0), widen);
+        let are_valid =
+            counts.null_count() == 0 && instant(least, *unit).and(instant(most, *unit)).is_some();
+        are_valid.then(|| (counts.values().clone(), *unit))
     }
 
     fn read(&self, rows: &Rows, place: usize) -> Result<Tick> {
@@ -125,17 +117,6 @@ impl<'a> Ticks<'a> {
     }
 }
 
-#[inline]
-fn instant(counts: &Int64Array, unit: i64, row: usize) -> Option<Timestamp> {
-    let count = counts.is_valid(row).then(|| counts.value(row))?;
-    // The general way takes a slow division.
-    let time = match unit {
-        1 => {
-            Timestamp::new(count.div_euclid(1_000_000_000), count.rem_euclid(1_000_000_000) as i32)
-        }
-        1000 => Timestamp::from_microsecond(count),
-        1_000_000 => Timestamp::from_millisecond(count),
-        _ => Timestamp::from_second(count.checked_mul(unit / 1_000_000_000)?),
-    };
-    time.ok()
+fn instant_at(counts: &Int64Array, unit: i64, row: usize) -> Option<Timestamp> {
+    instant(counts.is_valid(row).then(|| counts.value(row))?, unit)
 }
