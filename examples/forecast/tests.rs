@@ -359,3 +359,18 @@ fn saved_models_keep_their_events_and_ignored_periods_and_take_new_events() {
     let (succeeded, _, log) = run_with(&[&resume[..], &["--ignore", "2026-01-15"]].concat());
     assert!(!succeeded && log.contains("has learnt from 2026-01-15"), "{log}");
 }
+
+#[test]
+fn parquet_is_written_only_with_its_feature_and_reads_back() {
+    let (folder, path) = file("unique_id,ds,y\na,2026-01-01,7\na,2026-01-02,7\n");
+    let output = folder.path().join("forecast.parquet");
+    let output = output.to_str().unwrap();
+    let (succeeded, _, log) = run_with(&[&path, "--horizon", "2", "--output", output]);
+    if cfg!(feature = "arrow") {
+        assert!(succeeded && fs::read(output).unwrap().starts_with(b"PAR1"), "{log}");
+        let (_, out, _) = run_with(&[output, "--column", "forecast", "--horizon", "1"]);
+        assert!(out.ends_with("2026-01-05T00:00:00Z,7,7,7\n"), "{out}");
+    } else {
+        assert!(log.contains("needs the feature `arrow`") && !Path::new(output).exists(), "{log}");
+    }
+}

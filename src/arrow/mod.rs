@@ -209,6 +209,24 @@ impl Job {
     /// Like [`run`](Self::run), with the saved models in a table of their own, such as an earlier run's results. They are
     /// held in memory, and those whose series has no new points come last. To stream them, put them into the input.
     ///
+    /// ```
+    /// # use std::sync::Arc;
+    /// # use timeseries_forecast::arrow::arrow_array::{cast::AsArray, types::Float64Type, *};
+    /// # use timeseries_forecast::{arrow::Job, capacity::Review};
+    /// let points = |days: std::ops::Range<i32>| {
+    ///     let used = Float64Array::from_iter_values(days.clone().map(f64::from));
+    ///     let days = Arc::new(Date32Array::from_iter_values(days)) as ArrayRef;
+    ///     let batch = RecordBatch::try_from_iter([("day", days), ("used", Arc::new(used))])?;
+    ///     Ok::<_, Box<dyn std::error::Error>>(RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
+    /// };
+    /// let job = Job::by_name("auto")?.horizon("7d".parse()?).review(Review::new().threshold(90.0));
+    ///
+    /// let fitted = job.clone().save_models().run(points(0..80)?)?;
+    /// let later = job.resume(points(80..86)?, fitted)?.next().expect("it has a series")?;
+    /// assert!(later["probability"].as_primitive::<Float64Type>().value(0) > 0.95);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`schema`](Self::schema); [`Error::Input`](crate::Error::Input) too if `models` cannot be read, or lacks the
     /// ids or the [models](MODEL_COLUMN).
