@@ -63,8 +63,9 @@ impl Settings {
             job = job.max(max.parse::<Quantity>()?);
         }
         if let Some(now) = &self.now {
-            job =
-                job.now(now.parse().map_err(|error| Error::parameter("now", format!("{error}")))?);
+            job = job.now(now.parse().map_err(|_| {
+                Error::parameter("now", "give a time with its zone, such as 2026-06-01T09:00Z")
+            })?);
         }
         if let Some(review) = self.review()? {
             job = job.review(review);
@@ -101,7 +102,10 @@ impl Settings {
             reader = reader.unit(unit.parse()?);
         }
         for period in &self.ignore {
-            reader = reader.ignore(period.parse()?);
+            reader = match period.rsplit_once('@') {
+                Some((series, period)) => reader.ignore_in(series, period.parse()?),
+                None => reader.ignore(period.parse()?),
+            };
         }
         Ok(self.regressors.iter().fold(reader, Reader::regressor))
     }

@@ -127,6 +127,8 @@ def test_a_new_application_resumes_from_parquet_with_new_points_only(sessions, s
     sessions.append(spark := cluster.start(tmp_path / "spark"))
 
     models = spark.read.parquet(str(tmp_path / "models"))
+    with pytest.raises(ValueError, match="the models have the ids"):
+        forecast(spark.createDataFrame(latest), models=models, id=[])
     resumed = forecast(spark.createDataFrame(latest), models=models, **ASK).toArrow()
     assert rows(resumed) == rows(forecast(latest, models=pq.read_table(tmp_path / "models"), **ASK))
     anew = forecast(pa.concat_tables([history, latest]), **ASK)

@@ -98,6 +98,27 @@ def test_a_stream_gives_what_its_table_does():
         forecast_batches(shuffled(points)).read_all()
 
 
+def test_later_batches_are_cast_or_refused():
+    points = fleet(2).set_column(2, "cpu", pa.array([7.0] * 240))
+    first, second = points.to_batches(120)
+    narrow = pa.schema(
+        [("host", pa.large_string()), ("time", pa.timestamp("s", "UTC")), ("cpu", pa.int8())]
+    )
+    batches = [first, second.cast(narrow)]
+    for stream in (batches, pa.RecordBatchReader.from_batches(first.schema, batches)):
+        assert forecast_batches(stream).read_all() == forecast(points)
+    with pytest.raises(ValueError, match="a batch has the columns"):
+        forecast_batches([first, second.select([2, 1, 0])]).read_all()
+
+
+def test_pandas_keeps_ids_through_an_empty_night():
+    points = fleet(2).to_pandas()
+    first = forecast(points, save_models=True)
+    assert rows(pa.table(forecast(points.head(0), models=first))) == rows(pa.table(first))
+    points["host"] = pd.array([2**60 + 1] * 120 + [None] * 120, "Int64")
+    assert list(forecast(points)["host"]) == [2**60 + 1, None]
+
+
 @pytest.mark.parametrize(
     ("settings", "error", "message"),
     [
@@ -105,7 +126,7 @@ def test_a_stream_gives_what_its_table_does():
         ({"horizn": 3}, TypeError, "`horizn` is not one of the settings"),
         ({"horizon": "soon"}, ValueError, "neither a number of steps nor a time"),
         ({"model": "best"}, ValueError, "not one of auto"),
-        ({"quantiles": "0.9"}, TypeError, "quantiles"),
+        ({"quantiles": "high"}, TypeError, "quantiles"),
         ({"below": True}, ValueError, "needs a threshold"),
         ({"capacity": "size_gib", "threshold": 90}, ValueError, "write 90%"),
         ({"value": "used_gib", "models": LINE}, ValueError, "no column `saved_model`"),

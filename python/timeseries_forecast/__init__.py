@@ -53,16 +53,18 @@ def forecast_batches(
     `batches` is an iterable of record batches, as in Spark's `mapInArrow`, or anything that gives
     an Arrow stream. The rows of each series must stand together, or reading the result raises
     `ValueError`. Saved models may also come in a column `saved_model`, on any row of their series.
+    Later batches are cast to the types of the first.
     """
-    if not hasattr(batches, "__arrow_c_stream__"):
-        rest = iter(batches)
-        first = next(rest, None)
-        if first is None and models is None:
-            return pa.RecordBatchReader.from_batches(pa.schema([]), [])
-        if first is None:
-            raise ValueError("there is no batch to take a schema from: give an empty one")
-        batches = pa.RecordBatchReader.from_batches(first.schema, chain([first], rest))
-    return _run(batches, models, settings, in_any_order=False)
+    if hasattr(batches, "__arrow_c_stream__"):
+        return _run(_tables.stream_of(batches), models, settings, in_any_order=False)
+    rest = iter(batches)
+    first = next(rest, None)
+    if first is None and models is None:
+        return pa.RecordBatchReader.from_batches(pa.schema([]), [])
+    if not isinstance(first, pa.RecordBatch):
+        raise TypeError(f"the first batch must be a RecordBatch, even an empty one: {type(first)}")
+    points = _tables.checked(first.schema, chain([first], rest))
+    return _run(points, models, settings, in_any_order=False)
 
 
 def result_schema(points: pa.Schema, **settings: Unpack[Settings]) -> pa.Schema:

@@ -12,7 +12,7 @@ class Settings(TypedDict, total=False):
     """`auto`, `ets`, `arima`, `prophet` and so on. The default is `auto`."""
     horizon: int | str | None
     """Steps, or a time such as `48h` or `30d`. The default is one season."""
-    quantiles: Sequence[float]
+    quantiles: float | Sequence[float]
     """Levels between 0 and 1. The default is 0.1 and 0.9."""
     seasons: int | Sequence[int] | None
     """Periods in steps. By default they come from the times and the data."""
@@ -35,7 +35,7 @@ class Settings(TypedDict, total=False):
     regressors: str | Sequence[str]
     """Columns that are known ahead. Rows past the last value give their future."""
     ignore: str | Sequence[str]
-    """Periods not to learn from, such as `2026-12-19..2027-01-03`."""
+    """Periods not to learn from, such as `2026-12-19..2027-01-03` or `host=db@FROM..TO`."""
     threshold: float | str | None
     """Asks when each series reaches it, such as 90 or `500GiB`."""
     below: bool
@@ -70,7 +70,7 @@ DEFAULTS: Settings = {
     "threads": 1,
 }
 TEXTS = ("horizon", "min", "max", "timezone", "threshold", "last_until", "now")
-LISTS = ("id", "seasons", "regressors", "ignore")
+LISTS = ("id", "quantiles", "seasons", "regressors", "ignore")
 
 
 def completed(settings: Settings) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def completed(settings: Settings) -> dict[str, Any]:
     for name, given in settings.items():
         if name not in whole:
             raise TypeError(f"`{name}` is not one of the settings: {', '.join(whole)}")
-        if name in LISTS and isinstance(given, str | int):
+        if name in LISTS and isinstance(given, str | int | float):
             whole[name] = [given]
         elif given is not None:
             whole[name] = str(given) if name in TEXTS else given

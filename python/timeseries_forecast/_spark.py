@@ -17,16 +17,25 @@ def column(name: str) -> Column:
     return functions.col("`" + name.replace("`", "``") + "`")
 
 
+def arrow_schema(frame: DataFrame) -> pa.Schema:
+    # Only some versions of Spark ask for a zone. The executors' batches have the session's.
+    zone = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
+    return to_arrow_schema(frame.schema, **zone)
+
+
 def forecast(points: Any, models: DataFrame | None, settings: dict[str, Any]) -> Any:
     if models is not None and not is_spark(models):
         raise TypeError("the models for a Spark DataFrame must be one too")
     settings["save_models"] |= models is not None
-    # Only some versions of Spark ask for a zone. The executors' batches have the session's.
-    zone = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
-    schema, read = _native.plan(to_arrow_schema(points.schema, **zone), settings)
+    schema, read = _native.plan(arrow_schema(points), settings)
     ids = [column(name) for name in ids_in(schema.names)]
     rows = points.select(*map(column, read))
     if models is not None:
+        # On no rows, so that a table of models that does not fit is refused here and now.
+        no_points, no_models = (
+            pa.RecordBatchReader.from_batches(arrow_schema(frame), []) for frame in (points, models)
+        )
+        _native.Results(no_points, no_models, settings, in_any_order=False)
         saved = models.select(*ids, _native.MODEL_COLUMN).dropna(subset=_native.MODEL_COLUMN)
         rows = rows.unionByName(saved, allowMissingColumns=True)
     together = rows.repartition(*ids).sortWithinPartitions(*ids) if ids else rows.repartition(1)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -17,12 +18,34 @@ def is_spark(table: object) -> bool:
 
 
 def stream_of(table: object) -> pa.RecordBatchReader:
+    if isinstance(table, pa.RecordBatchReader):
+        return checked(table.schema, table)
     if is_frame_of("pandas", table):
-        table = pa.table(table)
+        table = from_pandas(table)
     if is_spark(table) or not hasattr(table, "__arrow_c_stream__"):
         kind = f"{type(table).__module__}.{type(table).__name__}"
         raise TypeError(f"a pandas, Polars or Arrow table is needed here, and not a {kind}")
     return pa.RecordBatchReader.from_stream(table)
+
+
+def checked(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.RecordBatchReader:
+    """Arrow's C stream sends one schema, and would read any other batch's bytes by it."""
+
+    def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
+        if batch.schema.names != schema.names:
+            raise ValueError(f"a batch has the columns {batch.schema.names}, not {schema.names}")
+        return batch if batch.schema.types == schema.types else batch.cast(schema)
+
+    return pa.RecordBatchReader.from_batches(schema, map(conformed, batches))
+
+
+def from_pandas(frame: Any) -> pa.Table:
+    """With no rows to show their type, objects are taken for text."""
+    table = pa.table(frame)
+    if len(table) > 0:
+        return table
+    as_text = {pa.null(): pa.string()}
+    return pa.schema((f.name, as_text.get(f.type, f.type)) for f in table.schema).empty_table()
 
 
 def like(example: object, table: pa.Table) -> Any:
@@ -39,7 +62,7 @@ def as_pandas(table: pa.Table) -> Any:
 
     NumPy's times have no zone, so those with one become objects, which equal rows share.
     """
-    frame = table.to_pandas()
+    frame = table.to_pandas(integer_object_nulls=True)
     kind = table["ds"].type
     if zone := pa.types.is_list(kind) and getattr(kind.value_type, "tz", None):
         shared: dict[bytes, Any] = {}
@@ -56,8 +79,8 @@ def as_pandas(table: pa.Table) -> Any:
 
 def ids_in(results: list[str]) -> list[str]:
     """The ids, among the names of the results' columns."""
-    if "ds" not in results:
-        raise ValueError("these are not the results of `forecast`: they have no column `ds`")
+    if "ds" not in results or "error" not in results:
+        raise ValueError("the results of `forecast` are needed here, with `ds` and `error`")
     return results[: results.index("ds")]
 
 

@@ -1,6 +1,6 @@
 //! The rows of each series, from batches that cut through them anywhere.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use arrow_buffer::BooleanBuffer;
 use arrow_cast::display::array_value_to_string;
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_row::Rows;
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::{ArrowError, DataType, Schema};
 use arrow_select::interleave::interleave_record_batch;
 use arrow_select::take::take_arrays;
 use indexmap::IndexMap;
@@ -189,6 +189,23 @@ impl<I: RecordBatchReader> Gatherer<I> {
 /// A table without ids has no keys, and one series.
 fn key_at(keys: &Rows, row: usize) -> &[u8] {
     if keys.num_rows() == 0 { &[] } else { keys.row(row).data() }
+}
+
+/// An earlier run's results must have this one's ids, or models would meet under one id, and be lost.
+pub(super) fn check_model_table(plan: &Plan, models: &Schema) -> Result<()> {
+    let ids_in = |results: &Schema| {
+        let before_times = &results.fields()[..results.index_of("ds").ok()?];
+        Some(BTreeSet::from_iter(before_times.iter().map(|field| quoted(field.name()))))
+    };
+    match (ids_in(models), ids_in(&plan.schema)) {
+        (Some(theirs), Some(ours)) if theirs != ours && models.index_of(MODEL_COLUMN).is_ok() => {
+            let [theirs, ours] = [theirs, ours].map(|ids| Vec::from_iter(ids).join(", "));
+            Err(in_file(&format!(
+                "the models have the ids [{theirs}], and the points [{ours}]: name the same"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn as_models(column: &ArrayRef) -> Result<BinaryViewArray> {

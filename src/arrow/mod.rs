@@ -35,7 +35,7 @@ mod saved;
 use std::sync::Arc;
 
 pub use arrow_array;
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatch, RecordBatchReader};
 pub use arrow_schema;
 use arrow_schema::{Schema, SchemaRef};
 use gather::Gatherer;
@@ -228,8 +228,8 @@ impl Job {
     /// ```
     ///
     /// # Errors
-    /// As for [`schema`](Self::schema); [`Error::Input`](crate::Error::Input) too if `models` cannot be read, or lacks the
-    /// ids or the [models](MODEL_COLUMN).
+    /// As for [`schema`](Self::schema); [`Error::Input`](crate::Error::Input) too if `models` cannot be read, has other
+    /// ids, or lacks the [models](MODEL_COLUMN).
     pub fn resume<I: RecordBatchReader + Send>(
         &self,
         input: I,
@@ -237,7 +237,9 @@ impl Job {
     ) -> Result<Results<I>> {
         let plan = Plan::new(self, &input.schema(), true)?;
         let mut gatherer = Gatherer::new(input);
-        for batch in models {
+        gather::check_model_table(&plan, &models.schema())?;
+        let no_rows = RecordBatch::new_empty(models.schema());
+        for batch in [Ok(no_rows)].into_iter().chain(models) {
             gatherer.add_models(&plan, &batch.map_err(unreadable)?)?;
         }
         Ok(Results::new(plan, gatherer))

@@ -14,7 +14,7 @@ use crate::capacity::{Answer, Review};
 use crate::fleet::{Fleet, Member, Stored};
 use crate::io::table::Read;
 use crate::io::write::TimeType;
-use crate::io::{in_file, unreadable};
+use crate::io::{in_file, quoted, unreadable};
 use crate::{Error, Forecast, Result, Series};
 
 #[derive(Debug)]
@@ -33,23 +33,26 @@ impl Plan {
         if gathered.has_several_models {
             return Err(in_file("it has several saved models that differ: give only the latest"));
         }
-        let (stored, saved_unit) =
+        let (stored, saved_times) =
             gathered.model.as_deref().map(saved::from_bytes).transpose()?.unzip();
         let points =
             gathered.rows()?.map(|rows| self.points_in(&rows)).transpose().map_err(unreadable)?;
-        let Read { series, unix_unit } = match points.filter(|points| points.num_rows() > 0) {
+        let Read { series, whole_times } = match points.filter(|points| points.num_rows() > 0) {
             Some(points) => self
                 .columns
                 .read(points, stored.as_ref().map(Stored::counter_reading))
                 .map_err(without_line)?,
-            None => Read { series: Series::default(), unix_unit: saved_unit.flatten() },
+            None => Read { series: Series::default(), whole_times: saved_times.flatten() },
         };
+        let series = up_to_last_value(series);
+        stored.iter().try_for_each(|stored| check_metric(stored.tail(), &series))?;
+        let has_points = !series.is_empty();
         let review = self.job.review.clone().unwrap_or_default();
         let mut member = self.member_of(series, stored, &review)?;
         let name = member.recent().name();
         let model = self
             .saves_models()
-            .then(|| saved::to_bytes(name, member.to_stored()?, unix_unit))
+            .then(|| saved::to_bytes(name, member.to_stored()?, whole_times))
             .transpose()?;
 
         let recent = member.recent().clone();
@@ -68,15 +71,27 @@ impl Plan {
         } else {
             (review.forecast(&recent, &*member.fitted, &request)?, None)
         };
-        let times = TimeType { unix_unit, ..self.times.clone() };
+        let times = TimeType { whole_times, ..self.times.clone() };
         let steps = (0..forecast.horizon())
             .map(|step| times.count(forecast.timeline(), step))
             .collect::<Result<_>>()?;
-        let is_new = self.resumes && member.resumed.is_none();
-        let anew = is_new.then_some("it has no saved model, so it was fitted anew");
-        let repairs = member.series.notes().filter(|_| member.resumed != Some(0));
-        let notes = repairs.chain(anew).chain(member.refit_note()).map(String::from).collect();
+        let notes = if has_points { self.notes_on(&member) } else { Vec::new() };
         Ok(Outcome { forecast, steps, times, answer, notes, model })
+    }
+
+    fn notes_on(&self, member: &Member) -> Vec<String> {
+        let series = &member.series;
+        let resumption = match member.resumed {
+            None => self.resumes.then(|| "it has no saved model, so it was fitted anew".into()),
+            Some(new_steps) => {
+                let old = series.slice(..series.len().saturating_sub(new_steps));
+                let skipped = old.len() - old.missing();
+                (skipped > 0).then(|| {
+                    format!("points from before the end of its saved model, not used: {skipped}")
+                })
+            }
+        };
+        series.notes().chain(member.refit_note()).map(String::from).chain(resumption).collect()
     }
 
     /// Without the rows that only bring a model, and by time, so that no result shows the order they came in.
@@ -109,6 +124,28 @@ impl Plan {
         }
         let series = job.seasons.iter().cloned().fold(series, Series::with_seasons);
         fleet.lone_member(series, stored.map(|stored| stored.restore(&job.registry)).transpose()?)
+    }
+}
+
+/// A null is like an absent row. If the model moved past it, a value that comes late would be lost. Only
+/// regressors give the rows after the last value a use.
+fn up_to_last_value(series: Series) -> Series {
+    if series.channels().next().is_some() {
+        series
+    } else {
+        series.slice(..series.reported_range().end)
+    }
+}
+
+/// The ids do not say what was measured, so the title of the values has to.
+fn check_metric(saved: &Series, new: &Series) -> Result<()> {
+    match [saved, new].map(|series| series.label(Series::METRIC)) {
+        [Some(saved), Some(new)] if saved != new => Err(in_file(&format!(
+            "its saved model is of {}, and not of {}: rename the column, or fit it anew",
+            quoted(saved),
+            quoted(new)
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -64,7 +64,7 @@ impl Plan {
         let ids = columns.places[..columns.ids].iter().map(type_at).map(SortField::new);
         let times = match type_at(&columns.places[columns.ids]) {
             data_type if nanoseconds_in(&data_type).is_some() => {
-                TimeType { data_type, unix_unit: None }
+                TimeType { data_type, whole_times: None }
             }
             data_type if data_type.is_integer() => TimeType::numbers(),
             _ => TimeType::instants("UTC"),

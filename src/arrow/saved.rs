@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::fleet::Stored;
+use crate::io::write::WholeTimes;
 use crate::persist::{Record, Saved};
 
 /// Its child is a member, as in a fleet's file.
 #[derive(Serialize, Deserialize)]
 struct RowRecord {
-    /// If its times were whole Unix times, the nanoseconds in one. A run without new points needs that.
-    unix_unit: Option<i64>,
+    /// How whole numbers gave its times, if they did. A run without new points needs that.
+    whole_times: Option<WholeTimes>,
 }
 
 impl Record for RowRecord {
@@ -18,13 +19,16 @@ impl Record for RowRecord {
     const VERSION: u32 = 1;
 }
 
-pub(super) fn to_bytes(name: &str, stored: Stored, unix_unit: Option<i64>) -> Result<Vec<u8>> {
-    Saved::of(&RowRecord { unix_unit })?.with_child(stored.into_record(name)?).to_bytes()
+pub(super) fn to_bytes(
+    name: &str,
+    stored: Stored,
+    whole_times: Option<WholeTimes>,
+) -> Result<Vec<u8>> {
+    Saved::of(&RowRecord { whole_times })?.with_child(stored.into_record(name)?).to_bytes()
 }
 
-pub(super) fn from_bytes(bytes: &[u8]) -> Result<(Stored, Option<i64>)> {
+pub(super) fn from_bytes(bytes: &[u8]) -> Result<(Stored, Option<WholeTimes>)> {
     let saved = Saved::from_bytes(bytes)?;
-    let RowRecord { unix_unit } =
-        saved.record_if(|row: &RowRecord| row.unix_unit.is_none_or(|unit| unit > 0))?;
-    Ok((Stored::from_record(saved.only_child()?)?, unix_unit))
+    let RowRecord { whole_times } = saved.record()?;
+    Ok((Stored::from_record(saved.only_child()?)?, whole_times))
 }

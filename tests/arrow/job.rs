@@ -151,7 +151,7 @@ fn a_bad_series_gets_a_row_with_its_error() {
 #[test]
 fn times_come_back_as_they_came() {
     let naive = |unit| arrow_cast::cast(&hours(0..4), &DataType::Timestamp(unit, None)).unwrap();
-    let cases: [(&dyn Array, &str); 7] = [
+    let cases: [(&dyn Array, &str); 8] = [
         (&hours(0..4), "[2026-01-05T04:00:00Z]"),
         (&hours(0..4).with_timezone("+05:30"), "[2026-01-05T09:30:00+05:30]"),
         (&naive(TimeUnit::Nanosecond), "[2026-01-05T04:00:00]"),
@@ -160,6 +160,7 @@ fn times_come_back_as_they_came() {
             &Int64Array::from_iter_values((0..4).map(|step| 1000 * START + 15_000 * step)),
             "[1767571260000]",
         ),
+        (&Int32Array::from(vec![20_260_128, 20_260_129, 20_260_130, 20_260_131]), "[20260201]"),
         (&Int8Array::from(vec![10, 20, 30, 40]), "[50]"),
         (&Int64Array::from(vec![-3, -2, -1, 0]), "[1]"),
     ];
@@ -287,6 +288,12 @@ fn a_schema_or_a_setting_that_suits_no_series_is_refused_at_once() {
             table([("time", &times), ("y", &values), ("host", &names), ("app", &names)]),
             "`host`, `app` could each be the id",
         ),
+        (
+            naive(),
+            table([("ds", &Date32Array::from(vec![0])), ("loaded", &times), ("y", &values)]),
+            "could each be the time",
+        ),
+        (naive(), table([("ds", &names), ("tz", &names), ("y", &values)]), "give the time zone"),
         (naive(), table([("y", &values)]), "name the time column"),
         (
             naive(),

@@ -119,3 +119,32 @@ fn a_model_is_refitted_by_its_own_name_and_gets_today_s_bounds() {
         [7.0]
     );
 }
+
+#[test]
+fn nulls_at_the_end_do_not_keep_late_values_out() {
+    let job = by_name("naive", "1");
+    let first = run(&job.clone().save_models(), &fleet(1, 0..72));
+    let silent =
+        resume(&job, &with_column(&fleet(1, 72..96), "y", &Float64Array::new_null(24)), &first);
+    assert_eq!(silent, first);
+    let late = resume(&job, &with_column(&fleet(1, 70..96), "y", &numbers([500.0; 26])), &silent);
+    assert_eq!(list(&late, "forecast", 0), [500.0]);
+    assert!(cell(&late, "notes", 0).ends_with("before the end of its saved model, not used: 2"));
+}
+
+#[test]
+fn models_of_other_ids_or_another_metric_are_refused() {
+    let job = by_name("naive", "1");
+    let first = run(&job.clone().save_models(), &fleet(2, 0..72));
+    let no_ids = fleet(1, 72..75).project(&[1, 2]).unwrap();
+    let error = job.resume(stream(&no_ids, 9), stream(&first, 9)).unwrap_err().to_string();
+    assert!(
+        error.starts_with("the models have the ids [`unique_id`], and the points []"),
+        "{error}"
+    );
+    let memory = with_column(&fleet(1, 72..75).project(&[0, 1]).unwrap(), "memory", &no_ids["y"]);
+    assert!(
+        cell(&resume(&job, &memory, &first), "error", 0)
+            .starts_with("its saved model is of `y`, and not of `memory`")
+    );
+}

@@ -6,19 +6,29 @@ use arrow_array::ArrayRef;
 use arrow_array::builder::{BooleanBuilder, Float64Builder, Int64Builder, StringBuilder};
 use arrow_schema::{DataType, TimeUnit};
 use jiff::tz::Offset;
+use serde::{Deserialize, Serialize};
 
 use super::{Cell, Kind};
 use crate::io::table::nanoseconds_in;
 use crate::io::unreadable;
 use crate::{Error, Result, Timeline};
 
+/// How whole numbers stand for times. It is saved with models, so these names never change.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum WholeTimes {
+    /// In a unit of so many nanoseconds.
+    Unix(i64),
+    /// So many of the digits of `YYYYMMDDhhmmss`.
+    Digits(usize),
+}
+
 /// How a column holds the steps of a timeline.
 #[derive(Clone, Debug)]
 pub(crate) struct TimeType {
     /// A timestamp, a date or `Int64`.
     pub data_type: DataType,
-    /// For whole numbers that are Unix times, the nanoseconds in one.
-    pub unix_unit: Option<i64>,
+    /// Without it, whole numbers count steps.
+    pub whole_times: Option<WholeTimes>,
 }
 
 impl TimeType {
@@ -26,27 +36,35 @@ impl TimeType {
     pub fn instants(zone: &str) -> Self {
         Self {
             data_type: DataType::Timestamp(TimeUnit::Microsecond, Some(zone.into())),
-            unix_unit: None,
+            whole_times: None,
         }
     }
 
     pub fn numbers() -> Self {
-        Self { data_type: DataType::Int64, unix_unit: None }
+        Self { data_type: DataType::Int64, whole_times: None }
     }
 
     /// A type without a zone gets the time on the timeline's own clocks.
     pub fn count(&self, timeline: &Timeline, step: usize) -> Result<i64> {
-        let unit = nanoseconds_in(&self.data_type).or(self.unix_unit);
-        let count = match (timeline.time(step).zip(timeline.zone()), unit) {
-            (Some((time, zone)), Some(unit)) => {
+        let count = match (
+            timeline.time(step).zip(timeline.zone()),
+            nanoseconds_in(&self.data_type),
+            self.whole_times,
+        ) {
+            (Some((time, zone)), Some(unit), _)
+            | (Some((time, zone)), _, Some(WholeTimes::Unix(unit))) => {
                 let is_instant =
                     matches!(self.data_type, DataType::Timestamp(_, Some(_)) | DataType::Int64);
                 let offset = if is_instant { Offset::UTC } else { zone.to_offset(time) };
                 let nanoseconds =
                     time.as_nanosecond() + 1_000_000_000 * i128::from(offset.seconds());
-                i64::try_from(nanoseconds.div_euclid(unit.into())).ok()
+                nanoseconds.checked_div_euclid(unit.into()).and_then(|count| count.try_into().ok())
             }
-            (None, None) => timeline.label(step).parse().ok(),
+            (Some((time, zone)), None, Some(WholeTimes::Digits(digits))) => {
+                let all = zone.to_datetime(time).strftime("%Y%m%d%H%M%S").to_string();
+                all.get(..digits).and_then(|first| first.parse().ok())
+            }
+            (None, None, None) => timeline.label(step).parse().ok(),
             _ => None,
         };
         count.ok_or_else(|| {

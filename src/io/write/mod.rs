@@ -7,7 +7,7 @@ mod table;
 use std::io::Write;
 
 #[cfg(feature = "record-batches")]
-pub(crate) use columns::{ColumnBuilder, TimeType};
+pub(crate) use columns::{ColumnBuilder, TimeType, WholeTimes};
 pub use table::TableFormat;
 use table::TableWriter;
 pub(crate) use table::{Cell, Kind};

@@ -192,6 +192,11 @@ impl Stored {
         Ok(Saved::of(&member)?.with_child(model))
     }
 
+    #[cfg(feature = "record-batches")]
+    pub(crate) fn tail(&self) -> &Series {
+        &self.tail
+    }
+
     pub(crate) fn restore(self, registry: &Registry) -> Result<Restored> {
         Ok((registry.restore(&self.model)?, self))
     }

@@ -21,6 +21,7 @@ use crate::io::table::layout::{Layout, name_values, place_of};
 use crate::io::table::survey::Survey;
 use crate::io::table::time_column::{TIME_TITLES, TimeColumns, is_zone_title};
 use crate::io::table::{Sheet, Table};
+use crate::io::write::WholeTimes;
 use crate::io::{Reader, in_file, quoted};
 use crate::{Error, Result, Series};
 
@@ -43,8 +44,7 @@ pub struct Columns {
 /// One series, and how its times were written.
 pub struct Read {
     pub series: Series,
-    /// If whole numbers were Unix times, the nanoseconds in one.
-    pub unix_unit: Option<i64>,
+    pub whole_times: Option<WholeTimes>,
 }
 
 /// The columns that have no role yet.
@@ -101,7 +101,9 @@ impl Free<'_> {
     }
 
     fn none_for(&self, role: &str) -> Error {
-        let all = Vec::from_iter(0..self.titles.len());
+        let all = Vec::from_iter(
+            (0..self.titles.len()).filter(|&column| !self.titles[column].is_empty()),
+        );
         in_file(&format!("name the {role} column, as none is clearly that: {}", self.listed(&all)))
     }
 
@@ -110,17 +112,19 @@ impl Free<'_> {
             .join(", ")
     }
 
+    /// A date may be that of a partition, and a timestamp that of a load, so a usual title wins only on a timestamp.
     fn take_time(&mut self) -> Result<usize> {
-        let mut candidates = self
-            .having(|title, kind| is_temporal(kind) || ["ds", "timestamp"].contains(&&*key(title)));
-        // Beside a time, a date is mostly that of its partition.
-        if candidates.iter().any(|&column| matches!(self.types[column], DataType::Timestamp(..))) {
-            candidates.retain(|&column| matches!(self.types[column], DataType::Timestamp(..)));
-        } else if candidates.is_empty() {
-            candidates = self.having(|title, _| TIME_TITLES.contains(&&*key(title)));
-        }
-        self.take_one("time", &candidates, &["ds", "timestamp"])?
-            .ok_or_else(|| self.none_for("time"))
+        const USUAL: [&str; 4] = ["ds", "timestamp", "time", "ts"];
+        let timestamps = self.having(|_, kind| matches!(kind, DataType::Timestamp(..)));
+        let likely = self.having(|title, kind| is_temporal(kind) || USUAL.contains(&&*key(title)));
+        let candidates = match self.titled(&timestamps, &USUAL) {
+            Some(column) => vec![column],
+            None if likely.is_empty() => {
+                self.having(|title, _| TIME_TITLES.contains(&&*key(title)))
+            }
+            None => likely,
+        };
+        self.take_one("time", &candidates, &[])?.ok_or_else(|| self.none_for("time"))
     }
 
     fn take_id(&mut self) -> Result<Option<usize>> {
@@ -189,6 +193,16 @@ impl Columns {
             }
         }
 
+        if let Some(&zones) = free.having(|title, _| is_zone_title(title)).first()
+            && free.types[time].is_string()
+            && reader.zone.is_none()
+        {
+            let column = quoted(&titles[zones]);
+            return Err(in_file(&format!(
+                "{column} is not read: give the time zone, or make the times timestamps"
+            )));
+        }
+
         let places = [&ids[..], &[time, value], &extras, unit.as_slice()].concat();
         let picked = schema.project(&places).map_err(crate::io::unreadable)?;
         let table = Table::new(Source::Columns(Arc::new(Held(picked.into(), Vec::new()))))?;
@@ -231,9 +245,16 @@ impl Columns {
             group.key = Key::Id(id.into());
             runs.read(run, &labels, id, &mut group, &self.reader);
         }
-        let unix_unit =
-            if let TimeStyle::Unix(unit) = sheet.style { Some(unit as i64) } else { None };
-        Ok(Read { series: self.series_of(group, saved)?, unix_unit })
+        let whole_times = match sheet.style {
+            _ if !block.column(self.ids).data_type().is_integer() => None,
+            TimeStyle::Unix(unit) => Some(WholeTimes::Unix(unit as i64)),
+            TimeStyle::Dates(_) => {
+                let last = block.text(&[self.ids], (0..block.len()).rev().take(1))?;
+                last.iter().next().map(|row| WholeTimes::Digits(row.cell(self.ids).len()))
+            }
+            _ => None,
+        };
+        Ok(Read { series: self.series_of(group, saved)?, whole_times })
     }
 
     fn series_of(&self, mut group: Group, saved: Option<Option<CounterReading>>) -> Result<Series> {
