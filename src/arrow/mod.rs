@@ -1,4 +1,4 @@
-//! Record batches of points in, record batches of results out, in memory that holds only a few hundred series.
+//! Record batches of points in, record batches of results out, in memory that holds only a part of either.
 //!
 //! The [manual](crate::manual::arrow) lists the columns.
 //!

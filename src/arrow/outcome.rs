@@ -15,7 +15,7 @@ use crate::fleet::{Fleet, Member, Stored};
 use crate::io::table::Read;
 use crate::io::write::TimeType;
 use crate::io::{in_file, quoted, unreadable};
-use crate::{Error, Forecast, Result, Series};
+use crate::{Error, Forecast, Result, Series, Timeline};
 
 #[derive(Debug)]
 pub(super) struct Outcome {
@@ -112,13 +112,11 @@ impl Plan {
 
     fn member_of(&self, series: Series, stored: Option<Stored>, review: &Review) -> Result<Member> {
         let job = &self.job;
-        let mut fleet =
-            Fleet::new(&self.forecaster, job.context.unwatched()).horizon(|series, next| match job
-                .horizon
-            {
-                Some(horizon) => horizon.steps_on(next),
-                None => review.usual_horizon(series, next),
-            });
+        let horizon = |series: &Series, next: &Timeline| match job.horizon {
+            Some(horizon) => horizon.steps_on(next),
+            None => review.usual_horizon(series, next),
+        };
+        let mut fleet = Fleet::new(&self.forecaster, job.context.unwatched()).horizon(horizon);
         if let Model::Named(name, _) = &job.model {
             fleet = fleet.model_name(name);
         }

@@ -47,7 +47,7 @@ impl Plan {
         let forecaster: Arc<dyn Forecaster> = match job.model.clone() {
             Model::Given(forecaster) => forecaster,
             Model::Named(_, recipe) => {
-                let recipe = if columns.has_zone()? { recipe.on_wall_clock() } else { *recipe };
+                let recipe = if columns.has_zone { recipe.on_wall_clock() } else { *recipe };
                 Arc::new(if columns.has_regressors() { recipe.with_events([]) } else { recipe })
             }
         };

@@ -87,12 +87,12 @@ impl Input {
     fn survey(&mut self, place: usize, source: Source) -> Result<Content> {
         let (groups, notes) = match Format::of(&source)? {
             Format::Table => {
-                let table = Table::new(source)?;
                 // Spark writes a file even for a part that has no rows.
                 #[cfg(feature = "record-batches")]
-                if table.blocks().is_some_and(|mut blocks| blocks.next().is_none()) {
+                if matches!(&source, Source::Columns(columns) if columns.is_empty()) {
                     return Ok(Content::Groups(Vec::new()));
                 }
+                let table = Table::new(source)?;
                 return Ok(Content::Sheet(Box::new(Sheet::survey(table, &self.reader, &[])?)));
             }
             Format::Json => json::read(source.text()?, place)?,

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, StringViewArray, new_null_array};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader, StringViewArray, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use bytes::Bytes;
 use either::Either;
@@ -31,6 +31,7 @@ pub(super) struct Parquet {
     /// Every column that any part has.
     schema: SchemaRef,
     parts: Arc<[Part]>,
+    is_empty: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -60,8 +61,11 @@ impl Parquet {
 
     fn of(parts: Vec<Part>) -> Result<Self> {
         let mut types = IndexMap::<String, DataType>::new();
+        let mut is_empty = true;
         for part in &parts {
-            let schema = arrow_array::RecordBatchReader::schema(&part.open()?);
+            let (batches, rows) = part.open()?;
+            is_empty &= rows == 0;
+            let schema = batches.schema();
             super::table::titles_of(&schema)?;
             let keys = part.keys.iter().map(|(name, _)| (name, &DataType::Utf8View));
             for (name, kind) in
@@ -75,7 +79,7 @@ impl Parquet {
         }
         let fields =
             Vec::from_iter(types.into_iter().map(|(name, kind)| Field::new(name, kind, true)));
-        Ok(Self { schema: Schema::new(fields).into(), parts: parts.into() })
+        Ok(Self { schema: Schema::new(fields).into(), parts: parts.into(), is_empty })
     }
 }
 
@@ -84,12 +88,16 @@ impl Columnar for Parquet {
         &self.schema
     }
 
+    fn is_empty(&self) -> bool {
+        self.is_empty
+    }
+
     fn batches(&self) -> Batches {
         let (schema, parts) = (self.schema.clone(), self.parts.clone());
         Box::new((0..parts.len()).flat_map(move |place| {
             let (schema, part) = (schema.clone(), parts[place].clone());
             match part.open() {
-                Ok(batches) => Either::Left(batches.map(move |batch| {
+                Ok((batches, _)) => Either::Left(batches.map(move |batch| {
                     batch
                         .and_then(|batch| part.widened(&batch, &schema))
                         .map_err(|error| part.locate(error))
@@ -101,7 +109,8 @@ impl Columnar for Parquet {
 }
 
 impl Part {
-    fn open(&self) -> Result<ParquetRecordBatchReader> {
+    /// With the number of its rows.
+    fn open(&self) -> Result<(ParquetRecordBatchReader, i64)> {
         let reader = match &self.file {
             Either::Left(path) => File::open(path).map_err(ParquetError::from).and_then(reader_of),
             Either::Right(bytes) => reader_of(bytes.clone()),
@@ -144,7 +153,9 @@ impl Part {
     }
 }
 
-fn reader_of(file: impl ChunkReader + 'static) -> Result<ParquetRecordBatchReader, ParquetError> {
+fn reader_of(
+    file: impl ChunkReader + 'static,
+) -> Result<(ParquetRecordBatchReader, i64), ParquetError> {
     let found = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
     let described = found.metadata().file_metadata().key_value_metadata();
     let has_arrow_types =
@@ -169,5 +180,7 @@ fn reader_of(file: impl ChunkReader + 'static) -> Result<ParquetRecordBatchReade
     let rows = block_rows(schema.fields().len());
     let options = ArrowReaderOptions::new().with_schema(schema.into());
     let wanted = ArrowReaderMetadata::try_new(found.metadata().clone(), options)?;
-    ParquetRecordBatchReaderBuilder::new_with_metadata(file, wanted).with_batch_size(rows).build()
+    let batches =
+        ParquetRecordBatchReaderBuilder::new_with_metadata(file, wanted).with_batch_size(rows);
+    Ok((batches.build()?, found.metadata().file_metadata().num_rows()))
 }

@@ -87,10 +87,7 @@ impl Sheet {
             Layout::of(&table, survey, guess.as_ref(), reader, also_ids)
         };
         // The first rows give a guess, and with it their ties give a better one.
-        let mut guess = None;
-        for _ in 0..2 {
-            guess = layout_by(&Survey::of_start(&table, reader, guess.as_ref())?, &guess).ok();
-        }
+        let mut guess = Survey::guess(&table, reader, layout_by)?;
         let mut passes = 0;
         loop {
             let survey = Survey::of_all(&table, reader, guess.as_ref())?;

@@ -57,18 +57,28 @@ impl Survey {
         }
     }
 
-    /// Of the first rows.
-    pub fn of_start(table: &Table, reader: &Reader, layout: Option<&Layout>) -> Result<Self> {
-        let mut survey = Self::new(table, reader);
+    /// The first rows give a guess at the layout, and with it their ties give a better one.
+    pub fn guess(
+        table: &Table,
+        reader: &Reader,
+        layout_by: impl Fn(&Self, &Option<Layout>) -> Result<Layout>,
+    ) -> Result<Option<Layout>> {
+        let guess_by = |see: &dyn Fn(&mut Self, Option<&Layout>) -> Result<()>| {
+            (0..2).try_fold(None, |guess: Option<Layout>, _| {
+                let mut survey = Self::new(table, reader);
+                see(&mut survey, guess.as_ref())?;
+                Ok(layout_by(&survey, &guess).ok())
+            })
+        };
         #[cfg(feature = "record-batches")]
         if let Some(blocks) = table.blocks() {
-            blocks
-                .first(super::SAMPLE_ROWS)
-                .try_for_each(|block| survey.see_block(layout, &block?))?;
-            return Ok(survey);
+            let first = blocks.first(super::SAMPLE_ROWS).collect::<Result<Vec<_>>>()?;
+            return guess_by(&|survey, layout| {
+                first.iter().try_for_each(|block| survey.see_block(layout, block))
+            });
         }
-        survey.see(table, layout, &sample(table.rows()?)?)?;
-        Ok(survey)
+        let first = sample(table.rows()?)?;
+        guess_by(&|survey, layout| survey.see(table, layout, &first))
     }
 
     pub fn of_all(table: &Table, reader: &Reader, layout: Option<&Layout>) -> Result<Self> {

@@ -2,8 +2,9 @@
 //! role, and the labels of each run of rows, become text.
 
 mod block;
-mod by_schema;
+mod one_series;
 mod runs;
+mod schema_roles;
 mod survey;
 mod ticks;
 
@@ -14,8 +15,8 @@ use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema, SchemaRef};
 use block::Block;
 pub(crate) use block::{changes, plain_type, runs_of, without_dictionaries};
-pub(crate) use by_schema::{Columns, Read};
 use jiff::tz::TimeZone;
+pub(crate) use one_series::{Columns, Read};
 pub(crate) use ticks::nanoseconds_in;
 
 use super::Table;
@@ -32,6 +33,8 @@ pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 /// Record batches that can be read again and again.
 pub(crate) trait Columnar: Debug + Send + Sync {
     fn schema(&self) -> &Schema;
+
+    fn is_empty(&self) -> bool;
 
     /// Each has the schema's columns, though perhaps of other types.
     fn batches(&self) -> Batches;
@@ -57,6 +60,10 @@ impl Held {
 impl Columnar for Held {
     fn schema(&self) -> &Schema {
         &self.0
+    }
+
+    fn is_empty(&self) -> bool {
+        self.1.iter().all(|batch| batch.num_rows() == 0)
     }
 
     fn batches(&self) -> Batches {
