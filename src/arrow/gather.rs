@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BinaryViewArray, RecordBatch, RecordBatchReader, UInt64Array};
-use arrow_buffer::BooleanBuffer;
 use arrow_cast::display::array_value_to_string;
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_row::Rows;
@@ -17,9 +16,9 @@ use indexmap::IndexMap;
 
 use super::MODEL_COLUMN;
 use super::plan::Plan;
-use crate::io::table::{changes, plain_type, runs_of, without_dictionaries};
-use crate::io::{in_file, quoted, unreadable};
-use crate::limits::{MAX_POINTS, at_most};
+use crate::io::table::{Block, plain_type, runs_of, without_dictionaries};
+use crate::io::{check_rows, in_file, quoted, unreadable};
+use crate::limits::MAX_POINTS;
 use crate::{Error, Result};
 
 /// The ids of a series, as [`Plan::keys`] writes them.
@@ -43,7 +42,7 @@ impl Gathered {
 
     /// Its rows in one batch; `None` if it has none.
     pub fn rows(&self) -> Result<Option<RecordBatch>> {
-        at_most("the number of rows of one series", self.rows, MAX_POINTS)?;
+        check_rows(self.rows)?;
         if let [] | [_] = self.pieces[..] {
             return Ok(self
                 .pieces
@@ -104,8 +103,15 @@ impl<I: RecordBatchReader> Gatherer<I> {
         }
     }
 
-    /// Takes in a batch with ids and models.
-    pub fn add_models(&mut self, plan: &Plan, batch: &RecordBatch) -> Result<()> {
+    /// Takes in a table with ids and models.
+    pub fn add_model_table(&mut self, plan: &Plan, models: impl RecordBatchReader) -> Result<()> {
+        check_model_table(plan, &models.schema())?;
+        // So that its columns are checked even if it has no batch.
+        self.add_models(plan, &RecordBatch::new_empty(models.schema()))?;
+        models.into_iter().try_for_each(|batch| self.add_models(plan, &batch.map_err(unreadable)?))
+    }
+
+    fn add_models(&mut self, plan: &Plan, batch: &RecordBatch) -> Result<()> {
         let column = |name: &str| {
             let missing =
                 || in_file(&format!("the table of models has no column {}", quoted(name)));
@@ -157,8 +163,8 @@ impl<I: RecordBatchReader> Gatherer<I> {
         )?);
         let models = plan.models.map(|place| as_models(batch.column(place))).transpose()?;
         let ids = &points.columns()[..plan.columns.ids];
-        let none = BooleanBuffer::new_unset(batch.num_rows());
-        let changes = ids.iter().fold(none, |any, id| &any | &changes(id, None));
+        let block = Block::new(RecordBatch::clone(&points), 1, None);
+        let changes = block.changes_in(&Vec::from_iter(0..ids.len()));
         let firsts = UInt64Array::from_iter_values(runs_of(&changes).map(|run| run.start as u64));
         let keys = take_arrays(ids, &firsts, None)
             .and_then(|ids| plan.keys.convert_columns(&ids))
@@ -192,7 +198,7 @@ fn key_at(keys: &Rows, row: usize) -> &[u8] {
 }
 
 /// An earlier run's results must have this one's ids, or models would meet under one id, and be lost.
-pub(super) fn check_model_table(plan: &Plan, models: &Schema) -> Result<()> {
+fn check_model_table(plan: &Plan, models: &Schema) -> Result<()> {
     let ids_in = |results: &Schema| {
         let before_times = &results.fields()[..results.index_of("ds").ok()?];
         Some(BTreeSet::from_iter(before_times.iter().map(|field| quoted(field.name()))))

@@ -35,7 +35,7 @@ mod saved;
 use std::sync::Arc;
 
 pub use arrow_array;
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::RecordBatchReader;
 pub use arrow_schema;
 use arrow_schema::{Schema, SchemaRef};
 use gather::Gatherer;
@@ -45,7 +45,7 @@ pub use results::Results;
 
 use crate::capacity::Review;
 use crate::fleet::Horizon;
-use crate::io::{Reader, unreadable};
+use crate::io::Reader;
 use crate::persist::Registry;
 use crate::units::Quantity;
 use crate::{Context, Forecaster, Recipe, Result, by_name, registry};
@@ -237,11 +237,7 @@ impl Job {
     ) -> Result<Results<I>> {
         let plan = Plan::new(self, &input.schema(), true)?;
         let mut gatherer = Gatherer::new(input);
-        gather::check_model_table(&plan, &models.schema())?;
-        let no_rows = RecordBatch::new_empty(models.schema());
-        for batch in [Ok(no_rows)].into_iter().chain(models) {
-            gatherer.add_models(&plan, &batch.map_err(unreadable)?)?;
-        }
+        gatherer.add_model_table(&plan, models)?;
         Ok(Results::new(plan, gatherer))
     }
 }

@@ -12,7 +12,7 @@ use crate::fleet::Horizon;
 use crate::io::table::{Columns, nanoseconds_in, plain_type};
 use crate::io::write::TimeType;
 use crate::io::{in_file, quoted, unreadable};
-use crate::{Bounded, Forecaster, Request, Result, Timeline};
+use crate::{Bounded, Forecaster, Request, Result};
 
 #[derive(Debug)]
 pub(super) struct Plan {
@@ -56,8 +56,8 @@ impl Plan {
         forecaster.check()?;
         request.check()?;
         job.review.iter().try_for_each(|review| review.check())?;
-        if let Some(horizon @ Horizon::Steps(_)) = job.horizon {
-            horizon.steps_on(&Timeline::default())?;
+        if let Some(Horizon::Steps(steps)) = job.horizon {
+            Request::new(steps).check()?;
         }
 
         let type_at = |place: &usize| plain.field(*place).data_type().clone();

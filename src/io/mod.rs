@@ -58,6 +58,7 @@ pub use reader::Reader;
 pub use stream::Stream;
 pub use write::{AlertWriter, ForecastWriter, TableFormat, write_answers};
 
+use crate::limits::{MAX_POINTS, at_most};
 use crate::{Error, Result, Series};
 
 /// Reads all the series in one file, with the default settings of a [`Reader`].
@@ -92,6 +93,11 @@ impl FromIterator<(String, Result<Series>)> for Dataset {
         }
         dataset
     }
+}
+
+#[inline]
+pub(crate) fn check_rows(of_one_series: usize) -> Result<()> {
+    at_most("the number of rows of one series", of_one_series, MAX_POINTS)
 }
 
 fn at_line(line: u64, reason: String) -> Error {

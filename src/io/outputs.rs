@@ -43,8 +43,10 @@ fn place_of(path: &Path, stream: fn() -> std::io::Result<Handle>) -> Option<Plac
 }
 
 fn is_in_folder(path: &Path, folder: &Path) -> bool {
+    if path.as_os_str() == "-" || !folder.is_dir() {
+        return false;
+    }
     let resolved = match Place::of(path) {
-        _ if path.as_os_str() == "-" || !folder.is_dir() => None,
         Some(Place::New(path)) => Some(path),
         _ => path.canonicalize().ok(),
     };

@@ -7,7 +7,7 @@ use super::cells::titles;
 use super::cells::units::CellUnits;
 use super::overlap::{self, Timed};
 use super::samples::Samples;
-use super::{Reader, at_line, in_file};
+use super::{Reader, at_line, check_rows, in_file};
 use crate::fleet::{CounterReading, are_of_one_size};
 use crate::limits::{MAX_POINTS, at_most};
 use crate::preprocess::{Rate, Transform};
@@ -76,9 +76,7 @@ impl Track {
         let Ok(samples) = &mut self.samples else { return };
         self.infinities += usize::from(value.is_infinite());
         samples.push(tick, if value.is_infinite() { f64::NAN } else { value });
-        if let Err(error) =
-            at_most("the number of rows of one series", samples.values.len(), MAX_POINTS)
-        {
+        if let Err(error) = check_rows(samples.values.len()) {
             self.fail(error);
         }
     }
@@ -94,9 +92,7 @@ impl Track {
             samples.extend_instants(&counts[..first], unit, &values[..first]);
         }
         samples.extend_instants(&counts[first..], unit, &values[first..]);
-        if let Err(error) =
-            at_most("the number of rows of one series", samples.values.len(), MAX_POINTS)
-        {
+        if let Err(error) = check_rows(samples.values.len()) {
             self.fail(error);
         }
     }

@@ -269,8 +269,8 @@ impl TimeStyle {
         }
         let (local, stated) = self.read_local(line, cell)?;
         let tick = match (stated, zone) {
-            (Zone::Offset(offset), _) => at_offset(local, offset),
-            (Zone::Unstated, None) => at_offset(local, Offset::UTC),
+            (Zone::Offset(offset), _) => at_offset(local, offset).map(Tick::Time),
+            (Zone::Unstated, None) => at_offset(local, Offset::UTC).map(Tick::Time),
             (Zone::Unknown, None) => {
                 let reason = format!("the zone of {} does not tell its offset", quoted(cell));
                 return Err(Error::Ambiguous { line, reason, setting: Setting::TimeZone });
@@ -308,22 +308,19 @@ impl TimeStyle {
 }
 
 /// The error says what `local` is not.
-fn at_offset(local: DateTime, offset: Offset) -> Result<Tick, &'static str> {
-    offset.to_timestamp(local).map(Tick::Time).map_err(|_| "within the years 0 to 9999")
+fn at_offset(local: DateTime, offset: Offset) -> Result<Timestamp, &'static str> {
+    offset.to_timestamp(local).map_err(|_| "within the years 0 to 9999")
 }
 
 /// `is_day` says that it is a date without a time of day. The error says what `local` is not.
 pub fn in_zone(local: DateTime, zone: &TimeZone, is_day: bool) -> Result<Tick, &'static str> {
     match zone.to_ambiguous_timestamp(local).offset() {
-        AmbiguousOffset::Unambiguous { offset } => at_offset(local, offset),
+        AmbiguousOffset::Unambiguous { offset } => at_offset(local, offset).map(Tick::Time),
         AmbiguousOffset::Fold { before, after } => {
-            at_offset(local, before).map(|tick| match tick {
-                Tick::Time(first) => Tick::Either(first, before.seconds() - after.seconds()),
-                other => other,
-            })
+            Ok(Tick::Either(at_offset(local, before)?, before.seconds() - after.seconds()))
         }
         // Some zones change their clocks at midnight, and the day still begins.
-        AmbiguousOffset::Gap { before, .. } if is_day => at_offset(local, before),
+        AmbiguousOffset::Gap { before, .. } if is_day => at_offset(local, before).map(Tick::Time),
         AmbiguousOffset::Gap { .. } => Err("a time in this zone, whose clocks skipped it"),
     }
 }

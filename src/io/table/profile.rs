@@ -68,16 +68,12 @@ impl Profiles {
             any_is_full |= profile.is_full();
         }
         if any_is_full {
-            self.close_full_columns();
+            self.open.retain(|&column| !self.columns[column].is_full());
         }
     }
 
     pub fn titles(&self) -> Vec<&str> {
         self.columns.iter().map(|profile| profile.title.as_str()).collect()
-    }
-
-    fn close_full_columns(&mut self) {
-        self.open.retain(|&column| !self.columns[column].is_full());
     }
 
     /// `tied` is the row before, if that has the same time and labels.

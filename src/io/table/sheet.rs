@@ -16,8 +16,7 @@ use crate::io::cells::units::BarePrefix;
 use crate::io::group::{Group, ID_SEPARATOR};
 use crate::io::selector::labels_of;
 use crate::io::track::{Tick, Track};
-use crate::io::{Reader, quoted};
-use crate::limits::{MAX_POINTS, at_most};
+use crate::io::{Reader, check_rows, quoted};
 use crate::units::Unit;
 use crate::{Error, Result, Series, Setting};
 
@@ -86,7 +85,6 @@ impl Sheet {
         let layout_by = |survey: &Survey, guess: &Option<Layout>| {
             Layout::of(&table, survey, guess.as_ref(), reader, also_ids)
         };
-        // The first rows give a guess, and with it their ties give a better one.
         let mut guess = Survey::guess(&table, reader, layout_by)?;
         let mut passes = 0;
         loop {
@@ -115,7 +113,7 @@ impl Sheet {
         survey: Survey,
         reader: &Reader,
     ) -> Result<Self> {
-        at_most("the number of rows of one series", survey.most_rows, MAX_POINTS)?;
+        check_rows(survey.most_rows)?;
         let mark = reader
             .decimal_mark
             .map_or_else(|| survey.marks.conclude(table.separator == b';'), Ok)?;

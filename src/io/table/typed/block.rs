@@ -107,7 +107,7 @@ impl Block {
 }
 
 /// Whether each cell differs from the one before. For the first, that is the one cell of `previous`.
-pub fn changes(column: &ArrayRef, previous: Option<&ArrayRef>) -> BooleanBuffer {
+fn changes(column: &ArrayRef, previous: Option<&ArrayRef>) -> BooleanBuffer {
     let comparator = |left: &ArrayRef| make_comparator(left, column, SortOptions::default()).ok();
     let Some(pairs) = column.len().checked_sub(1) else { return BooleanBuffer::new_unset(0) };
     let mut changes = BooleanBufferBuilder::new(column.len());

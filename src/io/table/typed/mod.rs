@@ -13,8 +13,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Schema, SchemaRef};
-use block::Block;
-pub(crate) use block::{changes, plain_type, runs_of, without_dictionaries};
+pub(crate) use block::{Block, plain_type, runs_of, without_dictionaries};
 use jiff::tz::TimeZone;
 pub(crate) use one_series::{Columns, Read};
 pub(crate) use ticks::nanoseconds_in;

@@ -87,9 +87,6 @@ impl Runs<'_> {
     #[inline(never)]
     fn read_cell(&self, values: &Values, row: usize, unit: Option<Unit>, track: &mut Track) {
         match (self.ticks.at(row), values) {
-            (Ok(tick), Values::Numbers(numbers)) if unit.is_none() => {
-                track.push(tick, numbers[row])
-            }
             (Ok(tick), Values::Numbers(numbers)) => {
                 let number = track.in_own_unit(numbers[row], unit, self.block.line(row));
                 track.add(number.map(|number| (tick, number)));
