@@ -106,7 +106,7 @@ impl FittedTransform for Lagged {
         };
         let changes = new.values().iter().enumerate().map(change).collect();
         self.anchors.rotate_left(new.len() % lag);
-        new.clone().with_values(changes)
+        new.clone().with_unit("").with_values(changes)
     }
 
     fn inner_request(&self, request: &Request) -> Request {

@@ -159,6 +159,7 @@ impl FittedTransform for Power {
         };
         series
             .clone()
+            .with_unit("")
             .with_values(series.values().iter().enumerate().map(transform).collect::<Result<_>>()?)
     }
 

@@ -119,7 +119,7 @@ impl FittedTransform for Scaling {
     fn apply(&mut self, series: &Series) -> Result<Series> {
         let channels = series.channels().map(|(name, ..)| self.of_channel(name));
         let measures = Vec::from_iter([(self.centre, self.scale)].into_iter().chain(channels));
-        Ok(series.clone().map_columns(|place, values| {
+        Ok(series.clone().with_unit("").map_columns(|place, values| {
             let (centre, scale) = measures[place];
             values.iter().map(|value| (value - centre) / scale).collect()
         }))
