@@ -15,7 +15,7 @@ use timeseries_forecast::pretrain;
 /// Trains Auto's network on the simulator, and on windows of real series.
 #[derive(Parser)]
 struct Options {
-    /// Real series. Without any, the simulator alone is used.
+    /// Real series, a file for each publisher. Without any, the simulator alone is used.
     files: Vec<PathBuf>,
     /// Batches of 256 series.
     #[arg(long, default_value_t = pretrain::STEPS)]
@@ -32,16 +32,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (options, start) = (Options::parse(), Instant::now());
     let mut fleets = Vec::new();
     for file in &options.files {
+        let mut fleet = Vec::new();
         for (name, series) in Reader::new().open([file])? {
             match series {
-                Ok(series) => fleets.push(series),
+                Ok(series) => fleet.push(series),
                 Err(error) => eprintln!("left out {name}: {error}"),
             }
         }
+        fleets.push(fleet);
     }
-    println!("{} real series", fleets.len());
-    let weights = pretrain::train(&fleets, options.steps, options.seed, |step, losses| {
-        println!("step {step}, {:.0} s: {losses}", start.elapsed().as_secs_f64());
-    });
+    println!("{} real series", fleets.iter().map(Vec::len).sum::<usize>());
+    let weights =
+        pretrain::train(&fleets, options.steps, options.seed, |step, [values, extremes]| {
+            let seconds = start.elapsed().as_secs();
+            println!(
+                "step {step}, {seconds} s: log pinball loss {values:.4}, of extremes {extremes:.4}"
+            );
+        });
     Ok(OutputFile::write(&options.output, &weights)?)
 }

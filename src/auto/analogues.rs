@@ -1,23 +1,23 @@
-//! Analogues: stretches of the history that stand in for the future. A *pool* of them is chosen by the
-//! calendar, by age or by [likeness](super::likeness), and says what the answer to a question was in each.
-//! So the network is shown the spread that this series has had at such a lead and phase.
+//! Analogues: stretches of the history that stand in for the future. An *analogue set* is chosen by the
+//! calendar, by age or as [nearest neighbours](super::neighbours), and holds each stretch's answer to a
+//! question. So the network sees the spread that this series has had at such a lead and phase.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::likeness::{self, Matches};
+use super::neighbours::{Matches, nearest_neighbours};
 use super::question::Question;
 use crate::stat::candidates::Periods;
 
-pub const POOLS: usize = 16;
+pub const SETS: usize = 16;
 pub const MEMBERS: usize = 16;
-/// The places of the pools that hold the same phase of the main, the short and the detected cycle.
+/// The places of the sets that hold the same phase of the main, the short and the detected cycle.
 pub const IN_PHASE: [usize; 3] = [0, 1, 2];
 
 /// The place of the main cycle's, moved to the latest level.
 pub const MOVED_IN_PHASE: usize = 4;
 
-pub type Pool = [f32; MEMBERS];
+pub type AnalogueSet = [f32; MEMBERS];
 
 /// A history from its last value, in the series' unit.
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ impl Analogues {
         }
         Self {
             sums,
-            matches: likeness::search(&values, periods.main),
+            matches: nearest_neighbours(&values, periods.main),
             sides: [values.clone(), values.iter().map(|value| -value).collect()].map(Maxima::new),
         }
     }
@@ -53,8 +53,20 @@ impl Analogues {
         (self.sums[end] - self.sums[start]) as f32 / (end - start) as f32
     }
 
-    /// Each pool's answers. Those of the calendar have the latest first.
-    pub fn pools(&self, question: Question, periods: &Periods) -> [Pool; POOLS] {
+    pub fn values(&self) -> &[f32] {
+        &self.sides[0].values
+    }
+
+    /// The answer over the `steps` up to `end`, moved from the mean of the `span` values before them to today's.
+    #[inline(always)]
+    pub fn moved_answer(&self, question: Question, end: usize, steps: usize, span: usize) -> f32 {
+        let len = self.sums.len() - 1;
+        let shift = self.level(len, span) - self.level((end + 1).saturating_sub(steps), span);
+        Asked { analogues: self, question, len }.answer(end, steps) + question.sign() * shift
+    }
+
+    /// Each set's answers. Those of the calendar have the latest first.
+    pub fn sets(&self, question: Question, periods: &Periods) -> [AnalogueSet; SETS] {
         let (len, lead, main) = (self.sums.len() - 1, question.lead(), periods.main);
         let asked = Asked { analogues: self, question, len };
         let radius = (main / 36).clamp(1, 32);
@@ -62,8 +74,7 @@ impl Analogues {
         let span = (lead / 4).clamp(1, main);
         let as_it_was = |ends: [usize; MEMBERS]| ends.map(|end| asked.answer(end, lead));
         let moved = |ends: [usize; MEMBERS], steps: usize, span: usize| {
-            let now = question.sign() * self.level(len, span);
-            ends.map(|end| asked.answer(end, steps) + now - asked.level_before(end, steps, span))
+            ends.map(|end| self.moved_answer(question, end, steps, span))
         };
         let [cycle, short, detected, recurrence, long] =
             [main, periods.short, periods.detected, periods.recurrence, periods.long]
@@ -111,7 +122,7 @@ impl Asked<'_> {
         &self.analogues.sides[usize::from(sign < 0.0)]
     }
 
-    /// The value at `end`, or the extreme of so many steps up to it.
+    /// The value at `end`, or the extreme of the `steps` up to it.
     #[inline]
     fn answer(&self, end: usize, steps: usize) -> f32 {
         let side = self.side(self.question.sign());
@@ -126,19 +137,9 @@ impl Asked<'_> {
     #[inline]
     fn answer_after(&self, lag: usize) -> f32 {
         let lead = self.question.lead();
-        let steps = if lead <= lag {
-            lead
-        } else if self.question.is_value() {
-            (lead - 1) % lag + 1
-        } else {
-            lag
-        };
+        let repeats = lead > lag && self.question.is_value();
+        let steps = if repeats { (lead - 1) % lag + 1 } else { lead.min(lag) };
         self.answer(self.len - lag + steps - 1, steps)
-    }
-
-    #[inline]
-    fn level_before(&self, end: usize, steps: usize, span: usize) -> f32 {
-        self.question.sign() * self.analogues.level((end + 1).saturating_sub(steps), span)
     }
 
     /// The lead's phase in earlier cycles; too few are used again. Where whole stretches matter, they
@@ -156,7 +157,7 @@ impl Asked<'_> {
         std::array::from_fn(|_| latest - period * backs.next().unwrap_or(0))
     }
 
-    /// The phases within `radius` of the first so many `ends`.
+    /// The phases within `radius` of the first `count` of `ends`.
     fn around(&self, ends: [usize; MEMBERS], count: usize, radius: usize) -> [usize; MEMBERS] {
         std::array::from_fn(|member| {
             let offset = member * (2 * radius + 1) / MEMBERS;
@@ -166,7 +167,7 @@ impl Asked<'_> {
 
     /// The highest and the lowest within `radius` in six cycles, as a job may come early or late; and four
     /// plain answers, which lie between them.
-    fn envelope(&self, ends: [usize; MEMBERS], radius: usize) -> Pool {
+    fn envelope(&self, ends: [usize; MEMBERS], radius: usize) -> AnalogueSet {
         let steps = if self.question.is_value() { 1 } else { self.question.lead() };
         std::array::from_fn(|member| {
             let end = ends[member % 6];
@@ -176,7 +177,7 @@ impl Asked<'_> {
         })
     }
 
-    /// The latest stretches of so many steps, at most `stride` apart.
+    /// The latest stretches of `steps` steps, at most `stride` apart.
     fn by_age(&self, steps: usize, stride: usize) -> [usize; MEMBERS] {
         let room = self.len - steps;
         std::array::from_fn(|member| self.len - 1 - (member * stride).min(member * room / MEMBERS))
@@ -223,27 +224,6 @@ fn higher(first: f32, second: f32) -> f32 {
     if first > second { first } else { second }
 }
 
-/// Ranks × pools, lowest first. All pools are sorted at once, by insertion without branches.
-#[inline(always)]
-pub fn ranked(pools: &[Pool; POOLS]) -> [[f32; POOLS]; MEMBERS] {
-    let mut ranks = [[0.0; POOLS]; MEMBERS];
-    for (place, pool) in pools.iter().enumerate() {
-        ranks.iter_mut().zip(pool).for_each(|(rank, &member)| rank[place] = member);
-    }
-    for next in 1..MEMBERS {
-        let mut sinking = ranks[next];
-        for rank in (0..next).rev() {
-            for pool in 0..POOLS {
-                let (settled, new) = (ranks[rank][pool], sinking[pool]);
-                ranks[rank + 1][pool] = higher(settled, new);
-                sinking[pool] = if settled < new { settled } else { new };
-            }
-        }
-        ranks[0] = sinking;
-    }
-    ranks
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -256,17 +236,6 @@ mod tests {
         {
             let highest = values[start..end].iter().copied().reduce(f32::max);
             assert_eq!(Some(maxima.over(start..end)), highest);
-        }
-    }
-
-    #[test]
-    fn each_pool_comes_out_sorted() {
-        let pools: [Pool; POOLS] = std::array::from_fn(|pool| {
-            std::array::from_fn(|at| ((pool + 3) * at * at % 29) as f32)
-        });
-        for (place, mut pool) in pools.into_iter().enumerate() {
-            pool.sort_by(f32::total_cmp);
-            assert_eq!(ranked(&pools).map(|rank| rank[place]), pool);
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::mem::replace;
 
-#[cfg(any(test, feature = "pretrain"))]
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use timeseries_core::vector::vectorised;
 
 use crate::nn::matrix_product;
@@ -31,52 +30,34 @@ impl Dense {
         self.biases() + self.outputs
     }
 
-    #[cfg(any(test, feature = "pretrain"))]
-    fn matrix(self, weights: &[f32]) -> ArrayView2<'_, f32> {
-        ArrayView2::from_shape((self.inputs, self.outputs), &weights[self.start..self.biases()])
-            .expect("the layer has this many weights")
-    }
-
     /// rows × inputs → rows × outputs.
-    pub fn forward(self, weights: &[f32], input: ArrayView2<'_, f32>) -> Array2<f32> {
+    pub fn forward(self, weights: &[f32], input: &Array2<f32>) -> Array2<f32> {
         let (matrix, biases) = weights[self.start..self.end()].split_at(self.inputs * self.outputs);
         let input = input.as_standard_layout();
         let product = matrix_product(input.as_slice().unwrap_or_default(), matrix, self.outputs);
-        let mut sums = product.expect("every layer is as wide as a vector");
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in sums.chunks_exact_mut(self.outputs) {
-                    row.iter_mut().zip(biases).for_each(|(sum, bias)| *sum += bias);
-                }
-            },
-        );
-        Array2::from_shape_vec((input.nrows(), self.outputs), sums)
-            .expect("a row of sums for each row")
+        let sums = product.expect("every layer is as wide as a vector");
+        let sums = Array2::from_shape_vec((input.nrows(), self.outputs), sums);
+        sums.expect("a row of sums for each row") + ArrayView1::from(biases)
     }
 
     /// Adds the gradient of the weights, given that of the output.
-    #[cfg(any(test, feature = "pretrain"))]
-    pub fn accumulate(
-        self,
-        gradients: &mut [f32],
-        input: ArrayView2<'_, f32>,
-        output_gradient: &Array2<f32>,
-    ) {
+    pub fn accumulate(self, gradients: &mut [f32], input: &Array2<f32>, output: &Array2<f32>) {
         let (matrix, biases) =
             gradients[self.start..self.end()].split_at_mut(self.inputs * self.outputs);
         let mut matrix = ndarray::ArrayViewMut2::from_shape((self.inputs, self.outputs), matrix)
             .expect("the layer has this many weights");
-        general_mat_mul(1.0, &input.t(), output_gradient, 1.0, &mut matrix);
+        general_mat_mul(1.0, &input.t(), output, 1.0, &mut matrix);
         let mut biases = ndarray::ArrayViewMut1::from(biases);
-        output_gradient.rows().into_iter().for_each(|row| biases += &row);
+        output.rows().into_iter().for_each(|row| biases += &row);
     }
 
     /// The gradient of the input.
-    #[cfg(any(test, feature = "pretrain"))]
     pub fn backward(self, weights: &[f32], output_gradient: &Array2<f32>) -> Array2<f32> {
+        let (shape, matrix) = ((self.inputs, self.outputs), &weights[self.start..self.biases()]);
+        let matrix =
+            ArrayView2::from_shape(shape, matrix).expect("the layer has this many weights");
         let mut gradient = Array2::zeros((output_gradient.nrows(), self.inputs));
-        general_mat_mul(1.0, output_gradient, &self.matrix(weights).t(), 0.0, &mut gradient);
+        general_mat_mul(1.0, output_gradient, &matrix.t(), 0.0, &mut gradient);
         gradient
     }
 }
@@ -90,7 +71,6 @@ pub struct Stack {
 }
 
 /// A stack's pass over some rows.
-#[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
 pub struct Pass {
     inputs: Array2<f32>,
     /// For each hidden layer: its sums before the activation, and the state after it.
@@ -119,22 +99,21 @@ impl Stack {
         inputs: Array2<f32>,
         add_context: impl FnOnce(&mut Array2<f32>),
     ) -> Pass {
-        let mut sums = self.first.forward(weights, inputs.view());
+        let mut sums = self.first.forward(weights, &inputs);
         add_context(&mut sums);
         let mut state = activated(&sums);
         let mut hidden = Vec::new();
         for layer in self.residual {
-            let next_sums = layer.forward(weights, state.view());
+            let next_sums = layer.forward(weights, &state);
             let next_state = activated(&next_sums) + &state;
             hidden.push([replace(&mut sums, next_sums), replace(&mut state, next_state)]);
         }
-        let outputs = self.last.forward(weights, state.view());
+        let outputs = self.last.forward(weights, &state);
         hidden.push([sums, state]);
         Pass { inputs, hidden, outputs }
     }
 
     /// Adds the gradient of the weights, given that of the outputs. Returns that of the first layer's sums.
-    #[cfg(any(test, feature = "pretrain"))]
     pub fn backward(
         self,
         weights: &[f32],
@@ -143,16 +122,16 @@ impl Stack {
         gradients: &mut [f32],
     ) -> Array2<f32> {
         let [_, last_state] = &pass.hidden[self.residual.len()];
-        self.last.accumulate(gradients, last_state.view(), outputs);
+        self.last.accumulate(gradients, last_state, outputs);
         let mut state = self.last.backward(weights, outputs);
         for (place, layer) in self.residual.into_iter().enumerate().rev() {
             let ([_, before], [sums, _]) = (&pass.hidden[place], &pass.hidden[place + 1]);
             let sums = through_activation(state.clone(), sums);
-            layer.accumulate(gradients, before.view(), &sums);
+            layer.accumulate(gradients, before, &sums);
             state += &layer.backward(weights, &sums);
         }
         let first_sums = through_activation(state, &pass.hidden[0][0]);
-        self.first.accumulate(gradients, pass.inputs.view(), &first_sums);
+        self.first.accumulate(gradients, &pass.inputs, &first_sums);
         first_sums
     }
 }
@@ -163,23 +142,15 @@ pub fn activated(sums: &Array2<f32>) -> Array2<f32> {
     let values = output.as_slice_mut().unwrap_or_default();
     vectorised(
         #[inline(always)]
-        || {
-            for x in values {
-                *x *= 0.5 + 0.5 * *x / (1.0 + *x * *x).sqrt();
-            }
-        },
+        || values.iter_mut().for_each(|x| *x *= 0.5 + 0.5 * *x / (1.0 + *x * *x).sqrt()),
     );
     output
 }
 
 /// From the gradient of [`activated`]'s output to that of its `sums`.
-#[cfg(any(test, feature = "pretrain"))]
 pub fn through_activation(mut gradient: Array2<f32>, sums: &Array2<f32>) -> Array2<f32> {
-    let pairs = gradient
-        .as_slice_mut()
-        .unwrap_or_default()
-        .iter_mut()
-        .zip(sums.as_slice().unwrap_or_default());
+    let (slopes, sums) = (gradient.as_slice_mut(), sums.as_slice().unwrap_or_default());
+    let pairs = slopes.unwrap_or_default().iter_mut().zip(sums);
     vectorised(
         #[inline(always)]
         || {

@@ -1,24 +1,27 @@
 //! What the network says of one series: quantiles of each step, and of its peaks and troughs.
 
+use std::ops::Range;
+
 use ndarray::Array2;
-use timeseries_core::paths::Sink;
+use timeseries_core::paths::{PathStep, Sink};
 use timeseries_core::vector::vectorised;
 
 use super::features::Features;
-use super::mixture::{LAGS, LEVELS, MEDIAN, Mixture, Quantiles, SCORES, UNLIKENESS};
+use super::mixture::{DECORRELATION, LAGS, MEDIAN, Mixture, Quantiles, at_score, uncrossed};
+use super::natural_bounds;
 use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
 use super::question::{ANSWERS, Question};
-use super::reach::within_reach;
+use super::smoothing::{radius, smoothed};
 use crate::model::{Method, Noise, fingerprint};
-use crate::stat::candidates::COUNT;
+use crate::stat::candidates::{COUNT, Candidates};
 use crate::{Forecast, Request, Result, Series, Summary, Timeline, stats};
 
 /// Questions that go through a head together.
 const BATCH: usize = 96;
 /// Steps that are answered at a time, which bounds the memory of a long horizon.
 const CHUNK: usize = 1024;
-/// The summary's weights are the mean of so many steps'.
+/// The summary's weights are the mean over this many leads.
 const EXPLAINED_STEPS: usize = 17;
 
 /// A series as the network has read it.
@@ -26,8 +29,8 @@ const EXPLAINED_STEPS: usize = 17;
 pub struct Distribution {
     features: Features,
     contexts: Array2<f32>,
-    /// 0 for a series that has never been negative.
-    floor: f64,
+    /// The lowest and the highest value that it can take.
+    bounds: (f64, f64),
 }
 
 /// The answer to one [`Question`].
@@ -39,55 +42,62 @@ pub struct Answer {
 }
 
 impl Distribution {
-    fn new(features: Features) -> Self {
+    fn new(features: Features, window: &Series) -> Self {
         let contexts = TrunkPass::new(&PRETRAINED, &[&features.inputs]).stack.outputs;
-        let [_, _, [lowest, _], ..] = features.ranges;
-        Self { features, contexts, floor: if lowest >= 0.0 { 0.0 } else { f64::NEG_INFINITY } }
+        Self { features, contexts, bounds: natural_bounds(window) }
+    }
+
+    /// The smoothed answers about single steps.
+    fn steps(&self, leads: Range<usize>) -> Vec<Answer> {
+        let asked = leads.start - radius(leads.start)..leads.end + radius(leads.end);
+        let answers = self.answers(&Vec::from_iter(asked.clone().map(Question::Value)));
+        let quantiles = Vec::from_iter(answers.iter().map(|answer| answer.quantiles));
+        let is_exact = self.features.candidates.errors.exact.is_some();
+        let step = |lead: usize| {
+            let (at, radius) = (lead - asked.start, if is_exact { 0 } else { radius(lead) });
+            let quantiles = vectorised(
+                #[inline(always)]
+                || smoothed(&quantiles[at - radius..=at + radius], answers[at].correlations[1]),
+            );
+            Answer { quantiles: uncrossed(quantiles), ..answers[at] }
+        };
+        leads.map(step).collect()
     }
 
     /// The questions must all be about values, or all about extremes.
-    pub fn answers(&self, questions: &[Question]) -> Vec<Answer> {
+    fn answers(&self, questions: &[Question]) -> Vec<Answer> {
         let mut answers = Vec::with_capacity(questions.len());
-        questions
-            .chunks(BATCH)
-            .for_each(|batch| self.answer(batch, |answer, _| answers.push(answer)));
+        for batch in questions.chunks(BATCH) {
+            self.answer(batch, |answer, _| answers.push(answer));
+        }
         answers
     }
 
-    /// Calls `take` with each answer, and the weights of the candidates and the pools in it.
+    /// Calls `take` with each answer, and the weights of the candidates and the analogues in it.
     fn answer(&self, questions: &[Question], mut take: impl FnMut(Answer, &[f32; ANSWERS])) {
-        let head =
-            if matches!(questions.first(), Some(Question::Value(_))) { VALUES } else { EXTREMES };
+        let head = if questions[0].is_value() { VALUES } else { EXTREMES };
+        let (candidates, unit) = (&self.features.candidates, self.features.unit());
         let inputs = Vec::from_iter(questions.iter().map(|&question| self.features.ask(question)));
-        let pass = head.pass(
-            &PRETRAINED,
-            &self.contexts,
-            &Vec::from_iter(inputs.iter().map(|inputs| (0, inputs))),
-        );
+        let rows = Vec::from_iter(inputs.iter().map(|inputs| (0, inputs)));
+        let pass = head.pass(&PRETRAINED, &self.contexts, &rows);
         for (row, (inputs, &question)) in inputs.iter().zip(questions).enumerate() {
             let outputs = pass.outputs_of(row);
             let mut mixture = vectorised(
                 #[inline(always)]
                 || Mixture::new(outputs, &self.features.inputs, inputs),
             );
-            let mut centre = inputs.centre;
+            let (mut centre, median) = (inputs.centre, mixture.quantiles[MEDIAN]);
             // No blend can be exact to the last digit, so a candidate that has never erred stands alone.
-            if let (Some(exact), Question::Value(lead)) =
-                (self.features.candidates.errors.exact, question)
-            {
-                centre = self.features.candidates.at(lead)[exact];
-                mixture.quantiles =
-                    mixture.quantiles.map(|quantile| quantile - mixture.quantiles[MEDIAN]);
+            if let Some(exact) = candidates.errors.exact.filter(|_| question.is_value()) {
+                centre = candidates.at(question.lead())[exact];
+                mixture.quantiles = mixture.quantiles.map(|quantile| quantile - median);
                 mixture.weights = std::array::from_fn(|candidate| f32::from(candidate == exact));
             }
-            let correlations =
-                std::array::from_fn(|lag| 1.0 - outputs[UNLIKENESS + lag].clamp(-10.0, 0.0).exp());
-            let quantiles = mixture
-                .quantiles
-                .map(|distance| centre + self.features.unit() * f64::from(distance));
-            let quantiles = within_reach(quantiles, question.lead(), &self.features);
-            let answer = Answer { quantiles, correlations };
-            take(answer, &mixture.weights);
+            let correlations = std::array::from_fn(|lag| {
+                1.0 - outputs[DECORRELATION + lag].clamp(-10.0, 0.0).exp()
+            });
+            let quantiles = mixture.quantiles.map(|distance| centre + unit * f64::from(distance));
+            take(Answer { quantiles: uncrossed(quantiles), correlations }, &mixture.weights);
         }
     }
 }
@@ -97,11 +107,12 @@ impl Method for Distribution {
     const VERSION: u32 = 1;
 
     fn learn(window: &Series, _: usize) -> Result<Self> {
-        Ok(Self::new(Features::of(window)))
+        Ok(Self::new(Features::new(Candidates::of(window), window), window))
     }
 
     fn follow(&self, window: &Series, horizon: usize) -> Result<Self> {
-        Ok(Self::new(Features::with(self.features.candidates.following(window, horizon), window)))
+        let candidates = self.features.candidates.following(window, horizon);
+        Ok(Self::new(Features::new(candidates, window), window))
     }
 
     fn forecast(
@@ -112,26 +123,27 @@ impl Method for Distribution {
         sink: &mut Sink<'_>,
     ) -> Result<Forecast> {
         let horizon = request.horizon();
-        let places = Vec::from_iter(
-            request.levels().iter().map(|&level| Place::of(stats::normal_quantile(level))),
-        );
+        let scores = request.levels().iter().map(|&level| stats::normal_quantile(level) as f32);
+        let scores = Vec::from_iter(scores);
         let mut point = Vec::with_capacity(horizon);
-        let mut quantiles = vec![Vec::new(); places.len()];
+        let mut quantiles = vec![Vec::new(); scores.len()];
         let seed = request.seed() ^ fingerprint(&self.features.candidates.values);
-        let mut paths = (request.paths() > 0)
-            .then(|| Paths::new(request.paths(), self.floor, Noise::new(seed)));
+        let residuals = &self.features.empirical.residuals;
+        let mut paths =
+            (request.paths() > 0).then(|| Paths::new(request.paths(), residuals, Noise::new(seed)));
+        let (least, most) = request.bounds(self.bounds.0, self.bounds.1);
+        let bounded = |value: f64| value.clamp(least, most);
         for first in (0..horizon).step_by(CHUNK) {
-            let leads = skipped + first + 1..=skipped + horizon.min(first + CHUNK);
-            let steps = self.answers(&Vec::from_iter(leads.map(Question::Value)));
-            point.extend(steps.iter().map(|step| floored(step.quantiles[MEDIAN], self.floor)));
-            for (values, place) in quantiles.iter_mut().zip(&places) {
-                values.extend(
-                    steps.iter().map(|step| floored(place.value(&step.quantiles), self.floor)),
-                );
+            let steps = self.steps(skipped + first + 1..skipped + horizon.min(first + CHUNK) + 1);
+            for step in &steps {
+                point.push(bounded(step.quantiles[MEDIAN]));
+                let values = scores.iter().copied().map(at_score(&step.quantiles)).map(bounded);
+                quantiles.iter_mut().zip(values).for_each(|(all, value)| all.push(value));
             }
-            paths.iter_mut().for_each(|paths| {
-                paths.extend(&steps, skipped, |questions| self.answers(questions), sink)
-            });
+            if let Some(paths) = &mut paths {
+                let mut sink = |step: PathStep<'_>| sink(step.map(bounded));
+                paths.extend(&steps, skipped, |questions| self.answers(questions), &mut sink);
+            }
         }
         let mut forecast = Forecast::new(timeline, point)?;
         for (&level, values) in request.levels().iter().zip(quantiles) {
@@ -146,41 +158,14 @@ impl Method for Distribution {
             (0..EXPLAINED_STEPS).map(|part| Question::Value(1 + part * horizon / EXPLAINED_STEPS));
         let mut means = [0.0; ANSWERS];
         self.answer(&Vec::from_iter(leads), |_, weights| {
-            means
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(mean, &weight)| *mean += f64::from(weight) / EXPLAINED_STEPS as f64);
+            let shares = weights.iter().map(|&weight| f64::from(weight) / EXPLAINED_STEPS as f64);
+            means.iter_mut().zip(shares).for_each(|(mean, share)| *mean += share);
         });
         let weights = std::array::from_fn(|candidate| means[candidate]);
-        let pools = ("what followed at similar times", means[COUNT..].iter().sum());
-        let mut summary = self.features.candidates.explain("auto", &weights, Some(pools), horizon);
-        summary.bounds = self.floor..=f64::INFINITY;
+        let analogues = ("what followed at similar times", means[COUNT..].iter().sum());
+        let mut summary =
+            self.features.candidates.explain("auto", &weights, Some(analogues), horizon);
+        summary.bounds = self.bounds.0..=self.bounds.1;
         summary
-    }
-}
-
-/// Unlike `max`, it keeps a NaN, which is then an error.
-#[inline(always)]
-pub fn floored(value: f64, floor: f64) -> f64 {
-    if value < floor { floor } else { value }
-}
-
-/// Where a normal score lies among the levels. Between and beyond them, values are a straight line in it.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    below: usize,
-    along: f64,
-}
-
-impl Place {
-    pub fn of(score: f64) -> Self {
-        let below = SCORES[1..LEVELS.len() - 1].partition_point(|&knot| f64::from(knot) <= score);
-        let along =
-            (score - f64::from(SCORES[below])) / f64::from(SCORES[below + 1] - SCORES[below]);
-        Self { below, along }
-    }
-
-    pub fn value(self, quantiles: &Quantiles<f64>) -> f64 {
-        quantiles[self.below] + self.along * (quantiles[self.below + 1] - quantiles[self.below])
     }
 }

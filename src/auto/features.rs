@@ -5,12 +5,13 @@ use timeseries_core::vector::fast;
 use timeseries_core::vector::lanes::mean_of;
 
 use super::analogues::Analogues;
+use super::empirical::Empirical;
 use crate::stat::candidates::{COUNT, Candidates, Each, GROUPS, Periods};
 use crate::{Series, Step, stats};
 
 /// Inputs about the whole series, beside its candidates' errors.
-pub const SUMMARY: usize = 184;
-pub const SERIES_SCALES: usize = 20;
+pub const SUMMARY: usize = 170;
+pub const SERIES_SCALES: usize = 21;
 /// Places among the scales: the mean change from step to step in the last cycle, and in all.
 pub const RECENT_CHANGE: usize = 4;
 pub const MEAN_CHANGE: usize = 8;
@@ -32,13 +33,13 @@ pub struct SeriesInputs {
 pub struct Features {
     pub candidates: Candidates,
     pub analogues: Analogues,
+    pub empirical: Empirical,
     pub inputs: SeriesInputs,
     /// The candidates with the least error over near, middle and far leads.
     pub best: [usize; 3],
     pub scales: [f32; SERIES_SCALES],
-    /// The lowest and the highest of the last cycle, the last seven, and all; then the 10% and 90% points
-    /// of the last two cycles, and of the last 21.
-    pub ranges: [[f64; 2]; 5],
+    /// The lowest and the highest of the last cycle, the last seven, and all.
+    pub ranges: [[f64; 2]; 3],
     /// The step of a random walk that would move the level as far as it has moved over long spans.
     pub level_walk: f32,
 }
@@ -50,27 +51,16 @@ pub fn squashed(distance: f32) -> f32 {
 }
 
 impl Features {
-    /// `series` must start and end with a value, and have two steps or more.
-    pub fn of(series: &Series) -> Self {
-        Self::with(Candidates::of(series), series)
-    }
-
-    /// `candidates` are those of `series`.
-    pub fn with(candidates: Candidates, series: &Series) -> Self {
+    /// `candidates` are those of `series`, which starts and ends with a value.
+    pub fn new(candidates: Candidates, series: &Series) -> Self {
         let missing_share = series.missing() as f64 / series.len() as f64;
         let (values, periods) = (&candidates.values, &candidates.periods);
-        let unit = candidates.errors.unit;
-        let mut reading = Reading {
-            values,
-            unit,
-            main: periods.main,
-            summary: Vec::with_capacity(SUMMARY),
-            scales: Vec::new(),
-        };
+        let (unit, main) = (candidates.errors.unit, periods.main);
+        let mut reading = Reading { values, unit, main, summary: Vec::new(), scales: Vec::new() };
         let pairs = values.iter().zip(&values[1..]);
         let changes =
             Vec::from_iter(pairs.map(|(earlier, later)| ((later - earlier) / unit) as f32));
-        let [cycle, week, all] = [periods.main, 7 * periods.main, values.len()]
+        let ranges @ [_, _, all] = [periods.main, 7 * periods.main, values.len()]
             .map(|span| <[f64; 2]>::from(stats::extent(reading.latest(span))));
         let analogues = Analogues::new(values, unit, periods);
 
@@ -79,12 +69,14 @@ impl Features {
         reading.add_latest_values();
         reading.add_volatilities(&changes);
         let largest_jump = reading.add_jumps(&changes);
-        let [recent_deciles, deciles] = reading.add_spreads();
         let level_walk = reading.add_level_changes(&analogues);
         let distances = analogues.matches.iter().flat_map(|found| found.distances);
         reading.summary.extend(distances.map(|distance| 0.5 * fast::ln(distance + 0.01) + 0.5));
         reading.scales.extend([0, 1, 2, 4, 7, 8, 11].map(|group| fast::exp(least_errors[group])));
-        reading.scales.extend([largest_jump, ((all[1] - all[0]) / unit) as f32]);
+        // The least change shows how coarsely the values are rounded. The unit itself is a scale too.
+        let sizes = changes.iter().map(|change| change.abs());
+        let resolution = sizes.filter(|&size| size > FLOOR).fold(1e3, f32::min);
+        reading.scales.extend([largest_jump, ((all[1] - all[0]) / unit) as f32, resolution, 1.0]);
         reading.add_setting(periods, all[0], missing_share);
 
         let Reading { mut summary, scales, .. } = reading;
@@ -92,9 +84,9 @@ impl Features {
         let best = [0, 2, 8].map(|group| {
             (0..COUNT).min_by(|&a, &b| errors[group][a].total_cmp(&errors[group][b])).unwrap_or(0)
         });
-        let inputs = SeriesInputs { errors, summary: padded(&summary) };
-        let ranges = [cycle, week, all, recent_deciles, deciles];
-        Self { inputs, best, scales: padded(&scales), ranges, level_walk, analogues, candidates }
+        let inputs = SeriesInputs { errors, summary: joined(&[&summary]) };
+        let (scales, empirical) = (joined(&[&scales]), Empirical::new(&analogues, periods.main));
+        Self { inputs, best, scales, ranges, level_walk, analogues, empirical, candidates }
     }
 
     pub fn unit(&self) -> f64 {
@@ -162,10 +154,8 @@ impl<'a> Reading<'a> {
             let sample = recent.iter().step_by(recent.len().div_ceil(256) | 1);
             let mut sizes = Vec::from_iter(sample.map(|change| change.abs()));
             let middle = sizes.len() / 2;
-            self.scales.extend([
-                mean_of(recent, f32::abs),
-                *sizes.select_nth_unstable_by(middle, f32::total_cmp).1,
-            ]);
+            let median = *sizes.select_nth_unstable_by(middle, f32::total_cmp).1;
+            self.scales.extend([mean_of(recent, f32::abs), median]);
         }
     }
 
@@ -175,10 +165,8 @@ impl<'a> Reading<'a> {
         let (mut places, mut least) = (Vec::<usize>::new(), -1.0);
         for (at, change) in changes.iter().enumerate().rev() {
             if change.abs() > least {
-                places.insert(
-                    places.partition_point(|&other| changes[other].abs() >= change.abs()),
-                    at,
-                );
+                let rank = places.partition_point(|&other| changes[other].abs() >= change.abs());
+                places.insert(rank, at);
                 places.truncate(6);
                 least = places.get(5).map_or(-1.0, |&sixth| changes[sixth].abs());
             }
@@ -193,24 +181,6 @@ impl<'a> Reading<'a> {
         places.iter().map(|&at| changes[at].abs()).fold(0.0, f32::max)
     }
 
-    /// Quantiles of its values, and of their changes over a cycle. Returns two ranges of [`Features::ranges`].
-    fn add_spreads(&mut self) -> [[f64; 2]; 2] {
-        const LEVELS: [f64; 7] = [0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98];
-        let sample = |values: &[f64]| {
-            Vec::from_iter(values.iter().rev().step_by(values.len().div_ceil(400) | 1).copied())
-        };
-        let spread = stats::quantiles(&sample(self.latest(21 * self.main)), LEVELS);
-        self.add_values(spread);
-        let pairs = self.values.iter().zip(&self.values[self.main.min(self.values.len() - 1)..]);
-        let stride = pairs.len().div_ceil(400) | 1;
-        let seasonal =
-            pairs.rev().step_by(stride).map(|(earlier, later)| (later - earlier) / self.unit);
-        let seasonal = stats::quantiles(&Vec::from_iter(seasonal), LEVELS);
-        self.summary.extend(seasonal.map(|change| squashed(change as f32)));
-        self.scales.push((seasonal[4] - seasonal[2]) as f32);
-        [stats::quantiles(&sample(self.latest(2 * self.main)), [0.1, 0.9]), [spread[1], spread[5]]]
-    }
-
     /// How far the means of neighbouring blocks differ, for ever longer blocks. That tells noise, which
     /// averages out, from a level that wanders. Returns [`Features::level_walk`].
     fn add_level_changes(&mut self, analogues: &Analogues) -> f32 {
@@ -220,11 +190,8 @@ impl<'a> Reading<'a> {
         for rung in 1..=8 {
             let span = (len as f64 / 4.0).powf(f64::from(rung) / 8.0).round().max(1.0) as usize;
             // Whole cycles hide the season.
-            let span = if 4 * span >= 3 * self.main && 2 * self.main <= len {
-                (span / self.main).max(1) * self.main
-            } else {
-                span
-            };
+            let is_long = 4 * span >= 3 * self.main && 2 * self.main <= len;
+            let span = if is_long { (span / self.main).max(1) * self.main } else { span };
             let change = |pair: usize| {
                 let end = len - pair * (len - 2 * span) / PAIRS;
                 (analogues.level(end, span) - analogues.level(end - span, span)).abs()
@@ -262,7 +229,14 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn padded<const N: usize>(values: &[f32]) -> [f32; N] {
-    debug_assert!(values.len() <= N);
-    std::array::from_fn(|place| values.get(place).copied().unwrap_or(0.0))
+/// `parts` one after another. They must fill the array.
+#[inline(always)]
+pub fn joined<const N: usize>(parts: &[&[f32]]) -> [f32; N] {
+    let (mut all, mut filled) = ([0.0; N], 0);
+    for part in parts {
+        all[filled..filled + part.len()].copy_from_slice(part);
+        filled += part.len();
+    }
+    debug_assert_eq!(filled, N);
+    all
 }

@@ -1,21 +1,26 @@
 //! The default forecaster.
 //!
-//! A series goes through `stat::candidates` and its [`analogues`], [`features`] and a [`question`],
-//! the [`network`] and the [`mixture`] to a
-//! [`distribution`], from which [`paths`] are drawn.
+//! `stat::candidates`, [`analogues`] and [`empirical`] distributions each answer a [`question`] about a
+//! series. The [`network`] reads those answers and the series' [`features`], and weighs the answers in a
+//! [`mixture`]. That gives a [`distribution`], from which [`paths`] are drawn.
+
+#![cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "backward passes"))]
 
 mod analogues;
 mod dense;
 mod distribution;
+mod empirical;
 mod features;
-mod likeness;
 mod mixture;
+mod neighbours;
 mod network;
 mod paths;
+mod peaks;
 #[cfg(any(test, feature = "pretrain"))]
 pub mod pretrain;
 mod question;
-mod reach;
+mod residuals;
+mod smoothing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -34,13 +39,14 @@ use distribution::Distribution;
 /// Takes a series and a horizon, and does the rest. It is the model to start with.
 ///
 /// It makes 144 robust forecasts, from a flat line to the median working day along a trend. A small
-/// pretrained network weighs them and what followed at similar times, and says how far off the result may be. So its intervals and chances
-/// also allow for what has not yet happened to this series. After [`observe`](Fitted::observe), it
+/// pretrained network weighs them, and builds the intervals from the history's own quantiles. So its chances
+/// follow the spikes that the series has had, and allow for some that it has not. After [`observe`](Fitted::observe), it
 /// forecasts as a new fit would.
 ///
 /// It follows the local clock of a series that has a time zone. It learns the effects of
 /// [`holidays`](Self::holidays), and of channels that are [known ahead](Role::Ahead). Data that was never
-/// negative stays so; for other limits, wrap it in [`Bounded`].
+/// negative stays so, and a percentage other than CPU that never passed 100 stays under it.
+/// For other limits, wrap it in [`Bounded`].
 ///
 /// ```
 /// use timeseries_forecast::prelude::*;
@@ -76,7 +82,9 @@ fn refuse<S: serde::Serializer>(_: &[Arc<dyn Forecaster>], _: S) -> Result<S::Ok
 struct Needs {
     wall_clock: bool,
     events: bool,
+    /// The network keeps to its bounds, but a wrapper may leave them.
     floor: bool,
+    ceiling: Option<u8>,
 }
 
 impl Auto {
@@ -100,21 +108,23 @@ impl Auto {
     }
 
     fn needs(&self, series: &Series) -> Needs {
+        let has_regressor = series.channels().any(|(_, role, _)| role == Role::Ahead);
+        let events = !self.holidays.is_empty() || has_regressor;
+        let (floor, ceiling) = natural_bounds(series);
         Needs {
             wall_clock: WallClock::matters_on(series.timeline()),
-            events: !self.holidays.is_empty()
-                || series.channels().any(|(_, role, _)| role == Role::Ahead),
-            // The network keeps to its floor by itself.
-            floor: !self.extra.is_empty() && stats::extent(series.values()).0 >= 0.0,
+            events,
+            floor: !self.extra.is_empty() && floor == 0.0,
+            ceiling: ((events || !self.extra.is_empty()) && ceiling.is_finite())
+                .then_some(ceiling as u8),
         }
     }
 
     fn recipe(&self, needs: Needs) -> Box<dyn Forecaster> {
         let mut recipe: Box<dyn Forecaster> = Box::new(Learnt);
         if !self.extra.is_empty() {
-            recipe = Box::new(
-                self.extra.iter().cloned().fold(Ensemble::new().member(Learnt), Ensemble::member),
-            );
+            let members = self.extra.iter().cloned();
+            recipe = Box::new(members.fold(Ensemble::new().member(Learnt), Ensemble::member));
         }
         if needs.wall_clock {
             recipe = Box::new(Pipeline::new(recipe).step(WallClock));
@@ -122,7 +132,10 @@ impl Auto {
         if needs.events {
             recipe = Box::new(Events::new(recipe).holidays(self.holidays.iter().cloned()));
         }
-        if needs.floor { Box::new(Bounded::new(recipe).min(0.0)) } else { recipe }
+        let floor = if needs.floor { 0.0 } else { f64::NEG_INFINITY };
+        Box::new(
+            Bounded::new(recipe).min(floor).max(needs.ceiling.map_or(f64::INFINITY, f64::from)),
+        )
     }
 }
 
@@ -161,6 +174,20 @@ impl Forecaster for Learnt {
             series.with_note(format!("`{name}` is not known ahead, so `Auto` does not use it"))
         };
         Windowed::<Distribution>::fit(&past.fold(series.clone(), unused), context)
+    }
+}
+
+/// Data that was never negative stays so, and a share that never passed 100% stays under it. CPU is often
+/// in percent of one core, so it has no such limit.
+fn natural_bounds(series: &Series) -> (f64, f64) {
+    let (lowest, highest) = stats::extent(series.values());
+    let name = [series.name(), series.label(Series::METRIC).unwrap_or_default()].join(" ");
+    let is_cpu = ["cpu", "processor"].iter().any(|word| name.to_lowercase().contains(word));
+    match series.unit() {
+        _ if lowest < 0.0 => (f64::NEG_INFINITY, f64::INFINITY),
+        "%" if highest <= 100.0 && !is_cpu => (0.0, 100.0),
+        "ratio" if highest <= 1.0 && !is_cpu => (0.0, 1.0),
+        _ => (0.0, f64::INFINITY),
     }
 }
 

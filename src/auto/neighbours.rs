@@ -1,4 +1,4 @@
-//! The stretches of the history that are most like its end. They find a rhythm that no calendar has, such
+//! Nearest neighbours: the stretches that are most like the end of the history. They find a rhythm that no calendar has, such
 //! as that of a task which sleeps between runs.
 
 use timeseries_core::vector::{fast, vectorised};
@@ -6,12 +6,12 @@ use timeseries_core::vector::{fast, vectorised};
 use super::analogues::MEMBERS;
 use crate::stats;
 
-/// So many of the latest steps are searched.
+/// How many of the latest steps are searched.
 const SEARCHED: usize = 4300;
 /// The steps that are compared: of the values in three searches, and of their changes in a fourth.
 const VALUE_CONTEXTS: [usize; 3] = [8, 40, 200];
 const CHANGE_CONTEXT: usize = 120;
-/// Each of so many parts of the history offers one match, so that the matches differ.
+/// The history is cut into this many parts. Each offers one match, so that the matches differ.
 const PARTS: usize = 48;
 /// The oldest stretch counts as this much less alike.
 const AGEING: f32 = 0.15;
@@ -26,7 +26,7 @@ pub struct Matches {
 }
 
 /// By a short, a middle and a long context, and by changes. `values` are two or more, in the series' unit.
-pub fn search(values: &[f32], cycle: usize) -> [Matches; 4] {
+pub fn nearest_neighbours(values: &[f32], cycle: usize) -> [Matches; 4] {
     let latest = Vec::from_iter(values.iter().rev().take(SEARCHED).copied());
     let recent = Vec::from_iter(latest.iter().take(200).map(|&value| f64::from(value)));
     let usual = stats::median(&recent) as f32;
@@ -95,7 +95,7 @@ mod tests {
     fn a_period_that_is_not_whole_is_matched_at_its_whole_multiples() {
         // A run every 12⅓ steps.
         let values = Vec::from_iter((0..2000).map(|at| 10.0 * f32::from(3 * at % 37 < 3)));
-        let [_, middle, long, by_changes] = search(&values, 24);
+        let [_, middle, long, by_changes] = nearest_neighbours(&values, 24);
         for found in [middle, long, by_changes] {
             assert!(found.lags.iter().all(|lag| lag % 37 == 0), "{found:?}");
             assert_eq!(found.distances[0], 0.0);

@@ -31,7 +31,6 @@ pub static PRETRAINED: LazyLock<Vec<f32>> = LazyLock::new(|| {
 });
 
 /// The trunk's pass over some series, a row for each.
-#[cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "training reads them"))]
 pub struct TrunkPass {
     pub errors: Array2<f32>,
     pub digest_sums: Array2<f32>,
@@ -43,7 +42,7 @@ impl TrunkPass {
     pub fn new(weights: &[f32], series: &[&SeriesInputs]) -> Self {
         let errors = 0.5 * rows(series.iter().map(|series| series.errors.as_flattened()));
         let summaries = rows(series.iter().map(|series| &series.summary[..]));
-        let digest_sums = DIGESTER.forward(weights, errors.view());
+        let digest_sums = DIGESTER.forward(weights, &errors);
         let inputs = concatenate![Axis(1), activated(&digest_sums), summaries];
         let stack = TRUNK.forward(weights, inputs.as_standard_layout().into_owned(), |_| {});
         Self { errors, digest_sums, stack }

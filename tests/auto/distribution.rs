@@ -4,7 +4,7 @@ use timeseries_forecast::model::Noise;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 
-use crate::hourly;
+use crate::{hourly, timed};
 
 /// A daily wave on an autoregression that is anything from white noise to a random walk.
 fn seeded(seed: u64, len: usize) -> Series {
@@ -48,8 +48,7 @@ fn bands_and_peaks_hold_their_share_of_seeded_series() {
     assert!((0.76..0.85).contains(&inside) && (0.025..0.07).contains(&above), "{inside}, {above}");
     // Three standard errors, for 200 peaks.
     assert!((0.035..0.165).contains(&tenth), "{tenth}");
-    // The median peak lies a little low here. Three standard errors would end at 0.61.
-    assert!((0.39..0.67).contains(&half), "{half}");
+    assert!((0.39..0.61).contains(&half), "{half}");
 }
 
 #[test]
@@ -88,6 +87,23 @@ fn paths_pass_each_quantile_as_often_as_it_says() {
                 "{below} at {level}"
             );
         }
+    }
+}
+
+#[test]
+fn without_a_cycle_a_band_widens_smoothly() {
+    for seed in 0..10 {
+        let (mut rng, mut used) = (Noise::new(seed), 100.0);
+        let write = |_| {
+            used += if rng.uniform() < 0.1 { (2.0 * rng.normal()).exp() } else { 0.0 };
+            used
+        };
+        let values = Vec::from_iter((0..300).map(write));
+        let disk = timed(Step::hours(24), 300, 0.0, |day| values[day]);
+        let forecast = Auto::new().forecast(disk, Request::new(90).with_quantiles([0.9])).unwrap();
+        let high = forecast.quantile(0.9).unwrap();
+        let falls: f64 = high.windows(2).map(|pair| (pair[0] - pair[1]).max(0.0)).sum();
+        assert!(falls < 0.1 * (high[89] - high[0]), "{seed}: {high:?}");
     }
 }
 

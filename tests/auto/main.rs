@@ -1,6 +1,7 @@
 //! `Auto`, and the capacity answers that come from it.
 
 mod answers;
+mod chances;
 mod distribution;
 mod shapes;
 mod state;

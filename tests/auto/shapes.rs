@@ -21,9 +21,9 @@ fn miss(series: &Series, horizon: usize, truth: impl Fn(usize) -> f64) -> f64 {
 }
 
 #[track_caller]
-fn is_unlikely(series: &Series, horizon: usize, most: f64) {
+fn is_no_threat(series: &Series, horizon: usize) {
     let chance = reaches_90(series, horizon).probability();
-    assert!(chance < most, "{chance}");
+    assert!(chance < 0.1, "{chance}");
 }
 
 fn reaches_90(series: &Series, horizon: usize) -> Crossing {
@@ -123,7 +123,7 @@ fn a_sawtooth_reaches_a_threshold_only_through_its_peaks() {
     let tooth = |at: usize| (at % 24) as f64 / 23.0;
     for spread in [0.0, 0.3] {
         // Two weeks cannot rule out a change in twelve, but it is unlikely.
-        is_unlikely(&hourly(336, spread, |at| 40.0 + 30.0 * tooth(at)), 2000, 0.12);
+        is_no_threat(&hourly(336, spread, |at| 40.0 + 30.0 * tooth(at)), 2000);
         let lifted = |at: usize| 40.0 + (at / 24) as f64 + 30.0 * tooth(at);
         agrees(&hourly(336, spread, lifted), 720, lifted, 24);
         let taller = |at: usize| 40.0 + (30.0 + (at / 24) as f64) * tooth(at);
@@ -142,16 +142,15 @@ fn growth_goes_on_from_the_level_after_a_clean_up() {
 }
 
 #[test]
-fn noise_is_no_likely_threat_for_as_long_as_it_has_been_seen() {
-    is_unlikely(&hourly(168, 2.0, |_| 79.0), 168, 0.3);
-    // Noise alone would hardly ever get there. The network allows for a job or a shift that is new.
-    is_unlikely(&hourly(720, 2.0, |_| 79.0), 720, 0.4);
+fn noise_is_no_threat_for_as_long_as_it_has_been_seen() {
+    is_no_threat(&hourly(168, 2.0, |_| 79.0), 168);
+    is_no_threat(&hourly(720, 2.0, |_| 79.0), 720);
 }
 
 #[test]
 fn neither_an_old_step_nor_a_slow_sawtooth_is_a_threat() {
-    is_unlikely(&hourly(200, 0.5, |at| if at >= 180 { 80.0 } else { 60.0 }), 200, 0.1);
-    is_unlikely(&hourly(960, 0.1, |at| 40.0 + (at % 240) as f64 / 8.0), 1440, 0.1);
+    is_no_threat(&hourly(200, 0.5, |at| if at >= 180 { 80.0 } else { 60.0 }), 200);
+    is_no_threat(&hourly(960, 0.1, |at| 40.0 + (at % 240) as f64 / 8.0), 1440);
     assert!(miss(&timed(Step::minutes(1), 60, 2.0, |_| 50.0), 10_080, |_| 50.0) < 5.0);
 }
 
@@ -273,6 +272,49 @@ fn a_nightly_job_with_a_random_delay_is_in_the_peak_of_its_hour_only() {
     fitted.observe(&since).unwrap();
     let outlook = Outlook::of(&*fitted, 60).unwrap();
     let [night, morning] = [12..24, 48..60].map(|hour| outlook.window(hour).peak(0.9).unwrap());
-    // The true peak is 80. The single steps' tails make too little of the job, so its hour falls short.
-    assert!((50.0..85.0).contains(&night) && morning < 30.0, "{night}, {morning}");
+    assert!((75.0..85.0).contains(&night) && morning < 30.0, "{night}, {morning}");
+}
+
+#[test]
+fn a_punctual_job_runs_on_each_working_day_and_on_no_other() {
+    for phase in [4, 17, 30, 43] {
+        let load = |at: usize| if at % 48 == phase && at / 48 % 7 < 5 { 140.0 } else { 20.0 };
+        let miss = miss(&timed(Step::minutes(30), 35 * 48 + phase, 1.0, load), 336, load);
+        assert!(miss < 20.0, "{miss} at {phase}");
+    }
+}
+
+#[test]
+fn a_yearly_wave_and_quiet_weekends_both_go_on() {
+    let load = |day: usize| {
+        let year = 20.0 * (day as f64 * std::f64::consts::TAU / 365.25).sin();
+        100.0 + 0.05 * day as f64 + year - if day % 7 >= 5 { 20.0 } else { 0.0 }
+    };
+    let miss = miss(&timed(Step::hours(24), 1460, 1.5, load), 365, load);
+    assert!(miss < 10.0, "{miss}");
+}
+
+#[test]
+fn neither_a_blip_nor_three_samples_make_a_sure_trend() {
+    let blip = |at: usize| 30.0 - 0.35 * 24_usize.saturating_sub(at.abs_diff(647)) as f64;
+    for (series, most) in
+        [(hourly(672, 0.01, blip), 0.1), (hourly(3, 0.0, |at| 40.0 + 0.3 * at as f64), 0.7)]
+    {
+        let chance = reaches_90(&series, 720).probability();
+        assert!(chance < most, "{chance}");
+    }
+}
+
+#[test]
+fn a_share_stays_under_100_percent_but_cpu_may_pass_it() {
+    let rising = hourly(300, 0.1, |at| 80.0 + at as f64 / 16.0).with_unit("%");
+    let highest = |series: Series, request: Request| {
+        let forecast = Auto::new().forecast(series, request.with_paths(50)).unwrap();
+        forecast.paths().iter().chain(forecast.point()).copied().fold(0.0, f64::max)
+    };
+    let [disk, cpu] = ["disk used", "CPU"].map(|name| rising.clone().named(name));
+    let overfull = disk.clone().with_values(disk.values().iter().map(|used| used + 5.0).collect());
+    assert_eq!(highest(disk.clone(), 200.into()), 100.0);
+    assert!(highest(disk, Request::new(200).without_ceiling()) > 110.0);
+    assert!(highest(cpu, 200.into()) > 110.0 && highest(overfull.unwrap(), 200.into()) > 110.0);
 }

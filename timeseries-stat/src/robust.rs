@@ -17,7 +17,7 @@ const SHARPNESS: f64 = 11.0;
 
 /// Backtests up to 144 simple forecasts at the context's horizon, and blends the best.
 ///
-/// Each is a shape, such as the median day of the last week or the median working day, moved to the
+/// Each is a profile, such as the median day of the last week or the median working day, moved to the
 /// latest level and perhaps continued along a slope. Most are medians, so a spike barely moves them and
 /// a shift of level does not become a slope. The intervals come from the blend's own errors, so they
 /// know only what has happened to this series. It has no settings.

@@ -49,11 +49,17 @@ impl Draws {
         choices[self.below(choices.len())]
     }
 
+    /// A place, with chances in proportion to `weights`.
+    pub fn weighted<const N: usize>(&mut self, weights: [usize; N]) -> usize {
+        let drawn = self.below(weights.iter().sum());
+        (0..N).find(|&place| drawn < weights[..=place].iter().sum()).unwrap_or(0)
+    }
+
     pub fn lognormal(&mut self, deviation: f64) -> f64 {
         (deviation * self.normal()).exp()
     }
 
-    /// The positions of a Poisson process with so many events expected in `len` steps.
+    /// The positions of a Poisson process with `expected` events in `len` steps.
     pub fn events(&mut self, expected: f64, len: usize) -> Vec<usize> {
         let mut positions = Vec::new();
         let mut time = 0.0;

@@ -1,18 +1,20 @@
 //! A window of a series, and the examples that it gives: some questions, and their true answers.
 
-use crate::stats;
-
 use super::draws::Draws;
 use super::real::RealSeries;
 use super::simulator;
 use crate::auto::features::{Features, SeriesInputs};
 use crate::auto::mixture::LAGS;
 use crate::auto::question::{Question, QuestionInputs};
+use crate::stat::candidates::Candidates;
+use crate::stats;
 
 /// Steps spread over the horizon, and steps drawn toward its start.
 pub const SPREAD_STEPS: usize = 8;
 const EARLY_STEPS: usize = 3;
-const REAL_SHARE: f64 = 0.33;
+const REAL_SHARE: f64 = 0.48;
+/// The share of real histories that are cut down to a few steps, as those of new hosts are.
+const NEW_SHARE: f64 = 0.05;
 
 pub struct Example {
     pub series: SeriesInputs,
@@ -27,6 +29,8 @@ pub struct Asked {
     pub inputs: QuestionInputs,
     /// From the question's centre, in the series' unit.
     pub truth: f32,
+    /// The history's range in that unit, widened for a long lead.
+    pub range: f32,
 }
 
 /// A history as the network reads it, and what followed.
@@ -39,15 +43,22 @@ impl Window {
     pub fn draw(draws: &mut Draws, real: &RealSeries<'_>) -> Self {
         let is_real = draws.chance(REAL_SHARE);
         for attempt in 0.. {
-            let drawn = if is_real && attempt < 20 {
-                real.draw(draws)
-            } else {
-                Some(simulator::series(draws))
-            };
+            let drawn =
+                if is_real && attempt < 20 { real.draw(draws) } else { simulator::series(draws) };
             let Some((history, future)) = drawn else { continue };
+            let kept = if is_real && draws.chance(NEW_SHARE) {
+                draws.steps(2.0, 30.0)
+            } else {
+                usize::MAX
+            };
+            let history = history.slice(history.len().saturating_sub(kept)..);
+            let history = history.slice(history.present_range());
             let (low, high) = stats::extent(history.values());
             if low < high {
-                return Self { features: Features::of(&history), future };
+                return Self {
+                    features: Features::new(Candidates::of(&history), &history),
+                    future,
+                };
             }
         }
         unreachable!("the attempts never end")
@@ -56,7 +67,7 @@ impl Window {
     /// Each call asks other questions.
     pub fn example(&self, draws: &mut Draws) -> Example {
         let Self { features, future } = self;
-        let horizon = future.len();
+        let (horizon, [_, _, [lowest, highest]]) = (future.len(), features.ranges);
         let ask = |question: Question| {
             let truth = match question {
                 Question::Value(lead) => future[lead - 1],
@@ -64,7 +75,11 @@ impl Window {
                 Question::Trough(lead) => -stats::extent(&future[..lead]).0,
             };
             let inputs = features.ask(question);
-            Asked { truth: ((truth - inputs.centre) / features.unit()) as f32, inputs }
+            let histories = question.lead() as f64 / features.candidates.values.len() as f64;
+            let [truth, range] =
+                [truth - inputs.centre, (highest - lowest) * (1.0 + histories).sqrt()]
+                    .map(|size| (size / features.unit()) as f32);
+            Asked { inputs, truth, range }
         };
         let mut leads = Vec::from_iter((0..SPREAD_STEPS).map(|part| {
             1 + ((part as f64 + draws.between(0.0, 1.0)) / SPREAD_STEPS as f64 * horizon as f64)
@@ -72,10 +87,9 @@ impl Window {
         }));
         leads.extend((0..EARLY_STEPS).map(|_| draws.steps(0.6, (horizon as f64).min(30.0))));
         let periods = &features.candidates.periods;
-        leads.extend(
-            [periods.main, periods.main, periods.main, periods.short]
-                .map(|period| eventful_lead(draws, &features.candidates.values, period)),
-        );
+        let cycles = [periods.main, periods.main, periods.main, periods.short];
+        leads
+            .extend(cycles.map(|period| eventful_lead(draws, &features.candidates.values, period)));
         leads.iter_mut().for_each(|lead| *lead = horizon.min(*lead));
         let anchor = draws.below(SPREAD_STEPS + EARLY_STEPS);
         let lead = leads[anchor];

@@ -2,10 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use crate::stats;
-
 use super::draws::Draws;
 use super::simulator::Frame;
+use crate::stats;
 
 /// The load of a machine or a link. It may be given other work, and then become another load altogether.
 pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
@@ -26,8 +25,7 @@ pub fn values(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
 }
 
 fn of_one_use(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
-    let mut values =
-        if draws.chance(0.5) { multiplicative(draws, frame) } else { additive(draws, frame) };
+    let mut values = baseline(draws, frame);
     add_incidentals(draws, frame, &mut values, 1.0);
     if draws.chance(0.08) {
         add_states(draws, frame, &mut values);
@@ -51,8 +49,8 @@ pub fn add_incidentals(draws: &mut Draws, frame: &Frame, values: &mut [f64], fre
     if draws.chance(0.22 * frequency) {
         add_timer(draws, frame, values);
     }
-    if draws.chance(0.2 * frequency) {
-        add_lone_spikes(draws, frame, values);
+    if draws.chance(0.3 * frequency) {
+        add_spikes(draws, frame, values);
     }
     if draws.chance(0.5 * frequency) {
         add_bursts(draws, frame, values);
@@ -63,11 +61,8 @@ pub fn add_incidentals(draws: &mut Draws, frame: &Frame, values: &mut [f64], fre
 pub fn demand(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let len = frame.len;
     let noise = draws.size(0.002, 0.15);
-    let season = if draws.chance(if frame.day < 1.0 { 0.6 } else { 0.8 }) {
-        cycles(draws, frame)
-    } else {
-        vec![0.0; len]
-    };
+    let has_cycle = draws.chance(if frame.day < 1.0 { 0.6 } else { 0.8 });
+    let season = if has_cycle { cycles(draws, frame) } else { vec![0.0; len] };
     let strength = noise * draws.size(0.7, if frame.day > 1.0 { 100.0 } else { 20.0 });
     let strength = strength.min(draws.between(0.2, 0.8));
     let pace = if frame.day > 1.0 { frame.cycles(1.0).sqrt().recip() } else { 1.0 };
@@ -78,18 +73,12 @@ pub fn demand(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let bends = draws.wander(memory, len);
     let memory = draws.size(0.2, frame.cycles(0.5).max(1.0));
     let errors = draws.wander(memory, len);
-    let (year, year_phase) = (
-        if frame.day == 1.0 { draws.size_or_zero(0.4, 0.03, 0.6) } else { 0.0 },
-        draws.between(0.0, TAU),
-    );
     let is_linear = draws.chance(0.5);
     let mut level = 0.0;
     let value = |step: usize| {
         level += walk * draws.normal() + trend + bend * bends[step];
         let outlier = if draws.chance(0.01) { 3.0 * draws.normal() } else { 0.0 };
-        let swing = strength * season[step]
-            + noise * (errors[step] + outlier)
-            + if year > 0.0 { year * (TAU * step as f64 / 365.25 + year_phase).sin() } else { 0.0 };
+        let swing = strength * season[step] + noise * (errors[step] + outlier);
         if is_linear { 1.0 + level + swing } else { (level + swing).min(8.0).exp() }
     };
     let mut values = Vec::from_iter((0..len).map(value));
@@ -103,17 +92,12 @@ pub fn demand(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
 /// One cycle of mean 0 and deviation 1: smooth, peaked, or with office hours.
 pub fn profile(draws: &mut Draws, period: usize) -> Vec<f64> {
     let decay = draws.between(0.5, 2.5);
-    let circle =
-        Vec::from_iter((0..period).map(|step| (TAU * step as f64 / period as f64).sin_cos()));
     let mut shape = vec![0.0; period];
     for harmonic in 1..=draws.steps(1.0, 10.0).min(period / 2).max(1) {
         let (size, phase) =
             (draws.lognormal(0.5) / (harmonic as f64).powf(decay), draws.between(0.0, TAU));
-        let (sine, cosine) = phase.sin_cos();
-        for (step, value) in shape.iter_mut().enumerate() {
-            let point = circle[harmonic * step % period];
-            *value += size * (point.0 * cosine + point.1 * sine);
-        }
+        let wave = |step: usize| (phase + TAU * (harmonic * step) as f64 / period as f64).sin();
+        shape.iter_mut().enumerate().for_each(|(step, value)| *value += size * wave(step));
     }
     let (edge, sharpness) = (draws.between(-0.7, 0.7), draws.size(1.0, 10.0));
     match draws.below(10) {
@@ -129,22 +113,15 @@ pub fn profile(draws: &mut Draws, period: usize) -> Vec<f64> {
 
 /// The natural cycle, with quieter rest days and a shape that may change.
 fn cycles(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
-    let period = if draws.chance(0.05) {
-        draws.steps(3.0, (frame.now as f64 / 3.0).max(4.0))
-    } else {
-        frame.cycle.min(frame.len.max(2))
-    };
+    let period = frame.period(draws, 0.05);
     let (first, second) = (profile(draws, period), profile(draws, period));
     let memory = period as f64 * draws.size(2.0, 40.0);
     let (blend, change) =
         (draws.smooth_wander(memory, frame.len), draws.size_or_zero(0.5, 0.03, 0.7));
     let memory = period as f64 * draws.size(0.3, 10.0);
     let (gain, unsteadiness) = (draws.smooth_wander(memory, frame.len), draws.size(0.01, 0.4));
-    let (quietest, lowest) = first
-        .iter()
-        .copied()
-        .enumerate()
-        .fold((0, f64::MAX), |least, phase| if phase.1 < least.1 { phase } else { least });
+    let lowest = stats::extent(&first).0;
+    let quietest = first.iter().position(|&value| value == lowest).unwrap_or(0);
     let has_week = frame.day > 1.0 && draws.chance(0.55);
     let (rest, first_day, holidays) =
         (draws.between(0.0, 0.95), draws.below(7), draws.size_or_zero(0.3, 0.01, 0.05));
@@ -164,16 +141,14 @@ fn cycles(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     (0..frame.len).map(value).collect()
 }
 
-/// Wandering at up to three time scales, each of a size up to `most`.
-fn wandering(draws: &mut Draws, frame: &Frame, least: f64, most: f64) -> Vec<f64> {
+/// Wandering at up to three time scales.
+fn wandering(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     let mut sum = vec![0.0; frame.len];
     for _ in 0..draws.below(4) {
-        let (memory, size) = (frame.cycles(draws.size(0.01, 30.0)), draws.size(least, most));
-        let part = if draws.chance(0.3) {
-            draws.smooth_wander(memory, frame.len)
-        } else {
-            draws.wander(memory, frame.len)
-        };
+        let (memory, size) = (frame.cycles(draws.size(0.01, 30.0)), draws.size(0.1, 4.0));
+        let part = draws.pick(&[Draws::wander, Draws::wander, Draws::smooth_wander])(
+            draws, memory, frame.len,
+        );
         sum.iter_mut().zip(part).for_each(|(sum, value)| *sum += size * value);
     }
     sum
@@ -193,59 +168,49 @@ fn noise(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
     volatility.into_iter().map(value).collect()
 }
 
-fn additive(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
-    let strength = draws.size_or_zero(0.62, 0.3, 30.0);
+/// Cycles, wandering and noise, which either add up or multiply.
+fn baseline(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
+    let (is_product, strength) = (draws.chance(0.5), draws.size_or_zero(0.68, 0.3, 30.0));
     let season = if strength > 0.0 { cycles(draws, frame) } else { vec![0.0; frame.len] };
-    let (drift, noise) = (wandering(draws, frame, 0.1, 4.0), noise(draws, frame));
-    let (noise_size, busier) = (draws.size(0.05, 2.0), draws.size_or_zero(0.5, 0.1, 0.7));
+    let (drift, noise) = (wandering(draws, frame), noise(draws, frame));
+    let (noise_size, busier) = (draws.size(0.05, 2.5), draws.size_or_zero(0.5, 0.1, 0.7));
     let slope = draws.size_or_zero(0.15, 0.5, 20.0) * draws.sign(0.7) / frame.now as f64;
     let value = |step: usize| {
-        strength * (season[step] + 2.0)
-            + drift[step]
-            + slope * step as f64
-            + noise_size * noise[step] * (busier * season[step]).exp()
+        let (season, noise) = (season[step], noise_size * noise[step]);
+        if is_product {
+            let cycle = 0.1 * strength.powf(0.73) * season;
+            (cycle + 0.2 * drift[step] + (0.2 * noise).asinh()).min(6.0).exp()
+        } else {
+            let level = drift[step] + slope * step as f64;
+            level + strength * (season + 2.0) + noise * (busier * season).exp()
+        }
     };
     let mut values = Vec::from_iter((0..frame.len).map(value));
     add_day_of_month(draws, frame, &mut values, 0.1);
     values
 }
 
-fn multiplicative(draws: &mut Draws, frame: &Frame) -> Vec<f64> {
-    let strength = draws.size_or_zero(0.75, 0.04, 1.2);
-    let season = if strength > 0.0 { cycles(draws, frame) } else { vec![0.0; frame.len] };
-    let (drift, noise) = (wandering(draws, frame, 0.02, 0.8), noise(draws, frame));
-    let noise_size = draws.size(0.01, 0.5);
-    let value = |step: usize| {
-        (strength * season[step] + drift[step] + (noise_size * noise[step]).asinh()).min(6.0).exp()
-    };
-    (0..frame.len).map(value).collect()
-}
-
-/// A scheduled job. It may start late, be skipped, be new, or have been retired.
+/// A scheduled job. It may start late, be skipped, rest at weekends, be new, or have been retired.
 pub fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let odd = draws.size(0.03, 5.0);
-    let period = (frame
-        .cycles(draws.pick(&[1.0, 1.0, 1.0, 1.0, 1.0, 7.0, 1.0 / 24.0, 1.0 / 24.0, 0.25, 0.5, odd]))
-        .round() as usize)
-        .max(2);
-    let height = frame.size_of(values) * draws.size(1.0, 80.0);
-    let (unevenness, delay, skipped) = (
-        draws.size(0.01, 0.7),
-        period as f64 * draws.size_or_zero(0.55, 0.002, 0.03),
-        draws.size_or_zero(0.25, 0.03, 0.4),
-    );
-    let duration = draws.steps(frame.cycles(0.002), frame.cycles(0.12)).min(period.div_ceil(3));
+    let cycles = [1.0, 7.0, 1.0 / 24.0, 0.25, 0.5, odd][draws.weighted([7, 1, 2, 1, 1, 1])];
+    let period = (frame.cycles(cycles).round() as usize).max(2);
+    let height = frame.size_of(values) * draws.size(1.0, 150.0);
+    let unevenness = draws.size(0.01, 0.7);
+    let delay = period as f64 * draws.size_or_zero(0.6, 0.004, 0.03);
+    let skipped = draws.size_or_zero(0.25, 0.03, 0.4);
+    let duration = draws.steps(frame.cycles(0.001), frame.cycles(0.12)).min(period.div_ceil(3));
     let first = match draws.below(10) {
         0 => draws.below(frame.len),
         1 | 2 => frame.now.saturating_sub(period * draws.steps(1.0, 8.0)),
         _ => 0,
     };
     let last = if draws.chance(0.12) { draws.below(frame.len) } else { frame.len };
-    for due in (first + draws.below(period)..last).step_by(period) {
-        let (start, height) = (
-            (due as f64 + delay * draws.normal()).round() as usize,
-            height * draws.lognormal(unevenness),
-        );
+    let rest_days = if period as f64 == frame.day { draws.pick(&[0, 0, 0, 2, 2]) } else { 0 };
+    let runs = (first + draws.below(period)..last).step_by(period).zip(draws.below(7)..);
+    for (due, _) in runs.filter(|(_, day)| day % 7 >= rest_days) {
+        let start = (due as f64 + delay * draws.normal()).round() as usize;
+        let height = height * draws.lognormal(unevenness);
         if !draws.chance(skipped) {
             values.iter_mut().skip(start).take(duration).for_each(|value| *value += height);
         }
@@ -255,18 +220,13 @@ pub fn add_job(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
 /// A task that sleeps between runs. Its period is no whole number of steps, so it drifts, and two steps
 /// may share a run. It may also be a pause.
 fn add_timer(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let whole = if frame.day > 48.0 && draws.chance(0.6) {
-        (frame.day / 24.0).max(2.0)
-    } else {
-        draws.size(2.0, 40.0).round()
-    };
+    let is_hourly = frame.day > 48.0 && draws.chance(0.6);
+    let whole = if is_hourly { frame.day / 24.0 } else { draws.size(2.0, 40.0).round() };
     let period = whole * (1.0 + draws.size(0.0003, 0.08) * draws.sign(0.7));
     let height = frame.size_of(values) * draws.size(2.0, 100.0) * draws.sign(0.8);
-    let (duration, unevenness, delay) = (
-        draws.size(0.05, (0.3 * period).max(1.0)),
-        draws.size(0.01, 0.3),
-        period * draws.size_or_zero(0.7, 0.0005, 0.02),
-    );
+    let duration = draws.size(0.05, (0.3 * period).max(1.0));
+    let unevenness = draws.size(0.01, 0.3);
+    let delay = period * draws.size_or_zero(0.7, 0.0005, 0.02);
     let mut start = period * draws.between(0.0, 1.0);
     while start < frame.len as f64 {
         let rate = height * draws.lognormal(unevenness) / duration.min(1.0);
@@ -280,28 +240,34 @@ fn add_timer(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     }
 }
 
-/// A few brief spikes that dwarf all else, as a patch or a reboot gives.
-fn add_lone_spikes(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
-    let size = frame.size_of(values) * draws.size(5.0, 100.0);
-    let expected = draws.size(0.7, 4.0) * frame.len as f64 / frame.now as f64;
+/// Spikes at random times that dwarf all else: a few, as patches give, or many. They may all be alike.
+pub fn add_spikes(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
+    let size = frame.size_of(values) * draws.size(4.0, 300.0);
+    let longest = if draws.chance(0.5) { 1.0 } else { draws.size(1.0, frame.cycles(0.2).max(3.0)) };
+    let shortest = longest * draws.pick(&[0.2, 1.0]);
+    let most = if draws.chance(0.35) { 4.0 } else { 0.15 * frame.now as f64 / longest + 2.0 };
+    let expected = draws.size(0.7_f64.max(0.02 * most), most) * frame.len as f64 / frame.now as f64;
+    let (unevenness, before) = (draws.size(0.005, 0.8), values.to_vec());
     for start in draws.events(expected, frame.len) {
         let (height, duration) =
-            (size * draws.lognormal(0.6), draws.steps(0.6, frame.cycles(0.05).max(2.0)));
-        values[start..].iter_mut().take(duration).for_each(|value| *value += height);
+            (size * draws.lognormal(unevenness), draws.steps(shortest, longest));
+        let steps = values[start..].iter_mut().zip(&before[start..]).take(duration);
+        steps.for_each(|(value, before)| *value = before + height);
     }
 }
 
 /// A peak on the first or the last day of each month, with this probability.
 pub fn add_day_of_month(draws: &mut Draws, frame: &Frame, values: &mut [f64], probability: f64) {
-    let is_long = frame.now as f64 > 50.0 * frame.day;
-    let Some(days) =
-        (is_long && draws.chance(probability)).then(|| frame.days_of_month()).flatten()
+    let has_months = frame.day >= 1.0 && frame.now as f64 > 50.0 * frame.day;
+    let Some(zone) = frame.timeline.zone().filter(|_| has_months && draws.chance(probability))
     else {
         return;
     };
     let height = frame.size_of(values) * draws.size(1.5, 60.0);
     let (day, width) = (draws.pick(&[0, 0, 1, 1, 1, 1, 5, 15, 25]), draws.pick(&[1, 1, 2, 3]));
-    for (value, (from_start, to_end)) in values.iter_mut().zip(days) {
+    for (value, time) in values.iter_mut().zip((0..).map_while(|step| frame.timeline.time(step))) {
+        let date = zone.to_datetime(time).date();
+        let (from_start, to_end) = (date.day(), date.days_in_month() - date.day());
         let is_peak =
             if day == 0 { to_end < width } else { (day..day + width).contains(&from_start) };
         *value += height * f64::from(is_peak);
@@ -311,11 +277,9 @@ pub fn add_day_of_month(draws: &mut Draws, frame: &Frame, values: &mut [f64], pr
 /// Spikes and incidents of a heavy-tailed size, which come in spells.
 fn add_bursts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let size = frame.size_of(values) * draws.size(0.5, 10.0);
-    let (unevenness, longest, up) = (
-        draws.between(0.2, 1.2),
-        frame.cycles(draws.size(0.005, 0.6)).max(1.0),
-        draws.pick(&[1.0, 1.0, 0.9, 0.3]),
-    );
+    let unevenness = draws.between(0.2, 1.2);
+    let longest = frame.cycles(draws.size(0.005, 0.6)).max(1.0);
+    let up = draws.pick(&[1.0, 1.0, 0.9, 0.3]);
     let memory = frame.cycles(draws.size(0.3, 20.0));
     let (spells, calm) = (draws.wander(memory, frame.len), draws.between(-2.0, 0.8));
     let expected = draws.size(0.02, 5.0) * frame.len as f64 / frame.cycle.max(24) as f64;
@@ -352,11 +316,8 @@ fn add_shifts(draws: &mut Draws, frame: &Frame, values: &mut [f64]) {
     let up = draws.pick(&[0.1, 0.5, 0.9]);
     let expected = draws.size(0.2, 4.0) * frame.len as f64 / frame.now as f64;
     for start in draws.events(expected, frame.len) {
-        let duration = if draws.chance(0.5) {
-            frame.len
-        } else {
-            draws.steps(frame.cycles(0.1), frame.cycles(8.0))
-        };
+        let passing = draws.steps(frame.cycles(0.1), frame.cycles(8.0));
+        let duration = draws.pick(&[frame.len, passing]);
         let (factor, shift) = match draws.below(10) {
             0..4 => (1.0, size * draws.size(0.3, 10.0) * draws.normal().abs() * draws.sign(up)),
             4 if duration < frame.len => (draws.between(0.0, 0.3), -size * draws.size(0.5, 20.0)),

@@ -11,20 +11,19 @@ mod simulator;
 mod stock;
 mod textbook;
 
-use crate::Series;
 use rayon::prelude::*;
 
 use super::dense::Dense;
 use super::network::{DIGESTER, EXTREMES, TRUNK, VALUES, WEIGHTS};
 use super::question::ANSWERS;
+use crate::Series;
 use crate::stat::candidates::COUNT;
 use draws::Draws;
 use examples::Window;
-use loss::Losses;
 
 /// The batches that the shipped weights were trained for.
 #[cfg(feature = "pretrain")]
-pub const STEPS: usize = 34_000;
+pub const STEPS: usize = 24_000;
 
 /// A batch is cut into fixed shards that are summed in order, so a seed gives the same weights on any
 /// number of threads.
@@ -35,30 +34,28 @@ const POOL: usize = 10_000;
 const FRESH_PER_STEP: usize = 80;
 const LEARNING_RATE: f32 = 1.3e-3;
 
-/// Trains for `steps` batches, on the simulator and on windows of `fleets`. `report` hears the losses
-/// since its last call. Returns the contents of `weights.bin`.
+/// Trains for `steps` batches, on the simulator and on windows of `fleets`, one for each publisher.
+/// `report` gets each head's mean log pinball loss since its last call. Returns the contents of `weights.bin`.
 pub fn train(
-    fleets: &[Series],
+    fleets: &[Vec<Series>],
     steps: usize,
     seed: u64,
-    mut report: impl FnMut(usize, &dyn std::fmt::Display),
+    mut report: impl FnMut(usize, [f32; 2]),
 ) -> Vec<u8> {
     let real = real::RealSeries::new(fleets);
     let mut draws = Draws::new(seed);
     let mut made = seed << 40;
     let mut make = |count: usize| -> Vec<Window> {
         made += count as u64;
-        (made - count as u64..made)
-            .into_par_iter()
-            .map(|number| Window::draw(&mut Draws::new(number), &real))
-            .collect()
+        let window = |number| Window::draw(&mut Draws::new(number), &real);
+        (made - count as u64..made).into_par_iter().map(window).collect()
     };
     let mut pool = make(POOL.min(steps * SHARDS * SHARD));
     let mut weights = untrained(&mut draws);
     let mut optimiser =
         optimiser::Muon::new(layers().into_iter().map(|(layer, _)| layer).collect());
     let mut gradients = vec![vec![0.0; WEIGHTS]; SHARDS];
-    let mut losses = Losses::default();
+    let mut losses = [0.0; 2];
     for step in 0..steps {
         for (place, window) in make(FRESH_PER_STEP).into_iter().enumerate() {
             let oldest = (step * FRESH_PER_STEP + place) % pool.len();
@@ -70,20 +67,21 @@ pub fn train(
             let examples = (0..SHARD).map(|_| pool[draws.below(pool.len())].example(&mut draws));
             gradient::of(&weights, &Vec::from_iter(examples), gradient)
         };
-        let shard_losses: Vec<Losses> =
-            seeds.into_par_iter().zip(&mut gradients).map(learn).collect();
-        shard_losses.into_iter().for_each(|shard| losses += shard);
+        for shard in seeds.into_par_iter().zip(&mut gradients).map(learn).collect::<Vec<_>>() {
+            losses = [0, 1]
+                .map(|head| losses[head] + shard[head] / (SHARDS * steps.div_ceil(10)) as f32);
+        }
 
         let Some((total, others)) = gradients.split_first_mut() else { break };
-        others
-            .iter()
-            .for_each(|shard| total.iter_mut().zip(shard).for_each(|(sum, term)| *sum += term));
+        for shard in &*others {
+            total.iter_mut().zip(shard).for_each(|(sum, term)| *sum += term);
+        }
 
         // Up over the first fiftieth, and then down to 0 in a straight line.
         let progress = (step + 1) as f32 / steps as f32;
         optimiser.step(&mut weights, total, LEARNING_RATE * (50.0 * progress).min(1.01 - progress));
         if (step + 1) % steps.div_ceil(10) == 0 {
-            report(step + 1, &std::mem::take(&mut losses));
+            report(step + 1, std::mem::take(&mut losses));
         }
     }
     weights.into_iter().flat_map(|weight| half::f16::from_f32(weight).to_le_bytes()).collect()
@@ -105,7 +103,7 @@ fn untrained(draws: &mut Draws) -> Vec<f32> {
         let deviation = gain / (layer.inputs as f64).sqrt();
         weights[layer.start..layer.biases()].fill_with(|| (deviation * draws.normal()) as f32);
     }
-    // The pools' extremes are the better guess.
+    // The sources' extremes are the better guess.
     weights[EXTREMES.stack.last.biases()..][COUNT..ANSWERS].fill(2.5);
     weights
 }
@@ -121,6 +119,6 @@ mod tests {
             pool.install(|| train(&[], 1, seed, |_, _| {}))
         };
         let weights = on(1, 7);
-        assert!(weights == on(3, 7) && weights != on(2, 8) && weights.len() < 1_000_000);
+        assert!(weights == on(3, 7) && weights != on(2, 8) && weights.len() < 2_000_000);
     }
 }

@@ -9,8 +9,8 @@ const LONGEST: usize = 500_000;
 /// New steps wait beside it until there are so many, so that taking in one copies little.
 const MOST_ADDED: usize = 256;
 /// An earlier fit is followed for this share of a cycle, unless that is too few steps to be worth it.
-const FOLLOWED_SHARE: usize = 8;
-const FEWEST_FOLLOWED: usize = 12;
+const FOLLOWED_SHARE: usize = 12;
+const FEWEST_FOLLOWED: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Window {

@@ -3,11 +3,11 @@
 use timeseries_core::stats;
 use timeseries_core::vector::fast;
 
-use super::courses::Courses;
-use super::shapes::Shapes;
+use super::profiles::Profiles;
+use super::trajectories::Trajectories;
 use super::{COUNT, Each, Periods};
 
-/// Cutoffs lie so many main cycles before the end, and so many histories.
+/// How far before the end the cutoffs lie: in main cycles, and as shares of the history.
 const AGES_IN_CYCLES: [f64; 16] =
     [0.08, 0.17, 0.33, 0.5, 0.75, 1.0, 1.4, 2.0, 2.6, 3.3, 4.1, 5.2, 6.0, 7.0, 9.6, 14.0];
 const AGES_IN_HISTORIES: [f64; 5] = [0.08, 0.15, 0.27, 0.42, 0.58];
@@ -73,7 +73,7 @@ impl Errors {
     pub(super) fn measure(
         values: &[f64],
         actual: &[f64],
-        shapes: &Shapes,
+        profiles: &Profiles,
         periods: &Periods,
     ) -> Self {
         let len = values.len();
@@ -91,7 +91,7 @@ impl Errors {
         let mut folds = Vec::new();
         for (place, &age) in ages.iter().enumerate() {
             let cutoff = len - age;
-            let courses = Courses::at(cutoff, values, shapes, periods);
+            let trajectories = Trajectories::at(cutoff, values, profiles, periods);
             let near = age.min(2 * cycle);
             for (range, (from, to)) in
                 [(0, age.min(3)), (0, near), (cycle.min(age), age)].into_iter().enumerate()
@@ -106,7 +106,13 @@ impl Errors {
                 let mut sums = [0.0; COUNT];
                 let mut scored = 0;
                 for lead in leads.filter(|lead| !actual[cutoff + lead - 1].is_nan()) {
-                    courses.add_errors(lead, actual[cutoff + lead - 1], values, shapes, &mut sums);
+                    trajectories.add_errors(
+                        lead,
+                        actual[cutoff + lead - 1],
+                        values,
+                        profiles,
+                        &mut sums,
+                    );
                     scored += 1;
                 }
                 if scored > 0 {

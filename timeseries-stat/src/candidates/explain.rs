@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use timeseries_core::Summary;
 use timeseries_core::limits::MAX_HORIZON;
 
-use super::courses::Family;
+use super::trajectories::Family;
 use super::{COUNT, Candidates, Each};
 
 /// Smaller shares are not named.
@@ -54,9 +54,9 @@ impl Candidates {
     /// The median of noise over past days is a level, whatever it was meant as. So a cycle counts as the
     /// shortest that divides it and has done as well, and a slope too slight to see as none.
     fn evident_families(&self, horizon: usize) -> Each<Family> {
-        // Seven cycles are a week only if a cycle is a day. Otherwise their shapes just leave some cycles out.
+        // Seven cycles are a week only if a cycle is a day. Otherwise their profiles just leave some cycles out.
         let (main, long) = (self.periods.main, self.periods.long);
-        let families = self.courses.families().map(|family| match family {
+        let families = self.trajectories.families().map(|family| match family {
             Family::Cycle { period, has_trend } if period == 7 * main && period != long => {
                 Family::Cycle { period: main, has_trend }
             }

@@ -1,7 +1,7 @@
 //! Stand-ins for missing values.
 
 /// `values`, which start and end with a value, with each gap bridged. A gap that is long for its
-/// `period` takes the shape of the cycle before.
+/// `period` takes the profile of the cycle before.
 pub(super) fn filled(values: &[f64], period: usize) -> Vec<f64> {
     let mut filled = values.to_vec();
     let mut before = 0;
@@ -14,19 +14,19 @@ pub(super) fn filled(values: &[f64], period: usize) -> Vec<f64> {
             before = after;
             continue;
         }
-        let has_shape = period > 1 && before >= period && 8 * len > period && len > 2;
+        let has_profile = period > 1 && before >= period && 8 * len > period && len > 2;
         // The same phase, in the last cycle before the gap.
-        let shape = |filled: &[f64], at: usize| {
-            if has_shape {
+        let profile = |filled: &[f64], at: usize| {
+            if has_profile {
                 filled[at - (at - before).div_ceil(period).max(1) * period]
             } else {
                 0.0
             }
         };
-        let [first, last] = [before, after].map(|at| filled[at] - shape(&filled, at));
+        let [first, last] = [before, after].map(|at| filled[at] - profile(&filled, at));
         for at in before + 1..after {
             filled[at] =
-                shape(&filled, at) + first + (last - first) * (at - before) as f64 / len as f64;
+                profile(&filled, at) + first + (last - first) * (at - before) as f64 / len as f64;
         }
         before = after;
     }

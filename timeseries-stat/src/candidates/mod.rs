@@ -1,24 +1,24 @@
 //! Cheap, robust forecasts of one series, and how each has done in its past. `Robust` weighs them by
 //! that alone, and `Auto` by a pretrained network.
 //!
-//! A candidate is a *shape*, such as the median of each phase over the last week, moved to the latest
+//! A candidate is a *seasonal profile*, such as the median of each phase over the last week, moved to the latest
 //! level by an *anchor*, and perhaps continued along a *slope*.
 
 mod backtest;
-mod courses;
 mod explain;
 mod gaps;
 mod medians;
 mod periods;
-mod shapes;
+mod profiles;
+mod trajectories;
 
 pub use backtest::{Errors, GROUPS};
-pub use courses::COUNT;
 pub use periods::Periods;
 use timeseries_core::Series;
+pub use trajectories::COUNT;
 
-use courses::Courses;
-use shapes::Shapes;
+use profiles::Profiles;
+use trajectories::Trajectories;
 
 /// One number for each candidate.
 pub type Each<T> = [T; COUNT];
@@ -28,12 +28,12 @@ pub type Each<T> = [T; COUNT];
 pub struct Candidates {
     /// The history with its gaps filled.
     pub values: Vec<f64>,
-    /// The cycles that the shapes follow.
+    /// The cycles that the profiles follow.
     pub periods: Periods,
     /// How each candidate did from past cutoffs.
     pub errors: Errors,
-    shapes: Shapes,
-    courses: Courses,
+    profiles: Profiles,
+    trajectories: Trajectories,
 }
 
 impl Candidates {
@@ -47,8 +47,8 @@ impl Candidates {
     pub fn following(&self, series: &Series, horizon: usize) -> Self {
         let values = gaps::filled(series.values(), Periods::stated_main(series).unwrap_or(1));
         let (periods, errors) = (self.periods.clone(), self.errors.clone());
-        let shapes = self.shapes.following(&values, horizon);
-        let courses = Courses::at(values.len(), &values, &shapes, &periods);
+        let profiles = self.profiles.following(&values, horizon);
+        let trajectories = Trajectories::at(values.len(), &values, &profiles, &periods);
         // One new value is enough to show that it errs.
         let known = self.values.len();
         let is_still_exact = |&exact: &usize| {
@@ -57,7 +57,7 @@ impl Candidates {
             misses.into_iter().all(|miss| miss.abs() < 1e-6 * errors.unit)
         };
         let errors = Errors { exact: errors.exact.filter(is_still_exact), ..errors };
-        Self { values, periods, errors, shapes, courses }
+        Self { values, periods, errors, profiles, trajectories }
     }
 
     /// With what [`as_of`](Self::as_of) needs, which is some twenty times the history.
@@ -65,27 +65,27 @@ impl Candidates {
         let stated = Periods::stated_main(series);
         let values = gaps::filled(series.values(), stated.unwrap_or(1));
         let periods = Periods::of(series, &values);
-        let shapes = Shapes::new(&values, &periods);
-        let errors = Errors::measure(&values, series.values(), &shapes, &periods);
-        let courses = Courses::at(values.len(), &values, &shapes, &periods);
-        Self { values, periods, errors, shapes, courses }
+        let profiles = Profiles::new(&values, &periods);
+        let errors = Errors::measure(&values, series.values(), &profiles, &periods);
+        let trajectories = Trajectories::at(values.len(), &values, &profiles, &periods);
+        Self { values, periods, errors, profiles, trajectories }
     }
 
     pub(crate) fn without_past(mut self) -> Self {
-        self.shapes.forget_past(self.values.len());
+        self.profiles.forget_past(self.values.len());
         self
     }
 
     /// [`at`](Self::at), from the values before `cutoff`.
     pub(crate) fn as_of(&self, cutoff: usize) -> impl Fn(usize) -> Each<f64> {
-        let courses = Courses::at(cutoff, &self.values, &self.shapes, &self.periods);
-        move |lead| courses.forecast(lead, &self.values, &self.shapes)
+        let trajectories = Trajectories::at(cutoff, &self.values, &self.profiles, &self.periods);
+        move |lead| trajectories.forecast(lead, &self.values, &self.profiles)
     }
 
     /// The candidates that a backtest can judge. A period that was found in the very same values does well
     /// in it by chance, unless it is strong and has repeated.
     pub(crate) fn testable(&self) -> Vec<usize> {
-        let families = self.courses.families();
+        let families = self.trajectories.families();
         let is_testable = |&candidate: &usize| {
             self.periods.is_established(families[candidate].period(), self.values.len())
         };
@@ -94,11 +94,11 @@ impl Candidates {
 
     /// Each candidate's forecast `lead` steps ahead, from 1.
     pub fn at(&self, lead: usize) -> Each<f64> {
-        self.courses.forecast(lead, &self.values, &self.shapes)
+        self.trajectories.forecast(lead, &self.values, &self.profiles)
     }
 
     /// About the highest value of `sign` × each candidate's forecast, up to `lead` steps ahead.
     pub fn extremes(&self, lead: usize, sign: f64) -> Each<f64> {
-        self.courses.extremes(lead, sign, &self.values, &self.shapes)
+        self.trajectories.extremes(lead, sign, &self.values, &self.profiles)
     }
 }

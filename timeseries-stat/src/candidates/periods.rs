@@ -6,7 +6,7 @@ use timeseries_core::{Series, Step, stats};
 
 use crate::numeric::{Line, fourier, line};
 
-/// A period is looked for in so many of the latest steps.
+/// How many of the latest steps are searched for a period.
 const SEARCHED: usize = 8192;
 /// A detected period at least this strong stands in for a season that the series lacks.
 const STRONG: f64 = 0.35;
@@ -74,7 +74,8 @@ impl Periods {
         let is_daily = step_seconds.is_some_and(|seconds| (seconds / DAY - 1.0).abs() < 0.01);
         let long = match seasons.iter().rfind(|&&period| period > main && period < len) {
             Some(&period) => period,
-            None if is_free && is_daily && len > 380 => 365,
+            // 52 weeks, so that a year's profile keeps its weekdays.
+            None if is_free && is_daily && len > 380 => 364,
             None if is_daily || step_seconds.is_some_and(|seconds| seconds > DAY) => 2 * main,
             None => 7 * main,
         };

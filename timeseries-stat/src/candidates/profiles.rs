@@ -1,18 +1,18 @@
-//! Shapes: for each position, the median of the same phase in earlier cycles. None looks ahead, so one
+//! Seasonal profiles: for each position, the median of the same phase in earlier cycles. None looks ahead, so one
 //! table serves every cutoff.
 
 use timeseries_core::stats;
-use timeseries_core::vector::vectorised;
+use timeseries_core::vector::{sort_columns, vectorised};
 
 use super::Periods;
 use super::medians::median;
 
 /// Positions whose medians are taken side by side.
 const CHUNK: usize = 128;
-/// No shape looks further back.
+/// No profile looks further back.
 const MOST_CYCLES: usize = 19;
 
-/// The cycle that a shape follows.
+/// The cycle that a profile follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cycle {
     Main,
@@ -24,21 +24,21 @@ pub(super) enum Cycle {
     Recurrence,
 }
 
-/// What a shape is made of.
+/// What a profile is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {
     Values,
     /// The mean of each value and its neighbours.
     Smoothed,
-    /// Each value less the mean of the cycle before it. Such a shape needs an anchor.
+    /// Each value less the mean of the cycle before it. Such a profile needs an anchor.
     Swings,
     /// The highest value of the phase, or the lowest, in place of the median.
     Highest,
     Lowest,
 }
 
-/// Each shape's cycle and source, and how many cycles it looks back.
-pub(super) const SHAPES: [(Cycle, Source, usize); 21] = [
+/// Each profile's cycle and source, and how many cycles it looks back.
+pub(super) const PROFILES: [(Cycle, Source, usize); 21] = [
     (Cycle::Main, Source::Values, 1),
     (Cycle::Main, Source::Values, 3),
     (Cycle::Main, Source::Values, 7),
@@ -63,13 +63,13 @@ pub(super) const SHAPES: [(Cycle, Source, usize); 21] = [
 ];
 
 #[derive(Clone, Debug)]
-pub(super) struct Shapes {
+pub(super) struct Profiles {
     pub tables: Vec<Table>,
     month_starts: Vec<i64>,
     sums: RunningSums,
 }
 
-/// One shape. What it does not hold is worked out when it is asked for.
+/// One profile. What it does not hold is worked out when it is asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     /// From position `first` to at most one period past the history.
@@ -98,7 +98,7 @@ impl Week {
     }
 
     /// The first position from `cutoff` with the phase, and on the kind of day, of that `within` steps later. Its
-    /// shape needs nothing after the cutoff.
+    /// profile needs nothing after the cutoff.
     fn first_like(&self, cutoff: usize, within: usize) -> usize {
         if within < self.day {
             return cutoff + within;
@@ -135,7 +135,7 @@ impl Week {
     }
 }
 
-impl Shapes {
+impl Profiles {
     pub fn new(values: &[f64], periods: &Periods) -> Self {
         let sums = RunningSums::of(values);
         let week = Week::of(values, &sums, periods.main);
@@ -167,13 +167,13 @@ impl Shapes {
             table
         };
         Self {
-            tables: SHAPES.iter().map(table).collect(),
+            tables: PROFILES.iter().map(table).collect(),
             month_starts: periods.month_starts.clone(),
             sums,
         }
     }
 
-    /// The same shapes of `values` that have grown. Only so many steps `ahead` are worked out now.
+    /// The same profiles of `values` that have grown. Only `ahead` steps are worked out now.
     pub fn following(&self, values: &[f64], ahead: usize) -> Self {
         let sums = RunningSums::of(values);
         let table = |table: &Table| {
@@ -196,7 +196,7 @@ impl Shapes {
         }
     }
 
-    /// A table's shape at a position in the history of `values`, or up to a period after it.
+    /// A table's profile at a position in the history of `values`, or up to a period after it.
     #[inline]
     pub fn at(&self, table: &Table, position: usize, values: &[f64]) -> f64 {
         match table.values.get(position.wrapping_sub(table.first)) {
@@ -205,7 +205,7 @@ impl Shapes {
         }
     }
 
-    /// Its lowest and highest over so many steps after the history.
+    /// Its lowest and highest over the `steps` after the history.
     pub fn extent_ahead(&self, table: &Table, steps: usize, values: &[f64]) -> (f64, f64) {
         let positions = values.len()..values.len() + steps.min(table.period);
         match table.values.get(positions.start - table.first..positions.end - table.first) {
@@ -219,6 +219,16 @@ impl Shapes {
         let (first, last) = (self.month_starts.first()?, self.month_starts.last()?);
         Some((last - first) as usize / (self.month_starts.len() - 1).max(1))
             .filter(|&steps| steps > 0)
+    }
+
+    /// The lowest and the highest value a month before the `steps` after the history; `None` without months.
+    pub fn extent_a_month_back(&self, steps: usize, values: &[f64]) -> Option<(f64, f64)> {
+        let len = values.len() as i64;
+        let next = self.month_starts.partition_point(|&start| start <= len);
+        let &[last, this, next] = self.month_starts.get(next.checked_sub(2)?..)?.first_chunk()?;
+        let (from, end) = (len - (this - last), len + steps as i64);
+        let to = if end > next { end - (next - this) } else { end - (this - last) };
+        Some(stats::extent(values.get(from.max(0) as usize..to.min(len) as usize)?))
     }
 
     /// The median at the same time of the last three months before `cutoff`; `None` if there is none.
@@ -248,7 +258,7 @@ impl Shapes {
 }
 
 impl Table {
-    /// The position whose shape is that `lead` steps after `cutoff`, from the values before that.
+    /// The position whose profile is that `lead` steps after `cutoff`, from the values before that.
     #[inline]
     pub fn position_ahead(&self, cutoff: usize, lead: usize) -> usize {
         let within = if lead <= self.period { lead - 1 } else { (lead - 1) % self.period };
@@ -263,7 +273,7 @@ impl Table {
         self.week.map_or(self.period, |week| week.day)
     }
 
-    /// What the shape is made of, at a position in the history.
+    /// What the profile is made of, at a position in the history.
     fn input(&self, at: usize, values: &[f64], sums: &RunningSums) -> f64 {
         let (len, period, radius) = (values.len(), self.period, self.radius);
         match self.source {
@@ -290,7 +300,7 @@ impl Table {
         alike.chain(known.take(stand_ins))
     }
 
-    /// One position's shape.
+    /// One position's profile.
     fn work_out(&self, position: usize, values: &[f64], sums: &RunningSums) -> f64 {
         let (mut inputs, mut count) = ([0.0; MOST_CYCLES], 0);
         for (input, lag) in inputs.iter_mut().zip(self.lags(position, values.len())) {
@@ -345,30 +355,6 @@ impl Table {
     }
 }
 
-/// Sorts each column of rows of `len`, by Batcher's merge exchange: whole rows are compared at once.
-#[inline(always)]
-fn sort_columns(rows: &mut [f64], len: usize) {
-    let count = rows.len() / len;
-    let top = count.next_power_of_two() / 2;
-    let halving = |from: usize| {
-        std::iter::successors(Some(from), |size| Some(size / 2)).take_while(|&size| size > 0)
-    };
-    for bit in halving(top) {
-        let later = halving(top).take_while(|&size| size > bit).map(|size| (size - bit, bit));
-        for (distance, wanted) in [(bit, 0)].into_iter().chain(later) {
-            for first in (0..count.saturating_sub(distance)).filter(|first| first & bit == wanted) {
-                let (lower, upper) = rows.split_at_mut((first + distance) * len);
-                for (low, high) in lower[first * len..][..len].iter_mut().zip(&mut upper[..len]) {
-                    (*low, *high) = (
-                        if *low < *high { *low } else { *high },
-                        if *low < *high { *high } else { *low },
-                    );
-                }
-            }
-        }
-    }
-}
-
 /// Sums from the start, of the distances from the first value, which keeps their digits.
 #[derive(Clone, Debug)]
 struct RunningSums {
@@ -400,31 +386,15 @@ mod tests {
         let values =
             Vec::from_iter((0..700).map(|at| f64::from(at * at % 31 + at % 24 + at / 24 % 7)));
         let series = timeseries_core::Series::from(&values[..]).with_seasons([24, 168]);
-        let shapes = Shapes::new(&values, &Periods::of(&series, &values));
-        for table in &shapes.tables {
+        let profiles = Profiles::new(&values, &Periods::of(&series, &values));
+        for table in &profiles.tables {
             for (position, &value) in table.values.iter().enumerate() {
                 approx::assert_abs_diff_eq!(
-                    table.work_out(position, &values, &shapes.sums),
+                    table.work_out(position, &values, &profiles.sums),
                     value,
                     epsilon = 1e-9
                 );
             }
-        }
-    }
-
-    #[test]
-    fn columns_of_any_height_come_out_sorted() {
-        for count in 1..=20 {
-            let mut rows = Vec::from_iter((0..3 * count).map(|at| f64::from(at * at * 7 % 23)));
-            let columns = |rows: &[f64]| {
-                Vec::from_iter(
-                    (0..3).map(|column| Vec::from_iter(rows[column..].iter().copied().step_by(3))),
-                )
-            };
-            let expected =
-                Vec::from_iter(columns(&rows).iter().map(|column| stats::sorted(column)));
-            sort_columns(&mut rows, 3);
-            assert_eq!(columns(&rows), expected);
         }
     }
 }

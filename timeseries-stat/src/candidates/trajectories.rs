@@ -1,18 +1,17 @@
-//! The list of candidates, and each one's course from a cutoff.
+//! The list of candidates, and each one's trajectory from a cutoff.
 
-use timeseries_core::stats;
 use timeseries_core::vector::vectorised;
 
 use super::medians::median_before;
-use super::shapes::{Cycle, SHAPES, Shapes, Source};
+use super::profiles::{Cycle, PROFILES, Profiles, Source};
 use super::{Each, Periods};
 
 /// The number of candidates. The pretrained weights depend on their order.
 pub const COUNT: usize = 144;
 const SPANS: usize = 8;
 
-/// After the tables come the shapes that are worked out as they are needed.
-const MONTH: usize = SHAPES.len();
+/// After the tables come the profiles that are worked out as they are needed.
+const MONTH: usize = PROFILES.len();
 const COMPOUND: usize = MONTH + 1;
 const FLAT: usize = MONTH + 2;
 const SLOTS: usize = MONTH + 3;
@@ -24,13 +23,8 @@ pub(super) enum Family {
     Level,
     /// A line, or growth by a steady percentage.
     Trend,
-    /// A cycle of so many steps, perhaps along a trend.
-    Cycle {
-        /// The period.
-        period: usize,
-        /// Whether it rises or falls from cycle to cycle.
-        has_trend: bool,
-    },
+    /// A cycle of `period` steps, which may rise or fall from cycle to cycle.
+    Cycle { period: usize, has_trend: bool },
     /// The same day of earlier months.
     DayOfMonth,
 }
@@ -42,27 +36,27 @@ impl Family {
     }
 }
 
-/// (`factor` + `stretch` × lead) × shape + `offset` + `slope` × lead + `drift` × the cycles since the shape
+/// (`factor` + `amplitude_slope` × lead) × profile + `offset` + `slope` × lead + `drift` × the cycles since the profile
 /// was seen.
 #[derive(Clone, Copy, Debug)]
-struct Course {
-    shape: usize,
+struct Trajectory {
+    profile: usize,
     factor: f64,
-    stretch: f64,
+    amplitude_slope: f64,
     offset: f64,
     slope: f64,
     drift: f64,
 }
 
-impl Course {
-    fn anchored(shape: usize, offset: f64) -> Self {
-        Self { shape, factor: 1.0, stretch: 0.0, offset, slope: 0.0, drift: 0.0 }
+impl Trajectory {
+    fn anchored(profile: usize, offset: f64) -> Self {
+        Self { profile, factor: 1.0, amplitude_slope: 0.0, offset, slope: 0.0, drift: 0.0 }
     }
 
     #[inline(always)]
     fn factor_at(&self, lead: usize) -> f64 {
-        let stretched = (self.factor + self.stretch * lead as f64).max(0.0);
-        if self.stretch == 0.0 { self.factor } else { stretched }
+        let amplitude = (self.factor + self.amplitude_slope * lead as f64).max(0.0);
+        if self.amplitude_slope == 0.0 { self.factor } else { amplitude }
     }
 
     fn line(level: f64, slope: f64) -> Self {
@@ -70,59 +64,38 @@ impl Course {
     }
 }
 
-/// The candidates' courses field by field, so that vectors take many at once.
+/// The candidates' trajectories field by field, so that vectors take many at once.
 #[derive(Clone, Debug)]
 struct Fields {
     len: usize,
-    shape: Each<u8>,
-    factor: Each<f64>,
-    stretch: Each<f64>,
-    offset: Each<f64>,
-    slope: Each<f64>,
-    drift: Each<f64>,
+    profile: Each<u8>,
+    /// The other fields of a [`Trajectory`], in their order.
+    numbers: [Each<f64>; 5],
 }
 
 impl Fields {
-    const EMPTY: Self = Self {
-        len: 0,
-        shape: [0; COUNT],
-        factor: [0.0; COUNT],
-        stretch: [0.0; COUNT],
-        offset: [0.0; COUNT],
-        slope: [0.0; COUNT],
-        drift: [0.0; COUNT],
-    };
-
-    fn push(&mut self, course: Course) {
-        let place = self.len;
-        self.shape[place] = course.shape as u8;
-        self.factor[place] = course.factor;
-        self.stretch[place] = course.stretch;
-        self.offset[place] = course.offset;
-        self.slope[place] = course.slope;
-        self.drift[place] = course.drift;
+    fn push(&mut self, trajectory: Trajectory) {
+        let Trajectory { profile, factor, amplitude_slope, offset, slope, drift } = trajectory;
+        self.profile[self.len] = profile as u8;
+        let numbers = [factor, amplitude_slope, offset, slope, drift];
+        self.numbers.iter_mut().zip(numbers).for_each(|(field, number)| field[self.len] = number);
         self.len += 1;
     }
 
-    fn extend(&mut self, courses: impl IntoIterator<Item = Course>) {
-        courses.into_iter().for_each(|course| self.push(course));
+    fn extend(&mut self, trajectories: impl IntoIterator<Item = Trajectory>) {
+        trajectories.into_iter().for_each(|trajectory| self.push(trajectory));
     }
 
     #[inline(always)]
-    fn get(&self, place: usize) -> Course {
-        Course {
-            shape: self.shape[place].into(),
-            factor: self.factor[place],
-            stretch: self.stretch[place],
-            offset: self.offset[place],
-            slope: self.slope[place],
-            drift: self.drift[place],
-        }
+    fn get(&self, place: usize) -> Trajectory {
+        let (profile, fields) = (self.profile[place].into(), self.numbers.each_ref());
+        let [factor, amplitude_slope, offset, slope, drift] = fields.map(|field| field[place]);
+        Trajectory { profile, factor, amplitude_slope, offset, slope, drift }
     }
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Courses {
+pub(super) struct Trajectories {
     all: Box<Fields>,
     cutoff: usize,
     /// The logarithm of the factor by which the series grows with each step.
@@ -130,61 +103,52 @@ pub(super) struct Courses {
     periods: [usize; SLOTS],
 }
 
-impl Courses {
-    pub fn at(cutoff: usize, values: &[f64], shapes: &Shapes, periods: &Periods) -> Self {
+impl Trajectories {
+    pub fn at(cutoff: usize, values: &[f64], profiles: &Profiles, periods: &Periods) -> Self {
         let period = |slot: usize| match slot {
-            MONTH => shapes.month().unwrap_or(periods.main),
-            _ => shapes.tables.get(slot).map_or(1, |table| table.period),
+            MONTH => profiles.month().unwrap_or(periods.main),
+            _ => profiles.tables.get(slot).map_or(1, |table| table.period),
         };
-        let mut courses = Self {
-            all: Box::new(Fields::EMPTY),
-            cutoff,
-            growth: 0.0,
-            periods: std::array::from_fn(period),
-        };
+        let all = Box::new(Fields { len: 0, profile: [0; COUNT], numbers: [[0.0; COUNT]; 5] });
+        let mut trajectories =
+            Self { all, cutoff, growth: 0.0, periods: std::array::from_fn(period) };
         let past = &values[..cutoff];
-        courses.add_lines(past, values.len());
-        courses.add_ranges(past, periods.main);
-        courses.add_cycles(values, shapes, periods.main);
-        debug_assert_eq!(courses.all.len, COUNT);
-        courses
+        trajectories.add_lines(past, values.len());
+        trajectories.add_ranges(past, periods.main);
+        trajectories.add_cycles(values, profiles, periods.main);
+        debug_assert_eq!(trajectories.all.len, COUNT);
+        trajectories
     }
 
     /// Levels and slopes over spans from two steps to the whole history.
     fn add_lines(&mut self, past: &[f64], len: usize) {
         let (end, last) = (past.len(), past[past.len() - 1]);
         let level = median_before(end, 3, |at| past[at]);
-        self.all.push(Course::line(last, 0.0));
+        self.all.push(Trajectory::line(last, 0.0));
         for rung in 0..SPANS {
             let span =
                 (2.0 * (len as f64 / 2.0).powf(rung as f64 / (SPANS - 1) as f64)).round() as usize;
             let span = span.min(end - 1).max(1);
             let slope = robust_slope(past, span, span.div_ceil(4));
+            let along = |at: usize| past[at] + slope * (end - 1 - at) as f64;
             self.all.extend([
-                Course::line(median_before(end, span + 1, |at| past[at]), 0.0),
-                Course::line(last, (last - past[end.saturating_sub(span + 1)]) / span as f64),
-                Course::line(
-                    if end > 2 {
-                        median_before(end, 3, |at| past[at] + slope * (end - 1 - at) as f64)
-                    } else {
-                        last
-                    },
-                    slope,
-                ),
+                Trajectory::line(median_before(end, span + 1, |at| past[at]), 0.0),
+                Trajectory::line(last, (last - past[end.saturating_sub(span + 1)]) / span as f64),
+                Trajectory::line(if end > 2 { median_before(end, 3, along) } else { last }, slope),
             ]);
         }
         for span in [end, end.div_ceil(3)] {
             let (at_end, slope) = least_squares(&past[end - span..]);
-            self.all.push(Course::line(at_end, slope));
+            self.all.push(Trajectory::line(at_end, slope));
         }
         // Between clean-ups, a disk grows at the usual rate of its single steps.
-        self.all.push(Course::line(last, robust_slope(past, end, 1)));
-        self.all.push(Course::line(level, robust_slope(past, end, end.div_ceil(12))));
+        self.all.push(Trajectory::line(last, robust_slope(past, end, 1)));
+        self.all.push(Trajectory::line(level, robust_slope(past, end, end.div_ceil(12))));
         let earlier = median_before(end / 2 + 1, 3, |at| past[at]);
         if level > 0.0 && earlier > 0.0 && end > 4 {
             self.growth = (level / earlier).ln() / (end - end / 2 - 1) as f64;
         }
-        self.all.push(Course { factor: level, ..Course::anchored(COMPOUND, 0.0) });
+        self.all.push(Trajectory { factor: level, ..Trajectory::anchored(COMPOUND, 0.0) });
     }
 
     /// The highest, the lowest and the mean of the last cycle, the last seven, and all.
@@ -199,16 +163,16 @@ impl Courses {
             }
             seen = span;
             self.all.extend(
-                [high, low, last + sum / span as f64].map(|level| Course::line(level, 0.0)),
+                [high, low, last + sum / span as f64].map(|level| Trajectory::line(level, 0.0)),
             );
         }
         self.all.extend(
             [period, 7 * period]
-                .map(|span| Course::line(median_before(past.len(), span, |at| past[at]), 0.0)),
+                .map(|span| Trajectory::line(median_before(past.len(), span, |at| past[at]), 0.0)),
         );
     }
 
-    fn add_cycles(&mut self, values: &[f64], shapes: &Shapes, main: usize) {
+    fn add_cycles(&mut self, values: &[f64], profiles: &Profiles, main: usize) {
         let (past, end) = (&values[..self.cutoff], self.cutoff);
         let (short, day) = ((main / 12).max(3), main.max(5));
         // Over all of the history, a short lag is not misled by one clean-up, and a long one not by noise.
@@ -218,26 +182,23 @@ impl Courses {
         let slopes = spans_and_lags.map(|(span, lag)| robust_slope(past, span, lag));
         for slot in 0..=MONTH {
             let (cycle, source, count) =
-                SHAPES.get(slot).copied().unwrap_or((Cycle::Long, Source::Values, 1));
-            let shape = |at: usize| match shapes.tables.get(slot) {
-                Some(table) => shapes.at(table, at, values),
+                PROFILES.get(slot).copied().unwrap_or((Cycle::Long, Source::Values, 1));
+            let profile = |at: usize| match profiles.tables.get(slot) {
+                Some(table) => profiles.at(table, at, values),
                 None => {
-                    shapes.same_day_of_month(past, at, at).unwrap_or(past[at.saturating_sub(1)])
+                    profiles.same_day_of_month(past, at, at).unwrap_or(past[at.saturating_sub(1)])
                 }
             };
-            let anchor = |span: usize| median_before(end, span, |at| past[at] - shape(at));
+            let anchor = |span: usize| median_before(end, span, |at| past[at] - profile(at));
             let period = self.periods[slot];
             if matches!(source, Source::Highest | Source::Lowest) {
-                self.all.push(Course::anchored(slot, 0.0));
+                self.all.push(Trajectory::anchored(slot, 0.0));
                 continue;
             }
-            let anchors = [
-                anchor(1),
-                anchor(short),
-                anchor(day),
-                if source == Source::Swings { anchor((3 * day).max(period)) } else { 0.0 },
-            ];
-            self.all.extend(anchors.map(|offset| Course::anchored(slot, offset)));
+            let longest =
+                if source == Source::Swings { anchor((3 * day).max(period)) } else { 0.0 };
+            let anchors = [anchor(1), anchor(short), anchor(day), longest];
+            self.all.extend(anchors.map(|offset| Trajectory::anchored(slot, offset)));
             match (source, cycle, count) {
                 // The last cycle, moved on by the change from the one before.
                 (Source::Values, _, 1) | (Source::Smoothed, Cycle::Long, _) => {
@@ -245,33 +206,27 @@ impl Courses {
                     for &cycles in cycles {
                         let drift = robust_slope(past, cycles * period, period) * period as f64;
                         let offset = if count == 1 { 0.0 } else { anchors[2] - drift };
-                        self.all.push(Course { drift, ..Course::anchored(slot, offset) });
+                        self.all.push(Trajectory { drift, ..Trajectory::anchored(slot, offset) });
                     }
                 }
                 // Scaled to the latest level.
                 (Source::Values, Cycle::Workdays, _) | (Source::Values, _, 7 | 4) => {
-                    let ratio = |at: usize| {
-                        if shape(at) > 0.0 && past[at] >= 0.0 {
-                            (past[at] / shape(at)).min(10.0)
-                        } else {
-                            1.0
-                        }
-                    };
-                    self.all.push(Course {
-                        factor: median_before(end, day / 2 + 1, ratio),
-                        ..Course::anchored(slot, 0.0)
-                    });
+                    let is_scalable = |at: usize| profile(at) > 0.0 && past[at] >= 0.0;
+                    let ratio =
+                        |at: usize| if is_scalable(at) { past[at] / profile(at) } else { 1.0 };
+                    let factor = median_before(end, day / 2 + 1, |at| ratio(at).min(10.0));
+                    self.all.push(Trajectory { factor, ..Trajectory::anchored(slot, 0.0) });
                 }
                 (Source::Swings, _, 5) => {
                     let along = if cycle == Cycle::Main { &slopes[..] } else { &slopes[3..] };
                     for &slope in along {
                         let offset = median_before(end, day / 2 + 1, |at| {
-                            past[at] - shape(at) + slope * (end - 1 - at) as f64
+                            past[at] - profile(at) + slope * (end - 1 - at) as f64
                         });
-                        self.all.push(Course { slope, ..Course::anchored(slot, offset) });
+                        self.all.push(Trajectory { slope, ..Trajectory::anchored(slot, offset) });
                     }
                     if cycle == Cycle::Main {
-                        self.add_growing_swings(past, slot, shape, slopes[2]);
+                        self.add_growing_swings(past, slot, profile, slopes[2]);
                     }
                 }
                 _ => {}
@@ -284,7 +239,7 @@ impl Courses {
         &mut self,
         past: &[f64],
         slot: usize,
-        shape: impl Fn(usize) -> f64,
+        profile: impl Fn(usize) -> f64,
         slope: f64,
     ) {
         // A median of five cycles is about three old.
@@ -293,41 +248,47 @@ impl Courses {
         let height = |end: usize| {
             (end.saturating_sub(period)..end)
                 .step_by(period.div_ceil(48))
-                .map(|at| shape(at).abs())
+                .map(|at| profile(at).abs())
                 .sum::<f64>()
         };
-        let stretch = (1.0 - height(end.div_ceil(2)) / height(end)) / (end / 2).max(1) as f64;
-        let stretch = if stretch.is_finite() && end >= 6 * period {
-            stretch.max(-1.0 / end as f64)
-        } else {
-            0.0
-        };
-        let factor = 1.0 + stretch * AGE_IN_CYCLES * period as f64;
+        let growth = (1.0 - height(end.div_ceil(2)) / height(end)) / (end / 2).max(1) as f64;
+        let is_known = growth.is_finite() && end >= 6 * period;
+        let amplitude_slope = if is_known { growth.max(-1.0 / end as f64) } else { 0.0 };
+        let factor = 1.0 + amplitude_slope * AGE_IN_CYCLES * period as f64;
         let offset = median_before(end, period, |at| {
-            past[at] - factor * shape(at) + slope * (end - 1 - at) as f64
+            past[at] - factor * profile(at) + slope * (end - 1 - at) as f64
         });
-        self.all.push(Course { factor, stretch, slope, ..Course::anchored(slot, offset) });
+        self.all.push(Trajectory {
+            profile: slot,
+            factor,
+            amplitude_slope,
+            offset,
+            slope,
+            drift: 0.0,
+        });
     }
 
     #[inline(always)]
-    fn shape_ahead(&self, slot: usize, lead: usize, values: &[f64], shapes: &Shapes) -> f64 {
+    fn profile_ahead(&self, slot: usize, lead: usize, values: &[f64], profiles: &Profiles) -> f64 {
         match slot {
-            MONTH => shapes
+            MONTH => profiles
                 .same_day_of_month(values, self.cutoff, self.cutoff + lead - 1)
                 .unwrap_or(values[self.cutoff - 1]),
             // No more than sevenfold.
             COMPOUND => (self.growth * (lead + 1) as f64).min(2.0).exp(),
             FLAT => 0.0,
             _ => {
-                let table = &shapes.tables[slot];
-                shapes.at(table, table.position_ahead(self.cutoff, lead), values)
+                let table = &profiles.tables[slot];
+                profiles.at(table, table.position_ahead(self.cutoff, lead), values)
             }
         }
     }
 
-    pub fn forecast(&self, lead: usize, values: &[f64], shapes: &Shapes) -> Each<f64> {
+    pub fn forecast(&self, lead: usize, values: &[f64], profiles: &Profiles) -> Each<f64> {
         let mut forecasts = [0.0; COUNT];
-        self.each_forecast(lead, values, shapes, &mut forecasts, |slot, forecast| *slot = forecast);
+        self.each_forecast(lead, values, profiles, &mut forecasts, |slot, forecast| {
+            *slot = forecast
+        });
         forecasts
     }
 
@@ -337,10 +298,10 @@ impl Courses {
         lead: usize,
         actual: f64,
         values: &[f64],
-        shapes: &Shapes,
+        profiles: &Profiles,
         sums: &mut Each<f64>,
     ) {
-        self.each_forecast(lead, values, shapes, sums, |sum, forecast| {
+        self.each_forecast(lead, values, profiles, sums, |sum, forecast| {
             *sum += (forecast - actual).abs()
         });
     }
@@ -350,30 +311,30 @@ impl Courses {
         &self,
         lead: usize,
         values: &[f64],
-        shapes: &Shapes,
+        profiles: &Profiles,
         slots: &mut Each<f64>,
         take: impl Fn(&mut f64, f64),
     ) {
-        // Each slot's shape, and the cycles since that was seen. A remainder stands in for a check of bounds.
+        // Each slot's profile, and the cycles since that was seen. A remainder stands in for a check of bounds.
         let mut by_slot = [[0.0; 2]; SLOTS.next_power_of_two()];
         for (slot, &period) in self.periods.iter().enumerate() {
             let cycles = if lead <= period { 1.0 } else { lead.div_ceil(period) as f64 };
-            by_slot[slot] = [self.shape_ahead(slot, lead, values, shapes), cycles];
+            by_slot[slot] = [self.profile_ahead(slot, lead, values, profiles), cycles];
         }
         let all = &*self.all;
         // Outside the vector code, whose gathers are slower.
         let ahead: Each<_> =
-            std::array::from_fn(|place| by_slot[usize::from(all.shape[place]) % by_slot.len()]);
+            std::array::from_fn(|place| by_slot[usize::from(all.profile[place]) % by_slot.len()]);
         vectorised(
             #[inline(always)]
             || {
                 let mut taken = *slots;
                 for (place, slot) in taken.iter_mut().enumerate() {
-                    let (course, [shape, cycles]) = (all.get(place), ahead[place]);
-                    let forecast = course.factor_at(lead) * shape
-                        + course.offset
-                        + course.slope * lead as f64
-                        + course.drift * cycles;
+                    let (trajectory, [profile, cycles]) = (all.get(place), ahead[place]);
+                    let forecast = trajectory.factor_at(lead) * profile
+                        + trajectory.offset
+                        + trajectory.slope * lead as f64
+                        + trajectory.drift * cycles;
                     take(slot, forecast);
                 }
                 *slots = taken;
@@ -381,48 +342,51 @@ impl Courses {
         );
     }
 
-    /// From the end of the history. A shape's peak is put in the middle of the last cycle, or of the first if the course falls.
-    pub fn extremes(&self, lead: usize, sign: f64, values: &[f64], shapes: &Shapes) -> Each<f64> {
+    /// From the end of the history. A profile's peak is put in the middle of the last cycle, or of the first if the trajectory falls.
+    pub fn extremes(
+        &self,
+        lead: usize,
+        sign: f64,
+        values: &[f64],
+        profiles: &Profiles,
+    ) -> Each<f64> {
         let peaks: [f64; SLOTS] = std::array::from_fn(|slot| {
-            let period = self.periods[slot];
-            let (low, high) = match shapes.tables.get(slot) {
-                Some(table) => shapes.extent_ahead(table, lead, values),
-                None if slot == MONTH => {
-                    let last_month = &values[self.cutoff.saturating_sub(period)..];
-                    stats::extent(&last_month[..lead.min(last_month.len())])
+            let extent = match profiles.tables.get(slot) {
+                Some(table) => Some(profiles.extent_ahead(table, lead, values)),
+                None => {
+                    (slot == MONTH).then(|| profiles.extent_a_month_back(lead, values)).flatten()
                 }
-                None => (f64::NAN, f64::NAN),
             };
-            let ends = [1, lead].map(|lead| self.shape_ahead(slot, lead, values, shapes));
+            let (low, high) = extent.unwrap_or((f64::NAN, f64::NAN));
+            let ends = [1, lead].map(|lead| self.profile_ahead(slot, lead, values, profiles));
             [low, high].into_iter().chain(ends).map(|value| sign * value).fold(f64::MIN, f64::max)
         });
         let mut extremes = [0.0; COUNT];
         for (place, extreme) in extremes.iter_mut().enumerate() {
-            let course = self.all.get(place);
-            let period = self.periods[course.shape];
+            let trajectory = self.all.get(place);
+            let period = self.periods[trajectory.profile];
             let half = (period.min(lead) - 1) as f64 / 2.0;
             let highest =
                 |rate: f64, first: f64, last: f64| (sign * rate * first).max(sign * rate * last);
-            *extreme = course.factor_at(if course.stretch > 0.0 { lead } else { 1 })
-                * peaks[course.shape]
-                + sign * course.offset
-                + highest(course.slope, 1.0 + half, lead as f64 - half)
-                + highest(course.drift, 1.0, (lead as f64 / period as f64).max(1.0));
+            *extreme =
+                trajectory.factor_at(if trajectory.amplitude_slope > 0.0 { lead } else { 1 })
+                    * peaks[trajectory.profile]
+                    + sign * trajectory.offset
+                    + highest(trajectory.slope, 1.0 + half, lead as f64 - half)
+                    + highest(trajectory.drift, 1.0, (lead as f64 / period as f64).max(1.0));
         }
         extremes
     }
 
     pub fn families(&self) -> Each<Family> {
         std::array::from_fn(|place| {
-            let Course { shape, slope, drift, .. } = self.all.get(place);
-            match shape {
+            let Trajectory { profile, slope, drift, .. } = self.all.get(place);
+            let has_trend = slope != 0.0 || drift != 0.0;
+            match profile {
                 MONTH => Family::DayOfMonth,
                 FLAT if slope == 0.0 => Family::Level,
                 FLAT | COMPOUND => Family::Trend,
-                _ => Family::Cycle {
-                    period: self.periods[shape],
-                    has_trend: slope != 0.0 || drift != 0.0,
-                },
+                _ => Family::Cycle { period: self.periods[profile], has_trend },
             }
         })
     }

@@ -1,0 +1,76 @@
+//! What is left of a history without its cycle and its level: the noise, the spikes and the bursts.
+
+use std::sync::LazyLock;
+
+use crate::model::Noise;
+use crate::stats::normal_quantile;
+
+/// The length of a [`ResidualScores`] table. It is a power of two, so that a remainder is cheap.
+const SCORES: usize = 4096;
+static BY_RANK: LazyLock<[f32; SCORES]> = LazyLock::new(|| {
+    std::array::from_fn(|rank| normal_quantile((rank as f64 + 0.5) / SCORES as f64) as f32)
+});
+
+/// Each value less the median of its phase in three other cycles, and less the median of its block.
+pub fn residuals(values: &[f32], cycle: usize) -> Vec<f32> {
+    let mut residuals = values.to_vec();
+    if values.len() >= 4 * cycle {
+        for (at, residual) in residuals.iter_mut().enumerate() {
+            // The first three cycles borrow later ones.
+            let [a, b, c] = [1, 2, 3].map(|back| {
+                values[if at >= back * cycle { at - back * cycle } else { at + (4 - back) * cycle }]
+            });
+            *residual -= a.min(b).max(a.max(b).min(c));
+        }
+    }
+    for block in residuals.rchunks_mut(cycle.clamp(24, 288)) {
+        let level = *block.to_vec().select_nth_unstable_by(block.len() / 2, f32::total_cmp).1;
+        block.iter_mut().for_each(|residual| *residual -= level);
+    }
+    residuals
+}
+
+/// The latest residuals as standard normal scores, repeated to fill a ring. Each path reads the ring from
+/// its own start, so its bursts last as long as those of the history did.
+pub struct ResidualScores {
+    scores: Box<[f32; SCORES]>,
+    starts: Vec<usize>,
+}
+
+impl ResidualScores {
+    pub fn new(residuals: &[f32], paths: usize, rng: &mut Noise) -> Self {
+        let latest = &residuals[residuals.len().saturating_sub(SCORES)..];
+        // By value, with ties broken at random. Neighbours within a tenth share a key, so a burst has one height.
+        let (mut held, mut tie) = (0.0_f32, 0);
+        let key = |(at, &residual): (u64, &f32)| {
+            if (residual - held).abs() >= 0.1 * held.abs() {
+                (held, tie) = (residual, (rng.uniform() * 65_536.0) as u64);
+            }
+            u64::from(sort_key(held)) << 32 | tie << 16 | at
+        };
+        let mut keys = Vec::from_iter((0..SCORES as u64).zip(latest.iter().cycle()).map(key));
+        keys.sort_unstable();
+        let mut scores = Box::new([0.0; SCORES]);
+        keys.iter().zip(&*BY_RANK).for_each(|(&key, &score)| scores[key as u16 as usize] = score);
+        let starts = (0..paths).map(|_| (rng.uniform() * SCORES as f64) as usize).collect();
+        Self { scores, starts }
+    }
+
+    pub fn autocorrelation(&self, lag: usize) -> f32 {
+        let products = self.scores.iter().zip(&self.scores[lag..]).map(|(a, b)| a * b);
+        (products.sum::<f32>() / SCORES as f32).clamp(0.0, 0.99)
+    }
+
+    /// Each path's score at a step.
+    #[inline(always)]
+    pub fn at(&self, step: usize) -> impl Iterator<Item = f32> {
+        self.starts.iter().map(move |start| self.scores[(start + step) % SCORES])
+    }
+}
+
+/// A whole number that sorts as `value` does, and faster.
+#[inline(always)]
+pub fn sort_key(value: f32) -> u32 {
+    let bits = value.to_bits();
+    bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
+}
