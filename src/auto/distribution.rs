@@ -7,7 +7,7 @@ use timeseries_core::paths::{PathStep, Sink};
 use timeseries_core::vector::vectorised;
 
 use super::features::Features;
-use super::mixture::{DECORRELATION, LAGS, MEDIAN, Mixture, Quantiles, at_score, uncrossed};
+use super::mixture::{DECORRELATION, LAGS, MEDIAN, Mixture, Quantiles, at_scores, uncrossed};
 use super::natural_bounds;
 use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
@@ -125,7 +125,7 @@ impl Method for Distribution {
         let horizon = request.horizon();
         let scores = request.levels().iter().map(|&level| stats::normal_quantile(level) as f32);
         let scores = Vec::from_iter(scores);
-        let mut point = Vec::with_capacity(horizon);
+        let (mut point, mut values) = (Vec::with_capacity(horizon), vec![0.0; scores.len()]);
         let mut quantiles = vec![Vec::new(); scores.len()];
         let seed = request.seed() ^ fingerprint(&self.features.candidates.values);
         let residuals = &self.features.empirical.residuals;
@@ -137,8 +137,11 @@ impl Method for Distribution {
             let steps = self.steps(skipped + first + 1..skipped + horizon.min(first + CHUNK) + 1);
             for step in &steps {
                 point.push(bounded(step.quantiles[MEDIAN]));
-                let values = scores.iter().copied().map(at_score(&step.quantiles)).map(bounded);
-                quantiles.iter_mut().zip(values).for_each(|(all, value)| all.push(value));
+                at_scores(&step.quantiles, &scores, &mut values);
+                quantiles
+                    .iter_mut()
+                    .zip(&values)
+                    .for_each(|(all, &value)| all.push(bounded(value)));
             }
             if let Some(paths) = &mut paths {
                 let mut sink = |step: PathStep<'_>| sink(step.map(bounded));

@@ -51,25 +51,25 @@ pub const SCORES: Quantiles<f32> = [
     0.385_320, 0.841_621, 1.281_552, 1.644_854, 1.959_964, 2.326_348, 3.090_232,
 ];
 
-/// The value at a normal score. Between and beyond the levels, it is a straight line in the score.
+/// The values at normal scores. Between and beyond the levels, a value is a straight line in its score.
 #[inline(always)]
-pub fn at_score(quantiles: &Quantiles<f64>) -> impl Fn(f32) -> f64 + use<> {
-    let median = quantiles[MEDIAN];
+pub fn at_scores(quantiles: &Quantiles<f64>, scores: &[f32], values: &mut [f64]) {
     let range = quantiles[LEVELS.len() - 1] - quantiles[0] + f64::MIN_POSITIVE;
-    let slopes: [f32; 2 * MEDIAN] = std::array::from_fn(|gap| {
-        ((quantiles[gap + 1] - quantiles[gap]) / range) as f32 / (SCORES[gap + 1] - SCORES[gap])
-    });
+    let mut distances = vec![0.0; scores.len()];
     // A sum over the gaps between levels has no search, so that it becomes vector code.
-    #[inline(always)]
-    move |score| {
-        let mut distance = 0.0;
-        for gap in 0..2 * MEDIAN {
-            let above = if gap == 0 || score > SCORES[gap] { score } else { SCORES[gap] };
-            let is_inside = gap == 2 * MEDIAN - 1 || above < SCORES[gap + 1];
-            let within = if is_inside { above } else { SCORES[gap + 1] };
-            distance += slopes[gap] * (within - SCORES[gap + usize::from(gap < MEDIAN)]);
+    for gap in 0..2 * MEDIAN {
+        let (low, high) = (SCORES[gap], SCORES[gap + 1]);
+        let slope = ((quantiles[gap + 1] - quantiles[gap]) / range) as f32 / (high - low);
+        let inner = if gap < MEDIAN { high } else { low };
+        let low = if gap == 0 { f32::MIN } else { low };
+        let high = if gap + 1 == 2 * MEDIAN { f32::MAX } else { high };
+        for (distance, &score) in distances.iter_mut().zip(scores) {
+            let above = if score > low { score } else { low };
+            *distance += slope * (if above < high { above } else { high } - inner);
         }
-        median + range * f64::from(distance)
+    }
+    for (value, distance) in values.iter_mut().zip(distances) {
+        *value = quantiles[MEDIAN] + range * f64::from(distance);
     }
 }
 

@@ -6,7 +6,7 @@ use timeseries_core::paths::{PathStep, Sink};
 use timeseries_core::vector::vectorised;
 
 use super::distribution::Answer;
-use super::mixture::{LAGS, at_score};
+use super::mixture::{LAGS, at_scores};
 use super::peaks::Peaks;
 use super::question::Question;
 use super::residuals::ResidualScores;
@@ -97,17 +97,17 @@ impl Paths {
     #[inline(always)]
     fn draw_block(&mut self, steps: &[Answer]) {
         self.block.resize(steps.len() * self.ranks.len(), 0.0);
-        let mut resampled = vec![0.0; self.ranks.len()];
+        let mut scores = vec![0.0; self.ranks.len()];
         let rows = self.block.chunks_mut(self.ranks.len());
         for ((values, answer), step) in rows.zip(steps).zip(self.done..) {
             let (share, slow) = variance_shares(answer.correlations, self.autocorrelations);
             let [fast_size, slow_size] = [share, 1.0 - share].map(f32::sqrt);
             self.slow.step(slow, &mut self.rng, values, f64::from);
-            resampled.iter_mut().zip(self.residuals.at(step)).for_each(|(to, from)| *to = from);
-            let value_at = at_score(&answer.quantiles);
-            for (value, residual) in values.iter_mut().zip(&resampled) {
-                *value = value_at(slow_size * *value as f32 + fast_size * residual);
+            scores.iter_mut().zip(self.residuals.at(step)).for_each(|(to, from)| *to = from);
+            for (score, slow) in scores.iter_mut().zip(&*values) {
+                *score = fast_size * *score + slow_size * *slow as f32;
             }
+            at_scores(&answer.quantiles, &scores, values);
         }
     }
 }

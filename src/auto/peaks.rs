@@ -5,7 +5,7 @@
 //! under the peak that they have.
 
 use super::distribution::Answer;
-use super::mixture::{BAND, LEVELS, Quantiles, at_score};
+use super::mixture::{BAND, LEVELS, Quantiles, at_scores};
 use super::residuals::sort_key;
 use crate::stats;
 
@@ -35,20 +35,19 @@ impl Peaks {
         let envelope: Quantiles<f64> = std::array::from_fn(|level| {
             steps.iter().map(|step| signed(step, level)).fold(f64::MIN, f64::max)
         });
-        // Steps far under the envelope add nothing to the block's tail.
-        let is_near = |step: &&Answer| signed(step, BAND[1] + 1) >= envelope[BAND[1]];
-        let per_rank = steps.iter().filter(is_near).count().max(1);
+        // Steps far under the envelope add nothing to the block's tail. Each further one near it counts twice,
+        // as a single step's far tail is less sure than the stated peak.
+        let is_near = |step: &&Answer| signed(step, LEVELS.len() - 2) >= envelope[BAND[1]];
+        let per_rank = 2 * steps.iter().filter(is_near).count().max(1) - 1;
         self.quantiles = std::array::from_fn(|level| {
             self.quantiles[level].max(peak.quantiles[level]).max(envelope[level])
         });
-        // The union bound: a block passes a value at most as often as all its steps together do.
-        let envelope_at = at_score(&envelope);
-        let highest_record = |rank: usize| {
-            let is_past_levels = (rank as f64) < LEVELS[0] * (per_rank * ranks.len()) as f64;
-            if is_past_levels { f64::INFINITY } else { envelope_at(ranks[rank / per_rank]) }
-        };
-        let (mut targets, target_at) = (vec![0.0; ranks.len()], at_score(&self.quantiles));
-        targets.iter_mut().zip(ranks).for_each(|(target, &score)| *target = target_at(score));
+        let [mut targets, mut bounds] = [(); 2].map(|()| vec![f64::INFINITY; ranks.len()]);
+        at_scores(&self.quantiles, ranks, &mut targets);
+        // The union bound: a block passes a value at most as often as all its steps together do. Past the
+        // last level, the steps' tails are unknown.
+        let known = (LEVELS[0] * ranks.len() as f64).ceil() as usize;
+        at_scores(&envelope, &ranks[known..], &mut bounds[known..]);
 
         let mut drawn = vec![f64::MIN; ranks.len()];
         for values in block.chunks(ranks.len()) {
@@ -67,8 +66,7 @@ impl Peaks {
             } else if let Some((rank, path)) =
                 by_drawn.find(|&(_, path)| block_peaks[path].is_nan())
             {
-                let most = if target > drawn[path] { highest_record(rank) } else { target };
-                let record = target.min(most.max(drawn[path]));
+                let record = target.min(bounds[rank / per_rank].max(drawn[path]));
                 block_peaks[path] = if record > self.reached[path] { record } else { drawn[path] };
                 self.reached[path] = self.reached[path].max(record);
             }
