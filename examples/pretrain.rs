@@ -24,7 +24,7 @@ struct Options {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Where the weights go. The library embeds this file when it is built.
-    #[arg(long, default_value = "src/auto/weights.bin")]
+    #[arg(long, default_value = "src/models/auto/weights.bin")]
     output: PathBuf,
 }
 

@@ -48,34 +48,35 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-pub mod alerts;
+// Each module imports only those that follow it here.
 #[cfg(feature = "record-batches")]
 pub mod arrow;
-mod auto;
-pub mod capacity;
-mod catalog;
-mod ensemble;
-#[cfg(feature = "io")]
-pub mod io;
-// The charts of the report. They are public only for the papers' examples.
-#[cfg(feature = "report")]
-#[doc(hidden)]
-pub mod page;
-#[cfg(feature = "papers")]
-pub mod papers;
-mod recipe;
+
 #[cfg(feature = "report")]
 pub mod report;
-mod service;
-#[cfg(feature = "tune")]
-pub mod spaces;
 
-pub use auto::Auto;
+#[path = "batch/mod.rs"]
+pub mod fleet;
+
+#[cfg(feature = "io")]
+pub mod io;
+
+pub mod capacity;
+
+mod online;
+
+pub mod alerts;
+
+mod models;
+
 #[cfg(feature = "pretrain")]
-pub use auto::pretrain;
-pub use catalog::{by_name, load, model_names, registry};
-pub use recipe::{Preparation, Recipe};
-pub use service::{Intake, Online, RefitJob, Refitted, Service, fleet};
+pub use models::auto::pretrain;
+#[cfg(feature = "papers")]
+pub use models::papers;
+#[cfg(feature = "tune")]
+pub use models::spaces;
+pub use models::{Auto, Preparation, Recipe, by_name, load, model_names, registry};
+pub use online::{Intake, Online, RefitJob, Refitted, Service};
 #[cfg(feature = "contract")]
 pub use timeseries_core::contract;
 pub use timeseries_core::{
@@ -96,7 +97,7 @@ pub use timeseries_tune as tune;
 /// Wrappers that learn from a forecaster's past errors: which of several to trust, and how far off the
 /// result tends to be.
 pub mod combine {
-    pub use crate::ensemble::{Calibrated, Ensemble};
+    pub use crate::models::ensemble::{Calibrated, Ensemble};
 }
 
 /// The names that most programs need.

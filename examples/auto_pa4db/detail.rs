@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use timeseries_forecast::page::{Chart, Table};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::AutoPa4Db;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Outliers, Transform};

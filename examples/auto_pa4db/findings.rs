@@ -1,6 +1,6 @@
 //! The counterparts of the paper's tables and figures, for one group of series.
 
-use timeseries_forecast::page::{Chart, Table};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 

@@ -1,6 +1,6 @@
 //! The order of the ARIMA baseline.
 
-use timeseries_forecast::page::Chart;
+use timeseries_forecast::report::page::Chart;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stat::diagnostics::{Baseline, Lags, acf, adf, pacf};
 

@@ -15,7 +15,7 @@ use support::{Common, Outcome, Results, by_fold, differences, row, table_of};
 use timeseries_forecast::backtest::Scores;
 use timeseries_forecast::io::Reader;
 use timeseries_forecast::model::Pretrained;
-use timeseries_forecast::page::{Chart, Table};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::CrystalLp;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Fill, Transform};

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use timeseries_forecast::io::traces;
 use timeseries_forecast::model::Noise;
-use timeseries_forecast::page::Chart;
+use timeseries_forecast::report::page::Chart;
 use timeseries_forecast::prelude::*;
 
 use crate::support::{Outcome, Results};

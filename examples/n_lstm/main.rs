@@ -14,7 +14,7 @@ use comparison::{Comparison, METRICS, errors};
 use export::Export;
 use support::{Common, Outcome, Results, row, table_of};
 use tasks::split;
-use timeseries_forecast::page::Table;
+use timeseries_forecast::report::page::Table;
 use timeseries_forecast::papers::NLstm;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Correlations, Fill, SelectFeatures, Transform};

@@ -21,7 +21,7 @@
 //! In a service, give the rules to [`Online::alerts`](crate::Online::alerts).
 
 mod baseline;
-mod gauge;
+mod extremes;
 mod incident;
 mod monitor;
 mod records;

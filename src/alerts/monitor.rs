@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::baseline::{Baseline, CYCLES};
-use super::gauge::{Gauge, SIGNS};
+use super::extremes::{ExtremeTracker, SIGNS};
 use super::incident::Incident;
 use super::{Alerts, Assessment, Direction, Phase};
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS};
@@ -53,7 +53,7 @@ pub(crate) struct Monitor {
     pub(super) baseline: Baseline,
     /// The signals of the latest steps that had a value.
     pub(super) recent: VecDeque<Signals>,
-    pub(super) gauges: Vec<Gauge>,
+    pub(super) gauges: Vec<ExtremeTracker>,
     pub(super) incident: Option<Incident>,
 }
 
@@ -63,7 +63,7 @@ impl Monitor {
             rules,
             baseline: Baseline::new(period.unwrap_or(NOMINAL_PERIOD)),
             recent: VecDeque::new(),
-            gauges: GAUGES.iter().map(|&(_, window)| Gauge::new(window)).collect(),
+            gauges: GAUGES.iter().map(|&(_, window)| ExtremeTracker::new(window)).collect(),
             incident: None,
         }
     }
@@ -181,7 +181,7 @@ impl Monitor {
     }
 
     /// The distance from the gauge's centre, as a share of its limit.
-    fn score(&self, gauge: &Gauge, signal: usize, measure: f64) -> (f64, Direction) {
+    fn score(&self, gauge: &ExtremeTracker, signal: usize, measure: f64) -> (f64, Direction) {
         let direction = if measure < gauge.centre { Direction::Down } else { Direction::Up };
         let is_watched = self.rules.only.is_none_or(|only| only == direction) && !measure.is_nan();
         let Some(reach) = gauge.reach(direction as usize, self.period()).filter(|_| is_watched)

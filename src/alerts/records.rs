@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::baseline::Baseline;
-use super::gauge::{Gauge, Record, Side};
+use super::extremes::{ExtremeTracker, Record, Side};
 use super::incident::Incident;
 use super::monitor::Monitor;
 use super::{Alerts, Assessment, Direction, Phase};
@@ -29,7 +29,7 @@ record! {
         rules: Alerts,
         baseline: Baseline,
         recent: VecDeque<[f64; 3]>,
-        gauges: Vec<Gauge>,
+        gauges: Vec<ExtremeTracker>,
         incident: Option<Incident>,
     }
 
@@ -40,7 +40,7 @@ record! {
         errors: [f64; 2],
     }
 
-    struct GaugeRecord for Gauge {
+    struct GaugeRecord for ExtremeTracker {
         window: usize,
         centre: f64,
         count: usize,

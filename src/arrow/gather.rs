@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 
 use super::MODEL_COLUMN;
 use super::plan::Plan;
-use crate::io::table::{Block, plain_type, runs_of, without_dictionaries};
+use crate::io::read::table::{Block, plain_type, runs_of, without_dictionaries};
 use crate::io::{check_rows, in_file, quoted, unreadable};
 use crate::limits::MAX_POINTS;
 use crate::{Error, Result};

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::{Model, saved};
 use crate::capacity::{Answer, Review};
 use crate::fleet::{Fleet, Member, Stored};
-use crate::io::table::Read;
+use crate::io::read::table::Read;
 use crate::io::write::TimeType;
 use crate::io::{in_file, quoted, unreadable};
 use crate::{Error, Forecast, Result, Series, Timeline};

@@ -9,7 +9,7 @@ use arrow_schema::{Field, FieldRef, Schema, SchemaRef};
 use super::gather::check_models;
 use super::{Job, MODEL_COLUMN, Model};
 use crate::fleet::Horizon;
-use crate::io::table::{Columns, nanoseconds_in, plain_type};
+use crate::io::read::table::{Columns, nanoseconds_in, plain_type};
 use crate::io::write::TimeType;
 use crate::io::{in_file, quoted, unreadable};
 use crate::{Bounded, Forecaster, Request, Result};

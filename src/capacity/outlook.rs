@@ -138,6 +138,6 @@ pub(super) fn with_paths(request: Request) -> Request {
     if request.paths() == 0 { request.with_paths(usual) } else { request }
 }
 
-pub(crate) fn peak_of(path: ArrayView1<'_, f64>) -> f64 {
+fn peak_of(path: ArrayView1<'_, f64>) -> f64 {
     path.fold(f64::NEG_INFINITY, |peak, &value| if value > peak { value } else { peak })
 }

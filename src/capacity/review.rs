@@ -1,11 +1,10 @@
 //! The questions of a capacity review, to be put to each series of a fleet.
 
 use super::outlook::with_paths;
-use super::room::{Room, is_named_free_space, may_be_free_space};
+use super::basis::{CapacityBasis, is_named_free_space, may_be_free_space};
 use super::tally::{Extremes, Levels, Passages};
 use super::what_if::{Change, Scenario, WhatIf, after_the_horizon, before_the_forecast};
-use super::{Answer, Crossing, LastSeen, Need, Threshold};
-use crate::fleet::Horizon;
+use super::{Answer, Crossing, Horizon, LastSeen, Need, Threshold};
 use crate::stat::EventsModel;
 use crate::units::Quantity;
 use crate::{Error, Fitted, Forecast, Request, Result, Series, Timeline, When, stats};
@@ -306,7 +305,7 @@ impl Review {
             return Err(after_the_horizon(until, timeline, request.horizon()));
         }
         let threshold =
-            Room::of(series, self.threshold)?.threshold.unwrap_or(Threshold::above(0.0));
+            CapacityBasis::of(series, self.threshold)?.threshold.unwrap_or(Threshold::above(0.0));
         Ok(Some(Levels::new(threshold, request.paths(), steps)))
     }
 
@@ -314,10 +313,10 @@ impl Review {
         let Some(((until, confidence), levels)) = self.last_until.zip(levels) else {
             return Ok(None);
         };
-        let room = Room::of(series, self.threshold)?;
-        let level = if room.is_free_space() { 1.0 - confidence } else { confidence };
+        let basis = CapacityBasis::of(series, self.threshold)?;
+        let level = if basis.is_free_space() { 1.0 - confidence } else { confidence };
         let [capacity, more] =
-            room.needed_for(stats::select_quantile(&mut levels.into_held(), level));
+            basis.needed_for(stats::select_quantile(&mut levels.into_held(), level));
         Ok(Some(Need { until, confidence, capacity, to_add: if more < 0.0 { 0.0 } else { more } }))
     }
 }

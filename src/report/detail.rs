@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::Entry;
 use super::words::span;
 use crate::backtest::{Backtest, Metric, Scores};
-use crate::page::{Chart, Table, quantity};
+use crate::report::page::{Chart, Table, quantity};
 use crate::stat::diagnostics::level_shifts;
 use crate::stat::{SeasonalNaive, Stl};
 use crate::{Context, Forecaster, Period, Result, Series};

@@ -15,6 +15,7 @@
 
 mod detail;
 mod entry;
+pub mod page;
 mod ranking;
 mod words;
 
@@ -22,11 +23,11 @@ pub use entry::Entry;
 use entry::Row;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use page::Page;
 use ranking::{ROWS_SHOWN, ranking};
 use rayon::prelude::*;
 use words::SharedLabels;
 
-use crate::page::Page;
 use crate::{Error, Forecaster};
 
 /// So many of the riskiest series get charts.

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::entry::Row;
 use super::words::{SharedLabels, counted, roughly, span};
 use crate::capacity::{Answer, Crossing, Moment, Status};
-use crate::page::quantity;
+use crate::report::page::quantity;
 use crate::text::rounded;
 
 /// So many rows show before the rest are folded away.

@@ -9,7 +9,7 @@ use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, Kind};
-use crate::io::table::nanoseconds_in;
+use crate::io::read::table::nanoseconds_in;
 use crate::io::unreadable;
 use crate::{Error, Result, Timeline};
 

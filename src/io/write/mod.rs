@@ -2,12 +2,18 @@
 
 #[cfg(feature = "record-batches")]
 mod columns;
+mod metrics;
+mod outputs;
+#[cfg(feature = "arrow")]
+mod parquet;
 mod table;
 
 use std::io::Write;
 
 #[cfg(feature = "record-batches")]
 pub(crate) use columns::{ColumnBuilder, TimeType, WholeTimes};
+pub use metrics::{OpenMetricsWriter, write_metrics};
+pub use outputs::{check_outputs, is_same_file};
 pub use table::TableFormat;
 use table::TableWriter;
 pub(crate) use table::{Cell, Kind};

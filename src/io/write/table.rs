@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 #[cfg(feature = "arrow")]
-use crate::io::parquet::ParquetTable;
+use super::parquet::ParquetTable;
 use crate::text::exact;
 use crate::{Error, Result, Timeline};
 

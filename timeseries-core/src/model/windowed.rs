@@ -1,5 +1,6 @@
 //! A model that is nothing but its latest values, and so cannot go stale.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
@@ -47,6 +48,11 @@ pub trait Method: std::fmt::Debug + Send + Sync + Sized + 'static {
 
     /// What drives its forecast of so many steps.
     fn summary(&self, horizon: usize) -> Summary;
+
+    /// The marks that [`find`](Fitted::parts) sees on its fitted models.
+    fn marks() -> Vec<&'static dyn Any> {
+        Vec::new()
+    }
 }
 
 /// After [`observe`](Fitted::observe), it forecasts as a new fit to all that it has seen would. Only in a
@@ -198,6 +204,10 @@ impl<M: Method> Fitted for Windowed<M> {
         Summary { missing: *missing, ..summary }
             .with_notes(series.notes())
             .with_notes(blind_spots(series))
+    }
+
+    fn parts(&self) -> Vec<&dyn Any> {
+        M::marks()
     }
 
     fn to_saved(&self) -> Result<Saved> {

@@ -28,7 +28,6 @@ const MOST_LINKS: usize = 40;
 /// # Ok::<(), timeseries_core::Error>(())
 /// ```
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct OutputFile(Target);
 
 #[derive(Debug)]

@@ -1,0 +1,104 @@
+//! How a series' threshold stands to its capacity, and so what more capacity would do.
+
+use super::Threshold;
+use crate::units::{Quantity, Unit};
+use crate::{Error, Result, Series};
+
+/// All amounts are in the series' unit.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CapacityBasis {
+    /// A bare number.
+    pub threshold: Option<Threshold>,
+    /// A series in percent has a capacity of 100.
+    capacity: Option<f64>,
+    /// The threshold as a share of the capacity, if it grows with that.
+    share: Option<f64>,
+}
+
+impl CapacityBasis {
+    pub fn of(series: &Series, given: Option<Threshold>) -> Result<Self> {
+        let threshold = given.map(|threshold| threshold.on(series)).transpose()?;
+        let is_share = given.is_some_and(|given| given.limit().share().is_some());
+        let capacity = if is_share { whole_of(series) } else { capacity_of(series) };
+        let follows = is_share || series.capacity().is_none();
+        let share = threshold.zip(capacity).map(|(threshold, whole)| threshold.value() / whole);
+        Ok(Self { threshold, capacity, share: share.filter(|_| follows) })
+    }
+
+    /// Whether the series is what is left of the capacity, and not what is used.
+    pub fn is_free_space(self) -> bool {
+        self.threshold.is_some_and(|threshold| !threshold.is_upper)
+    }
+
+    /// Today's capacity. Without one, an upper threshold stands for it.
+    fn size(self) -> Option<f64> {
+        self.capacity.or(self.threshold.filter(|_| !self.is_free_space()).map(Threshold::value))
+    }
+
+    /// The value that the series has without any load.
+    pub fn idle_value(self) -> Result<f64> {
+        if !self.is_free_space() {
+            return Ok(0.0);
+        }
+        self.capacity.ok_or_else(|| {
+            let reason = "under a lower threshold the series is free space, whose load is unknown: \
+                          give its capacity, or let it fall faster instead";
+            Error::parameter("growth", reason)
+        })
+    }
+
+    /// What `amount` more capacity adds to the values, and to the threshold.
+    pub fn gains(self, amount: Quantity, series: &Series) -> Result<[f64; 2]> {
+        let invalid = |reason: &str| Error::parameter("added capacity", reason);
+        if self.threshold.is_none() {
+            return Err(invalid("there is no threshold for it to move"));
+        }
+        let added = match amount.share() {
+            Some(share) => {
+                share * self.size().ok_or_else(|| invalid("a percentage needs today's capacity"))?
+            }
+            None => amount.on(series)?,
+        };
+        if self.size().is_some_and(|size| size + added < 0.0) {
+            return Err(invalid(&format!("{amount} takes away more than there is")));
+        }
+        let is_free = f64::from(self.is_free_space());
+        Ok([is_free * added, self.share.unwrap_or(1.0 - is_free) * added])
+    }
+
+    /// The capacity at which the threshold lies just at `extreme`, and how much more than today's that is.
+    pub fn needed_for(self, extreme: f64) -> [f64; 2] {
+        let Some(threshold) = self.threshold else {
+            return [extreme, extreme - self.capacity.unwrap_or(f64::NAN)];
+        };
+        let headroom_per_unit = match self.share {
+            Some(share) if self.is_free_space() => 1.0 - share,
+            share => share.unwrap_or(1.0),
+        };
+        let more = threshold.excess(extreme) / headroom_per_unit;
+        [self.size().unwrap_or(f64::NAN) + more, more]
+    }
+}
+
+/// The one that it was given, or else 100% if that is its unit.
+pub(crate) fn capacity_of(series: &Series) -> Option<f64> {
+    whole_of(series).filter(|_| series.capacity().is_some() || !series.unit().is_empty())
+}
+
+fn whole_of(series: &Series) -> Option<f64> {
+    "100%".parse::<Quantity>().ok()?.on(series).ok()
+}
+
+pub(super) fn is_named_free_space(series: &Series) -> bool {
+    let name = series.label(Series::METRIC).unwrap_or(series.name()).to_lowercase();
+    let name = name.replace("availability", "").replace("unavail", "");
+    ["free", "avail", "remaining"].iter().any(|word| name.contains(word))
+}
+
+/// As against traffic, say, whose falls are outages.
+pub(super) fn may_be_free_space(series: &Series) -> bool {
+    let unit = series.unit().parse::<Unit>().unwrap_or_default();
+    series.capacity().is_some()
+        || ["B", "%"].contains(&unit.base().as_str())
+        || is_named_free_space(series)
+}

@@ -1,0 +1,35 @@
+//! From the bytes of a file, or from Arrow's columns, to series.
+
+mod capacities;
+mod cells;
+mod counters;
+mod dataset;
+mod format;
+mod group;
+mod groups;
+mod holidays;
+mod input;
+mod json;
+mod overlap;
+#[cfg(feature = "arrow")]
+mod parquet;
+mod reader;
+mod sadf;
+mod samples;
+mod selector;
+mod sizes;
+mod source;
+mod stream;
+pub(crate) mod table;
+pub mod traces;
+mod track;
+
+pub use cells::dates::DateOrder;
+pub use cells::numbers::{DecimalMark, parse_number};
+pub use counters::Counters;
+pub use dataset::Dataset;
+pub use holidays::read_holidays;
+pub use reader::Reader;
+pub use stream::Stream;
+
+use super::messages::*;

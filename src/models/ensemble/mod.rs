@@ -1,0 +1,22 @@
+//! Wrappers that learn from a forecaster's past errors: which of several to trust, and how far off
+//! the result tends to be.
+
+mod blending;
+mod calibrated;
+mod records;
+
+pub(crate) use blending::LeadsSpread;
+pub use blending::Ensemble;
+pub use calibrated::Calibrated;
+
+use crate::Fitted;
+use crate::persist::Registry;
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    calibrated::register(blending::register(registry))
+}
+
+/// Whether it is the shortcut for a constant history, which has nothing to blend or calibrate.
+fn is_constant(fitted: &dyn Fitted) -> bool {
+    fitted.summary().is_fallback
+}

@@ -1,0 +1,430 @@
+//! A model inside a long-running service.
+
+mod adaptation;
+mod artefacts;
+mod channels;
+mod history;
+mod records;
+mod refit;
+mod tail;
+mod refitting;
+pub(crate) mod policy;
+mod service;
+mod watch;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use adaptation::Adaptation;
+use artefacts::Artefacts;
+use channels::Channel;
+use history::History;
+pub use history::Intake;
+use jiff::Timestamp;
+use refit::Ticket;
+pub use service::Service;
+pub use refit::{RefitJob, Refitted};
+use serde::{Deserialize, Serialize};
+use watch::Watch;
+
+use policy::Policy;
+use crate::alerts::{Alerts, Assessment};
+use crate::limits::MAX_POINTS;
+use crate::persist::{Registry, Saved};
+use crate::{
+    Aggregate, Auto, Context, Error, Fitted, Forecast, Forecaster, Period, Request, Result, Role,
+    Series, Step, Summary, Timeline, stats,
+};
+
+/// Takes in timestamped points as they come, and keeps a model current.
+///
+/// Points may be missing, repeated, late or wrongly timed. The intervals widen or narrow, lead by lead,
+/// by how often the forecasts that you asked for missed. The model is refitted on a schedule, and when
+/// values drift away from its forecasts. For a model with regressors, keep the history's channels
+/// current with [`set_channel`](Self::set_channel).
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`refit_every`](Self::refit_every) | a main season; sooner while the history is short |
+/// | [`refits_as_jobs`](Self::refits_as_jobs) | no: a [`push`](Self::push) that refits takes as long as a fit |
+/// | [`keep`](Self::keep) | the first history's length, 28 main seasons, 3 of the longest, 4 horizons or 2,500 steps, whichever is most |
+/// | [`combine`](Self::combine) | the last sample of a step |
+/// | [`longest_outage`](Self::longest_outage) | a main season |
+/// | [`alerts`](Self::alerts) | none |
+///
+/// ```
+/// use timeseries_forecast::{Context, Online, Series, Step, Timeline};
+/// use timeseries_forecast::stat::Naive;
+///
+/// let hours = Timeline::new("2026-01-05T00:00:00Z".parse()?, Step::hours(1));
+/// let mut online = Online::new(Naive, &Series::from([40.0, 42.0, 41.0]).on(hours), Context::new(2))?;
+/// online.push("2026-01-05T04:00:02Z".parse()?, 45.0)?;
+/// online.push("2026-01-05T03:00:00Z".parse()?, 43.0)?; // late
+/// assert_eq!(online.forecast(&2.into())?.point(), [45.0, 45.0]);
+///
+/// let saved = online.to_saved()?;
+/// let registry = timeseries_forecast::registry();
+/// let restarted = Online::restore(Naive, &saved, &registry, Context::new(2))?;
+/// assert_eq!(restarted.history().values(), [40.0, 42.0, 41.0, 43.0, 45.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct Online<F> {
+    forecaster: Arc<F>,
+    context: Context,
+    /// It stands before the open steps. There is none until a fit has succeeded.
+    fitted: Option<Box<dyn Fitted>>,
+    job: Weak<Ticket>,
+    state: State,
+}
+
+#[derive(Clone, Debug)]
+struct State {
+    history: History,
+    policy: Policy,
+    artefacts: Artefacts,
+    watch: Option<Watch>,
+    refits_in_push: bool,
+    refits: u64,
+    failure: Option<String>,
+    /// A forecast changes it, and takes `&self`.
+    adaptation: Shared<Adaptation>,
+}
+
+/// A mutex that can be cloned and saved.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Shared<T>(Mutex<T>);
+
+impl<T> Shared<T> {
+    fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<T: Clone> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(self.lock().clone()))
+    }
+}
+
+impl<F> Clone for Online<F> {
+    fn clone(&self) -> Self {
+        Self {
+            forecaster: self.forecaster.clone(),
+            context: self.context.clone(),
+            fitted: self.fitted.clone(),
+            job: self.job.clone(),
+            state: self.state.clone(),
+        }
+    }
+}
+
+impl<F: Forecaster> Online<F> {
+    /// Fits `forecaster` to a history that has times. The context serves every later fit too, so it
+    /// should have no time limit.
+    ///
+    /// # Errors
+    /// [`Error::Time`] for a history without times, and those of the fit unless the history is empty.
+    pub fn new(forecaster: F, history: &Series, context: Context) -> Result<Self> {
+        Self::unfitted(forecaster.into(), history, context).fitted_to(history)
+    }
+
+    /// Starts with no history. Until `forecaster` has enough points to be fitted, [`Auto`] stands in.
+    /// For a time zone or seasons, give [`new`](Self::new) an empty series that has them.
+    pub fn empty(forecaster: F, step: Step, context: Context) -> Self {
+        let blank = Series::default().on(Timeline::new(Timestamp::UNIX_EPOCH, step));
+        Self::unfitted(forecaster.into(), &blank, context)
+    }
+
+    /// Follows `series` from position `start`, with its channels and whatever its times.
+    pub(crate) fn replaying(
+        forecaster: F,
+        series: &Series,
+        start: usize,
+        context: Context,
+    ) -> Result<Self> {
+        let mut online = Self::unfitted(forecaster.into(), &series.slice(..start), context);
+        online.state.history.source = Some(series.clone());
+        online.fit_first()?;
+        Ok(online)
+    }
+
+    fn unfitted(forecaster: Arc<F>, history: &Series, context: Context) -> Self {
+        let policy = Policy::new(history, context.horizon());
+        let state = State {
+            history: History::new(history),
+            artefacts: Artefacts { low: 0.0, high: 0.0, longest_outage: policy.period },
+            policy,
+            watch: None,
+            refits_in_push: true,
+            refits: 0,
+            failure: None,
+            adaptation: Shared::default(),
+        };
+        Self { forecaster, context: context.following(), fitted: None, job: Weak::new(), state }
+    }
+
+    fn fitted_to(mut self, history: &Series) -> Result<Self> {
+        history.timeline().step().ok_or_else(|| {
+            Error::Time("following points by time needs a history with times".into())
+        })?;
+        history.check()?;
+        if !history.is_empty() {
+            self.fit_first()?;
+        }
+        Ok(self)
+    }
+
+    /// Another with these settings, and this history.
+    pub(super) fn with_history(&self, history: &Series) -> Result<Self> {
+        let mut ignored = self.state.history.blank.ignored().iter().copied();
+        let history = &ignored.try_fold(history.clone(), Series::ignoring)?;
+        let mut other = Self::unfitted(self.forecaster.clone(), history, self.context.clone());
+        let (ours, theirs) = (&self.state, &mut other.state);
+        theirs.history.combine = ours.history.combine;
+        theirs.policy.refit_every = ours.policy.refit_every;
+        theirs.refits_in_push = ours.refits_in_push;
+        // What differs from the default was set.
+        let default = Policy::new(&ours.history.blank, self.context.horizon());
+        if ours.policy.keep != default.keep {
+            theirs.policy.keep = ours.policy.keep;
+        }
+        if ours.artefacts.longest_outage != default.period {
+            theirs.artefacts.longest_outage = ours.artefacts.longest_outage;
+        }
+        Ok(self.with_alerts_on(other.fitted_to(history)?))
+    }
+
+    /// `other`, with these alerts if it has none.
+    pub(super) fn with_alerts_on(&self, other: Self) -> Self {
+        match (&self.state.watch, &other.state.watch) {
+            (Some(watch), None) => other.alerts(watch.monitor.rules()),
+            _ => other,
+        }
+    }
+
+    /// Sets the steps between scheduled fits.
+    pub fn refit_every(mut self, steps: usize) -> Self {
+        self.state.policy.refit_every = Some(steps.max(1));
+        self
+    }
+
+    /// Keeps all fitting out of [`push`](Self::push). Ask for a [`refit_job`](Self::refit_job) from time
+    /// to time, run it on any thread, and [`install`](Self::install) its result.
+    pub fn refits_as_jobs(mut self) -> Self {
+        self.state.refits_in_push = false;
+        self
+    }
+
+    /// Sets how many of the latest steps are kept to refit on.
+    pub fn keep(mut self, steps: usize) -> Self {
+        self.state.policy.keep = steps.clamp(16, MAX_POINTS / 2);
+        self
+    }
+
+    /// Sets how several samples in one step become its value. Except for the last, a sample belongs to
+    /// the step that it lies in, and not to the nearest. A sum counts once its step is over. A step without
+    /// a sample is missing, so push a 0 for a quiet one.
+    pub fn combine(mut self, samples: Aggregate) -> Self {
+        self.state.history.combine = samples;
+        self
+    }
+
+    /// Sets for how many steps a sudden fall to about 0 is an outage, which the model does not see.
+    /// After that it is a lasting change. Give 0 for a series that such a fall is no fault of.
+    pub fn longest_outage(mut self, steps: usize) -> Self {
+        self.state.artefacts.longest_outage = steps;
+        self
+    }
+
+    /// Also watches each step by these rules, having learnt from the history. See
+    /// [`assessment`](Self::assessment).
+    pub fn alerts(mut self, rules: Alerts) -> Self {
+        let history = &self.state.history;
+        self.state.watch =
+            Some(Watch::new(rules, history, history.first_kept(self.state.policy.keep)));
+        self
+    }
+
+    /// Takes in one point, at the nearest step. After an error all is as it was. A fit that fails is no
+    /// error: the old model stays, and the summary says why.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a value that the model cannot take, and [`Error::TooLarge`] after too
+    /// long a gap.
+    pub fn push(&mut self, time: Timestamp, value: f64) -> Result<Intake> {
+        Series::from([value]).check()?;
+        let is_ignored = self.state.history.is_ignored(time);
+        if let Some(fitted) = self.fitted.as_ref().filter(|_| !is_ignored) {
+            let next = self.state.history.settled();
+            fitted.clone().observe(&self.state.history.series(next..next + 1, vec![value]))?;
+        }
+        let value = if is_ignored { f64::NAN } else { value };
+        let settled = self.state.history.step(self.state.history.settled());
+        let intake = self.state.history.push(time, value, self.season())?;
+        if self.state.history.step(self.state.history.settled()) != settled {
+            self.start_over();
+        }
+        if is_ignored {
+            if intake == Intake::New {
+                self.advance();
+            }
+            return Ok(Intake::Ignored);
+        } else if intake == Intake::New {
+            return Ok(self.advance());
+        }
+        if let Some(watch) = &mut self.state.watch {
+            let open = self.state.history.settled();
+            watch.follow(&self.state.history, open..open, false);
+        }
+        Ok(intake)
+    }
+
+    /// Gives a channel this value from `time` until its next change. For one that is [known ahead](Role::Ahead),
+    /// set its future, such as the start and the end of a sale: forecasts use that, unless their request has
+    /// the channel. A new name makes a channel that is known ahead, which the model sees from its next fit.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a value past the limit.
+    pub fn set_channel(&mut self, name: &str, time: Timestamp, value: f64) -> Result<()> {
+        Series::from([value]).check()?;
+        let channels = &mut self.state.history.channels;
+        match channels.iter_mut().find(|channel| channel.name == name) {
+            Some(channel) => _ = channel.changes.insert(time, value),
+            None => channels.push(Channel {
+                name: name.into(),
+                role: Role::Ahead,
+                changes: [(time, value)].into(),
+            }),
+        }
+        Ok(())
+    }
+
+    /// Drops the values of `period`, past or to come, so that they neither train nor alert. If the model has
+    /// seen any, it is dropped too, and `Auto` stands in until the next fit, which is due at once.
+    ///
+    /// # Errors
+    /// Those of [`Period::steps_on`].
+    pub fn ignore(&mut self, period: Period) -> Result<()> {
+        let history = &mut self.state.history;
+        let steps = stats::within(period.steps_on(history.blank.timeline())?, history.values.len());
+        history.blank = history.blank.clone().ignoring(period)?;
+        let seen = &history.values[stats::within(steps.clone(), history.settled())];
+        let was_seen = seen.iter().any(|value| !value.is_nan());
+        history.values[steps].fill(f64::NAN);
+        if was_seen {
+            self.start_over();
+        }
+        Ok(())
+    }
+
+    /// Takes in the value of the next step.
+    pub(crate) fn push_next(&mut self, value: f64) {
+        self.state.history.extend(self.state.history.values.len(), value);
+        self.advance();
+    }
+
+    /// Forecasts the steps after the newest point, with the adapted intervals.
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] before the second point, and those of the model's forecast.
+    pub fn forecast(&self, request: &Request) -> Result<Forecast> {
+        request.check()?;
+        let history = &self.state.history;
+        let len = history.values.len();
+        let fitted = match self.fitted.clone() {
+            Some(mut fitted) => {
+                fitted.observe(&self.for_model(history.settled()..len))?;
+                fitted
+            }
+            None => Auto::new().fit(&self.history(), &self.context)?,
+        };
+        let request = &self.revealing(request, len);
+        if request.levels().is_empty() && request.paths() == 0 {
+            return fitted.forecast(request);
+        }
+        let forecast = adaptation::watched(&*fitted, request)?;
+        self.state.adaptation.lock().adapt(forecast, request, history.step(len))
+    }
+
+    /// What the [`alerts`](Self::alerts) made of the step that the last [`push`](Self::push) added; or
+    /// where samples are combined, of the one that it ended. Each alert shows once, also one that a late point raises.
+    pub fn assessment(&self) -> Option<Assessment> {
+        self.state.watch.as_ref()?.assessment
+    }
+
+    /// The times of the coming steps.
+    pub fn timeline(&self) -> Timeline {
+        self.state.history.blank.timeline().skip(self.state.history.values.len())
+    }
+
+    /// The points that are kept.
+    pub fn history(&self) -> Series {
+        let history = &self.state.history;
+        let kept = history.first_kept(self.state.policy.keep)..history.values.len();
+        history.series(kept.clone(), history.values[kept].to_vec())
+    }
+
+    /// The model's summary, and what has happened since the first fit.
+    pub fn summary(&self) -> Summary {
+        let State { refits, adaptation, failure, .. } = &self.state;
+        let summary = match &self.fitted {
+            Some(fitted) => fitted.summary(),
+            None => {
+                let mut summary = Summary::new("auto");
+                summary.is_fallback = true;
+                summary.with_notes(["no fit has succeeded yet, so `Auto` stands in"])
+            }
+        };
+        let [lower, upper] = adaptation.lock().leads.first().map_or([1.0; 2], |lead| lead.factors);
+        summary
+            .with_parameter("refits", *refits as f64)
+            .with_parameter("lower width ×", lower)
+            .with_parameter("upper width ×", upper)
+            .with_notes(failure.iter().map(|error| format!("the last refit failed: {error}")))
+    }
+
+    /// The whole state, except the recipe and the context.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
+    pub fn to_saved(&self) -> Result<Saved> {
+        let model = self.fitted.as_ref().map(|fitted| fitted.to_saved()).transpose()?;
+        Ok(model.into_iter().fold(Saved::of(&self.state)?, Saved::with_child))
+    }
+
+    /// Writes the state to a file, for [`Saved::read`]. A crash leaves the old file or the new one.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.to_saved()?.write(path)
+    }
+
+    /// Goes on exactly where a saved one stopped, given the same recipe and context.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it is not an `Online`'s state, and those of [`Registry::restore`].
+    pub fn restore(
+        forecaster: F,
+        saved: &Saved,
+        registry: &Registry,
+        context: Context,
+    ) -> Result<Self> {
+        Self::unfitted(forecaster.into(), &Series::default(), context).restored(saved, registry)
+    }
+
+    /// A saved one, with this recipe and context.
+    pub(super) fn restored(&self, saved: &Saved, registry: &Registry) -> Result<Self> {
+        let state = saved.record_if(|state: &State| {
+            state.history.is_consistent()
+                && state.policy.is_consistent()
+                && state.watch.as_ref().is_none_or(|watch| watch.monitor.is_consistent())
+        })?;
+        let fitted = saved.children().first().map(|model| registry.restore(model)).transpose()?;
+        let (forecaster, context) = (self.forecaster.clone(), self.context.clone());
+        Ok(Self { forecaster, context, fitted, job: Weak::new(), state })
+    }
+}

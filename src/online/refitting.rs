@@ -1,0 +1,158 @@
+//! Keeping the model of an [`Online`] current: feeding it each step, and fitting it anew.
+
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use super::{Intake, Online, RefitJob, Refitted, State, Ticket, Watch};
+use crate::online::policy::band_of;
+use crate::{Aggregate, Error, Forecaster, Request, Result, Series};
+
+impl<F: Forecaster> Online<F> {
+    /// Fits anew to the history that is kept, now.
+    ///
+    /// # Errors
+    /// Those of the fit, after which the old model stays.
+    pub fn refit(&mut self) -> Result<()> {
+        let job = self.start_job("");
+        self.try_install(job.run())
+    }
+
+    /// A job, if a refit is due and none is under way. It takes a copy of the history.
+    pub fn refit_job(&mut self) -> Option<RefitJob<F>> {
+        (self.urgency() >= 1.0).then(|| self.start_job(""))
+    }
+
+    /// Puts a job's model in use, after it has taken in the steps that came meanwhile.
+    ///
+    /// Returns whether it did. It does not if the fit failed, which the summary then says, or unless the job
+    /// is the latest of this series.
+    pub fn install(&mut self, refitted: Refitted) -> bool {
+        self.try_install(refitted).is_ok()
+    }
+
+    fn try_install(&mut self, Refitted { fitted, band, ticket }: Refitted) -> Result<()> {
+        let history = &self.state.history;
+        let since = usize::try_from(ticket.next - history.step(0)).ok();
+        let is_latest = Weak::ptr_eq(&self.job, &Arc::downgrade(&ticket));
+        let Some(since) = since.filter(|&since| is_latest && since <= history.settled()) else {
+            return Err(Error::parameter("refit", "it is of another series, or out of date"));
+        };
+        let meanwhile = self.for_model(since..history.settled());
+        self.state.policy.restart(ticket.len);
+        self.state.policy.expect(band);
+        self.state.policy.see(meanwhile.values());
+        let fitted = fitted.and_then(|mut fitted| fitted.observe(&meanwhile).map(|()| fitted));
+        self.state.failure = fitted.as_ref().err().map(ToString::to_string);
+        self.fitted = Some(fitted?);
+        self.state.refits = self.state.refits.saturating_add(1);
+        Ok(())
+    }
+
+    pub(super) fn fit_first(&mut self) -> Result<()> {
+        self.refit()?;
+        self.state.refits = 0;
+        Ok(())
+    }
+
+    /// At least 1 if a job should be started.
+    pub(crate) fn urgency(&self) -> f64 {
+        if self.job.strong_count() > 0 {
+            return 0.0;
+        }
+        self.state.policy.urgency(self.fitted.is_some())
+    }
+
+    /// Makes each refit due after this share of the usual interval.
+    pub(crate) fn set_pace(&mut self, pace: f64) {
+        self.state.policy.pace = pace;
+    }
+
+    pub(crate) fn start_job(&mut self, key: &str) -> RefitJob<F> {
+        let (history, policy) = (&self.state.history, &self.state.policy);
+        let kept = history.first_kept(policy.keep)..history.settled();
+        let series = self.for_model(kept.clone());
+        self.state.artefacts.learn(series.values());
+        let ticket =
+            Arc::new(Ticket { key: key.into(), len: kept.len(), next: history.step(kept.end) });
+        self.job = Arc::downgrade(&ticket);
+        RefitJob {
+            forecaster: self.forecaster.clone(),
+            context: self.context.clone(),
+            previous: self.fitted.clone().filter(|_| policy.starts_warm(kept.len())),
+            band_request: self.revealing(&policy.band_request(), kept.end),
+            history: series,
+            ticket,
+        }
+    }
+
+    /// These steps as the model is to see them.
+    pub(super) fn for_model(&self, range: Range<usize>) -> Series {
+        let history = &self.state.history;
+        let mut values = self.state.artefacts.hidden(&history.values, range.clone());
+        if history.combine == Aggregate::Sum
+            && history.open > 0
+            && range.end == history.values.len()
+            && let Some(unfinished) = values.last_mut()
+        {
+            *unfinished = f64::NAN;
+        }
+        history.series(range, values)
+    }
+
+    /// `request`, with whichever channels it lacks of those that are known ahead of `position`.
+    pub(super) fn revealing(&self, request: &Request, position: usize) -> Request {
+        let future = self.state.history.future(position, request.horizon());
+        request.revealing(&future.with_only_channels(|name| request.channel(name).is_err()))
+    }
+
+    /// How far ahead a point may be without being doubted.
+    pub(super) fn season(&self) -> usize {
+        self.state.policy.period.max(16)
+    }
+
+    /// Forgets what has seen steps that proved stray.
+    pub(super) fn start_over(&mut self) {
+        let State { history, policy, watch, .. } = &mut self.state;
+        self.fitted = None;
+        self.job = Weak::new();
+        policy.fall_due();
+        if let Some(watch) = watch {
+            *watch = Watch::new(watch.monitor.rules(), history, history.first_kept(policy.keep));
+            watch.announced = None;
+        }
+    }
+
+    /// All that follows from a new step.
+    pub(super) fn advance(&mut self) -> Intake {
+        let settled = self.state.history.settle();
+        if let Some(watch) = &mut self.state.watch {
+            watch.follow(&self.state.history, settled.clone(), true);
+        }
+        if !settled.is_empty() {
+            self.observe(settled);
+        }
+        self.state.history.trim(self.state.policy.keep, self.season());
+        let is_due = self.state.refits_in_push && self.urgency() >= 1.0;
+        if is_due && self.refit().is_ok() { Intake::Refitted } else { Intake::New }
+    }
+
+    fn observe(&mut self, settled: Range<usize>) {
+        let new = self.for_model(settled.clone());
+        if let Some(fitted) = &self.fitted
+            && self.state.refits_in_push
+            && !self.state.policy.has_band()
+        {
+            let request = self.revealing(&self.state.policy.band_request(), settled.start);
+            self.state.policy.expect(band_of(&**fitted, &request).unwrap_or_default());
+        }
+        if let Some(fitted) = &mut self.fitted
+            && let Err(error) = fitted.observe(&new)
+        {
+            // Each value passed alone, so this is rare. The model has fallen behind, and must go.
+            self.state.failure = Some(error.to_string());
+            self.fitted = None;
+        }
+        self.state.policy.see(new.values());
+        self.state.adaptation.lock().see(self.state.history.step(settled.start), new.values());
+    }
+}
