@@ -35,7 +35,7 @@
 //! | ask when it will be full, or how high it will get | [`capacity`] |
 //! | allow for holidays and regressors, or ignore a period | [`manual::events`] |
 //! | read a file; write a page or metrics | [`io`], [`report`] |
-//! | forecast a fleet, or inside a service | [`fleet`]; [`Online`], [`Service`] |
+//! | forecast a fleet, or inside a service | [`batch`], [`fleet`]; [`Online`], [`Service`] |
 //! | turn record batches into forecasts, here or on Spark | [`manual::arrow`], [`manual::python`] |
 //! | raise alerts | [`alerts`] |
 //! | choose another model | [`stat`], [`nn`], [`papers`], [`by_name`] |
@@ -55,8 +55,7 @@ pub mod arrow;
 #[cfg(feature = "report")]
 pub mod report;
 
-#[path = "batch/mod.rs"]
-pub mod fleet;
+pub mod batch;
 
 #[cfg(feature = "io")]
 pub mod io;
@@ -68,6 +67,8 @@ mod online;
 pub mod alerts;
 
 mod models;
+
+mod origin;
 
 #[cfg(feature = "pretrain")]
 pub use models::auto::pretrain;
@@ -93,6 +94,17 @@ pub use timeseries_stat as stat;
 #[cfg(feature = "tune")]
 #[doc(inline)]
 pub use timeseries_tune as tune;
+
+/// Many series at once, and their saved models. A [`batch::Job`] puts these parts together.
+pub mod fleet {
+    pub use crate::batch::fleet::Fleet;
+    pub use crate::batch::member::Member;
+    pub use crate::batch::store::{Store, StoreWriter};
+    pub use crate::batch::stored::Stored;
+    pub use crate::batch::sums::sum_by;
+    #[doc(no_inline)]
+    pub use crate::capacity::Horizon;
+}
 
 /// Wrappers that learn from a forecaster's past errors: which of several to trust, and how far off the
 /// result tends to be.

@@ -167,6 +167,22 @@ fn a_fleet_a_study_and_an_online_state_still_open() {
 }
 
 #[test]
+fn a_service_of_the_second_release_opens_in_its_incident() {
+    use timeseries_forecast::{Service, alerts::Alerts, alerts::Phase};
+
+    let settings =
+        Online::empty(Auto::new(), Step::hours(1), Context::new(6)).alerts(Alerts::new());
+    let saved = Saved::read(stored("format-2/service", "state")).unwrap();
+    let mut service = Service::restore(settings, &saved, &registry()).unwrap();
+    for (key, value, phase) in [("calm", 41.0, Phase::Normal), ("in-incident", 341.0, Phase::Open)]
+    {
+        service.push(key, "2026-04-03T00:00:00Z".parse().unwrap(), value).unwrap();
+        let online = service.get(key).unwrap();
+        assert_eq!((online.history().len(), online.assessment().unwrap().phase), (241, phase));
+    }
+}
+
+#[test]
 fn newer_foreign_and_unregistered_files_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model");

@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use timeseries_forecast::backtest::Scores;
 use timeseries_forecast::model::Pretrained;
-use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::AeBiLstm;
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::stats;
 
 use crate::export::{Export, Task};

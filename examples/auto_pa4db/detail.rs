@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::AutoPa4Db;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Outliers, Transform};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::stat::prophet::ProphetModel;
 
 use crate::instance::{Instance, MODELS, PROPHET, Trial, UNTUNED};

@@ -1,7 +1,7 @@
 //! The counterparts of the paper's tables and figures, for one group of series.
 
-use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::stats;
 
 use crate::instance::{ARIMA, Instance, MODELS, PREPARED, PROPHET, Score, Trial, UNTUNED, WINNER};

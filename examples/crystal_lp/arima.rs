@@ -1,7 +1,7 @@
 //! The order of the ARIMA baseline.
 
-use timeseries_forecast::report::page::Chart;
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::report::page::Chart;
 use timeseries_forecast::stat::diagnostics::{Baseline, Lags, acf, adf, pacf};
 
 use crate::support::{Outcome, Results};

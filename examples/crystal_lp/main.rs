@@ -15,10 +15,10 @@ use support::{Common, Outcome, Results, by_fold, differences, row, table_of};
 use timeseries_forecast::backtest::Scores;
 use timeseries_forecast::io::Reader;
 use timeseries_forecast::model::Pretrained;
-use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::CrystalLp;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Fill, Transform};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::stats;
 use timeseries_forecast::text::rounded;
 

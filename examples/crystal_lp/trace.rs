@@ -5,8 +5,8 @@ use std::io::Read;
 
 use timeseries_forecast::io::traces;
 use timeseries_forecast::model::Noise;
-use timeseries_forecast::report::page::Chart;
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::report::page::Chart;
 
 use crate::support::{Outcome, Results};
 

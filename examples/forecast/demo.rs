@@ -6,7 +6,8 @@ use timeseries_forecast::io::read;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::stats;
 
-use crate::{Options, Outcome};
+use crate::Fallible;
+use crate::options::Options;
 
 /// The name, the data, and what to divide by for a readable unit. See `data/README.md`.
 const TRACES: [(&str, &str, f64); 2] = [
@@ -19,7 +20,7 @@ const FOLDS: usize = 7;
 const ROWS: usize = 6;
 
 /// The traces as hourly means.
-pub fn traces() -> Outcome<Vec<Series>> {
+pub fn traces() -> Fallible<Vec<Series>> {
     let mut traces = Vec::new();
     for (name, csv, unit) in TRACES {
         let five_minutes = read(csv.as_bytes())?.series.remove(0);
@@ -29,22 +30,23 @@ pub fn traces() -> Outcome<Vec<Series>> {
     Ok(traces)
 }
 
-pub fn show(options: &Options, out: &mut dyn Write) -> Outcome<()> {
-    let model = options.model(None, false)?;
-    for series in traces()? {
-        let series = options.declare_seasons(series);
-        let horizon = options.horizon(&series, &series.timeline().skip(series.len()))?;
-        let request = options.request(horizon);
+pub fn show(options: &Options, out: &mut dyn Write) -> Fallible<()> {
+    let job = options.job()?;
+    let model = job.forecaster();
+    let mut outcomes = Vec::new();
+    let traces = traces()?.into_iter().map(|series| (series.name().into(), Ok(series)));
+    job.run(traces, None, None, |_, outcome| outcome.map(|outcome| outcomes.push(outcome)))?;
+    for outcome in &outcomes {
+        let (series, forecast) = (outcome.history(), &outcome.forecast);
+        let horizon = forecast.horizon();
         let context = Context::new(horizon).with_seed(options.seed);
-        let fitted = model.fit(&series, &context)?;
-        let forecast = fitted.forecast(&request)?;
         let backtest = Backtest::new().folds((series.len() / 2 / horizon).clamp(1, FOLDS));
-        let ours = backtest.run(&model, &series, &context)?;
-        let naive = backtest.run(&SeasonalNaive::new(), &series, &context)?;
+        let ours = backtest.run(&model, series, &context)?;
+        let naive = backtest.run(&SeasonalNaive::new(), series, &context)?;
 
-        writeln!(out, "{} ({} hours)\n{}\n", series.name(), series.len(), fitted.summary())?;
+        writeln!(out, "{} ({} hours)\n{}\n", series.name(), series.len(), outcome.summary())?;
         write!(out, "{:>9}{:>10}", "ahead", "forecast")?;
-        request.levels().iter().try_for_each(|level| write!(out, "{:>8}", format!("q{level}")))?;
+        job.levels().iter().try_for_each(|level| write!(out, "{:>8}", format!("q{level}")))?;
         let stride = horizon.div_ceil(ROWS);
         for step in ((horizon - 1) % stride..horizon).step_by(stride) {
             write!(out, "\n{:>7} h{:>10.2}", step + 1, forecast.point()[step])?;

@@ -4,10 +4,10 @@
 //! cargo run --release --example forecast -- disk.csv --horizon 30d --threshold 90 --report disk.html
 //! ```
 
+mod advice;
 mod closing;
 mod demo;
 mod options;
-mod outcome;
 mod questions;
 mod results;
 #[cfg(test)]
@@ -18,17 +18,18 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use advice::advice;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use options::Options;
-use outcome::SeriesOutcome;
 use results::Results;
-use timeseries_forecast::fleet::{Fleet, Store, sum_by};
+use timeseries_forecast::batch::Job;
+use timeseries_forecast::fleet::{Store, StoreWriter};
 use timeseries_forecast::io::{Stream, is_same_file};
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::{ProgressUnit, Setting, registry};
+use timeseries_forecast::{ProgressUnit, registry};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Members<'a> = Box<dyn Iterator<Item = (String, Result<Series, Error>)> + Send + 'a>;
 
 fn main() -> ExitCode {
@@ -44,8 +45,7 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
     let is_demo = options.files.is_empty()
         && [&options.load, &options.output, &options.events].iter().all(|file| file.is_none())
         && options.other_outputs().iter().all(Option::is_none)
-        && !options.questions.are_asked()
-        && options.questions.review().is_ok_and(|review| review.what_ifs().count() == 0);
+        && options.questions.review().is_ok_and(|review| review.is_none());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into());
     let outcome = pool.build().map_err(Into::into).and_then(|pool| {
         options.check()?;
@@ -64,43 +64,11 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
     })
 }
 
-/// The option that settles what the library found ambiguous.
-fn advice(error: &Error) -> &'static str {
-    match error {
-        Error::InFile { cause, .. } => advice(cause),
-        Error::Ambiguous { setting, .. } => match setting {
-            Setting::DateOrder => " with --date-order dmy, mdy or ymd",
-            Setting::DecimalMark => " with --decimal-mark point or comma",
-            Setting::TimeZone => " with --timezone",
-            Setting::TimeColumn => " with --time-column NAME, or '' for none",
-            _ => " with --id-column NAME, or '' for none",
-        },
-        Error::InvalidParameter { reason, .. } if reason.ends_with("from below") => {
-            ", with --below"
-        }
-        Error::RepeatedTimes { .. } => " with --id-column",
-        Error::UnitMismatch { quantity, unit } => {
-            match (
-                quantity.parse().is_ok_and(|given: Quantity| given.unit().is_rate()),
-                unit.ends_with("/s"),
-            ) {
-                (false, true) => "; if it is no counter, use --gauge",
-                _ if unit.is_empty() || unit == "/s" => {
-                    " with --unit, such as B, MiB, %, ratio or ms"
-                }
-                (true, false) => "; if it is a counter, use --counter",
-                _ => "",
-            }
-        }
-        _ => "",
-    }
-}
-
 fn forecast(
     options: &Options,
     out: &mut (dyn Write + Send),
     log: &mut (dyn Write + Send),
-) -> Outcome<bool> {
+) -> Fallible<bool> {
     options.check_outputs()?;
     let read_events = |path: &Path| {
         let file = File::open(path).map_err(Error::from);
@@ -110,12 +78,8 @@ fn forecast(
     let store = options.load.as_deref().map(|path| open_store(path, options)).transpose()?;
     let mut stream =
         (!options.files.is_empty()).then(|| open_files(options, store.as_ref())).transpose()?;
-    let has_own_zone = stream.as_ref().is_some_and(Stream::has_own_zone);
     let (notes, members): (Vec<String>, Members<'_>) = match (&mut stream, &store) {
-        (Some(stream), _) => match options.sum_by() {
-            Some(labels) => (stream.notes().to_vec(), sums(stream, labels)?),
-            None => (stream.notes().to_vec(), Box::new(stream)),
-        },
+        (Some(stream), _) => (stream.notes().to_vec(), Box::new(stream)),
         (None, Some(store)) => (
             Vec::new(),
             Box::new(store.names().map(|name| (name.into(), Ok(Series::default().named(name))))),
@@ -136,40 +100,16 @@ fn forecast(
             unit => spinner.set_message(format!("{unit:?} {}/{}", progress.done, progress.total)),
         }
     });
-    let model = options.model(holidays.as_deref(), has_own_zone)?;
-    let review = options.questions.review()?;
-    review.what_ifs().try_for_each(|what_if| writeln!(log, "note: what if {what_if}"))?;
-    let mut results =
-        Results::new(options, &notes, holidays.as_deref().unwrap_or_default(), out, log)?;
-    let mut fleet = Fleet::new(&model, context)
-        .model_name(&options.model)
-        .horizon(|series, next| options.horizon(series, next));
-    if let Some(store) = &store {
-        fleet = fleet.resume(store);
-    }
-    if let Some(holidays) = &holidays {
-        fleet = fleet.holidays(holidays);
-    }
-    let members =
-        members.map(|(name, series)| (name, series.map(|series| options.declare_seasons(series))));
-    fleet.run(
-        members,
-        |member| SeriesOutcome::of(member, &review, options),
-        |name, outcome| bar.suspend(|| results.take(name, outcome)),
-    )?;
+    let job = holidays.into_iter().fold(options.job()?.context(context), Job::holidays);
+    let create = |path| StoreWriter::create(path).map_err(in_file(path));
+    let mut models = options.save.as_deref().map(create).transpose()?;
+    let mut results = Results::new(options, &job, &notes, out, log)?;
+    let totals = job.run(members, store.as_ref(), models.as_mut(), |name, outcome| {
+        bar.suspend(|| results.take(&name, outcome))
+    })?;
     bar.finish_and_clear();
-    results.finish(&model, store.as_ref(), stream.map_or(0, |stream| stream.counters_converted()))
-}
-
-/// A sum without one of its members would be too low, so any failure stops the run.
-fn sums(stream: &mut Stream, labels: &[String]) -> Outcome<Members<'static>> {
-    let whole = |(name, series): (String, Result<Series, Error>)| {
-        series.map_err(|error| {
-            format!("{} cannot be added up: {error}{}", shown(&name), advice(&error))
-        })
-    };
-    let sums = sum_by(stream.map(whole).collect::<Result<Vec<_>, _>>()?, labels)?;
-    Ok(Box::new(sums.into_iter().map(|sum| (sum.name().into(), Ok(sum)))))
+    results.finish(&totals, models, stream.map_or(0, |stream| stream.counters_converted()))?;
+    Ok(totals.failed == 0)
 }
 
 fn open_store(path: &Path, options: &Options) -> Result<Store, Error> {

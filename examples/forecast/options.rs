@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum, value_parser};
 use timeseries_forecast::alerts::{Alerts, Direction};
-use timeseries_forecast::fleet::Horizon;
+use timeseries_forecast::batch::Job;
+use timeseries_forecast::capacity::{Horizon, Review};
 use timeseries_forecast::io::{
     Counters, DateOrder, DecimalMark, Reader, TableFormat, check_outputs,
 };
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::units::Unit;
-use timeseries_forecast::{Holiday, Period, Recipe, by_name, model_names};
+use timeseries_forecast::{Period, model_names};
 
 use crate::questions::Questions;
 
@@ -21,7 +22,7 @@ use crate::questions::Questions;
 /// Writes unique_id,ds,forecast and a column per quantile. Exits with 1 if the input was refused
 /// or a series failed; the other series are still written.
 #[derive(Debug, Parser)]
-#[command(name = "forecast", allow_negative_numbers = true)]
+#[command(name = "forecast", version, allow_negative_numbers = true)]
 pub struct Options {
     /// CSV from Grafana or a spreadsheet, Prometheus or CloudWatch JSON, sadf -d, or Parquet files and
     /// folders; or - alone for standard input [default: two embedded data-centre traces]
@@ -57,7 +58,7 @@ pub struct Options {
     pub questions: Questions,
 
     /// Replay each series as if its points came one by one, and write unique_id,ds,y,expected,score,alert
-    #[arg(long, value_name = "FILE", conflicts_with = "load", help_heading = "Alerts")]
+    #[arg(long, value_name = "FILE", help_heading = "Alerts")]
     pub anomalies: Option<PathBuf>,
 
     /// Alert in one direction only
@@ -75,7 +76,7 @@ pub struct Options {
     #[arg(value_parser = |text: &str| text.parse().ok().filter(|x: &f64| *x >= 0.0).ok_or("give a bare number, 0 or more"))]
     min_deviation: f64,
 
-    /// Alert after so many unusual steps in a row
+    /// Alert after this many unusual steps in a row
     #[arg(
         long,
         value_name = "N",
@@ -152,7 +153,7 @@ pub struct Options {
     #[arg(long, value_enum, help_heading = "Input")]
     decimal_mark: Option<Mark>,
 
-    /// Go on from the models in this file: they take in the new points, and are refitted when that is due
+    /// Go on from the models in this file: the new points join their histories, and they are fitted again
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     pub load: Option<PathBuf>,
 
@@ -215,8 +216,7 @@ enum Mark {
 impl Options {
     /// Fails on options that no series could be forecast with.
     pub fn check(&self) -> Result<(), Error> {
-        self.request(1).check()?;
-        self.questions.review()?.check()?;
+        self.job()?.check()?;
         if let Some(file) =
             self.counter.iter().find(|name| self.files.is_empty() && !name.is_empty())
         {
@@ -234,26 +234,26 @@ impl Options {
         for path in [&self.output, &self.answers, &self.anomalies].into_iter().flatten() {
             TableFormat::of(path)?;
         }
-        self.model(None, false)?.check()
+        Ok(())
     }
 
-    /// `has_own_zone` says that the input gives its series a time zone.
-    pub fn model(
-        &self,
-        holidays: Option<&[Holiday]>,
-        has_own_zone: bool,
-    ) -> Result<Bounded<Recipe>, Error> {
-        let model = by_name(&self.model)?;
-        let model =
-            if self.timezone.is_some() || has_own_zone { model.on_wall_clock() } else { model };
-        let has_events = holidays.is_some() || !self.regressor.is_empty();
-        let model = if has_events {
-            model.with_events(holidays.unwrap_or_default().to_vec())
-        } else {
-            model
-        };
-        let min = self.min.unwrap_or(f64::NEG_INFINITY.into());
-        Ok(Bounded::new(model).min(min).max(self.max.unwrap_or(f64::INFINITY.into())))
+    /// All but the events, which are in a file.
+    pub fn job(&self) -> Result<Job, Error> {
+        let job = Job::by_name(&self.model)?.quantiles(self.quantiles.iter().copied());
+        let mut job = job.context(Context::new(1).with_seed(self.seed));
+        job = self.horizon.into_iter().fold(job, Job::horizon);
+        job = self.min.into_iter().fold(job, Job::min);
+        job = self.max.into_iter().fold(job, Job::max);
+        job = self.alerts().into_iter().fold(job, Job::alerts);
+        let review = self.questions.review()?.or(self.lists_all_answers().then(Review::new));
+        job = review.into_iter().fold(job, Job::review);
+        if !self.season.is_empty() {
+            job = job.seasons(self.season.iter().map(|&period| period as usize));
+        }
+        if self.sum || !self.sum_by.is_empty() {
+            job = job.sum_by(&self.sum_by);
+        }
+        Ok(if self.report.is_some() { job.for_report() } else { job })
     }
 
     /// Fails if an output would destroy a file of this run. Only --save may replace that of --load.
@@ -278,18 +278,8 @@ impl Options {
             .map(Option::as_deref)
     }
 
-    /// Whether any output needs the series' paths.
-    pub fn wants_answers(&self) -> bool {
-        self.questions.are_asked() || self.lists_all_answers()
-    }
-
     pub fn lists_all_answers(&self) -> bool {
         self.answers.is_some() || self.metrics.is_some()
-    }
-
-    /// The labels to add series up by, if they are added up.
-    pub fn sum_by(&self) -> Option<&[String]> {
-        (self.sum || !self.sum_by.is_empty()).then_some(&self.sum_by)
     }
 
     /// `None` for standard output.
@@ -339,27 +329,7 @@ impl Options {
         reader
     }
 
-    pub fn declare_seasons(&self, series: Series) -> Series {
-        match self.season[..] {
-            [] => series,
-            _ => series.with_seasons(self.season.iter().map(|&period| period as usize)),
-        }
-    }
-
-    /// The steps to forecast of `series`, from the start of `next`.
-    pub fn horizon(&self, series: &Series, next: &Timeline) -> Result<usize, Error> {
-        match self.horizon {
-            Some(horizon) => horizon.steps_on(next),
-            None => self.questions.review()?.usual_horizon(series, next),
-        }
-    }
-
-    /// `plain`, with the quantiles and the seed.
-    pub fn request(&self, plain: impl Into<Request>) -> Request {
-        plain.into().with_quantiles(self.quantiles.iter().copied()).with_seed(self.seed)
-    }
-
-    pub fn alerts(&self) -> Option<Alerts> {
+    fn alerts(&self) -> Option<Alerts> {
         self.anomalies.as_ref()?;
         let rules =
             Alerts::new().min_deviation(self.min_deviation).persistence(self.persistence.into());

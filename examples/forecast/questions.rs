@@ -2,7 +2,7 @@
 
 use clap::Args;
 use timeseries_forecast::When;
-use timeseries_forecast::capacity::Review;
+use timeseries_forecast::capacity::{self, Dated, Review};
 use timeseries_forecast::prelude::*;
 
 #[derive(Debug, Args)]
@@ -22,21 +22,21 @@ pub struct Questions {
     #[arg(long, requires = "threshold")]
     below: bool,
 
-    /// Count only so many steps in a row past the threshold
+    /// Count only this many steps in a row past the threshold
     #[arg(long, value_name = "N")]
     sustained: Option<usize>,
 
-    /// What if the load is so much higher, such as 30%, perhaps from a date; may be repeated
-    #[arg(long, value_name = "P%[@DATE]", value_parser = dated_share, allow_hyphen_values = true)]
-    growth: Vec<(f64, Option<When>)>,
+    /// What if the load is this much higher, such as 30%, perhaps from a date; may be repeated
+    #[arg(long, value_name = "P%[@DATE]", allow_hyphen_values = true)]
+    growth: Vec<Dated>,
 
-    /// What if the series moves so much faster, as a disk does whose intake grows; may be repeated
-    #[arg(long, value_name = "P%[@DATE]", value_parser = dated_share, allow_hyphen_values = true)]
-    faster: Vec<(f64, Option<When>)>,
+    /// What if the series moves this much faster, as a disk does whose intake grows; may be repeated
+    #[arg(long, value_name = "P%[@DATE]", allow_hyphen_values = true)]
+    faster: Vec<Dated>,
 
     /// What if capacity is added, such as 500GiB@2027-03-01 or 50%; may be repeated
-    #[arg(long, value_name = "X[@DATE]", value_parser = dated, allow_hyphen_values = true)]
-    add_capacity: Vec<(Quantity, Option<When>)>,
+    #[arg(long, value_name = "X[@DATE]", allow_hyphen_values = true)]
+    add_capacity: Vec<Dated>,
 
     /// Say what capacity lasts until this date
     #[arg(long, value_name = "DATE")]
@@ -48,56 +48,18 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn are_asked(&self) -> bool {
-        self.threshold.is_some() || !self.capacity.is_empty() || self.last_until.is_some()
+    /// `None` if nothing is asked.
+    pub fn review(&self) -> Result<Option<Review>, Error> {
+        let mut asked = capacity::Questions::default();
+        asked.threshold = self.threshold;
+        asked.has_capacity = !self.capacity.is_empty();
+        asked.below = self.below;
+        asked.sustained = self.sustained;
+        asked.growth.clone_from(&self.growth);
+        asked.faster.clone_from(&self.faster);
+        asked.add_capacity.clone_from(&self.add_capacity);
+        asked.last_until = self.last_until;
+        asked.confidence = Some(self.confidence);
+        asked.review()
     }
-
-    pub fn review(&self) -> Result<Review, Error> {
-        let mut review = self.threshold()?.into_iter().fold(Review::new(), Review::threshold);
-        review =
-            self.faster.iter().fold(review, |review, &(share, from)| review.faster(share, from));
-        review =
-            self.growth.iter().fold(review, |review, &(share, from)| review.growth(share, from));
-        for &(amount, from) in &self.add_capacity {
-            review = review.add_capacity(amount, from);
-        }
-        Ok(self
-            .last_until
-            .iter()
-            .fold(review, |review, &until| review.last_until(until, self.confidence)))
-    }
-
-    /// Metrics under a what-if must not pass for real ones.
-    pub fn labelled(&self, series: Series) -> Result<Series, Error> {
-        let what_ifs = Vec::from_iter(self.review()?.what_ifs()).join(", and ");
-        Ok(if what_ifs.is_empty() { series } else { series.with_label("what_if", &what_ifs) })
-    }
-
-    fn threshold(&self) -> Result<Option<Threshold>, Error> {
-        let limit = match Threshold::limit_from(self.threshold, !self.capacity.is_empty())? {
-            Some(limit) => limit,
-            None if self.sustained.is_some() || !self.add_capacity.is_empty() => {
-                let reason = "--sustained and --add-capacity need --threshold or --capacity";
-                return Err(Error::parameter("options", reason));
-            }
-            None => return Ok(None),
-        };
-        let threshold = if self.below { Threshold::below(limit) } else { Threshold::above(limit) };
-        Ok(Some(threshold.sustained(self.sustained.unwrap_or(1))))
-    }
-}
-
-fn dated(text: &str) -> Result<(Quantity, Option<When>), Error> {
-    match text.split_once('@') {
-        Some((amount, from)) => Ok((amount.parse()?, Some(from.parse()?))),
-        None => Ok((text.parse()?, None)),
-    }
-}
-
-fn dated_share(text: &str) -> Result<(f64, Option<When>), Error> {
-    let (amount, from) = dated(text)?;
-    let share = amount
-        .share()
-        .ok_or_else(|| Error::parameter("share", "give a percentage, such as 30%"))?;
-    Ok((share, from))
 }

@@ -3,21 +3,22 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use timeseries_forecast::Holiday;
-use timeseries_forecast::capacity::Answer;
-use timeseries_forecast::fleet::{Store, StoreWriter};
+use timeseries_forecast::batch::{Job, Outcome, Totals};
+use timeseries_forecast::capacity::{Answer, Review};
+use timeseries_forecast::fleet::StoreWriter;
 use timeseries_forecast::io::{
     AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_answers, write_metrics,
 };
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
-use timeseries_forecast::report::Report;
+use timeseries_forecast::report::{Entry, Report};
 
-use crate::closing::{Closing, MOST_LISTED};
-use crate::outcome::SeriesOutcome;
-use crate::{Options, Outcome, advice, in_file, shown};
+use crate::advice::advice;
+use crate::closing::{MOST_LISTED, write_closing};
+use crate::options::Options;
+use crate::{Fallible, in_file, shown};
 
-/// After so many series, only repairs are shown series by series.
+/// After this many series, only repairs are shown series by series.
 const MOST_SUMMARIES: usize = 10;
 
 /// Where the forecasts go.
@@ -44,27 +45,28 @@ impl Write for Sink<'_> {
 
 pub struct Results<'a> {
     options: &'a Options,
+    job: &'a Job,
+    /// The what-ifs in words. Metrics get them as a label, so that they do not pass for real ones.
+    what_if: String,
     log: &'a mut (dyn Write + Send),
     /// Their header waits for the first forecast.
     out: Option<Sink<'a>>,
     forecasts: Option<ForecastWriter<Sink<'a>>>,
     alerts: Option<AlertWriter<OutputFile>>,
-    alert_count: usize,
-    store: Option<StoreWriter>,
     report: Report,
     backfill: Option<OpenMetricsWriter<OutputFile>>,
     answers: Vec<Answer>,
-    closing: Closing<'a>,
+    done: usize,
 }
 
 impl<'a> Results<'a> {
     pub fn new(
         options: &'a Options,
+        job: &'a Job,
         notes: &[String],
-        holidays: &'a [Holiday],
         out: &'a mut (dyn Write + Send),
         log: &'a mut (dyn Write + Send),
-    ) -> Outcome<Self> {
+    ) -> Fallible<Self> {
         let names = Vec::from_iter(
             options.files.iter().take(3).filter_map(|path| path.file_name()?.to_str()),
         );
@@ -74,15 +76,13 @@ impl<'a> Results<'a> {
         } else {
             format!("Forecast of {}{more}", names.join(", "))
         });
+        let what_ifs =
+            Vec::from_iter(options.questions.review()?.iter().flat_map(Review::what_ifs));
+        what_ifs.iter().try_for_each(|what_if| writeln!(log, "note: what if {what_if}"))?;
         for note in notes {
             writeln!(log, "note: {note}")?;
             report.note(note);
         }
-        let store = options
-            .save
-            .as_ref()
-            .map(|path| StoreWriter::create(path).map_err(in_file(path)))
-            .transpose()?;
         let alerts =
             start(&options.anomalies, |file, path| AlertWriter::new(file, TableFormat::of(path)?))?;
         let backfill = start(&options.openmetrics, |file, _| OpenMetricsWriter::new(file))?;
@@ -92,71 +92,56 @@ impl<'a> Results<'a> {
         };
         Ok(Self {
             options,
+            job,
+            what_if: what_ifs.join(", and "),
             log,
             out: Some(out),
             forecasts: None,
             alerts,
-            alert_count: 0,
-            store,
             report,
             backfill,
             answers: Vec::new(),
-            closing: Closing::new(holidays),
+            done: 0,
         })
     }
 
-    pub fn take(
-        &mut self,
-        name: String,
-        outcome: Result<SeriesOutcome, Error>,
-    ) -> Result<(), Error> {
+    pub fn take(&mut self, name: &str, outcome: Result<Outcome, Error>) -> Result<(), Error> {
         let outcome = match outcome {
             Ok(outcome) => outcome,
             Err(error) => {
-                self.closing.failed += 1;
-                self.report.add_failure(&name, &error);
+                self.report.add_failure(name, &error);
                 return Ok(writeln!(
                     self.log,
                     "error: {}: {error}{}",
-                    shown(&name),
+                    shown(name),
                     advice(&error)
                 )?);
             }
         };
-        if self.options.verbose || self.closing.done() < MOST_SUMMARIES {
-            writeln!(self.log, "{}: {}", shown(&name), outcome.summary)?;
+        if self.options.verbose || self.done < MOST_SUMMARIES {
+            writeln!(self.log, "{}: {}", shown(name), outcome.summary())?;
         } else {
-            for repair in &outcome.repairs {
-                writeln!(self.log, "note: {}: {repair}", shown(&name))?;
-            }
+            outcome
+                .notes
+                .iter()
+                .try_for_each(|note| writeln!(self.log, "note: {}: {note}", shown(name)))?;
         }
-        self.closing.see(name.clone(), &outcome);
+        self.done += 1;
+        if let Some(backfill) = &mut self.backfill {
+            backfill
+                .write(&labelled(outcome.history().clone(), &self.what_if), &outcome.forecast)?;
+        }
         if let Some(out) = self.out.take() {
             let format = TableFormat::of(output_name(self.options))?;
-            self.forecasts =
-                Some(ForecastWriter::in_format(out, format, self.options.request(1).levels())?);
+            self.forecasts = Some(ForecastWriter::in_format(out, format, &self.job.levels())?);
         }
         if let Some(forecasts) = &mut self.forecasts {
-            forecasts
-                .write(&name, &outcome.forecast)
-                .map_err(in_file(output_name(self.options)))?;
+            forecasts.write(name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
         }
-        if let Some(backfill) = &mut self.backfill {
-            backfill.write(
-                &self.options.questions.labelled(outcome.recent.clone())?,
-                &outcome.forecast,
-            )?;
+        if let (Some(alerts), Some((steps, assessments))) = (&mut self.alerts, outcome.assessed()) {
+            alerts.write(name, &steps, assessments)?;
         }
-        if let (Some(store), Some(saved)) = (&mut self.store, outcome.saved) {
-            store.add(&name, saved)?;
-        }
-        if let (Some(alerts), Some(assessments)) = (&mut self.alerts, outcome.assessments) {
-            alerts.write(&name, &outcome.recent, &assessments)?;
-            self.alert_count += assessments.iter().filter(|step| step.is_alert()).count();
-        }
-        if let Some(entry) = outcome.entry {
-            self.report.add(entry);
-        }
+        Entry::of(&outcome).into_iter().for_each(|entry| self.report.add(entry));
         self.answers.extend(outcome.answer);
         if !self.options.verbose
             && !self.options.lists_all_answers()
@@ -168,44 +153,43 @@ impl<'a> Results<'a> {
         Ok(())
     }
 
-    /// Returns whether every series was forecast. If none was, earlier files stay as they are.
+    /// If no series was forecast, earlier files stay as they are.
     pub fn finish(
         mut self,
-        model: &dyn Forecaster,
-        loaded: Option<&Store>,
+        totals: &Totals,
+        models: Option<StoreWriter>,
         counters: usize,
-    ) -> Outcome<bool> {
+    ) -> Fallible<()> {
         Answer::rank(&mut self.answers);
         if let Some(forecasts) = self.forecasts.take() {
-            if loaded.is_none() {
-                self.closing.check_events(self.log)?;
-            }
             let located = in_file(output_name(self.options));
             if let Sink::File(file) = forecasts.finish().map_err(&located)? {
                 file.commit().map_err(located)?;
             }
-            self.write_files(model, loaded)?;
+            self.write_files(totals)?;
+            // The models come last: a run that fails before them can be repeated.
+            if let Some((models, path)) = models.zip(self.options.save.as_deref()) {
+                models.finish().map_err(in_file(path))?;
+            }
         }
         let listed = if self.options.verbose { usize::MAX } else { MOST_LISTED };
         let counts = [
             ("counters turned into rates", Some(counters).filter(|&count| count > 0)),
-            ("alerts", self.options.anomalies.as_ref().map(|_| self.alert_count)),
+            ("alerts", self.options.anomalies.as_ref().map(|_| totals.alerts)),
         ];
-        self.closing.write(self.log, &self.answers, listed, &counts)?;
-        Ok(self.closing.failed == 0)
+        Ok(write_closing(self.log, totals, &self.answers, listed, &counts)?)
     }
 
-    /// The models come last: a run that fails before them can be repeated.
-    fn write_files(&mut self, model: &dyn Forecaster, loaded: Option<&Store>) -> Result<(), Error> {
+    fn write_files(&mut self, totals: &Totals) -> Result<(), Error> {
         write_whole(&self.options.answers, |file, path| {
             write_answers(file, TableFormat::of(path)?, &self.answers)
         })?;
         write_whole(&self.options.metrics, |file, _| {
             let mut answers = self.answers.clone();
             for answer in &mut answers {
-                answer.subject = self.options.questions.labelled(answer.subject.clone())?;
+                answer.subject = labelled(answer.subject.clone(), &self.what_if);
             }
-            write_metrics(file, &answers, self.closing.failed)
+            write_metrics(file, &answers, totals.failed)
         })?;
         if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
             backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
@@ -214,14 +198,14 @@ impl<'a> Results<'a> {
             alerts.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         if let Some(path) = &self.options.report {
-            self.report.page(model).save(path).map_err(in_file(path))?;
-        }
-        if let (Some(mut store), Some(path)) = (self.store.take(), &self.options.save) {
-            let added = loaded.map_or(Ok(()), |loaded| store.add_the_rest(loaded));
-            added.and_then(|()| store.finish()).map_err(in_file(path))?;
+            self.report.page(&self.job.forecaster()).save(path).map_err(in_file(path))?;
         }
         Ok(())
     }
+}
+
+fn labelled(series: Series, what_if: &str) -> Series {
+    if what_if.is_empty() { series } else { series.with_label("what_if", what_if) }
 }
 
 /// The writer of an output that was asked for.

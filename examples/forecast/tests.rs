@@ -357,7 +357,7 @@ fn saved_models_keep_their_events_and_ignored_periods_and_take_new_events() {
     fs::write(&events, format!("{calendar}launch,2026-01-31,3\n")).unwrap();
     assert_eq!(points(&[&resume[..], &["--events", &events]].concat()), [100.0, 200.0, 300.0]);
     let (succeeded, _, log) = run_with(&[&resume[..], &["--ignore", "2026-01-15"]].concat());
-    assert!(!succeeded && log.contains("has learnt from 2026-01-15"), "{log}");
+    assert!(succeeded && log.contains("values ignored in 2026-01-15: 1"), "{log}");
 }
 
 #[test]

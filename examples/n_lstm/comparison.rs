@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use timeseries_forecast::model::Pretrained;
-use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::papers::NLstm;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Fill, Transform};
+use timeseries_forecast::report::page::{Chart, Table};
 use timeseries_forecast::{Role, stats};
 
 use crate::export::{Export, Task};

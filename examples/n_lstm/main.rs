@@ -14,10 +14,10 @@ use comparison::{Comparison, METRICS, errors};
 use export::Export;
 use support::{Common, Outcome, Results, row, table_of};
 use tasks::split;
-use timeseries_forecast::report::page::Table;
 use timeseries_forecast::papers::NLstm;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::preprocess::{Correlations, Fill, SelectFeatures, Transform};
+use timeseries_forecast::report::page::Table;
 use timeseries_forecast::stats;
 
 /// Trains on half of 100 tasks, and scores one step ahead on the last fifth of all.

@@ -11,8 +11,8 @@ pub use difference::Losses;
 use indicatif::{ProgressBar, ProgressStyle};
 use timeseries_forecast::backtest::Scores;
 use timeseries_forecast::io::{Dataset, Reader};
-use timeseries_forecast::report::page::{Page, Table};
 use timeseries_forecast::prelude::*;
+use timeseries_forecast::report::page::{Page, Table};
 use timeseries_forecast::stats;
 use timeseries_forecast::text::rounded;
 

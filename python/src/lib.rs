@@ -2,6 +2,7 @@
 
 mod settings;
 
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -14,7 +15,8 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use settings::Settings;
 use timeseries_forecast::arrow::arrow_schema::{ArrowError, Schema};
-use timeseries_forecast::{CancelToken, arrow};
+use timeseries_forecast::fleet::{Store, StoreWriter};
+use timeseries_forecast::{CancelToken, Error, arrow, registry};
 
 /// How often Python may see a Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
@@ -30,6 +32,36 @@ fn plan(
     let job = settings.job(CancelToken::new())?;
     let schema = job.schema(&input.0).map_err(value_error)?;
     Ok((PyArrowType(Schema::clone(&schema)), job.columns_read(&input.0).map_err(value_error)?))
+}
+
+/// The models in a fleet's file, for an input with this schema.
+#[pyfunction]
+fn read_models(
+    py: Python<'_>,
+    path: PathBuf,
+    input: PyArrowType<Schema>,
+    settings: Settings,
+) -> PyResult<(PyArrowType<Schema>, PyArrowType<Vec<RecordBatch>>)> {
+    let job = settings.job(CancelToken::new())?;
+    py.detach(|| {
+        let store = Store::open(&path, registry()).map_err(in_file(&path))?;
+        let models = job.models_in(&store, &input.0).map_err(value_error)?;
+        let schema = Schema::clone(&models.schema());
+        Ok((
+            PyArrowType(schema),
+            PyArrowType(models.collect::<Result<_, _>>().map_err(stream_error)?),
+        ))
+    })
+}
+
+/// Writes the models in some results to a fleet's file.
+#[pyfunction]
+fn write_models(py: Python<'_>, results: Stream, path: PathBuf) -> PyResult<()> {
+    py.detach(|| {
+        let mut writer = StoreWriter::create(&path).map_err(in_file(&path))?;
+        arrow::add_models(results.0, &mut writer).map_err(value_error)?;
+        writer.finish().map_err(in_file(&path))
+    })
 }
 
 /// An iterator over the batches of results.
@@ -73,11 +105,8 @@ impl Results {
     }
 
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<PyArrowType<RecordBatch>>> {
-        match py.detach(|| self.next_unless_interrupted())?.transpose() {
-            Ok(batch) => Ok(batch.map(PyArrowType)),
-            Err(ArrowError::ExternalError(error)) => Err(value_error(error)),
-            Err(error) => Err(value_error(error)),
-        }
+        let batch = py.detach(|| self.next_unless_interrupted())?.transpose();
+        Ok(batch.map_err(stream_error)?.map(PyArrowType))
     }
 }
 
@@ -104,10 +133,21 @@ fn value_error(error: impl ToString) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
+fn stream_error(error: ArrowError) -> PyErr {
+    match error {
+        ArrowError::ExternalError(error) => value_error(error),
+        error => value_error(error),
+    }
+}
+
+fn in_file(path: &Path) -> impl Fn(Error) -> PyErr {
+    move |cause| value_error(Error::InFile { path: path.into(), cause: Box::new(cause) })
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Results, plan};
+    use super::{Results, plan, read_models, write_models};
     #[pymodule_export]
     const MODEL_COLUMN: &str = timeseries_forecast::arrow::MODEL_COLUMN;
 }

@@ -1,8 +1,9 @@
 //! Python's keyword arguments, and the job that they stand for. `_settings.py` documents them.
 
 use pyo3::prelude::*;
+use timeseries_forecast::alerts::{Alerts, Direction};
 use timeseries_forecast::arrow::Job;
-use timeseries_forecast::capacity::{Review, Threshold};
+use timeseries_forecast::capacity::{Dated, Questions, Review};
 use timeseries_forecast::io::{Counters, Reader};
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::units::Quantity;
@@ -34,6 +35,15 @@ pub struct Settings {
     capacity: Option<String>,
     last_until: Option<String>,
     confidence: f64,
+    growth: Vec<String>,
+    faster: Vec<String>,
+    add_capacity: Vec<String>,
+    /// As CSV.
+    events: Option<Vec<u8>>,
+    alerts: bool,
+    alert_only: Option<String>,
+    min_deviation: Option<f64>,
+    persistence: Option<usize>,
     now: Option<String>,
     save_models: bool,
     seed: u64,
@@ -69,6 +79,12 @@ impl Settings {
         }
         if let Some(review) = self.review()? {
             job = job.review(review);
+        }
+        if let Some(events) = &self.events {
+            job = job.holidays(self.reader()?.read_holidays(&events[..])?);
+        }
+        if let Some(rules) = self.alerts()? {
+            job = job.alerts(rules);
         }
         Ok(if self.save_models { job.save_models() } else { job })
     }
@@ -111,24 +127,37 @@ impl Settings {
     }
 
     fn review(&self) -> Result<Option<Review>> {
-        let given = self.threshold.as_deref().map(str::parse).transpose()?;
-        let mut review = None::<Review>;
-        if given.is_none() && self.below {
-            return Err(Error::parameter("settings", "`below` needs a threshold"));
-        } else if let Some(limit) = Threshold::limit_from(given, self.capacity.is_some())? {
-            let threshold =
-                if self.below { Threshold::below(limit) } else { Threshold::above(limit) };
-            review =
-                Some(Review::new().threshold(threshold.sustained(self.sustained.unwrap_or(1))));
-        } else if self.sustained.is_some() {
-            return Err(Error::parameter(
-                "settings",
-                "`sustained` needs a threshold or a capacity",
-            ));
+        let dated = |texts: &[String]| {
+            texts.iter().map(|text| text.parse()).collect::<Result<Vec<Dated>>>()
+        };
+        let mut asked = Questions::default();
+        asked.threshold = self.threshold.as_deref().map(str::parse).transpose()?;
+        asked.has_capacity = self.capacity.is_some();
+        asked.below = self.below;
+        asked.sustained = self.sustained;
+        asked.growth = dated(&self.growth)?;
+        asked.faster = dated(&self.faster)?;
+        asked.add_capacity = dated(&self.add_capacity)?;
+        asked.last_until = self.last_until.as_deref().map(str::parse).transpose()?;
+        asked.confidence = Some(self.confidence);
+        asked.review()
+    }
+
+    fn alerts(&self) -> Result<Option<Alerts>> {
+        if !self.alerts {
+            let has_rule = self.alert_only.is_some()
+                || self.min_deviation.is_some()
+                || self.persistence.is_some();
+            let reason = "`alert_only`, `min_deviation` and `persistence` need `alerts=True`";
+            return if has_rule { Err(Error::parameter("settings", reason)) } else { Ok(None) };
         }
-        if let Some(until) = &self.last_until {
-            review = Some(review.unwrap_or_default().last_until(until.parse()?, self.confidence));
-        }
-        Ok(review)
+        let rules = self.min_deviation.into_iter().fold(Alerts::new(), Alerts::min_deviation);
+        let rules = self.persistence.into_iter().fold(rules, Alerts::persistence);
+        Ok(Some(match self.alert_only.as_deref() {
+            None => rules,
+            Some("up") => rules.only(Direction::Up),
+            Some("down") => rules.only(Direction::Down),
+            Some(_) => return Err(Error::parameter("alert_only", "give `up` or `down`")),
+        }))
     }
 }

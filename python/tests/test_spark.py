@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from fleets import fleet, rows, shuffled
 from pyspark.sql import functions
-from timeseries_forecast import by_step, forecast
+from timeseries_forecast import by_step, forecast, write_models
 
 ASK = {"horizon": "12h", "threshold": 72, "save_models": True}
 HOSTS = 24
@@ -134,3 +134,14 @@ def test_a_new_application_resumes_from_parquet_with_new_points_only(sessions, s
     anew = forecast(pa.concat_tables([history, latest]), **ASK)
     forecasts = ["host", "ds", "forecast", "q0_1", "q0_9", "error"]
     assert rows(resumed.select(forecasts)) == rows(anew.select(forecasts))
+
+
+def test_models_go_through_a_fleets_file_and_events_reach_the_workers(spark, tmp_path):
+    events = tmp_path / "events.csv"
+    events.write_text("holiday,ds,factor\nsale,2026-01-10,2\n")
+    first = forecast(spark.createDataFrame(fleet(3, range(100))), save_models=True)
+    write_models(first, tmp_path / "models")
+    later = spark.createDataFrame(fleet(3, range(90, 120)))
+    resumed = forecast(later, models=tmp_path / "models", events=events, horizon=6)
+    expected = forecast(fleet(3), events=events, horizon=6)
+    assert rows(resumed.drop("saved_model").toArrow()) == rows(expected)

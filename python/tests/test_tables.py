@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from fleets import fleet, rows, shuffled
-from timeseries_forecast import by_step, forecast, forecast_batches, result_schema
+from timeseries_forecast import by_step, forecast, forecast_batches, result_schema, write_models
 
 LIBRARIES = {
     "pyarrow": lambda table: table,
@@ -151,3 +151,22 @@ def test_another_thread_runs_meanwhile_and_can_interrupt():
     threading.Thread(target=lambda: reading.wait() and _thread.interrupt_main()).start()
     with pytest.raises(KeyboardInterrupt):
         forecast_batches(endless()).read_all()
+
+
+def test_events_what_ifs_and_alerts(tmp_path):
+    hours = pd.date_range("2026-01-05", periods=336, freq="h", tz="Europe/Berlin")
+    points = pd.DataFrame({"ds": hours, "y": 40.0 + hours.hour})
+    points.loc[300, "y"] = 500
+    events = pd.DataFrame({"holiday": ["sale"], "ds": pd.to_datetime(["2026-01-19"]), "factor": 3})
+    events.to_csv(tmp_path / "events.csv", index=False)
+    settings = {"model": "snaive", "seasons": 24, "horizon": 1, "growth": "50%", "alerts": True}
+    for given in (events, tmp_path / "events.csv"):
+        [row] = forecast(points, events=given, **settings).itertuples()
+        assert list(row.forecast) == pytest.approx([40 * 3 * 1.5])
+        assert list(row.alerts) == [hours[300]]
+
+
+def test_models_go_through_a_fleets_file(tmp_path):
+    write_models(forecast(fleet(3, range(100)), save_models=True), tmp_path / "models")
+    resumed = forecast(fleet(3, range(90, 120)), models=tmp_path / "models", horizon=6)
+    assert rows(resumed.drop_columns("saved_model")) == rows(forecast(fleet(3), horizon=6))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain
+from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
@@ -18,7 +19,7 @@ from ._settings import Settings, completed
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Settings", "by_step", "forecast", "forecast_batches", "result_schema"]
+__all__ = ["Settings", "by_step", "forecast", "forecast_batches", "result_schema", "write_models"]
 
 Table = TypeVar("Table")
 
@@ -32,8 +33,8 @@ def forecast(points: Table, *, models: Any = None, **settings: Unpack[Settings])
     The result has a row for each series: its ids; the lists `ds`, `forecast`, `q0_1` and `q0_9`;
     any answers; `notes`; and `error`, which is null unless that series failed.
 
-    `models` is the result of an earlier call with `save_models`. Its models take in the points
-    that they have not seen, and only new series are fitted.
+    `models` is the result of an earlier call with `save_models`, or the path of a fleet's file.
+    The points join each saved history, in which newer values replace older ones.
 
     Raises `ValueError` if the columns or the settings suit no series.
     """
@@ -85,7 +86,19 @@ def by_step(results: Table) -> Table:
     return _tables.like(results, _tables.by_step(table))
 
 
+def write_models(results: Any, path: str | PathLike[str]) -> None:
+    """Writes the saved models in `results` to a fleet's file, which Rust programs open."""
+    if _tables.is_spark(results):
+        from . import _spark
+
+        results = _spark.models_of(results)
+    _native.write_models(_tables.stream_of(results), path)
+
+
 def _run(points: Any, models: Any, settings: Settings, in_any_order: bool) -> pa.RecordBatchReader:
+    if isinstance(models, str | PathLike):
+        schema, batches = _native.read_models(models, points.schema, completed(settings))
+        models = pa.Table.from_batches(batches, schema)
     saved = None if models is None else _tables.stream_of(models)
     results = _native.Results(points, saved, completed(settings), in_any_order)
     return pa.RecordBatchReader.from_batches(results.schema, results)

@@ -1,10 +1,15 @@
 from collections.abc import Mapping
+from os import PathLike
 
 import pyarrow as pa
 
 MODEL_COLUMN: str
 
 def plan(input: pa.Schema, settings: Mapping[str, object]) -> tuple[pa.Schema, list[str]]: ...
+def read_models(
+    path: str | PathLike[str], input: pa.Schema, settings: Mapping[str, object]
+) -> tuple[pa.Schema, list[pa.RecordBatch]]: ...
+def write_models(results: object, path: str | PathLike[str]) -> None: ...
 
 class Results:
     schema: pa.Schema

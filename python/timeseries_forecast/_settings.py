@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict, cast
+
+from ._tables import as_csv
 
 
 class Settings(TypedDict, total=False):
@@ -41,13 +43,29 @@ class Settings(TypedDict, total=False):
     below: bool
     """The threshold is reached from above, as by free space."""
     sustained: int | None
-    """It counts only after so many steps in a row."""
+    """It counts only after this many steps in a row."""
     capacity: str | None
     """The column of each series' capacity. A threshold in percent is then of that."""
     last_until: date | str | None
     """Asks what capacity lasts until then."""
     confidence: float
     """The probability that it lasts. The default is 0.95."""
+    growth: str | Sequence[str]
+    """What if the load is this much higher, such as `30%` or `30%@2027-03-01`?"""
+    faster: str | Sequence[str]
+    """What if the series moves this much faster, as a disk does whose intake grows?"""
+    add_capacity: str | Sequence[str]
+    """What if capacity is added, such as `500GiB@2027-03-01` or `50%`?"""
+    events: Any
+    """Holidays and planned events, with the columns `holiday` and `ds`: a table, or a CSV file."""
+    alerts: bool
+    """Adds the column `alerts`, with the times at which incidents opened."""
+    alert_only: Literal["up", "down"] | None
+    """Alerts in one direction only."""
+    min_deviation: float | None
+    """The least distance from the expected value that raises an alert."""
+    persistence: int | None
+    """The number of unusual steps in a row that raise an alert."""
     now: datetime | str | None
     """A series that stopped well before this instant gets the status `ended`."""
     save_models: bool
@@ -63,6 +81,10 @@ DEFAULTS: Settings = {
     "quantiles": (0.1, 0.9),
     "regressors": (),
     "ignore": (),
+    "growth": (),
+    "faster": (),
+    "add_capacity": (),
+    "alerts": False,
     "below": False,
     "confidence": 0.95,
     "save_models": False,
@@ -71,6 +93,7 @@ DEFAULTS: Settings = {
 }
 TEXTS = ("horizon", "min", "max", "timezone", "threshold", "last_until", "now")
 LISTS = ("id", "quantiles", "seasons", "regressors", "ignore")
+WHAT_IFS = ("growth", "faster", "add_capacity")
 
 
 def completed(settings: Settings) -> dict[str, Any]:
@@ -79,7 +102,12 @@ def completed(settings: Settings) -> dict[str, Any]:
     for name, given in settings.items():
         if name not in whole:
             raise TypeError(f"`{name}` is not one of the settings: {', '.join(whole)}")
-        if name in LISTS and isinstance(given, str | int | float):
+        if name == "events" and given is not None:
+            whole[name] = as_csv(given)
+        elif name in WHAT_IFS and given is not None:
+            several = isinstance(given, Sequence) and not isinstance(given, str)
+            whole[name] = [str(one) for one in cast(Any, given if several else [given])]
+        elif name in LISTS and isinstance(given, str | int | float):
             whole[name] = [given]
         elif given is not None:
             whole[name] = str(given) if name in TEXTS else given

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from inspect import signature
+from os import PathLike
 from typing import Any
 
 import pyarrow as pa
@@ -23,7 +24,26 @@ def arrow_schema(frame: DataFrame) -> pa.Schema:
     return to_arrow_schema(frame.schema, **zone)
 
 
-def forecast(points: Any, models: DataFrame | None, settings: dict[str, Any]) -> Any:
+def from_file(path: str | PathLike[str], points: DataFrame, settings: dict[str, Any]) -> DataFrame:
+    """The models in a fleet's file on the driver, with ids of the types that `points` has."""
+    schema, batches = _native.read_models(path, arrow_schema(points), settings)
+    rows = [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
+    models = points.sparkSession.createDataFrame(rows, from_arrow_schema(schema))
+    ids = [column(name).cast(points.schema[name].dataType).alias(name) for name in schema.names[:-1]]
+    return models.select(*ids, _native.MODEL_COLUMN)
+
+
+def models_of(results: DataFrame) -> pa.RecordBatchReader:
+    """The column of saved models, brought to the driver a partition at a time."""
+    schema = pa.schema([(_native.MODEL_COLUMN, pa.binary())])
+    rows = results.select(_native.MODEL_COLUMN).dropna().toLocalIterator()
+    batches = (pa.record_batch([[bytes(row[0])]], schema=schema) for row in rows)
+    return pa.RecordBatchReader.from_batches(schema, batches)
+
+
+def forecast(points: Any, models: Any, settings: dict[str, Any]) -> Any:
+    if isinstance(models, str | PathLike):
+        models = from_file(models, points, settings)
     if models is not None and not is_spark(models):
         raise TypeError("the models for a Spark DataFrame must be one too")
     settings["save_models"] |= models is not None

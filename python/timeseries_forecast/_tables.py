@@ -1,12 +1,16 @@
 """Tables on one machine, to Arrow and back. Their libraries are never imported here."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 
 def is_frame_of(module: str, table: object) -> bool:
@@ -26,6 +30,17 @@ def stream_of(table: object) -> pa.RecordBatchReader:
         kind = f"{type(table).__module__}.{type(table).__name__}"
         raise TypeError(f"a pandas, Polars or Arrow table is needed here, and not a {kind}")
     return pa.RecordBatchReader.from_stream(table)
+
+
+def as_csv(table: Any) -> bytes:
+    """The bytes of a file, or a table as CSV. Either can be sent to Spark's workers."""
+    if isinstance(table, bytes):
+        return table
+    if isinstance(table, str | PathLike):
+        return Path(table).read_bytes()
+    text = io.BytesIO()
+    pyarrow.csv.write_csv(stream_of(table.toPandas() if is_spark(table) else table).read_all(), text)
+    return text.getvalue()
 
 
 def checked(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.RecordBatchReader:
@@ -73,7 +88,8 @@ def as_pandas(table: pa.Table) -> Any:
                 shared[times.tobytes()] = local.to_pandas().to_numpy(object)
             return shared[times.tobytes()]
 
-        frame["ds"] = frame["ds"].map(in_zone, na_action="ignore")
+        for name in (field.name for field in table.schema if field.type == kind):
+            frame[name] = frame[name].map(in_zone, na_action="ignore")
     return frame
 
 

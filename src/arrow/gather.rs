@@ -4,19 +4,18 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BinaryViewArray, RecordBatch, RecordBatchReader, UInt64Array};
 use arrow_cast::display::array_value_to_string;
-use arrow_cast::{CastOptions, cast, cast_with_options};
+use arrow_cast::{CastOptions, cast_with_options};
 use arrow_row::Rows;
-use arrow_schema::{ArrowError, DataType, Schema};
+use arrow_schema::{ArrowError, Schema};
 use arrow_select::interleave::interleave_record_batch;
 use arrow_select::take::take_arrays;
 use indexmap::IndexMap;
 
-use super::MODEL_COLUMN;
 use super::plan::Plan;
-use crate::io::read::table::{Block, plain_type, runs_of, without_dictionaries};
+use super::saved::{MODEL_COLUMN, as_models};
+use crate::io::read::table::{Block, runs_of, without_dictionaries};
 use crate::io::{check_rows, in_file, quoted, unreadable};
 use crate::limits::MAX_POINTS;
 use crate::{Error, Result};
@@ -136,7 +135,7 @@ impl<I: RecordBatchReader> Gatherer<I> {
         while self.whole.is_empty()
             && let Some(input) = &mut self.input
         {
-            plan.job.context.check().map_err(external)?;
+            plan.job.batch.context.check().map_err(external)?;
             match input.next().transpose()? {
                 Some(batch) => self.take_in(plan, &batch).map_err(external)?,
                 None => {
@@ -211,20 +210,6 @@ fn check_model_table(plan: &Plan, models: &Schema) -> Result<()> {
             )))
         }
         _ => Ok(()),
-    }
-}
-
-fn as_models(column: &ArrayRef) -> Result<BinaryViewArray> {
-    check_models(column.data_type())?;
-    Ok(cast(column, &DataType::BinaryView).map_err(unreadable)?.as_binary_view().clone())
-}
-
-pub(super) fn check_models(column: &DataType) -> Result<()> {
-    match plain_type(column) {
-        kind if kind.is_binary() || kind.is_null() => Ok(()),
-        kind => {
-            Err(in_file(&format!("`{MODEL_COLUMN}` holds {kind}, and not the bytes of models")))
-        }
     }
 }
 

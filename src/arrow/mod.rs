@@ -26,155 +26,28 @@
 //! ```
 
 mod gather;
+mod job;
+mod models;
 mod outcome;
 mod output;
 mod plan;
 mod results;
 mod saved;
 
-use std::sync::Arc;
-
 pub use arrow_array;
 use arrow_array::RecordBatchReader;
 pub use arrow_schema;
 use arrow_schema::{Schema, SchemaRef};
 use gather::Gatherer;
-use jiff::Timestamp;
+pub use job::Job;
+pub use models::add_models;
 use plan::Plan;
 pub use results::Results;
+pub use saved::MODEL_COLUMN;
 
-use crate::capacity::Review;
-use crate::fleet::Horizon;
-use crate::io::Reader;
-use crate::persist::Registry;
-use crate::units::Quantity;
-use crate::{Context, Forecaster, Recipe, Result, by_name, registry};
-
-/// The binary column that holds each series' model, in the results and in the input.
-pub const MODEL_COLUMN: &str = "saved_model";
-
-/// Turns the points of a fleet into one row for each series: its forecast, its answers, its error and its model.
-///
-/// A row depends only on its own series' points, in whatever order and batches they come. So a fleet can be split
-/// by id in any way, across threads or machines. Even a network is trained on each series alone.
-#[derive(Clone, Debug)]
-#[doc(alias = "mapInArrow", alias = "spark", alias = "stream")]
-#[must_use]
-pub struct Job {
-    model: Model,
-    reader: Reader,
-    horizon: Option<Horizon>,
-    levels: Vec<f64>,
-    seasons: Option<Vec<usize>>,
-    bounds: [Quantity; 2],
-    review: Option<Review>,
-    now: Option<Timestamp>,
-    saves_models: bool,
-    is_in_any_order: bool,
-    context: Context,
-    registry: Registry,
-}
-
-#[derive(Clone, Debug)]
-enum Model {
-    Given(Arc<dyn Forecaster>),
-    Named(String, Box<Recipe>),
-}
+use crate::Result;
 
 impl Job {
-    /// Fits `forecaster` to each series that has no saved model, and gives the quantiles 0.1 and 0.9.
-    pub fn new(forecaster: impl Forecaster + 'static) -> Self {
-        Self::of(Model::Given(Arc::new(forecaster)))
-    }
-
-    /// The same for the [model of this name](by_name). It is put [on the local clock](Recipe::on_wall_clock) if the
-    /// series have a zone, and given their regressors. Later jobs refit its models by this name.
-    ///
-    /// # Errors
-    /// Those of [`by_name`].
-    pub fn by_name(name: &str) -> Result<Self> {
-        Ok(Self::of(Model::Named(name.into(), Box::new(by_name(name)?))))
-    }
-
-    fn of(model: Model) -> Self {
-        Self {
-            model,
-            reader: Reader::new(),
-            horizon: None,
-            levels: vec![0.1, 0.9],
-            seasons: None,
-            bounds: [f64::NEG_INFINITY.into(), f64::INFINITY.into()],
-            review: None,
-            now: None,
-            saves_models: false,
-            is_in_any_order: false,
-            context: Context::new(1),
-            registry: registry(),
-        }
-    }
-
-    /// Says which columns hold the ids, the time, the value, the capacity and any regressors, and how to read them.
-    /// What is not said is taken from the schema, and never from the rows.
-    pub fn reader(self, reader: Reader) -> Self {
-        Self { reader, ..self }
-    }
-
-    /// Sets how far to forecast. The default is each series' [usual horizon](Review::usual_horizon).
-    pub fn horizon(self, horizon: Horizon) -> Self {
-        Self { horizon: Some(horizon), ..self }
-    }
-
-    /// Sets the levels of the quantiles.
-    pub fn quantiles(self, levels: impl IntoIterator<Item = f64>) -> Self {
-        Self { levels: levels.into_iter().collect(), ..self }
-    }
-
-    /// Declares the seasonal periods, in steps.
-    pub fn seasons(self, periods: impl IntoIterator<Item = usize>) -> Self {
-        Self { seasons: Some(periods.into_iter().collect()), ..self }
-    }
-
-    /// Sets the lowest value of any forecast. A saved model keeps its own bounds too.
-    pub fn min(self, min: impl Into<Quantity>) -> Self {
-        Self { bounds: [min.into(), self.bounds[1]], ..self }
-    }
-
-    /// Sets the highest value of any forecast.
-    pub fn max(self, max: impl Into<Quantity>) -> Self {
-        Self { bounds: [self.bounds[0], max.into()], ..self }
-    }
-
-    /// Puts these questions to each series, and adds the columns of the answers.
-    pub fn review(self, review: Review) -> Self {
-        Self { review: Some(review), ..self }
-    }
-
-    /// Gives the status `ended` to a series that stopped [well before](crate::capacity::LastSeen::has_ended) this time.
-    pub fn now(self, now: Timestamp) -> Self {
-        Self { now: Some(now), ..self }
-    }
-
-    /// Adds the [column of models](MODEL_COLUMN). An input that has it always gets it back.
-    pub fn save_models(self) -> Self {
-        Self { saves_models: true, ..self }
-    }
-
-    /// Lets the rows of a series lie anywhere in the input, and not only together. All of the input is then held in
-    /// memory, and the first result comes after its last row.
-    pub fn in_any_order(self) -> Self {
-        Self { is_in_any_order: true, ..self }
-    }
-
-    /// Takes the seed and the cancel token from `context`.
-    pub fn context(self, context: Context) -> Self {
-        Self { context, ..self }
-    }
-
-    /// Loads saved models through this registry, which may have kinds of your own.
-    pub fn registry(self, registry: Registry) -> Self {
-        Self { registry, ..self }
-    }
-
     /// The schema of the results, for an input with this one. The ids come first, and `ds` follows them.
     ///
     /// # Errors

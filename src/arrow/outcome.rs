@@ -1,4 +1,4 @@
-//! From the rows of one series to all that is wanted of it. This is the work that runs in parallel.
+//! From the rows of one series to the cells of its result.
 
 use arrow_array::{Array, RecordBatch};
 use arrow_buffer::NullBuffer;
@@ -9,27 +9,29 @@ use arrow_select::take::take_record_batch;
 
 use super::gather::Gathered;
 use super::plan::Plan;
-use super::{Model, saved};
-use crate::capacity::{Answer, Review};
-use crate::fleet::{Fleet, Member, Stored};
+use super::saved;
+use crate::batch;
+use crate::capacity::Answer;
+use crate::fleet::Stored;
 use crate::io::read::table::Read;
-use crate::io::write::TimeType;
-use crate::io::{in_file, quoted, unreadable};
-use crate::{Error, Forecast, Result, Series, Timeline};
+use crate::io::write::{TimeType, WholeTimes};
+use crate::io::{in_file, unreadable};
+use crate::{Error, Forecast, Result, Series};
 
 #[derive(Debug)]
 pub(super) struct Outcome {
     pub forecast: Forecast,
-    /// The forecast's steps, as the results count them.
+    /// The forecast's steps, and those that opened an incident, as the results count them.
     pub steps: Vec<i64>,
+    pub alerts: Vec<i64>,
     pub times: TimeType,
     pub answer: Option<Answer>,
     pub notes: Vec<String>,
-    pub model: Option<Vec<u8>>,
 }
 
 impl Plan {
-    pub fn outcome_of(&self, gathered: &Gathered) -> Result<Outcome> {
+    /// With the series' new saved model, if it has one.
+    pub fn outcome_of(&self, gathered: &Gathered) -> Result<(Result<Outcome>, Option<Vec<u8>>)> {
         if gathered.has_several_models {
             return Err(in_file("it has several saved models that differ: give only the latest"));
         }
@@ -40,58 +42,44 @@ impl Plan {
         let Read { series, whole_times } = match points.filter(|points| points.num_rows() > 0) {
             Some(points) => self
                 .columns
-                .read(points, stored.as_ref().map(Stored::counter_reading))
+                .read(points, stored.as_ref().map(Stored::earlier))
                 .map_err(without_line)?,
             None => Read { series: Series::default(), whole_times: saved_times.flatten() },
         };
         let series = up_to_last_value(series);
-        stored.iter().try_for_each(|stored| check_metric(stored.tail(), &series))?;
-        let has_points = !series.is_empty();
-        let review = self.job.review.clone().unwrap_or_default();
-        let mut member = self.member_of(series, stored, &review)?;
-        let name = member.recent().name();
-        let model = self
-            .saves_models()
-            .then(|| saved::to_bytes(name, member.to_stored()?, whole_times))
-            .transpose()?;
-
-        let recent = member.recent().clone();
-        if member.resumed.is_some() {
-            member.fitted = self.forecaster.clone().on(&recent)?.apply(member.fitted)?;
-        }
-        let request = member
-            .request()
-            .with_quantiles(self.levels.iter().copied())
-            .with_seed(self.job.context.seed());
-        let (forecast, answer) = if self.job.review.is_some() {
-            let (forecast, mut answer) =
-                review.forecast_and_answer(&recent, &*member.fitted, &request)?;
-            answer.check_ended(self.job.now);
-            (forecast, Some(answer))
-        } else {
-            (review.forecast(&recent, &*member.fitted, &request)?, None)
-        };
-        let times = TimeType { whole_times, ..self.times.clone() };
-        let steps = (0..forecast.horizon())
-            .map(|step| times.count(forecast.timeline(), step))
-            .collect::<Result<_>>()?;
-        let notes = if has_points { self.notes_on(&member) } else { Vec::new() };
-        Ok(Outcome { forecast, steps, times, answer, notes, model })
+        let is_idle = series.is_empty();
+        let stored = stored.map(|stored| (stored, &self.job.registry));
+        let (outcome, stored) =
+            self.job.batch.run_alone(series, stored, self.resumes, self.saves_models());
+        let model = stored.map(|stored| saved::to_bytes(stored, whole_times)).transpose()?;
+        Ok((outcome.and_then(|outcome| self.cells_of(outcome, whole_times, is_idle)), model))
     }
 
-    fn notes_on(&self, member: &Member) -> Vec<String> {
-        let series = &member.series;
-        let resumption = match member.resumed {
-            None => self.resumes.then(|| "it has no saved model, so it was fitted anew".into()),
-            Some(new_steps) => {
-                let old = series.slice(..series.len().saturating_sub(new_steps));
-                let skipped = old.len() - old.missing();
-                (skipped > 0).then(|| {
-                    format!("points from before the end of its saved model, not used: {skipped}")
-                })
+    fn cells_of(
+        &self,
+        outcome: batch::Outcome,
+        whole_times: Option<WholeTimes>,
+        is_idle: bool,
+    ) -> Result<Outcome> {
+        let times = TimeType { whole_times, ..self.times.clone() };
+        let steps = (0..outcome.forecast.horizon())
+            .map(|step| times.count(outcome.forecast.timeline(), step));
+        let steps = steps.collect::<Result<_>>()?;
+        let mut alerts = Vec::new();
+        if let Some((series, assessments)) = outcome.assessed() {
+            for step in (0..series.len()).filter(|&step| assessments[step].is_alert()) {
+                alerts.push(times.count(series.timeline(), step)?);
             }
-        };
-        series.notes().chain(member.refit_note()).map(String::from).chain(resumption).collect()
+        }
+        let batch::Outcome { forecast, answer, notes, .. } = outcome;
+        Ok(Outcome {
+            forecast,
+            steps,
+            alerts,
+            times,
+            answer,
+            notes: if is_idle { Vec::new() } else { notes },
+        })
     }
 
     /// Without the rows that only bring a model, and by time, so that no result shows the order they came in.
@@ -109,41 +97,15 @@ impl Plan {
         let order = sort_to_indices(rows.column(time), None, None)?;
         if order.values().is_sorted() { Ok(rows) } else { take_record_batch(&rows, &order) }
     }
-
-    fn member_of(&self, series: Series, stored: Option<Stored>, review: &Review) -> Result<Member> {
-        let job = &self.job;
-        let horizon = |series: &Series, next: &Timeline| match job.horizon {
-            Some(horizon) => horizon.steps_on(next),
-            None => review.usual_horizon(series, next),
-        };
-        let mut fleet = Fleet::new(&self.forecaster, job.context.unwatched()).horizon(horizon);
-        if let Model::Named(name, _) = &job.model {
-            fleet = fleet.model_name(name);
-        }
-        let series = job.seasons.iter().cloned().fold(series, Series::with_seasons);
-        fleet.lone_member(series, stored.map(|stored| stored.restore(&job.registry)).transpose()?)
-    }
 }
 
-/// A null is like an absent row. If the model moved past it, a value that comes late would be lost. Only
+/// A null is like an absent row. Only
 /// regressors give the rows after the last value a use.
 fn up_to_last_value(series: Series) -> Series {
     if series.channels().next().is_some() {
         series
     } else {
         series.slice(..series.reported_range().end)
-    }
-}
-
-/// The ids do not say what was measured, so the title of the values has to.
-fn check_metric(saved: &Series, new: &Series) -> Result<()> {
-    match [saved, new].map(|series| series.label(Series::METRIC)) {
-        [Some(saved), Some(new)] if saved != new => Err(in_file(&format!(
-            "its saved model is of {}, and not of {}: rename the column, or fit it anew",
-            quoted(saved),
-            quoted(new)
-        ))),
-        _ => Ok(()),
     }
 }
 

@@ -49,8 +49,11 @@ impl Plan {
         let errors = rows.iter().map(|row| row.outcome.as_ref().err().map(ToString::to_string));
 
         let mut columns = [self.ids_of(rows)?, self.forecasts_of(&outcomes)?].concat();
-        if self.job.review.is_some() {
+        if self.job.batch.review.is_some() {
             columns.extend(self.answers_of(&outcomes)?);
+        }
+        if self.job.batch.alerts.is_some() {
+            columns.push(("alerts".into(), self.times_of(&outcomes, |outcome| &outcome.alerts)?));
         }
         columns.push(("notes".into(), Arc::new(StringArray::from_iter(notes))));
         columns.push(("error".into(), Arc::new(StringArray::from_iter(errors))));
@@ -72,32 +75,36 @@ impl Plan {
 
     /// Lists with a value for each step.
     fn forecasts_of(&self, outcomes: &[Option<&Outcome>]) -> Result<Vec<Column>> {
-        let mut steps = Int64Builder::new();
         let mut values = vec![Vec::new(); 1 + self.levels.len()];
         for outcome in outcomes.iter().flatten() {
-            steps.append_slice(&outcome.steps);
             for (column, more) in
                 values.iter_mut().zip(value_columns(&outcome.forecast, &self.levels)?)
             {
                 column.extend_from_slice(more);
             }
         }
-        let offsets = OffsetBuffer::from_lengths(
-            outcomes.iter().map(|outcome| outcome.map_or(0, |outcome| outcome.steps.len())),
-        );
-        let present = NullBuffer::from_iter(outcomes.iter().map(Option::is_some));
-        let list = |(name, items): Column| {
-            let item = Field::new_list_field(items.data_type().clone(), true);
-            let lists =
-                ListArray::try_new(item.into(), offsets.clone(), items, Some(present.clone()));
-            Ok((name, Arc::new(lists.map_err(unreadable)?) as ArrayRef))
-        };
-        let values =
-            values.into_iter().map(|column| Arc::new(Float64Array::from(column)) as ArrayRef);
-        let times = ("ds".to_string(), self.times.array(&mut steps)?);
+        let lists = values.into_iter().map(|column| {
+            lists_of(Arc::new(Float64Array::from(column)), outcomes, |outcome| outcome.steps.len())
+        });
         // Spark takes `q0.9` for a field of `q0`, and cannot pass such a column on to Python.
         let titles = value_titles(&self.levels).map(|title| title.replace('.', "_"));
-        [times].into_iter().chain(titles.zip(values)).map(list).collect()
+        let times = ("ds".to_string(), self.times_of(outcomes, |outcome| &outcome.steps));
+        [times]
+            .into_iter()
+            .chain(titles.zip(lists))
+            .map(|(title, lists)| Ok((title, lists?)))
+            .collect()
+    }
+
+    /// A list of times for each series.
+    fn times_of(
+        &self,
+        outcomes: &[Option<&Outcome>],
+        times: fn(&Outcome) -> &[i64],
+    ) -> Result<ArrayRef> {
+        let mut counts = Int64Builder::new();
+        outcomes.iter().flatten().for_each(|outcome| counts.append_slice(times(outcome)));
+        lists_of(self.times.array(&mut counts)?, outcomes, |outcome| times(outcome).len())
     }
 
     fn answers_of(&self, outcomes: &[Option<&Outcome>]) -> Result<Vec<Column>> {
@@ -112,4 +119,19 @@ impl Plan {
         let named = ANSWER_COLUMNS.iter().zip(&mut columns);
         named.map(|(&(name, _), column)| Ok((name.into(), column.finish(&self.times)?))).collect()
     }
+}
+
+/// `items`, cut into a list for each series that has an outcome.
+fn lists_of(
+    items: ArrayRef,
+    outcomes: &[Option<&Outcome>],
+    len: impl Fn(&Outcome) -> usize,
+) -> Result<ArrayRef> {
+    let offsets =
+        OffsetBuffer::from_lengths(outcomes.iter().map(|outcome| outcome.map_or(0, &len)));
+    let present = NullBuffer::from_iter(outcomes.iter().map(Option::is_some));
+    let item = Field::new_list_field(items.data_type().clone(), true);
+    Ok(Arc::new(
+        ListArray::try_new(item.into(), offsets, items, Some(present)).map_err(unreadable)?,
+    ))
 }

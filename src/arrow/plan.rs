@@ -6,18 +6,16 @@ use std::sync::Arc;
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{Field, FieldRef, Schema, SchemaRef};
 
-use super::gather::check_models;
-use super::{Job, MODEL_COLUMN, Model};
-use crate::fleet::Horizon;
+use super::saved::check_models;
+use super::{Job, MODEL_COLUMN};
 use crate::io::read::table::{Columns, nanoseconds_in, plain_type};
 use crate::io::write::TimeType;
 use crate::io::{in_file, quoted, unreadable};
-use crate::{Bounded, Forecaster, Request, Result};
+use crate::{Error, Result};
 
 #[derive(Debug)]
 pub(super) struct Plan {
     pub job: Job,
-    pub forecaster: Bounded<Arc<dyn Forecaster>>,
     pub input: SchemaRef,
     pub columns: Columns,
     /// The place of the input's saved models.
@@ -44,20 +42,12 @@ impl Plan {
         let columns = Columns::of(&plain, &job.reader)?;
         let models = plain.index_of(MODEL_COLUMN).ok();
         models.map_or(Ok(()), |place| check_models(plain.field(place).data_type()))?;
-        let forecaster: Arc<dyn Forecaster> = match job.model.clone() {
-            Model::Given(forecaster) => forecaster,
-            Model::Named(_, recipe) => {
-                let recipe = if columns.has_zone { recipe.on_wall_clock() } else { *recipe };
-                Arc::new(if columns.has_regressors() { recipe.with_events([]) } else { recipe })
-            }
-        };
-        let forecaster = Bounded::new(forecaster).min(job.bounds[0]).max(job.bounds[1]);
-        let request = Request::new(1).with_quantiles(job.levels.iter().copied());
-        forecaster.check()?;
-        request.check()?;
-        job.review.iter().try_for_each(|review| review.check())?;
-        if let Some(Horizon::Steps(steps)) = job.horizon {
-            Request::new(steps).check()?;
+        job.batch.check()?;
+        if job.batch.sum_by.is_some() {
+            return Err(Error::parameter(
+                "job",
+                "each series is forecast alone here: add them up first",
+            ));
         }
 
         let type_at = |place: &usize| plain.field(*place).data_type().clone();
@@ -71,7 +61,6 @@ impl Plan {
         };
         let mut plan = Self {
             job: job.clone(),
-            forecaster,
             keys: RowConverter::new(ids.collect()).map_err(unreadable)?,
             schema: input.clone(),
             input,
@@ -79,7 +68,7 @@ impl Plan {
             models,
             resumes: has_model_table || models.is_some(),
             times,
-            levels: request.levels().into(),
+            levels: job.batch.levels(),
         };
         plan.schema = plan.batch_of(&[])?.schema();
         let mut names = HashSet::new();

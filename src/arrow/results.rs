@@ -43,14 +43,14 @@ impl<I: RecordBatchReader + Send> Results<I> {
             return Ok(None);
         }
         let row = |(key, gathered): (Key, Gathered)| {
-            let mut outcome = plan.job.context.check().and_then(|()| plan.outcome_of(&gathered));
-            let model = outcome.as_mut().map_or(gathered.model, |outcome| outcome.model.take());
-            Row { key, outcome, model }
+            let result = plan.job.batch.context.check().and_then(|()| plan.outcome_of(&gathered));
+            let (outcome, model) = result.unwrap_or_else(|error| (Err(error), None));
+            Row { key, outcome, model: model.or(gathered.model) }
         };
         // Series differ much in their cost, so each is a task of its own.
         let work = || batch.into_par_iter().with_max_len(1).map(row).collect::<Vec<_>>();
         let (ahead, rows) = rayon::join(read, work);
-        plan.job.context.check().map_err(external)?;
+        plan.job.batch.context.check().map_err(external)?;
         self.ahead = Some(ahead);
         let largest = rows.iter().map(|row| row.size(plan.levels.len())).max().unwrap_or(0);
         let fitting = (MOST_VALUES / largest.max(1)).max(rayon::current_num_threads());

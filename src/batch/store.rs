@@ -10,14 +10,33 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use same_file::Handle;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use super::records::{CounterReading, EndRecord, MemberRecord, SharedRecord};
-use super::upkeep::{Upkeep, is_always_current};
+use super::stored::{MemberRecord, Stored};
+use crate::origin::Earlier;
 use crate::persist::{OutputFile, Record, Registry, Saved};
-use crate::online::policy::Policy;
-use crate::{Error, Fitted, Result, Series};
+use crate::{Error, Fitted, Result};
 
 const MAGIC: &[u8; 8] = b"TSFFLEET";
+
+/// A part that members share. They refer to it by its place among these.
+#[derive(Serialize, Deserialize)]
+struct SharedRecord(ByteBuf);
+
+impl Record for SharedRecord {
+    const KIND: &'static str = "shared";
+    const VERSION: u32 = 1;
+}
+
+/// The number of members.
+#[derive(Serialize, Deserialize)]
+struct EndRecord(usize);
+
+impl Record for EndRecord {
+    const KIND: &'static str = "end";
+    const VERSION: u32 = 1;
+}
 
 /// Saved models by name. Memory holds only the names, and the parts that models share.
 ///
@@ -42,6 +61,7 @@ pub struct Store {
     file: Mutex<File>,
     registry: Registry,
     members: BTreeMap<String, Entry>,
+    parts: BTreeMap<String, Entry>,
     shared: Vec<Vec<u8>>,
 }
 
@@ -50,7 +70,7 @@ struct Entry {
     /// Where the member's record starts in the file.
     start: u64,
     #[cfg_attr(not(feature = "io"), expect(dead_code, reason = "only readers need it"))]
-    counter_reading: Option<CounterReading>,
+    earlier: Earlier,
 }
 
 impl Store {
@@ -85,22 +105,27 @@ impl Store {
         if file.read_exact(&mut magic).is_err() || magic != *MAGIC {
             return Err(Error::SavedModel("this is not the file of a fleet's models".into()));
         }
-        let mut members = BTreeMap::new();
+        let (mut members, mut parts) = (BTreeMap::new(), BTreeMap::new());
         let mut shared = Vec::new();
         loop {
             let start = file.stream_position()?;
             let record = read_record(&mut file)?;
             match record.kind() {
                 MemberRecord::KIND => {
-                    let MemberRecord { name, counter_reading, .. } = record.record()?;
-                    members.insert(name, Entry { start, counter_reading });
+                    let (name, stored) = Stored::from_record(&record)?;
+                    let entries = if stored.is_part { &mut parts } else { &mut members };
+                    entries.insert(name, Entry { start, earlier: stored.earlier() });
                 }
                 SharedRecord::KIND => shared.push(record.record::<SharedRecord>()?.0.into_vec()),
-                EndRecord::KIND if record.record::<EndRecord>()?.0 == members.len() => break,
+                EndRecord::KIND
+                    if record.record::<EndRecord>()?.0 == members.len() + parts.len() =>
+                {
+                    break;
+                }
                 _ => return Err(record.inconsistent()),
             }
         }
-        Ok(Self { file: Mutex::new(file.into_inner()), registry, members, shared })
+        Ok(Self { file: Mutex::new(file.into_inner()), registry, members, parts, shared })
     }
 
     /// The names, in alphabetical order.
@@ -108,24 +133,26 @@ impl Store {
         self.members.keys().map(String::as_str)
     }
 
-    /// The model of that name, if there is one.
+    /// The model of that name, if there is one. `Auto` and `Robust` are saved as their history, and are fitted
+    /// to that here. A series that is still too short has no model.
     ///
     /// # Errors
     /// [`Error::Io`], or [`Error::UnknownKind`] if the registry lacks its kind.
     pub fn get(&self, name: &str) -> Result<Option<Box<dyn Fitted>>> {
-        Ok(self.member(name)?.map(|(fitted, _)| fitted))
+        self.member(name)?.map_or(Ok(None), |stored| stored.into_model(&self.registry))
     }
 
-    /// The model of that name, and all that was stored with it.
-    pub(super) fn member(&self, name: &str) -> Result<Option<Restored>> {
-        let stored = self.members.get(name).map(|entry| self.stored_at(entry.start)).transpose()?;
-        stored.map(|stored| stored.restore(&self.registry)).transpose()
+    pub(crate) fn member(&self, name: &str) -> Result<Option<Stored>> {
+        self.members.get(name).map(|entry| self.stored_at(entry.start)).transpose()
     }
 
-    /// Each name, with the last reading of a series that is a counter's rate.
-    #[cfg(feature = "io")]
-    pub(crate) fn counters(&self) -> HashMap<String, Option<CounterReading>> {
-        self.members.iter().map(|(name, entry)| (name.clone(), entry.counter_reading)).collect()
+    /// The series that are only kept to be added to sums.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Result<(&str, Stored)>> {
+        self.parts.iter().map(|(name, entry)| Ok((name.as_str(), self.stored_at(entry.start)?)))
+    }
+
+    pub(super) fn registry(&self) -> &Registry {
+        &self.registry
     }
 
     fn stored_at(&self, start: u64) -> Result<Stored> {
@@ -133,76 +160,19 @@ impl Store {
         file.seek(SeekFrom::Start(start))?;
         let record = read_record(&mut *file)?;
         drop(file);
-        let mut stored = Stored::from_record(&record)?;
-        stored.model.put_shared(&self.shared)?;
+        let (_, mut stored) = Stored::from_record(&record)?;
+        stored.model.iter_mut().try_for_each(|model| model.put_shared(&self.shared))?;
         Ok(stored)
     }
 }
 
-/// A model, and all that was stored with it.
-pub(crate) type Restored = (Box<dyn Fitted>, Stored);
-
-/// One member of a [`Store`], ready to be written.
-#[derive(Clone, Debug)]
-pub struct Stored {
-    pub(super) model: Saved,
-    pub(super) tail: Series,
-    pub(super) upkeep: Option<Upkeep>,
-}
-
-impl Stored {
-    /// A model, and the series at whose end it stands. Of that it keeps what a refit needs, which for
-    /// `Auto` and `Robust` is only the last few steps.
-    ///
-    /// # Errors
-    /// [`Error::SavedModel`] if it cannot be encoded.
-    pub fn new(fitted: &dyn Fitted, series: &Series) -> Result<Self> {
-        let upkeep = Upkeep { policy: Policy::new(series, 1), model: None };
-        Self::with_upkeep(fitted, series, Some(upkeep))
-    }
-
-    pub(super) fn with_upkeep(
-        fitted: &dyn Fitted,
-        series: &Series,
-        upkeep: Option<Upkeep>,
-    ) -> Result<Self> {
-        let model = fitted.to_saved()?;
-        let upkeep = upkeep.filter(|_| !is_always_current(&model));
-        let tail = match &upkeep {
-            Some(upkeep) => series.slice(series.len().saturating_sub(upkeep.policy.keep)..),
-            None => super::resume::tail_of(series),
-        };
-        // A copy, so that the whole series can be freed.
-        let tail = tail.clone().regridded(tail.timeline().clone(), <[f64]>::to_vec)?;
-        Ok(Self { model, tail, upkeep })
-    }
-
-    pub(crate) fn from_record(record: &Saved) -> Result<Self> {
-        let MemberRecord { tail, counter_reading, upkeep, .. } =
-            record.record_if(|member: &MemberRecord| {
-                member.upkeep.as_ref().is_none_or(|upkeep| upkeep.policy.is_consistent())
-            })?;
-        let tail = counter_reading.into_iter().fold(tail, Series::with_attachment);
-        Ok(Self { model: record.only_child()?.clone(), tail, upkeep })
-    }
-
-    pub(crate) fn into_record(self, name: &str) -> Result<Saved> {
-        let (counter_reading, Self { model, tail, upkeep }) = (self.counter_reading(), self);
-        let member = MemberRecord { name: name.into(), counter_reading, tail, upkeep };
-        Ok(Saved::of(&member)?.with_child(model))
-    }
-
-    #[cfg(feature = "record-batches")]
-    pub(crate) fn tail(&self) -> &Series {
-        &self.tail
-    }
-
-    pub(crate) fn restore(self, registry: &Registry) -> Result<Restored> {
-        Ok((registry.restore(&self.model)?, self))
-    }
-
-    pub(crate) fn counter_reading(&self) -> Option<CounterReading> {
-        CounterReading::of(&self.tail)
+#[cfg(feature = "io")]
+impl crate::io::Reader {
+    /// Reads the series in `store` as they were read before. A few scattered rows keep their series' step. A
+    /// counter stays one, and its first new rate comes from its last saved reading.
+    pub fn resume(self, store: &Store) -> Self {
+        let all = store.members.iter().chain(&store.parts);
+        self.following(all.map(|(name, entry)| (name.clone(), entry.earlier.clone())).collect())
     }
 }
 
@@ -227,7 +197,10 @@ pub struct StoreWriter {
     path: PathBuf,
     /// The file that was at the path when this began.
     replaced: Option<Handle>,
-    names: HashSet<String>,
+    /// Each with whether it is a part of a sum.
+    names: HashSet<(String, bool)>,
+    /// The parts that are not to be copied from another store.
+    dropped: HashSet<String>,
     shared: HashMap<Vec<u8>, usize>,
 }
 
@@ -241,7 +214,14 @@ impl StoreWriter {
         file.write_all(MAGIC)?;
         let path = path.as_ref().to_path_buf();
         let replaced = handle_of(&path);
-        Ok(Self { file, path, replaced, names: HashSet::new(), shared: HashMap::new() })
+        Ok(Self {
+            file,
+            path,
+            replaced,
+            names: HashSet::new(),
+            dropped: HashSet::new(),
+            shared: HashMap::new(),
+        })
     }
 
     /// Adds a model. Of several with one name, the last counts.
@@ -249,14 +229,16 @@ impl StoreWriter {
     /// # Errors
     /// [`Error::Io`] if it cannot be written.
     pub fn add(&mut self, name: &str, mut stored: Stored) -> Result<()> {
-        stored.model.take_shared(|bytes| {
-            if !self.shared.contains_key(bytes) {
-                self.write(&Saved::of(&SharedRecord(bytes.to_vec().into()))?)?;
-                self.shared.insert(bytes.into(), self.shared.len());
-            }
-            Ok(self.shared[bytes] as u64)
-        })?;
-        self.names.insert(name.into());
+        if let Some(model) = &mut stored.model {
+            model.take_shared(|bytes| {
+                if !self.shared.contains_key(bytes) {
+                    self.write(&Saved::of(&SharedRecord(bytes.to_vec().into()))?)?;
+                    self.shared.insert(bytes.into(), self.shared.len());
+                }
+                Ok(self.shared[bytes] as u64)
+            })?;
+        }
+        self.names.insert((name.into(), stored.is_part));
         self.write(&stored.into_record(name)?)
     }
 
@@ -266,12 +248,21 @@ impl StoreWriter {
     /// # Errors
     /// [`Error::Io`] if either file fails.
     pub fn add_the_rest(&mut self, store: &Store) -> Result<()> {
-        for (name, entry) in &store.members {
-            if !self.names.contains(name) {
-                self.add(name, store.stored_at(entry.start)?)?;
+        for (is_part, entries) in [(false, &store.members), (true, &store.parts)] {
+            for (name, entry) in entries {
+                if !(self.names.contains(&(name.clone(), is_part))
+                    || is_part && self.dropped.contains(name))
+                {
+                    self.add(name, store.stored_at(entry.start)?)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// Leaves a part out of [the rest](Self::add_the_rest).
+    pub(super) fn drop_part(&mut self, name: &str) {
+        self.dropped.insert(name.into());
     }
 
     /// Replaces the file in one step.

@@ -8,7 +8,7 @@ use crate::limits::{MAX_POINTS, at_most};
 use crate::units::Unit;
 use crate::{Error, Result, Series, Timeline};
 
-/// A member's gap of up to so many steps is a missed sample.
+/// A member's gap of up to this many steps is a missed sample.
 const SHORT_GAP: usize = 3;
 /// A step of a sum is missing if longer gaps make up more than this share of it.
 const MOST_GUESSED: f64 = 0.1;
@@ -52,9 +52,7 @@ pub fn sum_by(
     let mut groups = Vec::<(Vec<(&str, &str)>, Vec<&Series>)>::new();
     let mut places = HashMap::new();
     for series in &fleet {
-        let is_column = series.labels().all(|(name, _)| name == Series::METRIC);
-        let is_kept = |name: &str| labels.contains(&name) || name == Series::METRIC && !is_column;
-        let key = Vec::from_iter(series.labels().filter(|(name, _)| is_kept(name)));
+        let key = labels_of_sum(series, &labels);
         let place = *places.entry(key.clone()).or_insert_with(|| {
             groups.push((key, Vec::new()));
             groups.len() - 1
@@ -65,6 +63,13 @@ pub fn sum_by(
         Ok(add_up(&members)?.named(name_of(&labels)).with_labels(labels))
     };
     groups.into_iter().map(sum).collect()
+}
+
+/// Those of the sum that `series` belongs to, where sums are told apart by the labels `kept`.
+pub(super) fn labels_of_sum<'a>(series: &'a Series, kept: &[&str]) -> Vec<(&'a str, &'a str)> {
+    let is_column = series.labels().all(|(name, _)| name == Series::METRIC);
+    let is_kept = |name: &str| kept.contains(&name) || name == Series::METRIC && !is_column;
+    series.labels().filter(|(name, _)| is_kept(name)).collect()
 }
 
 fn check_labels(fleet: &[Series], labels: &[&str]) -> Result<()> {
@@ -79,7 +84,7 @@ fn check_labels(fleet: &[Series], labels: &[&str]) -> Result<()> {
 }
 
 /// The PromQL that gives the sum.
-fn name_of(labels: &[(&str, &str)]) -> String {
+pub(super) fn name_of(labels: &[(&str, &str)]) -> String {
     let (metric, others): (Vec<_>, Vec<_>) =
         labels.iter().partition(|(name, _)| *name == Series::METRIC);
     let metric = metric.first().map_or("", |&&(_, metric)| metric);

@@ -37,7 +37,7 @@ impl Horizon {
     /// [`one_season`](Self::one_season).
     pub fn half_the_history(series: &Series, next: &Timeline) -> Self {
         let season = Self::one_season(series, next).steps_on(next).unwrap_or(0);
-        Self::Steps(season.max((history(series, next) / 2).min(10_000)))
+        Self::Steps(season.max((series.len() / 2).min(10_000)))
     }
 
     /// The number of steps for a forecast on `timeline`.
@@ -77,7 +77,7 @@ impl Horizon {
     }
 }
 
-/// A resumed model has seen more steps than the series that it is given.
+/// A model may have seen more steps than `series` holds.
 fn history(series: &Series, next: &Timeline) -> usize {
     series.len().max(next.steps_to(0).try_into().unwrap_or(0))
 }

@@ -21,27 +21,29 @@
 //! A [`Review`] asks the same questions of each series of a fleet, and adds what-ifs.
 
 mod answer;
+mod basis;
 mod crossing;
+mod horizon;
 mod last_seen;
 mod outlook;
+mod questions;
 mod replay;
 mod replayed;
 mod replicas;
 mod review;
-mod basis;
-mod horizon;
 mod tally;
 mod threshold;
 mod what_if;
 
 pub use answer::{Answer, Need};
+pub(crate) use basis::capacity_of;
 pub use crossing::{Crossing, Moment, Status, rank_by_risk};
+pub use horizon::Horizon;
 pub use last_seen::LastSeen;
 pub use outlook::Outlook;
-pub use horizon::Horizon;
+pub use questions::{Dated, Questions};
 pub use replay::Replay;
 pub use replayed::{Provisioning, Replayed};
 pub use replicas::Replicas;
 pub use review::Review;
-pub(crate) use basis::capacity_of;
 pub use threshold::Threshold;

@@ -1,7 +1,7 @@
 //! The questions of a capacity review, to be put to each series of a fleet.
 
-use super::outlook::with_paths;
 use super::basis::{CapacityBasis, is_named_free_space, may_be_free_space};
+use super::outlook::with_paths;
 use super::tally::{Extremes, Levels, Passages};
 use super::what_if::{Change, Scenario, WhatIf, after_the_horizon, before_the_forecast};
 use super::{Answer, Crossing, Horizon, LastSeen, Need, Threshold};
@@ -134,6 +134,7 @@ impl Review {
     /// # Errors
     /// Those of the model's forecast and of [`check`](Self::check). [`Error::InvalidParameter`] for a date
     /// outside the horizon, or for an event in it whose effect is [unknown](EventsModel::check_seen).
+    /// [`Error::FreeSpace`] for an upper threshold on a series that is named as free space.
     pub fn forecast(
         &self,
         series: &Series,
@@ -218,7 +219,6 @@ impl Review {
     }
 
     /// The threshold at each step.
-    #[cfg(feature = "report")]
     pub(crate) fn limits(
         &self,
         series: &Series,
@@ -258,16 +258,13 @@ impl Review {
             || self.last_until.is_some()
             || self.what_ifs.iter().any(is_growth);
         let is_over = |capacity: f64| LastSeen::of(series).value > MOST_FREE * capacity;
-        let reason = match self.is_lower() {
+        match self.is_lower() {
             true if series.capacity().is_some_and(is_over) => {
-                "as free space, it is more than its capacity"
+                Err(Error::parameter("threshold", "as free space, it is more than its capacity"))
             }
-            false if is_about_capacity && is_named_free_space(series) => {
-                "by its name it is free space, which needs a threshold from below"
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::parameter("threshold", reason))
+            false if is_about_capacity && is_named_free_space(series) => Err(Error::FreeSpace),
+            _ => Ok(()),
+        }
     }
 
     /// What the model is asked, and what then happens to its steps.

@@ -55,14 +55,17 @@ impl Scenario {
         for what_if in what_ifs {
             let first = what_if.first_step(&fitted.timeline(), request.horizon())?;
             let (share, fixed) = match what_if.change {
-                Change::Growth(share) => (share, CapacityBasis::of(series, threshold)?.idle_value()?),
+                Change::Growth(share) => {
+                    (share, CapacityBasis::of(series, threshold)?.idle_value()?)
+                }
                 Change::Faster(share) if first == 0 => (share, LastSeen::of(series).value),
                 Change::Faster(share) => {
                     let before = fitted.forecast(&request.point_only())?.point()[first - 1];
                     (share, scenario.under_load(first - 1, before))
                 }
                 Change::Capacity(amount) => {
-                    let [gain, raise] = CapacityBasis::of(series, threshold)?.gains(amount, series)?;
+                    let [gain, raise] =
+                        CapacityBasis::of(series, threshold)?.gains(amount, series)?;
                     scenario.additions.push(Addition { first, gain, raise });
                     continue;
                 }

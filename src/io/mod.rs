@@ -26,7 +26,8 @@ use std::io::Read;
 
 #[cfg(feature = "record-batches")]
 pub use arrow_array;
-pub(crate) use messages::*;
+#[cfg(feature = "record-batches")]
+pub(crate) use messages::{check_rows, in_file, quoted, unreadable};
 pub use read::{
     Counters, Dataset, DateOrder, DecimalMark, Reader, Stream, parse_number, read_holidays, traces,
 };
@@ -45,4 +46,3 @@ use crate::Result;
 pub fn read(file: impl Read) -> Result<Dataset> {
     Reader::new().read(file)
 }
-

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use super::{Auto, Recipe, auto, ensemble};
 use crate::nn::{Architecture, Neural};
 use crate::persist::Registry;
-use super::{Auto, Recipe, auto, ensemble};
 use crate::{Error, Fitted, Result, nn, stat};
 
 type Make = fn() -> Recipe;

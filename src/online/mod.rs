@@ -4,12 +4,12 @@ mod adaptation;
 mod artefacts;
 mod channels;
 mod history;
+mod policy;
 mod records;
 mod refit;
-mod tail;
 mod refitting;
-pub(crate) mod policy;
 mod service;
+mod tail;
 mod watch;
 
 use std::path::Path;
@@ -22,12 +22,11 @@ use history::History;
 pub use history::Intake;
 use jiff::Timestamp;
 use refit::Ticket;
-pub use service::Service;
 pub use refit::{RefitJob, Refitted};
 use serde::{Deserialize, Serialize};
+pub use service::Service;
 use watch::Watch;
 
-use policy::Policy;
 use crate::alerts::{Alerts, Assessment};
 use crate::limits::MAX_POINTS;
 use crate::persist::{Registry, Saved};
@@ -35,6 +34,7 @@ use crate::{
     Aggregate, Auto, Context, Error, Fitted, Forecast, Forecaster, Period, Request, Result, Role,
     Series, Step, Summary, Timeline, stats,
 };
+use policy::Policy;
 
 /// Takes in timestamped points as they come, and keeps a model current.
 ///

@@ -1,5 +1,5 @@
-//! When a model is fitted anew, and how much history that needs. A service, a resumed fleet and a replay
-//! all follow this one policy.
+//! When a model is fitted anew, and how much history that needs. A service and a replay
+//! follow this policy.
 
 use crate::limits::MAX_POINTS;
 use crate::persist::record;
@@ -74,13 +74,7 @@ impl Policy {
 
     /// What the band that drift is judged by is asked for with.
     pub fn band_request(&self) -> Request {
-        self.band_request_within(LONGEST_BAND)
-    }
-
-    /// The same, for at most so many steps.
-    pub fn band_request_within(&self, steps: usize) -> Request {
-        let reach = self.period.clamp(SHORTEST_INTERVAL, LONGEST_BAND);
-        Request::new(reach.min(steps)).with_quantiles([0.1, 0.9])
+        Request::new(self.period.clamp(SHORTEST_INTERVAL, LONGEST_BAND)).with_quantiles([0.1, 0.9])
     }
 
     pub fn has_band(&self) -> bool {

@@ -12,8 +12,8 @@ use super::history::{History, Jump};
 use super::tail::{Promise, Tail};
 use super::watch::Watch;
 use crate::alerts::{Assessment, Monitor};
-use crate::persist::record;
 use crate::online::policy::Policy;
+use crate::persist::record;
 use crate::{Aggregate, Role, Series};
 
 record! {

@@ -50,7 +50,8 @@ impl Tail {
         {
             return;
         }
-        let mut peaks = paths.fold_axis(Axis(1), f64::NEG_INFINITY, |peak, value| peak.max(*value)).to_vec();
+        let mut peaks =
+            paths.fold_axis(Axis(1), f64::NEG_INFINITY, |peak, value| peak.max(*value)).to_vec();
         let peak = stats::select_quantile(&mut peaks, LEVEL);
         self.waiting.push(Promise {
             steps: next..next.saturating_add(horizon),

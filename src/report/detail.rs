@@ -27,12 +27,12 @@ impl Entry {
         let (extreme, extremes) =
             if self.row.looks_down() { ("trough", answer.troughs) } else { ("peak", answer.peaks) };
         let [likely, rare] = extremes.map(|value| quantity(value, unit));
-        let timeline = self.forecast.timeline();
-        let horizon = self.forecast.horizon();
+        let timeline = self.shown.forecast.timeline();
+        let horizon = self.shown.forecast.horizon();
         let repairs = Vec::from_iter(
             self.series
                 .notes()
-                .filter(|note| !self.summary.notes.iter().any(|shown| shown == note)),
+                .filter(|note| !self.shown.summary.notes.iter().any(|shown| shown == note)),
         );
         html! {
             @for finding in answer.findings() { p.finding.risk[answer.is_at_risk()] { "It " (finding) "." } }
@@ -47,9 +47,9 @@ impl Entry {
             details open {
                 summary { "What was chosen and repaired" }
                 ul {
-                    li { "the model: " (self.summary.model) }
-                    @for note in self.summary.notes.iter().map(String::as_str).chain(repairs) { li { (note) } }
-                    @if self.summary.missing > 0 { li { "missing values: " (self.summary.missing) } }
+                    li { "the model: " (self.shown.summary.model) }
+                    @for note in self.shown.summary.notes.iter().map(String::as_str).chain(repairs) { li { (note) } }
+                    @if self.shown.summary.missing > 0 { li { "missing values: " (self.shown.summary.missing) } }
                 }
             }
             details open { summary { "Backtest against seasonal naive" } (or_why_not(self.backtest(forecaster))) }
@@ -58,16 +58,16 @@ impl Entry {
     }
 
     fn outlook(&self) -> Chart {
-        let shown = (HORIZONS_SHOWN * self.forecast.horizon())
+        let shown = (HORIZONS_SHOWN * self.shown.forecast.horizon())
             .max(FEWEST_SHOWN)
             .max(3 * self.series.main_season().unwrap_or(0));
         let history = self.series.slice(self.series.len().saturating_sub(shown)..);
         let chart = Chart::new("History and forecast").observed("observed", &history).forecasts(
-            if self.what_ifs.is_empty() { "forecast" } else { "what if" },
-            [&self.forecast],
+            if self.shown.what_ifs.is_empty() { "forecast" } else { "what if" },
+            [&self.shown.forecast],
         );
         let chart = self.with_crossing(chart, &history);
-        self.with_marks(chart, &history, history.len() + self.forecast.horizon())
+        self.with_marks(chart, &history, history.len() + self.shown.forecast.horizon())
     }
 
     fn with_crossing(&self, chart: Chart, history: &Series) -> Chart {
@@ -75,9 +75,11 @@ impl Entry {
         let x = |step: usize| Chart::x_of(history.timeline(), step);
         let today = [0, history.len().saturating_sub(1)]
             .map(|step| (x(step), crossing.threshold().value()));
-        let ahead = (history.len()..).zip(&self.limits).map(|(step, &limit)| (x(step), limit));
-        let moment =
-            crossing.median().map(|moment| Chart::x_of(self.forecast.timeline(), moment.steps - 1));
+        let ahead =
+            (history.len()..).zip(&self.shown.limits).map(|(step, &limit)| (x(step), limit));
+        let moment = crossing
+            .median()
+            .map(|moment| Chart::x_of(self.shown.forecast.timeline(), moment.steps - 1));
         chart.limit("threshold", today.into_iter().chain(ahead)).moments("likely crossing", moment)
     }
 
@@ -94,7 +96,7 @@ impl Entry {
             Some((x(steps.start) - half, x(steps.end.min(len)) - half))
         };
         let mut events = BTreeMap::<&str, Vec<_>>::new();
-        for holiday in &self.holidays {
+        for holiday in &self.shown.holidays {
             events.entry(&holiday.name).or_default().extend(extent(holiday.period()));
         }
         events.retain(|_, spans| !spans.is_empty());
@@ -103,7 +105,7 @@ impl Entry {
         }
         let skipped = shown.len().saturating_sub(MOST_DECOMPOSED);
         let mut ordinary = shown.slice(skipped..);
-        for holiday in &self.holidays {
+        for holiday in &self.shown.holidays {
             ordinary = ordinary.clone().ignoring(holiday.period()).unwrap_or(ordinary);
         }
         let shifts = level_shifts(&ordinary).into_iter().take(MOST_SHIFTS);
@@ -124,7 +126,7 @@ impl Entry {
     fn backtest(&self, forecaster: &dyn Forecaster) -> Result<Markup> {
         let series = &self.series.slice(self.series.present_range());
         let season = series.main_season();
-        let horizon = self.forecast.horizon().min(series.len() / 4).max(1);
+        let horizon = self.shown.forecast.horizon().min(series.len() / 4).max(1);
         let backtest =
             Backtest::new().folds((series.len() / 2 / horizon).clamp(1, 5)).quantiles([0.1, 0.9]);
         let ours = backtest.run(forecaster, series, &Context::new(horizon))?;

@@ -3,21 +3,16 @@
 use std::cmp::Ordering;
 
 use crate::alerts::Assessment;
+use crate::batch::{BANDS, Illustration, Outcome};
 use crate::capacity::{Answer, Crossing, Review, Threshold};
-use crate::stat::EventsModel;
-use crate::{Fitted, Forecast, Holiday, Request, Result, Series, Summary, stats};
+use crate::{Fitted, Request, Result, Series, stats};
 
 /// One series of a [`Report`](super::Report). Making it is the slow part, which can run in parallel.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub(super) row: Row,
     pub(super) series: Series,
-    pub(super) forecast: Forecast,
-    /// The threshold at each step of the forecast, if there is one.
-    pub(super) limits: Vec<f64>,
-    pub(super) what_ifs: Vec<String>,
-    pub(super) holidays: Vec<Holiday>,
-    pub(super) summary: Summary,
+    pub(super) shown: Illustration,
     /// The positions at which incidents opened, if they were looked for.
     pub(super) alerts: Option<Vec<usize>>,
 }
@@ -60,18 +55,26 @@ impl Entry {
         horizon: impl Into<Request>,
         review: &Review,
     ) -> Result<Self> {
-        let request = horizon.into().with_quantiles([0.025, 0.1, 0.9, 0.975]);
+        let request = horizon.into().with_quantiles(BANDS);
         let (forecast, answer) = review.forecast_and_answer(series, fitted, &request)?;
-        Ok(Self {
-            row: Row { answer, past_peak: stats::quantiles(series.values(), [0.99])[0] },
-            series: series.clone(),
-            limits: review.limits(series, fitted, &request)?,
-            forecast,
-            what_ifs: review.what_ifs().collect(),
-            holidays: fitted.find().map_or(&[][..], EventsModel::holidays).to_vec(),
-            summary: fitted.summary(),
-            alerts: None,
-        })
+        Ok(Self::with(
+            series,
+            answer,
+            Illustration::new(forecast, series, fitted, &request, review)?,
+        ))
+    }
+
+    /// From the outcome of a job that is [for a report](crate::batch::Job::for_report), with no second forecast.
+    /// `None` for that of another job.
+    pub fn of(outcome: &Outcome) -> Option<Self> {
+        let shown = outcome.illustration.as_deref()?.clone();
+        let entry = Self::with(outcome.history(), outcome.answer.clone()?, shown);
+        Some(outcome.assessments.as_deref().into_iter().fold(entry, Self::with_alerts))
+    }
+
+    fn with(series: &Series, answer: Answer, shown: Illustration) -> Self {
+        let past_peak = stats::quantiles(series.values(), [0.99])[0];
+        Self { row: Row { answer, past_peak }, series: series.clone(), shown, alerts: None }
     }
 
     /// Marks the alerts among the `assessments` of its series' steps.

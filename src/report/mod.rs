@@ -80,8 +80,9 @@ impl Report {
     /// The page. `forecaster` is backtested against seasonal naive on each series that has charts.
     pub fn page(&self, forecaster: &dyn Forecaster) -> Page {
         let mut page = Page::new(&self.title);
-        if let Some(entry) = self.detailed.first().filter(|entry| !entry.what_ifs.is_empty()) {
-            page.add(html! { p.finding { b { "What if " } (entry.what_ifs.join(", and ")) "? The forecasts assume that. Thresholds and what to add count from today's capacity." } });
+        if let Some(entry) = self.detailed.first().filter(|entry| !entry.shown.what_ifs.is_empty())
+        {
+            page.add(html! { p.finding { b { "What if " } (entry.shown.what_ifs.join(", and ")) "? The forecasts assume that. Thresholds and what to add count from today's capacity." } });
         }
         let mut others = self.others.clone();
         others.iter_mut().for_each(|row| row.answer.check_ended(self.now));

@@ -323,3 +323,17 @@ fn a_schema_or_a_setting_that_suits_no_series_is_refused_at_once() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn events_what_ifs_and_alerts_act_as_in_a_batch_job() {
+    use timeseries_forecast::{Holiday, alerts::Alerts};
+
+    let spike = |hour: i64| if hour == 300 { 500.0 } else { 40.0 + (hour % 24) as f64 };
+    let points = table([("ds", &hours(0..336)), ("y", &numbers((0..336).map(spike)))]);
+    let mut sale = Holiday::new("sale", "2026-01-19".parse().unwrap());
+    sale.factor = Some(3.0);
+    let job = by_name("snaive", "1").seasons([24]).holidays([sale]).alerts(Alerts::new());
+    let results = run(&job.review(Review::new().growth(0.5, None)), &points);
+    approx::assert_relative_eq!(list(&results, "forecast", 0)[0], 40.0 * 3.0 * 1.5, epsilon = 1e-9);
+    assert_eq!(cell(&results, "alerts", 0), "[2026-01-17T12:00:00Z]");
+}

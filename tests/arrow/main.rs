@@ -2,6 +2,8 @@
 
 #![cfg(feature = "arrow")]
 
+#[path = "../resuming/exports.rs"]
+mod exports;
 mod job;
 mod parquet_files;
 mod reading;

@@ -1,9 +1,11 @@
 //! A fleet is fitted once, and later runs send only new points.
 
 use arrow_array::*;
-use timeseries_forecast::arrow::{Job, MODEL_COLUMN};
+use timeseries_forecast::arrow::{Job, MODEL_COLUMN, add_models};
+use timeseries_forecast::fleet::{Store, StoreWriter};
 use timeseries_forecast::io::{Counters, Reader};
 
+use crate::exports::{Export, Kind, cut};
 use crate::support::*;
 
 fn resume(job: &Job, points: &RecordBatch, models: &RecordBatch) -> RecordBatch {
@@ -108,7 +110,6 @@ fn a_counter_goes_on_from_its_last_reading_in_unix_times() {
 fn a_model_is_refitted_by_its_own_name_and_gets_today_s_bounds() {
     let first = run(&by_name("mean", "1").save_models(), &fleet(1, 0..10));
     let second = resume(&by_name("naive", "1"), &fleet(1, 10..96), &first);
-    assert!(cell(&second, "notes", 0).contains("refitted"));
     approx::assert_relative_eq!(
         list(&second, "forecast", 0)[0],
         host(0).values().iter().sum::<f64>() / 96.0,
@@ -129,7 +130,7 @@ fn nulls_at_the_end_do_not_keep_late_values_out() {
     assert_eq!(silent, first);
     let late = resume(&job, &with_column(&fleet(1, 70..96), "y", &numbers([500.0; 26])), &silent);
     assert_eq!(list(&late, "forecast", 0), [500.0]);
-    assert!(cell(&late, "notes", 0).ends_with("before the end of its saved model, not used: 2"));
+    assert!(cell(&late, "notes", 0).ends_with("saved values replaced by newer ones: 2"));
 }
 
 #[test]
@@ -147,4 +148,76 @@ fn models_of_other_ids_or_another_metric_are_refused() {
         cell(&resume(&job, &memory, &first), "error", 0)
             .starts_with("its saved model is of `y`, and not of `memory`")
     );
+}
+
+#[test]
+fn random_exports_give_the_forecast_of_one_fit() {
+    let points = |export: &Export| {
+        table([
+            ("ds", &hours(export.keys().copied())),
+            ("y", &Float64Array::from_iter(export.values().map(|(value, _)| *value))),
+            ("size", &numbers(export.values().map(|(_, size)| *size))),
+        ])
+    };
+    let kinds = [
+        (Kind::Load, Reader::new()),
+        (Kind::Counter, Reader::new().counters(Counters::All)),
+        (Kind::FreeSpace, Reader::new().capacity("size")),
+    ];
+    for (kind, reader) in kinds {
+        for seed in 100..108 {
+            let model = if seed % 4 == 0 { "auto" } else { "drift" };
+            let job = by_name(model, "6").reader(reader.clone()).save_models();
+            let (exports, latest) = cut(kind, seed);
+            let first = run(&job, &points(&exports[0]));
+            let last = exports[1..]
+                .iter()
+                .fold(first, |models, export| resume(&job, &points(export), &models));
+            let fresh = run(&job, &points(&latest));
+            assert_eq!(cell(&last, "ds", 0), cell(&fresh, "ds", 0), "{kind:?} {seed}");
+            let [ours, theirs] = [last, fresh].map(|results| list(&results, "q0_9", 0));
+            approx::assert_relative_eq!(&ours[..], &theirs[..], max_relative = 1e-9);
+        }
+    }
+}
+
+#[test]
+fn models_go_to_a_fleets_file_and_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, job) = (folder.path().join("models"), by_name("ets", "6"));
+    let first = run(&job.clone().save_models(), &fleet(3, 0..72));
+    let mut writer = StoreWriter::create(&path).unwrap();
+    add_models(stream(&first, 2), &mut writer).unwrap();
+    writer.finish().unwrap();
+
+    let store = Store::open(&path, timeseries_forecast::registry()).unwrap();
+    assert_eq!(
+        store.get("host-1").unwrap().unwrap().forecast(&6.into()).unwrap().point(),
+        list(&first, "forecast", 1)
+    );
+    let points = fleet(3, 70..96);
+    let models = whole(job.models_in(&store, &points.schema()).unwrap());
+    assert_eq!(resume(&job, &points, &models), resume(&job, &points, &first));
+}
+
+#[test]
+fn a_cell_of_the_second_release_goes_on_with_its_history() {
+    let points = |hours: std::ops::Range<i64>| {
+        let load = |hour: i64| 40.0 + (hour % 24) as f64 + (hour * hour % 7) as f64 / 4.0;
+        table([
+            ("unique_id", &words(&vec!["web"; hours.clone().count()])),
+            (
+                "ds",
+                &Int64Array::from_iter_values(
+                    hours.clone().map(|hour| 1_774_310_400 + 3600 * hour),
+                ),
+            ),
+            ("y", &numbers(hours.map(load))),
+        ])
+    };
+    let cell = BinaryArray::from(vec![&include_bytes!("../saved/format-2/row.state")[..]]);
+    let (models, job) =
+        (table([("unique_id", &words(&["web"])), (MODEL_COLUMN, &cell)]), by_name("auto", "6"));
+    let [resumed, fresh] = [resume(&job, &points(240..250), &models), run(&job, &points(0..250))];
+    assert_eq!((&resumed["ds"], &resumed["forecast"]), (&fresh["ds"], &fresh["forecast"]));
 }

@@ -10,7 +10,7 @@ use crate::wrapper::{
     Batch, Fits, FittedWrapper, Wrapper, delegate_fits, delegate_forecasts, only,
 };
 use crate::{
-    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline,
+    Context, Error, Fitted, Forecast, Forecaster, Request, Result, Series, Summary, Timeline, stats,
 };
 
 /// Holds another forecaster's points, quantiles and paths within limits, such as 0 and 100 for a
@@ -31,12 +31,18 @@ pub struct Bounded<F> {
     forecaster: F,
     min: Quantity,
     max: Quantity,
+    until_passed: bool,
 }
 
 impl<F: Forecaster> Bounded<F> {
     /// Wraps `forecaster`, with no limits yet.
     pub fn new(forecaster: F) -> Self {
-        Self { forecaster, min: f64::NEG_INFINITY.into(), max: f64::INFINITY.into() }
+        Self {
+            forecaster,
+            min: f64::NEG_INFINITY.into(),
+            max: f64::INFINITY.into(),
+            until_passed: false,
+        }
     }
 
     /// Sets the lowest value.
@@ -47,6 +53,12 @@ impl<F: Forecaster> Bounded<F> {
     /// Sets the highest value.
     pub fn max(self, max: impl Into<Quantity>) -> Self {
         Self { max: max.into(), ..self }
+    }
+
+    /// Drops a limit once the series has passed it, in its history or in later points. This suits a limit
+    /// that is only likely, such as 100 for a percentage.
+    pub fn until_passed(self) -> Self {
+        Self { until_passed: true, ..self }
     }
 
     /// The same, with its limits as bare numbers in the unit of `series`.
@@ -64,7 +76,7 @@ impl<F: Forecaster> Bounded<F> {
     /// [`Error::InvalidParameter`] if no value lies within them, and [`Error::UnitMismatch`] if one has a
     /// unit.
     pub fn apply(&self, fitted: Box<dyn Fitted>) -> Result<Box<dyn Fitted>> {
-        Ok(self.bounds_on(&Series::default())?.around(fitted))
+        Ok(self.bounds_on(&Series::default())?.around(fitted, self.until_passed))
     }
 
     /// Fails if no value lies within the limits, whatever the series. Fitting checks this too.
@@ -83,7 +95,7 @@ impl<F: Forecaster> Bounded<F> {
 
     fn bounds_on(&self, series: &Series) -> Result<Bounds> {
         let bounds = Bounds { min: self.min.on(series)?, max: self.max.on(series)? };
-        bounds.check().map(|()| bounds)
+        bounds.check().map(|()| if self.until_passed { bounds.kept_by(series) } else { bounds })
     }
 }
 
@@ -93,7 +105,8 @@ impl<F: Forecaster> Wrapper for Bounded<F> {
             return batch.fail(&error);
         }
         let fits = batch.fit(&self.forecaster, context).into_iter().zip(batch.series());
-        fits.map(|(fitted, series)| Ok(self.bounds_on(series)?.around(fitted?))).collect()
+        fits.map(|(fitted, series)| Ok(self.bounds_on(series)?.around(fitted?, self.until_passed)))
+            .collect()
     }
 }
 
@@ -116,9 +129,18 @@ impl Bounds {
         Err(Error::parameter("bounds", format!("no value is at least {min} and at most {max}")))
     }
 
-    fn around(self, inner: Box<dyn Fitted>) -> Box<dyn Fitted> {
+    /// Without those that `series` passes.
+    fn kept_by(self, series: &Series) -> Self {
+        let (lowest, highest) = stats::extent(series.values());
+        Self {
+            min: if lowest < self.min { f64::NEG_INFINITY } else { self.min },
+            max: if highest > self.max { f64::INFINITY } else { self.max },
+        }
+    }
+
+    fn around(self, inner: Box<dyn Fitted>, until_passed: bool) -> Box<dyn Fitted> {
         if self.min.is_finite() || self.max.is_finite() {
-            Box::new(FittedBounded { inner, bounds: self })
+            Box::new(FittedBounded { inner, bounds: self, until_passed })
         } else {
             inner
         }
@@ -129,6 +151,13 @@ impl Bounds {
 struct FittedBounded {
     inner: Box<dyn Fitted>,
     bounds: Bounds,
+    until_passed: bool,
+}
+
+impl FittedBounded {
+    fn bounds_after(&self, series: &Series) -> Bounds {
+        if self.until_passed { self.bounds.kept_by(series) } else { self.bounds }
+    }
 }
 
 impl FittedWrapper for FittedBounded {
@@ -151,11 +180,13 @@ impl Fitted for FittedBounded {
     delegate_forecasts!();
 
     fn observe(&mut self, new: &Series) -> Result<()> {
-        self.inner.observe(new)
+        self.inner.observe(new)?;
+        self.bounds = self.bounds_after(new);
+        Ok(())
     }
 
     fn apply_to(&self, series: &Series) -> Result<Box<dyn Fitted>> {
-        Ok(self.bounds.around(self.inner.apply_to(series)?))
+        Ok(self.bounds_after(series).around(self.inner.apply_to(series)?, self.until_passed))
     }
 
     fn timeline(&self) -> Timeline {
@@ -172,7 +203,10 @@ impl Fitted for FittedBounded {
     }
 
     fn to_saved(&self) -> Result<Saved> {
-        Ok(Saved::of(&self.bounds)?.with_child(self.inner.to_saved()?))
+        let Self { inner, bounds, until_passed } = self;
+        let node =
+            if *until_passed { Saved::of(&LikelyBounds(*bounds)) } else { Saved::of(bounds) };
+        Ok(node?.with_child(inner.to_saved()?))
     }
 
     fn parts(&self) -> Vec<&dyn Any> {
@@ -187,9 +221,22 @@ record! {
     }
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+struct LikelyBounds(Bounds);
+
+impl Record for LikelyBounds {
+    const KIND: &'static str = "likely-bounds";
+    const VERSION: u32 = 1;
+}
+
 pub(crate) fn register(registry: Registry) -> Registry {
+    let registry = registry.with_fitted(LikelyBounds::KIND, |saved, registry| {
+        let LikelyBounds(bounds) =
+            saved.record_if(|likely: &LikelyBounds| likely.0.check().is_ok())?;
+        Ok(bounds.around(registry.restore(saved.only_child()?)?, true))
+    });
     registry.with_fitted(Bounds::KIND, |saved, registry| {
         let bounds = saved.record_if(|bounds: &Bounds| bounds.check().is_ok())?;
-        Ok(bounds.around(registry.restore(saved.only_child()?)?))
+        Ok(bounds.around(registry.restore(saved.only_child()?)?, false))
     })
 }

@@ -123,6 +123,9 @@ pub enum Error {
         /// The series' unit; empty if it has none.
         unit: String,
     },
+    /// A series of free space was given an upper threshold.
+    #[error("invalid threshold: by its name it is free space, which needs a threshold from below")]
+    FreeSpace,
     /// A metric has no value on this data.
     #[error("{metric} is undefined: {reason}")]
     Undefined {
@@ -168,6 +171,14 @@ pub enum Error {
     InFile {
         /// The file.
         path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// One of the series of a sum is at fault.
+    #[error("{} cannot be added up: {cause}", part.replace(char::is_control, " "))]
+    InSum {
+        /// Its name.
+        part: String,
         /// What is wrong with it.
         cause: Box<Error>,
     },

@@ -5,16 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cells::titles;
+use super::cells::titles::{self, is_part_of};
 use super::sizes::with_capacity_of;
 use super::{Reader, in_file, quoted};
 use crate::{Result, Series};
-
-/// Whether `name` is `title`, or some of its words in a row.
-pub(super) fn is_part_of(name: &str, title: &str) -> bool {
-    let [part, whole] = [name, title].map(titles::words);
-    name == title || !part.is_empty() && whole.windows(part.len()).any(|words| words == part)
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Capacities {

@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::cells::titles;
-use super::quoted;
+use super::group::Group;
 use super::track::Track;
+use super::{Reader, quoted};
 
 /// What a name that ends in one of these measures is an amount that is held, not one that flows.
 const SIZES: [&str; 13] = [
@@ -46,21 +47,6 @@ const FLOWS: [&str; 10] = [
     "payload",
 ];
 
-/// Which series a [`Reader`](super::Reader) takes for counters, and turns into a rate per second.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Counters {
-    /// Prometheus metrics whose name ends in `_total`, `_count`, `_sum` or `_bucket`, whose values rise
-    /// as a counter's do, and that are not named as a size.
-    #[default]
-    Recognised,
-    /// The series, columns or metrics of these names.
-    Named(Vec<String>),
-    /// All.
-    All,
-    /// None.
-    None,
-}
-
 /// The name before a counter's suffix, and that suffix.
 pub(super) fn split_suffix(metric: &str) -> Option<(&str, &str)> {
     // A recording rule such as `job:requests:rate5m_sum` holds a rate already.
@@ -92,7 +78,15 @@ struct Moves {
 }
 
 impl Evidence {
-    pub fn add(&mut self, track: &Track, was_counter: Option<bool>) {
+    /// Takes in the tracks of `group` that are named as counters. `files` tell the files apart.
+    pub fn see(&mut self, group: &Group, files: &[String], reader: &Reader) {
+        for track in group.tracks.iter().filter(|track| split_suffix(&track.metric).is_some()) {
+            let saved = reader.saved.get(&group.name(&track.column, files, reader));
+            self.add(track, saved.map(|saved| saved.reading.is_some()));
+        }
+    }
+
+    fn add(&mut self, track: &Track, was_counter: Option<bool>) {
         let readings = track.timed().into_iter().map(|(_, value)| value);
         let values = Vec::from_iter(readings.filter(|&value| value != -1.0));
         let count = |test: fn(f64, f64) -> bool| {

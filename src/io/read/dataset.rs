@@ -26,4 +26,3 @@ impl FromIterator<(String, Result<Series>)> for Dataset {
         dataset
     }
 }
-

@@ -1,7 +1,10 @@
 //! The series that share an id, such as the metrics of one host.
 
+use std::collections::HashSet;
+
 use super::Reader;
 use super::track::Track;
+use crate::origin::Earlier;
 use crate::{Error, Result, Role, Series};
 
 /// Stands between the labels of an id, so that `a/b`, `c` is not `a`, `b/c`. Names show it as a slash.
@@ -73,13 +76,31 @@ impl Group {
         }
     }
 
-    /// Its series with their names. `finish` makes a series of a track, given its name.
+    /// Its series with their names. `counters` are the metrics that rise as counters do, and `converted` counts the
+    /// series that become rates.
     pub fn into_series(
         mut self,
         files: &[String],
         reader: &Reader,
-        mut finish: impl FnMut(Track, &str) -> Result<Series>,
+        counters: &HashSet<String>,
+        converted: &mut usize,
     ) -> Vec<(String, Result<Series>)> {
+        // Its columns share their times, so a capacity or a regressor takes the grid of a saved series too.
+        let mut tracks = self.tracks.iter().filter(|_| !reader.saved.is_empty());
+        let grid = tracks.find_map(|track| {
+            reader.saved.get(&self.name(&track.column, files, reader))?.grid.clone()
+        });
+        let mut finish = |track: Track, name: &str| {
+            let is_counter = track.is_counter(name, reader, counters);
+            let saved = reader
+                .saved
+                .get(name)
+                .cloned()
+                .unwrap_or(Earlier { grid: grid.clone(), reading: None });
+            track
+                .finish(&saved, is_counter, reader)
+                .inspect(|_| *converted += usize::from(is_counter))
+        };
         if let (&Key::File(place), [_, _, ..]) = (&self.key, files) {
             let label = ("file".to_string(), files[place].clone());
             self.tracks.iter_mut().for_each(|track| track.labels.push(label.clone()));

@@ -2,6 +2,8 @@
 
 mod capacities;
 mod cells;
+#[cfg(feature = "record-batches")]
+mod columnar;
 mod counters;
 mod dataset;
 mod format;
@@ -10,6 +12,7 @@ mod groups;
 mod holidays;
 mod input;
 mod json;
+mod open;
 mod overlap;
 #[cfg(feature = "arrow")]
 mod parquet;
@@ -26,10 +29,9 @@ mod track;
 
 pub use cells::dates::DateOrder;
 pub use cells::numbers::{DecimalMark, parse_number};
-pub use counters::Counters;
 pub use dataset::Dataset;
 pub use holidays::read_holidays;
-pub use reader::Reader;
+pub use reader::{Counters, Reader};
 pub use stream::Stream;
 
 use super::messages::*;

@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::in_file;
+use crate::origin::Timed;
 use crate::text::rounded;
 use crate::{Error, stats};
 
@@ -10,8 +11,6 @@ use crate::{Error, stats};
 const FEWEST_COMPARED: usize = 3;
 /// Values at the same time differ if they are further apart than this share of their size.
 const TOLERANCE: f64 = 0.01;
-
-pub type Timed = (Timestamp, f64);
 
 /// The times that lie between the neighbouring samples of a query. Two queries that start at different
 /// seconds cover their overlap twice, between each other's steps.

@@ -1,19 +1,14 @@
 //! The settings for reading.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::capacities::is_part_of;
-use super::cells::titles::key;
+use super::cells::titles::{is_part_of, key};
 use super::selector::selects;
-use super::source::Source;
-use super::track::Track;
-use super::{Counters, Dataset, DateOrder, DecimalMark, Stream, in_file, quoted};
-use crate::fleet::{CounterReading, Store};
+use super::{DateOrder, DecimalMark, in_file, quoted};
+use crate::origin::Earlier;
 use crate::units::Unit;
 use crate::{Error, Period, Result, Series};
 
@@ -63,8 +58,8 @@ pub struct Reader {
     pub(super) counters: Counters,
     /// Whether the order of the rows says nothing, as after a shuffle.
     pub(super) rows_have_no_order: bool,
-    /// The series that have saved models, each with its last reading if it is a counter.
-    pub(super) saved: Arc<HashMap<String, Option<CounterReading>>>,
+    /// The series that are saved, by name.
+    pub(super) saved: Arc<HashMap<String, Earlier>>,
 }
 
 impl Reader {
@@ -165,58 +160,9 @@ impl Reader {
         Self { counters, ..self }
     }
 
-    /// Reads the series that `store` has models of as they were read then. A counter stays one, and
-    /// its first new rate comes from its last saved reading.
-    pub fn resume(self, store: &Store) -> Self {
-        Self { saved: Arc::new(store.counters()), ..self }
-    }
-
-    /// All the series in one file, which is held in memory meanwhile.
-    ///
-    /// # Errors
-    /// [`Error::Input`] or [`Error::Ambiguous`] if the file
-    /// cannot be understood, [`Error::TooLarge`] past a limit, and
-    /// [`Error::Io`]. A series that fails alone is listed in the result.
-    pub fn read(&self, file: impl Read) -> Result<Dataset> {
-        Ok(self.stream(file)?.into())
-    }
-
-    /// Like [`read`](Self::read), one series at a time.
-    ///
-    /// # Errors
-    /// [`Error::Input`] or [`Error::Ambiguous`] if the file
-    /// cannot be understood, [`Error::TooLarge`] past a limit, and
-    /// [`Error::Io`].
-    pub fn stream(&self, file: impl Read) -> Result<Stream> {
-        Stream::new(self.clone(), vec![(None, Source::buffered(file))])
-    }
-
-    /// The series in these files, one at a time. Where the rows of each series stand together,
-    /// memory holds only that one.
-    ///
-    /// Series with the same id or the same Prometheus labels are joined across files, and may
-    /// overlap. Those of a file without ids are named after it, if there are several. A folder of Parquet
-    /// files is one table.
-    ///
-    /// # Errors
-    /// [`Error::InFile`], around the error that [`read`](Self::read) would give.
-    pub fn open(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Stream> {
-        let source = |path: &Path| (Some(path.to_path_buf()), Source::at(path));
-        Stream::new(self.clone(), paths.into_iter().map(|path| source(path.as_ref())).collect())
-    }
-
-    /// The series in Arrow record batches of one schema, whose columns are understood as those of
-    /// a CSV file are. All are held meanwhile; an [`arrow::Job`](crate::arrow::Job) streams them.
-    ///
-    /// # Errors
-    /// As for [`read`](Self::read).
-    #[cfg(feature = "record-batches")]
-    pub fn batches(
-        &self,
-        batches: impl IntoIterator<Item = arrow_array::RecordBatch>,
-    ) -> Result<Stream> {
-        let held = super::table::Held::new(batches.into_iter().collect())?;
-        Stream::new(self.clone(), vec![(None, Ok(Source::Columns(Arc::new(held))))])
+    /// Reads these series as the exports that follow saved ones.
+    pub(crate) fn following(self, saved: HashMap<String, Earlier>) -> Self {
+        Self { saved: Arc::new(saved), ..self }
     }
 
     /// The names of the value columns that were asked for.
@@ -227,27 +173,6 @@ impl Reader {
     pub(super) fn is_capacity(&self, title: &str) -> bool {
         let title = super::cells::titles::metric(title).unwrap_or(title);
         self.capacities.iter().any(|name| is_part_of(name, title))
-    }
-
-    /// `name` is the one that its series will get, and `recognised` are the metrics that rise as counters do.
-    pub(super) fn is_counter(
-        &self,
-        track: &Track,
-        name: &str,
-        recognised: &HashSet<String>,
-    ) -> bool {
-        let is_regressor = |name: &String| Self::find(name, &[&track.column]).is_some();
-        let is_named =
-            |named: &String| [name, &track.column, &track.metric].contains(&named.as_str());
-        match (&self.counters, self.saved.get(name)) {
-            _ if self.is_capacity(&track.column) || self.is_capacity(&track.metric) => false,
-            _ if self.regressors.iter().any(is_regressor) => false,
-            (Counters::All, _) => true,
-            (Counters::None, _) => false,
-            (Counters::Named(names), _) if names.iter().any(is_named) => true,
-            (_, Some(reading)) => reading.is_some(),
-            (_, None) => recognised.contains(&track.metric),
-        }
     }
 
     /// `series` with the periods to ignore that are for it.
@@ -301,4 +226,19 @@ impl Reader {
         };
         Ok(columns.into_iter().filter(is_wanted).collect())
     }
+}
+
+/// Which series a [`Reader`] takes for counters, and turns into a rate per second.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Counters {
+    /// Prometheus metrics whose name ends in `_total`, `_count`, `_sum` or `_bucket`, whose values rise
+    /// as a counter's do, and that are not named as a size.
+    #[default]
+    Recognised,
+    /// The series, columns or metrics of these names.
+    Named(Vec<String>),
+    /// All.
+    All,
+    /// None.
+    None,
 }

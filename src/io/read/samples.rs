@@ -2,8 +2,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::track::Tick;
-
 /// Times mostly come in equal steps, and need not be stored while they do.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Samples {
@@ -91,4 +89,19 @@ pub(super) fn instant(count: i64, unit: i64) -> Option<Timestamp> {
         _ => Timestamp::from_second(count.checked_mul(unit / SECOND)?),
     };
     time.ok()
+}
+
+/// Where a sample lies. With a tag of a whole word, a copy need not wait for the parts to be stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u64)]
+pub enum Tick {
+    Time(Timestamp),
+    /// A local time that came round twice as the clocks went back: the first time, and the seconds to
+    /// the second.
+    Either(Timestamp, i32),
+    Number(i64),
+    /// The next row of a file without times.
+    Row,
+    /// The line of a bare column, where a blank one is a missing value.
+    Line(u64),
 }

@@ -1,13 +1,9 @@
 //! What a series takes from the one that holds its capacity.
 
 use super::{in_file, quoted};
+use crate::origin::{Origin, without_resizes};
 use crate::units::Unit;
 use crate::{Result, Series, Timeline, stats};
-
-/// A capacity that changes by this share in one step was resized.
-const LEAST_RESIZE: f64 = 0.01;
-/// Free space follows a resize to within this share of it.
-const MOST_MISMATCH: f64 = 0.25;
 
 /// `holder` without its gaps, or its one value if that never changes.
 pub(super) fn compact(holder: &Series) -> Result<Series> {
@@ -49,26 +45,9 @@ pub(super) fn with_capacity_of(holder: &Series, mut series: Series) -> Result<Se
     };
     let capacity = sizes.last().copied().filter(|&last| last > 0.0);
     let capacity = capacity.ok_or_else(|| fault("does not end in a value over 0"))?;
-    Ok(without_resizes(series, &sizes)?.with_capacity(capacity))
-}
-
-/// A series that jumps with its capacity is free space. The jump says nothing of the load, so the values before
-/// it become what they would have been at the new size.
-fn without_resizes(series: Series, sizes: &[f64]) -> Result<Series> {
-    let mut values = series.values().to_vec();
-    let (mut later, mut gained, mut resizes) = (None::<(f64, f64)>, 0.0, 0);
-    for (value, &size) in values.iter_mut().zip(sizes).rev().filter(|(value, _)| !value.is_nan()) {
-        if let Some((next_value, next_size)) = later.replace((*value, size)) {
-            let (jump, added) = (next_value - *value, next_size - size);
-            if added.abs() > LEAST_RESIZE * size && (jump / added - 1.0).abs() < MOST_MISMATCH {
-                (gained, resizes) = (gained + added, resizes + 1);
-            }
-        }
-        *value = (*value + gained).max(value.min(0.0));
+    if sizes.iter().all(|&size| size == capacity) {
+        return Ok(series.with_capacity(capacity));
     }
-    if resizes == 0 {
-        return Ok(series);
-    }
-    let note = format!("resizes that it followed, and that its history now allows for: {resizes}");
-    Ok(series.with_values(values)?.with_note(note))
+    let adjusted = without_resizes(series.clone(), &sizes)?.with_capacity(capacity);
+    Ok(Origin::attach(adjusted, |origin| origin.resized = Some([series.values().into(), sizes])))
 }

@@ -9,10 +9,10 @@ use either::Either;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+#[cfg(feature = "record-batches")]
+use super::columnar::Columnar;
 #[cfg(feature = "arrow")]
 use super::parquet::Parquet;
-#[cfg(feature = "record-batches")]
-use super::table::Columnar;
 use crate::Result;
 use crate::limits::{MAX_BUFFERED_BYTES, at_most};
 

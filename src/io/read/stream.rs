@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::path::PathBuf;
 
-use super::capacities::{Capacities, is_part_of};
-use super::counters::{Evidence, split_suffix};
+use super::capacities::Capacities;
+use super::cells::titles::is_part_of;
+use super::counters::Evidence;
 use super::group::Group;
 use super::groups::Groups;
 use super::input::{Content, Input};
 use super::selector::selects;
 use super::sizes::compact;
 use super::source::Source;
-use super::track::Track;
 use super::{Counters, Dataset, Reader, quoted};
 use crate::{Error, Result, Series, Timeline};
 
@@ -148,14 +148,14 @@ impl Stream {
     }
 
     fn finish(&mut self, group: Group) {
-        let reader = &self.input.reader;
-        let finish = |track: Track, name: &str| {
-            let is_counter = reader.is_counter(&track, name, &self.counter_metrics);
-            let series = track.finish(name, is_counter, reader)?;
-            self.counters_converted += usize::from(is_counter);
-            Ok(series)
-        };
-        self.ready.extend(group.into_series(&self.input.file_names, reader, finish));
+        let Input { file_names, reader, .. } = &self.input;
+        let all = group.into_series(
+            file_names,
+            reader,
+            &self.counter_metrics,
+            &mut self.counters_converted,
+        );
+        self.ready.extend(all);
     }
 }
 
@@ -167,14 +167,7 @@ fn counter_evidence(input: &Input) -> Result<Evidence> {
     }
     let mut groups = Groups::default();
     while let Some(group) = groups.next(input)? {
-        for track in group.tracks.iter().filter(|track| split_suffix(&track.metric).is_some()) {
-            let saved = input.reader.saved.get(&group.name(
-                &track.column,
-                &input.file_names,
-                &input.reader,
-            ));
-            evidence.add(track, saved.map(Option::is_some));
-        }
+        evidence.see(&group, &input.file_names, &input.reader);
     }
     Ok(evidence)
 }

@@ -1,33 +1,20 @@
 //! The samples of one series as they were read, and their way to a grid.
 
+use std::collections::HashSet;
+
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::cells::titles;
 use super::cells::units::CellUnits;
-use super::overlap::{self, Timed};
-use super::samples::Samples;
-use super::{Reader, at_line, check_rows, in_file};
-use crate::fleet::{CounterReading, are_of_one_size};
+use super::overlap;
+use super::samples::{Samples, Tick};
+use super::{Counters, Reader, at_line, check_rows, in_file};
 use crate::limits::{MAX_POINTS, at_most};
+use crate::origin::{Earlier, Origin, Timed, are_of_one_size};
 use crate::preprocess::{Rate, Transform};
 use crate::units::Unit;
 use crate::{Error, Result, Series, Step, Timeline, stats};
-
-/// Where a sample lies. With a tag of a whole word, a copy need not wait for the parts to be stored.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(u64)]
-pub enum Tick {
-    Time(Timestamp),
-    /// A local time that came round twice as the clocks went back: the first time, and the seconds to
-    /// the second.
-    Either(Timestamp, i32),
-    Number(i64),
-    /// The next row of a file without times.
-    Row,
-    /// The line of a bare column, where a blank one is a missing value.
-    Line(u64),
-}
 
 #[derive(Clone, Debug)]
 pub struct Track {
@@ -190,8 +177,24 @@ impl Track {
         }
     }
 
-    /// `name` is the one that the series will get.
-    pub fn finish(self, name: &str, is_counter: bool, reader: &Reader) -> Result<Series> {
+    /// `name` is the one that its series will get, and `recognised` are the metrics that rise as counters do.
+    pub fn is_counter(&self, name: &str, reader: &Reader, recognised: &HashSet<String>) -> bool {
+        let is_regressor = |name: &String| Reader::find(name, &[&self.column]).is_some();
+        let is_named =
+            |named: &String| [name, &self.column, &self.metric].contains(&named.as_str());
+        match (&reader.counters, reader.saved.get(name)) {
+            _ if reader.is_capacity(&self.column) || reader.is_capacity(&self.metric) => false,
+            _ if reader.regressors.iter().any(is_regressor) => false,
+            (Counters::All, _) => true,
+            (Counters::None, _) => false,
+            (Counters::Named(names), _) if names.iter().any(is_named) => true,
+            (_, Some(saved)) => saved.reading.is_some(),
+            (_, None) => recognised.contains(&self.metric),
+        }
+    }
+
+    /// `saved` is what is known of it from earlier exports.
+    pub fn finish(self, saved: &Earlier, is_counter: bool, reader: &Reader) -> Result<Series> {
         let samples = self.samples?;
         let mixed = || in_file("its files do not all have the same kind of time");
         let zone = reader.zone.clone().or(self.zone).unwrap_or(TimeZone::UTC);
@@ -207,14 +210,15 @@ impl Track {
                 let (timed, note) =
                     resolve(samples, reader.rows_have_no_order).ok_or_else(mixed)?;
                 let series = if is_counter {
-                    rate_of(timed, reader.saved.get(name).copied().flatten(), zone)?
+                    rate_of(timed, saved, zone)?
                 } else {
-                    Series::from_samples_in(timed, zone)?
+                    saved.place(timed, zone)?
                 };
                 note.into_iter().fold(series, Series::with_note)
             }
             _ => {
-                let series = untimed(&Vec::from_iter(samples.iter())).ok_or_else(mixed)??;
+                let series =
+                    untimed(&Vec::from_iter(samples.iter()), saved).ok_or_else(mixed)??;
                 if is_counter { Rate.run(&series)? } else { series }
             }
         };
@@ -241,29 +245,18 @@ impl Track {
     }
 }
 
-/// A counter's rate, which goes on from its `saved` reading and carries its last one.
-fn rate_of(
-    mut readings: Vec<Timed>,
-    saved: Option<CounterReading>,
-    zone: TimeZone,
-) -> Result<Series> {
+/// A counter's rate, which goes on from its `saved` reading.
+fn rate_of(mut readings: Vec<Timed>, saved: &Earlier, zone: TimeZone) -> Result<Series> {
     // Pollers store −1 where they got no answer.
     readings
         .iter_mut()
         .filter(|(_, count)| *count == -1.0)
         .for_each(|(_, count)| *count = f64::NAN);
-    if let Some(CounterReading(then, count)) = saved
-        && readings.iter().all(|&(time, _)| then < time)
-    {
-        readings.push((then, count));
-    }
-    // A last 0 may be a failed poll, and if it is a reset, the next run will see that too.
-    let present = readings.iter().filter(|(_, count)| !count.is_nan());
-    let last = present.max_by_key(|&&(time, count)| (count > 0.0, time)).copied();
-    let series = Rate::of_samples(readings, zone)?;
-    Ok(last
-        .into_iter()
-        .fold(series, |series, (time, count)| series.with_attachment(CounterReading(time, count))))
+    readings.extend(saved.reading.filter(|(then, _)| readings.iter().all(|(time, _)| then < time)));
+    let series = Rate::of_samples_with(readings.iter().copied(), |rates| saved.place(rates, zone))?;
+    readings.retain(|(_, count)| !count.is_nan());
+    readings.sort_by_key(|&(time, _)| time);
+    Ok(Origin::attach(series, |origin| origin.readings = readings))
 }
 
 /// Settles each repeated local time by the order of the rows. `None` if a sample has no time.
@@ -320,13 +313,16 @@ fn resolve(samples: Samples, has_no_order: bool) -> Option<(Vec<Timed>, Option<S
 }
 
 /// `None` if the samples are not all of one kind.
-fn untimed(samples: &[(Tick, f64)]) -> Option<Result<Series>> {
+fn untimed(samples: &[(Tick, f64)], saved: &Earlier) -> Option<Result<Series>> {
     let number = |&(tick, value): &(Tick, f64)| {
         if let Tick::Number(number) = tick { Some((number, value)) } else { None }
     };
     let line =
         |&(tick, _): &(Tick, f64)| if let Tick::Line(line) = tick { Some(line) } else { None };
     if let Some(numbered) = samples.iter().map(number).collect::<Option<Vec<_>>>() {
+        if let Some(series) = saved.place_numbered(&numbered) {
+            return Some(Ok(series));
+        }
         return Some(match numbered[..] {
             [(number, value)] => Ok(Series::from([value]).on(Timeline::numbers(number, 1))),
             _ => Series::from_numbered(numbered),

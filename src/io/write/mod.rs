@@ -1,5 +1,6 @@
 //! Forecasts, alerts and threshold answers as tables.
 
+mod cell;
 #[cfg(feature = "record-batches")]
 mod columns;
 mod metrics;
@@ -10,13 +11,13 @@ mod table;
 
 use std::io::Write;
 
+pub(crate) use cell::{Cell, Kind};
 #[cfg(feature = "record-batches")]
 pub(crate) use columns::{ColumnBuilder, TimeType, WholeTimes};
 pub use metrics::{OpenMetricsWriter, write_metrics};
 pub use outputs::{check_outputs, is_same_file};
 pub use table::TableFormat;
 use table::TableWriter;
-pub(crate) use table::{Cell, Kind};
 
 use crate::alerts::Assessment;
 use crate::capacity::Answer;

@@ -1,12 +1,13 @@
 //! Rows of typed cells, written as CSV or Parquet.
 
+use super::cell::{Cell, Kind};
 use std::io::Write;
 use std::path::Path;
 
 #[cfg(feature = "arrow")]
 use super::parquet::ParquetTable;
 use crate::text::exact;
-use crate::{Error, Result, Timeline};
+use crate::{Error, Result};
 
 /// How a table is written.
 ///
@@ -41,25 +42,6 @@ impl TableFormat {
         #[cfg(not(feature = "arrow"))]
         Err(Error::parameter("output", "writing Parquet needs the feature `arrow`"))
     }
-}
-
-/// What a column holds.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
-    Text,
-    Number,
-    Time,
-    Flag,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Cell<'a> {
-    Text(&'a str),
-    /// NaN is missing.
-    Number(f64),
-    /// A step of a timeline, if there is one.
-    Time(&'a Timeline, Option<usize>),
-    Flag(bool),
 }
 
 #[derive(Debug)]

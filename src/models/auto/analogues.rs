@@ -5,12 +5,12 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::neighbours::MEMBERS;
 use super::neighbours::{Matches, nearest_neighbours};
 use super::question::Question;
 use crate::stat::candidates::Periods;
 
 pub const SETS: usize = 16;
-pub const MEMBERS: usize = 16;
 /// The places of the sets that hold the same phase of the main, the short and the detected cycle.
 pub const IN_PHASE: [usize; 3] = [0, 1, 2];
 

@@ -6,12 +6,14 @@ use ndarray::Array2;
 use timeseries_core::paths::{PathStep, Sink};
 use timeseries_core::vector::vectorised;
 
+use super::bounds::natural_bounds;
 use super::features::Features;
-use super::mixture::{DECORRELATION, LAGS, MEDIAN, Mixture, Quantiles, at_scores, uncrossed};
-use super::natural_bounds;
+use super::inputs::ANSWERS;
+use super::levels::{MEDIAN, at_scores, uncrossed};
+use super::mixture::{DECORRELATION, Mixture};
 use super::network::{EXTREMES, PRETRAINED, TrunkPass, VALUES};
 use super::paths::Paths;
-use super::question::{ANSWERS, Question};
+use super::question::{Answer, Question};
 use super::smoothing::{radius, smoothed};
 use crate::model::{Method, Noise, fingerprint};
 use crate::stat::candidates::{COUNT, Candidates};
@@ -31,14 +33,6 @@ pub struct Distribution {
     contexts: Array2<f32>,
     /// The lowest and the highest value that it can take.
     bounds: (f64, f64),
-}
-
-/// The answer to one [`Question`].
-#[derive(Clone, Copy, Debug)]
-pub struct Answer {
-    pub quantiles: Quantiles<f64>,
-    /// Of this step's error with those at each of the [`LAGS`], and with that at half the lead.
-    pub correlations: [f32; LAGS.len() + 1],
 }
 
 impl Distribution {

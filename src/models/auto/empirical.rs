@@ -3,10 +3,10 @@
 
 use std::sync::OnceLock;
 
-use timeseries_core::vector::{fast, sort_columns, vectorised};
+use timeseries_core::vector::fast;
 
 use super::analogues::{Analogues, SETS};
-use super::mixture::{LEVELS, MEDIAN, Quantiles};
+use super::levels::{LEVELS, MEDIAN, Quantiles, quantiles_of};
 use super::question::Question;
 use super::residuals::{residuals, sort_key};
 
@@ -134,27 +134,4 @@ impl Empirical {
             std::array::from_fn(|at| medians[at] + widening[at] * (row[at] - medians[at]))
         })
     }
-}
-
-/// From distributions × members to levels × distributions.
-pub fn quantiles_of<const RANKS: usize, const N: usize>(
-    members: &[[f32; RANKS]; N],
-) -> Quantiles<[f32; N]> {
-    let mut ranks = [[0.0; N]; RANKS];
-    for (place, members) in members.iter().enumerate() {
-        ranks.iter_mut().zip(members).for_each(|(rank, &member)| rank[place] = member);
-    }
-    vectorised(
-        #[inline(always)]
-        || sort_columns(ranks.as_flattened_mut(), N),
-    );
-    let mut quantiles = [[0.0; N]; LEVELS.len()];
-    for (row, level) in quantiles.iter_mut().zip(LEVELS) {
-        let rank = (level as f32 * RANKS as f32 - 0.5).max(0.0);
-        let (below, above) = (&ranks[rank as usize], &ranks[(rank as usize + 1).min(RANKS - 1)]);
-        for (quantile, (below, above)) in row.iter_mut().zip(below.iter().zip(above)) {
-            *quantile = below + rank.fract() * (above - below);
-        }
-    }
-    quantiles
 }

@@ -7,10 +7,13 @@
 #![cfg_attr(not(any(test, feature = "pretrain")), expect(dead_code, reason = "backward passes"))]
 
 mod analogues;
+mod bounds;
 mod dense;
 mod distribution;
 mod empirical;
 mod features;
+mod inputs;
+mod levels;
 mod mixture;
 mod neighbours;
 mod network;
@@ -27,13 +30,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::models::ensemble::Ensemble;
 use crate::model::Windowed;
+use crate::models::ensemble::Ensemble;
 use crate::persist::Registry;
 use crate::preprocess::{Pipeline, WallClock};
 use crate::stat::Events;
 use crate::wrapper::{Batch, Fits, Wrapper, delegate_fits};
-use crate::{Bounded, Context, Fitted, Forecaster, Holiday, Result, Role, Series, fit_each, stats};
+use crate::{Bounded, Context, Fitted, Forecaster, Holiday, Result, Role, Series, fit_each};
+use bounds::natural_bounds;
 use distribution::Distribution;
 
 /// Takes a series and a horizon, and does the rest. It is the model to start with.
@@ -134,7 +138,10 @@ impl Auto {
         }
         let floor = if needs.floor { 0.0 } else { f64::NEG_INFINITY };
         Box::new(
-            Bounded::new(recipe).min(floor).max(needs.ceiling.map_or(f64::INFINITY, f64::from)),
+            Bounded::new(recipe)
+                .min(floor)
+                .max(needs.ceiling.map_or(f64::INFINITY, f64::from))
+                .until_passed(),
         )
     }
 }
@@ -174,20 +181,6 @@ impl Forecaster for Learnt {
             series.with_note(format!("`{name}` is not known ahead, so `Auto` does not use it"))
         };
         Windowed::<Distribution>::fit(&past.fold(series.clone(), unused), context)
-    }
-}
-
-/// Data that was never negative stays so, and a share that never passed 100% stays under it. CPU is often
-/// in percent of one core, so it has no such limit.
-fn natural_bounds(series: &Series) -> (f64, f64) {
-    let (lowest, highest) = stats::extent(series.values());
-    let name = [series.name(), series.label(Series::METRIC).unwrap_or_default()].join(" ");
-    let is_cpu = ["cpu", "processor"].iter().any(|word| name.to_lowercase().contains(word));
-    match series.unit() {
-        _ if lowest < 0.0 => (f64::NEG_INFINITY, f64::INFINITY),
-        "%" if highest <= 100.0 && !is_cpu => (0.0, 100.0),
-        "ratio" if highest <= 1.0 && !is_cpu => (0.0, 1.0),
-        _ => (0.0, f64::INFINITY),
     }
 }
 

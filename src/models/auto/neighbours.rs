@@ -3,7 +3,7 @@
 
 use timeseries_core::vector::{fast, vectorised};
 
-use super::analogues::MEMBERS;
+pub const MEMBERS: usize = 16;
 use crate::stats;
 
 /// How many of the latest steps are searched.

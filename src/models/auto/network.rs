@@ -8,8 +8,8 @@ use ndarray::{Array2, Axis, concatenate, s};
 
 use super::dense::{Dense, Pass, Stack, activated};
 use super::features::{SUMMARY, SeriesInputs};
+use super::inputs::{INPUTS, QuestionInputs};
 use super::mixture::OUTPUTS;
-use super::question::{INPUTS, QuestionInputs};
 use crate::stat::candidates::{COUNT, GROUPS};
 
 const DIGEST: usize = 40;

@@ -5,10 +5,11 @@ use timeseries_core::conformal::{Dependence, NormalPaths};
 use timeseries_core::paths::{PathStep, Sink};
 use timeseries_core::vector::vectorised;
 
-use super::distribution::Answer;
-use super::mixture::{LAGS, at_scores};
+use super::levels::LAGS;
+use super::question::{Answer, Question};
+
+use super::levels::at_scores;
 use super::peaks::Peaks;
-use super::question::Question;
 use super::residuals::ResidualScores;
 use crate::model::Noise;
 use crate::stats;

@@ -4,8 +4,8 @@
 //! the paths with the highest draws set the records that the distribution still lacks, and the others stay
 //! under the peak that they have.
 
-use super::distribution::Answer;
-use super::mixture::{BAND, LEVELS, Quantiles, at_scores};
+use super::levels::{BAND, LEVELS, Quantiles, at_scores};
+use super::question::Answer;
 use super::residuals::sort_key;
 use crate::stats;
 

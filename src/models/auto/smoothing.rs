@@ -1,7 +1,7 @@
 //! The network answers each lead alone, so neighbouring leads disagree a little, for no reason in the data.
 //! A bilateral filter averages that out. It keeps what is large beside the band: a cycle, a job or a trend.
 
-use super::mixture::{BAND, LEVELS, MEDIAN, Quantiles};
+use super::levels::{BAND, LEVELS, MEDIAN, Quantiles};
 
 /// A difference is large from this share of a quantile's distance from the median plus half the band: for a
 /// series whose errors are independent, and for one whose errors last, which cannot swing from step to step.

@@ -172,8 +172,7 @@ pub(crate) struct LeadsSpread;
 impl Blended {
     /// The member whose spread is used.
     fn leader(&self) -> usize {
-        let learnt =
-            self.members.iter().position(|member| member.find::<LeadsSpread>().is_some());
+        let learnt = self.members.iter().position(|member| member.find::<LeadsSpread>().is_some());
         learnt.unwrap_or(self.blend.shares()[0].0)
     }
 

@@ -5,8 +5,8 @@ mod blending;
 mod calibrated;
 mod records;
 
-pub(crate) use blending::LeadsSpread;
 pub use blending::Ensemble;
+pub(crate) use blending::LeadsSpread;
 pub use calibrated::Calibrated;
 
 use crate::Fitted;

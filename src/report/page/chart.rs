@@ -1,8 +1,5 @@
 //! What a chart shows.
 
-use maud::{Markup, html};
-
-use super::draw::{OPACITY, colour, plot};
 use crate::jiff::tz::TimeZone;
 use crate::text::rounded;
 use crate::{Forecast, Series, Timeline};
@@ -11,7 +8,7 @@ use crate::{Forecast, Series, Timeline};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Chart {
-    title: String,
+    pub(super) title: String,
     pub(super) x_label: String,
     pub(super) unit: String,
     /// Set if x is in Unix seconds.
@@ -205,36 +202,5 @@ impl Chart {
             points: points.into_iter().collect(),
         });
         self
-    }
-
-    pub(crate) fn markup(&self) -> Markup {
-        let (mut legend, mut bands) = (Vec::<(&str, String)>::new(), 0);
-        for layer in
-            self.layers.iter().filter(|layer| !layer.name.is_empty() && !layer.points.is_empty())
-        {
-            if !legend.iter().any(|(name, _)| *name == layer.name) {
-                // An inner band lies on top of the outer ones, and looks darker.
-                bands += i32::from(matches!(layer.mark, Mark::Band(_)));
-                let opacity = match layer.mark {
-                    Mark::Band(_) => 1.0 - (1.0 - OPACITY).powi(bands),
-                    Mark::Spans => OPACITY,
-                    _ => 1.0,
-                };
-                legend.push((
-                    &layer.name,
-                    format!("{}{:02x}", colour(layer.ink), (255.0 * opacity) as u8),
-                ));
-            }
-        }
-        html! {
-            figure {
-                figcaption { (self.title) }
-                div.legend { @for (name, colour) in &legend { span { i style={ "background:" (colour) } {} (name) } } }
-                @match plot(self) {
-                    Some(plot) => (plot),
-                    None => p { "There is nothing to draw." },
-                }
-            }
-        }
     }
 }

@@ -18,11 +18,11 @@ const MOST_DOTS: usize = 2000;
 const PALETTE: [&str; 8] =
     ["#1f6fc4", "#e67e22", "#279660", "#8e44ad", "#d6457d", "#17aabe", "#966e3c", "#a0a51e"];
 /// Of a band or a span.
-pub(super) const OPACITY: f64 = 0.18;
+const OPACITY: f64 = 0.18;
 
 type Point = (i32, i32);
 
-pub(super) fn colour(ink: Ink) -> &'static str {
+fn colour(ink: Ink) -> &'static str {
     match ink {
         Ink::Palette(place) => PALETTE[place % PALETTE.len()],
         Ink::Observed => "#46505f",
@@ -31,7 +31,7 @@ pub(super) fn colour(ink: Ink) -> &'static str {
 }
 
 /// `None` if the chart has no finite point.
-pub(super) fn plot(chart: &Chart) -> Option<Markup> {
+fn plot(chart: &Chart) -> Option<Markup> {
     let (x_axis, y_axis) = axes(chart)?;
     let height = if chart.is_low { HEIGHT / 3 } else { HEIGHT };
     let canvas = Canvas { x_axis, y_axis, height };
@@ -223,4 +223,37 @@ fn span(mut values: Vec<f64>, margin: f64) -> Option<Range<f64>> {
 
 fn spacing(bars: &[(f64, f64)]) -> f64 {
     if let [first, second, ..] = bars { (second.0 - first.0).abs() } else { 1.0 }
+}
+
+impl Chart {
+    pub(crate) fn markup(&self) -> Markup {
+        let (mut legend, mut bands) = (Vec::<(&str, String)>::new(), 0);
+        for layer in
+            self.layers.iter().filter(|layer| !layer.name.is_empty() && !layer.points.is_empty())
+        {
+            if !legend.iter().any(|(name, _)| *name == layer.name) {
+                // An inner band lies on top of the outer ones, and looks darker.
+                bands += i32::from(matches!(layer.mark, Mark::Band(_)));
+                let opacity = match layer.mark {
+                    Mark::Band(_) => 1.0 - (1.0 - OPACITY).powi(bands),
+                    Mark::Spans => OPACITY,
+                    _ => 1.0,
+                };
+                legend.push((
+                    &layer.name,
+                    format!("{}{:02x}", colour(layer.ink), (255.0 * opacity) as u8),
+                ));
+            }
+        }
+        html! {
+            figure {
+                figcaption { (self.title) }
+                div.legend { @for (name, colour) in &legend { span { i style={ "background:" (colour) } {} (name) } } }
+                @match plot(self) {
+                    Some(plot) => (plot),
+                    None => p { "There is nothing to draw." },
+                }
+            }
+        }
+    }
 }

@@ -14,6 +14,7 @@ type Migration = fn(Value) -> Option<Value>;
 const MIGRATIONS: &[(&str, u32, Migration)] = &[
     ("calibrated", 1, calibrated_1),
     ("member", 1, member_1),
+    ("member", 2, member_2),
     ("neural", 1, neural_1),
     ("online", 1, online_1),
     ("rate", 1, rate_1),
@@ -129,6 +130,20 @@ fn member_1(record: Value) -> Option<Value> {
     let [name, mut tail] = record.into_array().ok()?.try_into().ok()?;
     let reading = take(&mut tail, "counter_reading")?;
     cbor!({ "name" => name, "tail" => tail, "counter_reading" => reading }).ok()
+}
+
+/// A member keeps a history and a recipe, and no refit policy. Its loader builds both from the series and the
+/// model, where `steps` is empty.
+fn member_2(mut record: Value) -> Option<Value> {
+    let mut upkeep = take(&mut record, "upkeep").filter(|upkeep| !upkeep.is_null());
+    let model_name = upkeep.as_mut().and_then(|upkeep| take(upkeep, "model"));
+    let mut old = |name: &str| take(&mut record, name);
+    cbor!({
+        "name" => old("name"), "series" => old("tail"), "counter_reading" => old("counter_reading"),
+        "steps" => null, "has_history" => upkeep.is_some(), "model_name" => model_name, "recipe" => null,
+        "horizon" => 0, "is_part" => false
+    })
+    .ok()
 }
 
 /// The history, the policy and the adaptation stand apart. The one pair of widths serves every lead.

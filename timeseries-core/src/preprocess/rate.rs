@@ -44,6 +44,17 @@ impl Rate {
         samples: impl IntoIterator<Item = (Timestamp, f64)>,
         zone: TimeZone,
     ) -> Result<Series> {
+        Self::of_samples_with(samples, |rates| Series::from_samples_in(rates, zone))
+    }
+
+    /// Like [`of_samples`](Self::of_samples), where `place` puts the timed rates on a grid.
+    ///
+    /// # Errors
+    /// [`Error::InvalidValue`] for a negative reading, [`Error::RepeatedTimes`], and those of `place`.
+    pub fn of_samples_with(
+        samples: impl IntoIterator<Item = (Timestamp, f64)>,
+        place: impl FnOnce(Vec<(Timestamp, f64)>) -> Result<Series>,
+    ) -> Result<Series> {
         let mut samples = Vec::from_iter(samples);
         samples.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         samples.dedup();
@@ -67,11 +78,7 @@ impl Rate {
             rates.extend(has_begun.then_some((time, rate)));
         }
         // One reading has no rate, which is a series of no steps.
-        let series = if rates.is_empty() {
-            Series::default()
-        } else {
-            Series::from_samples_in(rates, zone)?
-        };
+        let series = if rates.is_empty() { Series::default() } else { place(rates)? };
         Ok(series.with_note(note(&readings, "second")))
     }
 }

@@ -52,6 +52,12 @@ impl Series {
         self.capacity
     }
 
+    /// The same without its [notes](Self::notes).
+    pub fn without_notes(mut self) -> Self {
+        self.notes.clear();
+        self
+    }
+
     /// Makes the values of `period` missing, so that no model learns from them and none raises an alert.
     /// The series keeps the period: a service or a saved fleet also ignores it in later points.
     ///

@@ -93,6 +93,32 @@ impl Series {
         Ok(wall.on(Timeline::in_zone(local.unwrap_or(start), step, zone)))
     }
 
+    /// Like [`from_samples`](Self::from_samples), for samples whose positions on `grid` are known. The series
+    /// starts at the first of them, and may be nearly empty.
+    ///
+    /// ```
+    /// use timeseries_core::{Series, Timeline};
+    ///
+    /// let late = Series::from_steps([(5, 2.0), (3, 1.0)], &Timeline::numbers(0, 10))?;
+    /// assert_eq!((late.timeline().label(0), late.len(), late.missing()), ("30".into(), 3, 1));
+    /// # Ok::<(), timeseries_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::TooShort`] without a sample, [`Error::RepeatedTimes`], or [`Error::TooLarge`].
+    pub fn from_steps(
+        samples: impl IntoIterator<Item = (i64, f64)>,
+        grid: &Timeline,
+    ) -> Result<Self> {
+        let (steps, values) = in_order(samples);
+        at_least(steps.len(), 1)?;
+        let slots =
+            Vec::from_iter(steps.iter().map(|&step| i128::from(step) - i128::from(steps[0])));
+        into_slots(grid.shifted(steps[0]), &slots, &values, |sample| {
+            grid.shifted(steps[sample]).label(0)
+        })
+    }
+
     /// Like [`from_samples`](Self::from_samples), for samples that are numbered and not timed.
     ///
     /// # Errors
@@ -242,6 +268,17 @@ pub(super) fn fill(
             to: label(widest),
         });
     }
+    into_slots(timeline, slots, values, label)
+}
+
+/// The same, however few slots have a value.
+fn into_slots(
+    timeline: Timeline,
+    slots: &[i128],
+    values: &[f64],
+    label: impl Fn(usize) -> String,
+) -> Result<Series> {
+    let len = usize::try_from(slots[slots.len() - 1] + 1).unwrap_or(usize::MAX);
     at_most("the number of steps from the first time to the last", len, MAX_POINTS)?;
 
     let mut grid = vec![f64::NAN; len];

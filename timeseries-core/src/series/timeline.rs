@@ -105,6 +105,11 @@ impl Timeline {
         Self { offset: self.offset.saturating_sub_unsigned(steps as u64), ..self.skip(0) }
     }
 
+    /// The same grid, starting `steps` later, or earlier if that is negative.
+    pub fn shifted(&self, steps: i64) -> Self {
+        Self { offset: self.offset.saturating_add(steps), ..self.skip(0) }
+    }
+
     /// From the same first time and in the same zone, by another step.
     pub(crate) fn with_step(&self, step: Step) -> Self {
         let placed = self.time(0).zip(self.zone());

@@ -8,7 +8,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 use super::are_equal;
 use super::dates::{self, DateOrder, Day, Written, Zone};
-use crate::io::read::track::Tick;
+use crate::io::read::samples::Tick;
 use crate::io::read::{at_line, in_file, quoted};
 use crate::{Error, Result, Setting, stats};
 

@@ -196,3 +196,9 @@ fn unit_ending(token: &str, is_last: bool) -> Option<(&str, Unit)> {
         is_clear.then_some((text, unit))
     })
 }
+
+/// Whether `name` is `title`, or some of its words in a row.
+pub fn is_part_of(name: &str, title: &str) -> bool {
+    let [part, whole] = [name, title].map(words);
+    name == title || !part.is_empty() && whole.windows(part.len()).any(|words| words == part)
+}

@@ -11,8 +11,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::group::Group;
+use super::samples::Tick;
 use super::source::whole;
-use super::track::Tick;
 use super::{at_line, in_file, one_line, quoted};
 use crate::{Error, Result};
 

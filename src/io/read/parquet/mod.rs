@@ -20,7 +20,7 @@ use parquet::basic::Type;
 use parquet::errors::ParquetError;
 use parquet::file::reader::ChunkReader;
 
-use super::table::{Batches, Columnar, block_rows};
+use super::columnar::{Batches, Columnar, block_rows};
 use super::unreadable;
 use crate::{Error, Result};
 

@@ -1,6 +1,7 @@
 //! Where a table's data starts, and what the rows above it say about its columns.
 
-use super::{Row, Rows, most_common, time_column};
+use super::rows::{Row, Rows, most_common};
+use super::title_roles::TitleRole;
 use crate::Result;
 use crate::io::read::cells::{Kind, numbers, times, titles};
 use crate::io::read::{DateOrder, at_line, in_file};
@@ -233,17 +234,18 @@ fn choose(above: &[Row], width: usize) -> Result<Option<usize>> {
     // A blank line sets a block of titles apart.
     let block_start =
         (1..above.len()).rfind(|&place| above[place].line > above[place - 1].line + 1).unwrap_or(0);
-    Ok((full.iter().copied().rfind(|&place| has_cell(place, time_column::is_time_title)))
-        .or_else(|| {
-            full.iter()
-                .copied()
-                .find(|&place| place >= block_start && has_cell(place, time_column::has_time_word))
+    Ok((full
+        .iter()
+        .copied()
+        .rfind(|&place| has_cell(place, |cell| TitleRole::of(cell) == TitleRole::Time)))
+    .or_else(|| {
+        full.iter().copied().find(|&place| {
+            place >= block_start && has_cell(place, super::time_column::has_time_word)
         })
-        .or_else(|| full.iter().copied().find(|&place| place >= block_start))
-        .or(full.last().copied())
-        .or_else(|| {
-            candidates.last().copied().filter(|&place| !has_cell(place, numbers::is_number))
-        }))
+    })
+    .or_else(|| full.iter().copied().find(|&place| place >= block_start))
+    .or(full.last().copied())
+    .or_else(|| candidates.last().copied().filter(|&place| !has_cell(place, numbers::is_number))))
 }
 
 fn titles_over(header: &Row, data: &[Row]) -> Vec<String> {

@@ -2,43 +2,11 @@
 
 use super::profile::{Profile, Profiles};
 use super::time_column::{self, Candidates};
+use super::title_roles::{ID_TITLES, TitleRole, is_thing};
 use crate::io::read::cells::{Kind, titles};
 use crate::io::read::quoted;
 use crate::{Error, Result, Setting, stats};
 
-/// The first of these that a table has names its series, even if it never varies.
-const ID_TITLES: [&str; 8] =
-    ["uniqueid", "id", "series", "host", "hostname", "instance", "vm", "metric"];
-/// Things that are numbered as often as named.
-const THINGS: [&str; 27] = [
-    "index",
-    "host",
-    "instance",
-    "vm",
-    "node",
-    "server",
-    "machine",
-    "pod",
-    "container",
-    "device",
-    "core",
-    "shard",
-    "partition",
-    "port",
-    "rack",
-    "job",
-    "task",
-    "worker",
-    "cluster",
-    "site",
-    "tenant",
-    "item",
-    "sensor",
-    "user",
-    "customer",
-    "process",
-    "p",
-];
 const ROW_NUMBERS: [&str; 9] = ["", "id", "rowid", "index", "idx", "unnamed0", "x", "row", "no"];
 const CALENDAR: [&str; 12] = [
     "yearweek",
@@ -55,8 +23,6 @@ const CALENDAR: [&str; 12] = [
     "minute",
 ];
 const FLAG_WORDS: [&str; 7] = ["is", "has", "label", "flag", "anomaly", "holiday", "weekend"];
-pub(super) const REMARKS: [&str; 7] =
-    ["note", "notes", "comment", "comments", "remark", "remarks", "annotation"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -84,12 +50,12 @@ impl<'a> Roles<'a> {
             _ if times.contains(&column) => Role::Time,
             Kind::Missing => Role::Empty,
             _ if profiles.columns.len() == 1 => Role::Value,
-            _ if time_column::is_zone_title(&profiles.columns[column].title) => Role::Attribute,
+            _ if this.title_role(column) == TitleRole::Zone => Role::Attribute,
             Kind::Text if is_unit_column(&profiles.columns[column]) => Role::Attribute,
             Kind::Number if has_titles => this.role_of_numbers(column),
             Kind::Number => Role::Value,
-            _ if is_id_title(&profiles.columns[column].title) => Role::Label,
-            Kind::Text if REMARKS.contains(&this.key(column).as_str()) => Role::Attribute,
+            _ if this.title_role(column) == TitleRole::Id => Role::Label,
+            Kind::Text if this.title_role(column) == TitleRole::Remark => Role::Attribute,
             Kind::Text | Kind::Yearless => Role::Label,
             _ => Role::Attribute,
         };
@@ -101,7 +67,7 @@ impl<'a> Roles<'a> {
             .zip(table.kinds)
             .rposition(|(role, kind)| *role != Role::Time && *kind == Kind::Number);
         if let Some(column) = last_number.filter(|&column| {
-            this.having(Role::Value).is_empty() && !is_id_title(&profiles.columns[column].title)
+            this.having(Role::Value).is_empty() && this.title_role(column) != TitleRole::Id
         }) {
             this.roles[column] = Role::Value;
         }
@@ -114,6 +80,10 @@ impl<'a> Roles<'a> {
 
     fn key(&self, column: usize) -> String {
         titles::key(&self.profiles.columns[column].title)
+    }
+
+    fn title_role(&self, column: usize) -> TitleRole {
+        TitleRole::of(&self.profiles.columns[column].title)
     }
 
     fn role_of_numbers(&self, column: usize) -> Role {
@@ -138,7 +108,7 @@ impl<'a> Roles<'a> {
                 && 3 * profile.distinct() <= profile.cells();
         if is_row_number || is_flag || CALENDAR.contains(&key.as_str()) {
             Role::Attribute
-        } else if is_id_title(&profile.title)
+        } else if self.title_role(column) == TitleRole::Id
             || is_thing(&key) && (is_grouped || self.breaks_ties(profile))
         {
             Role::Label
@@ -257,19 +227,5 @@ fn is_unit_column(profile: &Profile) -> bool {
             .zip(first)
             .is_some_and(|(unit, first)| unit.convert(1.0, first).is_some())
     };
-    ["unit", "units"].contains(&titles::key(&profile.title).as_str())
-        && profile.changes().all(converts)
-}
-
-/// `unique_id`, `itemid` or `JobID`, but not `paid`.
-pub(super) fn is_id_title(title: &str) -> bool {
-    titles::words(title).last().is_some_and(|last| last == "id")
-        || titles::key(title)
-            .strip_suffix("id")
-            .is_some_and(|thing| THINGS.contains(&thing) || thing == "unique")
-}
-
-/// `user` and `process` alone are as often measured.
-pub(super) fn is_thing(key: &str) -> bool {
-    THINGS.contains(&key) && !["user", "process", "p"].contains(&key)
+    TitleRole::of(&profile.title) == TitleRole::Unit && profile.changes().all(converts)
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::id_columns::{Role, Roles};
 use super::profile::{Profile, Profiles};
-use super::survey::Survey;
 use super::time_column::{Candidates, TimeColumns};
+use super::title_roles::TitleRole;
 use super::{Row, Table};
 use crate::io::read::cells::{Kind, are_equal, titles};
 use crate::io::read::group::ID_SEPARATOR;
@@ -41,15 +41,15 @@ pub(super) struct ValueColumn {
 }
 
 impl Layout {
-    /// `also_ids` are the keys of labels that vary from file to file. `guess` is the layout that `survey` went by.
+    /// `also_ids` are the keys of labels that vary from file to file. `guess` is the layout that the survey went by,
+    /// which found `profiles` and this many `series`.
     pub fn of(
         table: &Table,
-        survey: &Survey,
+        (profiles, series): (&Profiles, usize),
         guess: Option<&Self>,
         reader: &Reader,
         also_ids: &[String],
     ) -> Result<Self> {
-        let profiles = &survey.profiles;
         let columns = &profiles.columns;
         let kinds = Vec::from_iter(columns.iter().map(Profile::kind));
         let candidates = Candidates { columns, kinds: &kinds, first_line: table.header.first_line };
@@ -60,9 +60,9 @@ impl Layout {
             Some(name) => with_time(candidates.with_clock(place_of(name, &profiles.titles())?)),
             None => {
                 let layout = with_time(candidates.find()?)?;
-                let finer = guess.filter(|guess| guess.ids == layout.ids).and_then(|guess| {
-                    candidates.finer_than(&layout.time, &guess.ids, survey.ids.len())
-                });
+                let finer = guess
+                    .filter(|guess| guess.ids == layout.ids)
+                    .and_then(|guess| candidates.finer_than(&layout.time, &guess.ids, series));
                 finer.map_or(Ok(layout), with_time)
             }
         }
@@ -159,7 +159,10 @@ impl Layout {
             notes: notes.collect(),
             has_siblings: y.is_none() && values.len() > 1
                 || empty.iter().any(|&column| values[0] < column),
-            unit_column: titled("unit").or(titled("units")).filter(|_| values.len() == 1),
+            unit_column: titles
+                .iter()
+                .position(|title| TitleRole::of(title) == TitleRole::Unit)
+                .filter(|_| values.len() == 1),
             spare_labels: roles
                 .having(Role::Label)
                 .into_iter()

@@ -18,10 +18,9 @@ mod sheet;
 mod split;
 mod survey;
 mod time_column;
+mod title_roles;
 #[cfg(feature = "record-batches")]
 mod typed;
-
-use std::collections::BTreeMap;
 
 pub(super) use ahead::ReadAhead;
 pub(super) use body::Body;
@@ -32,6 +31,7 @@ pub(super) use sheet::Sheet;
 #[cfg(feature = "record-batches")]
 pub(crate) use typed::*;
 
+use self::rows::most_common;
 use super::cells::numbers;
 use super::in_file;
 use super::source::Source;
@@ -138,11 +138,4 @@ fn is_space_separated(sample: &Rows) -> bool {
             && line.split_whitespace().any(numbers::is_number)
     };
     2 * sample.iter().filter(|row| has_columns(row.cell(0))).count() > sample.len()
-}
-
-/// Of equally common values, the largest.
-fn most_common(values: impl Iterator<Item = usize>) -> usize {
-    let mut counts = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_insert(0_usize) += 1);
-    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(value, _)| value)
 }

@@ -1,5 +1,6 @@
 //! A block of rows, whose cells share one text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::Result;
@@ -168,4 +169,11 @@ impl<'a> Row<'a> {
 #[inline(always)]
 pub(super) fn widened(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
+}
+
+/// Of equally common values, the largest.
+pub(super) fn most_common(values: impl Iterator<Item = usize>) -> usize {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0_usize) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(value, _)| value)
 }

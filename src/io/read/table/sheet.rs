@@ -7,15 +7,17 @@ use jiff::tz::TimeZone;
 use super::layout::{Layout, ValueColumn};
 use super::profile::Profiles;
 use super::survey::Survey;
-use super::time_column::{TimeColumns, is_zone_title};
+use super::time_column::TimeColumns;
+use super::title_roles::TitleRole;
 use super::{Row, Table};
 use crate::io::read::cells::numbers::{self, DecimalMark};
 use crate::io::read::cells::times::{RecentTimes, TimeStyle};
 use crate::io::read::cells::titles;
 use crate::io::read::cells::units::BarePrefix;
 use crate::io::read::group::{Group, ID_SEPARATOR};
+use crate::io::read::samples::Tick;
 use crate::io::read::selector::labels_of;
-use crate::io::read::track::{Tick, Track};
+use crate::io::read::track::Track;
 use crate::io::read::{Reader, check_rows, quoted};
 use crate::units::Unit;
 use crate::{Error, Result, Series, Setting};
@@ -54,7 +56,7 @@ fn stated_zone(
     let column = profiles
         .columns
         .iter()
-        .find(|profile| is_zone_title(&profile.title) && profile.cells() > 0);
+        .find(|profile| TitleRole::of(&profile.title) == TitleRole::Zone && profile.cells() > 0);
     let in_column = column
         .map(|profile| if profile.varies { profile.title.as_str() } else { profile.example() });
     let statements =
@@ -83,7 +85,13 @@ impl Sheet {
     /// `also_ids` are the keys of labels that vary from file to file.
     pub fn survey(table: Table, reader: &Reader, also_ids: &[String]) -> Result<Self> {
         let layout_by = |survey: &Survey, guess: &Option<Layout>| {
-            Layout::of(&table, survey, guess.as_ref(), reader, also_ids)
+            Layout::of(
+                &table,
+                (&survey.profiles, survey.ids.len()),
+                guess.as_ref(),
+                reader,
+                also_ids,
+            )
         };
         let mut guess = Survey::guess(&table, reader, layout_by)?;
         let mut passes = 0;

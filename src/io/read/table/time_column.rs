@@ -1,34 +1,12 @@
 //! Which column holds the times.
 
 use super::profile::Profile;
+use super::title_roles::{TIME_TITLES, TitleRole};
 use crate::io::read::cells::times::{self, SERIAL_DATES};
 use crate::io::read::cells::{Kind, titles};
 use crate::io::read::quoted;
 use crate::{Error, Result, Setting, stats};
 
-/// In order of preference.
-pub(super) const TIME_TITLES: [&str; 20] = [
-    "ds",
-    "timestamp",
-    "datetime",
-    "date",
-    "time",
-    "ts",
-    "epoch",
-    "unixtime",
-    "t",
-    "step",
-    "second",
-    "seconds",
-    "minute",
-    "hour",
-    "day",
-    "index",
-    "week",
-    "month",
-    "quarter",
-    "year",
-];
 const TIME_WORDS: [&str; 14] = [
     "time",
     "timestamp",
@@ -72,14 +50,6 @@ impl TimeColumns {
             Self::Parts(columns) => columns.clone(),
         }
     }
-}
-
-pub(super) fn is_time_title(title: &str) -> bool {
-    TIME_TITLES.contains(&titles::key(title).as_str())
-}
-
-pub(super) fn is_zone_title(title: &str) -> bool {
-    ["tz", "timezone", "utcoffset"].contains(&titles::key(title).as_str())
 }
 
 pub(super) fn has_time_word(title: &str) -> bool {
@@ -182,7 +152,8 @@ impl Candidates<'_> {
 
     pub fn holds_instants(&self, column: usize) -> bool {
         let profile = &self.columns[column];
-        let is_named = is_time_title(&profile.title) || has_time_word(&profile.title);
+        let is_named =
+            TitleRole::of(&profile.title) == TitleRole::Time || has_time_word(&profile.title);
         let is_compact =
             || profile.changes().all(|cell| cell.len() >= 8 && times::compact(cell).is_some());
         match self.kinds[column] {

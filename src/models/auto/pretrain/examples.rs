@@ -1,11 +1,13 @@
 //! A window of a series, and the examples that it gives: some questions, and their true answers.
 
+use crate::models::auto::levels::LAGS;
+
 use super::draws::Draws;
 use super::real::RealSeries;
 use super::simulator;
 use crate::models::auto::features::{Features, SeriesInputs};
-use crate::models::auto::mixture::LAGS;
-use crate::models::auto::question::{Question, QuestionInputs};
+use crate::models::auto::inputs::QuestionInputs;
+use crate::models::auto::question::Question;
 use crate::stat::candidates::Candidates;
 use crate::stats;
 

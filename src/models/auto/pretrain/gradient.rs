@@ -6,7 +6,8 @@ use timeseries_core::vector::vectorised;
 use super::examples::{Asked, Example};
 use super::loss::Judged;
 use crate::models::auto::dense::{Pass, through_activation};
-use crate::models::auto::mixture::{DECORRELATION, LAGS, Mixture};
+use crate::models::auto::levels::LAGS;
+use crate::models::auto::mixture::{DECORRELATION, Mixture};
 use crate::models::auto::network::{DIGESTER, EXTREMES, Head, TRUNK, TrunkPass, VALUES};
 
 /// Without this pull toward 0, the logits of exact series would grow without end.

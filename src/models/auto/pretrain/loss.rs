@@ -9,7 +9,8 @@ use std::ops::Range;
 use timeseries_core::vector::lanes::dot;
 
 use super::examples::{Asked, SPREAD_STEPS};
-use crate::models::auto::mixture::{BAND, LEVELS, MEDIAN, Mixture, Quantiles, SCORES};
+use crate::models::auto::levels::{BAND, LEVELS, MEDIAN, Quantiles, SCORES};
+use crate::models::auto::mixture::Mixture;
 
 /// Errors under this share of the unit do not matter.
 const FLOOR: f32 = 0.01;

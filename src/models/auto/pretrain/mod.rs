@@ -14,8 +14,8 @@ mod textbook;
 use rayon::prelude::*;
 
 use super::dense::Dense;
+use super::inputs::ANSWERS;
 use super::network::{DIGESTER, EXTREMES, TRUNK, VALUES, WEIGHTS};
-use super::question::ANSWERS;
 use crate::Series;
 use crate::stat::candidates::COUNT;
 use draws::Draws;

@@ -21,23 +21,9 @@ pub(crate) use ticks::nanoseconds_in;
 use super::Table;
 use super::time_column::TimeColumns;
 use crate::Result;
+use crate::io::read::columnar::{Batches, Columnar, block_rows};
 use crate::io::read::source::Source;
 use crate::io::read::{in_file, quoted};
-
-/// A block has about so many cells, which stay in the cache.
-const BLOCK_CELLS: usize = 1 << 16;
-
-pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
-
-/// Record batches that can be read again and again.
-pub(crate) trait Columnar: Debug + Send + Sync {
-    fn schema(&self) -> &Schema;
-
-    fn is_empty(&self) -> bool;
-
-    /// Each has the schema's columns, though perhaps of other types.
-    fn batches(&self) -> Batches;
-}
 
 /// Batches in memory.
 #[derive(Debug)]
@@ -54,25 +40,6 @@ impl Held {
         }
         Ok(Self(schema, batches))
     }
-}
-
-impl Columnar for Held {
-    fn schema(&self) -> &Schema {
-        &self.0
-    }
-
-    fn is_empty(&self) -> bool {
-        self.1.iter().all(|batch| batch.num_rows() == 0)
-    }
-
-    fn batches(&self) -> Batches {
-        Box::new(self.1.clone().into_iter().map(Ok))
-    }
-}
-
-/// The rows in a block of a table with so many columns.
-pub(crate) fn block_rows(columns: usize) -> usize {
-    (BLOCK_CELLS / columns.max(1)).max(256)
 }
 
 /// A table's rows, a block at a time. No block is empty.
@@ -179,4 +146,18 @@ pub(crate) fn titles_of(schema: &Schema) -> Result<Vec<String>> {
         name => Ok(name.into()),
     };
     schema.fields().iter().map(title).collect()
+}
+
+impl Columnar for Held {
+    fn schema(&self) -> &Schema {
+        &self.0
+    }
+
+    fn is_empty(&self) -> bool {
+        self.1.iter().all(|batch| batch.num_rows() == 0)
+    }
+
+    fn batches(&self) -> Batches {
+        Box::new(self.1.clone().into_iter().map(Ok))
+    }
 }

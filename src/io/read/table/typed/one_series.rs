@@ -9,9 +9,8 @@ use arrow_schema::Schema;
 use super::Held;
 use super::block::Block;
 use super::schema_roles::SchemaRoles;
-use crate::fleet::CounterReading;
 use crate::io::read::cells::times::TimeStyle;
-use crate::io::read::counters::{Evidence, split_suffix};
+use crate::io::read::counters::Evidence;
 use crate::io::read::group::{Group, Key};
 use crate::io::read::sizes::{compact, with_capacity_of};
 use crate::io::read::source::Source;
@@ -19,8 +18,9 @@ use crate::io::read::table::layout::{Layout, name_values};
 use crate::io::read::table::survey::Survey;
 use crate::io::read::table::time_column::TimeColumns;
 use crate::io::read::table::{Sheet, Table};
-use crate::io::write::WholeTimes;
 use crate::io::read::{Reader, unreadable};
+use crate::io::write::WholeTimes;
+use crate::origin::Earlier;
 use crate::{Error, Result, Series};
 
 /// The columns of a long table that are read: the ids, the time, the value, and then any others.
@@ -30,8 +30,6 @@ pub struct Columns {
     pub places: Vec<usize>,
     /// How many are ids.
     pub ids: usize,
-    /// Whether the series are in a zone that may change its clocks.
-    pub has_zone: bool,
     /// Of those columns alone.
     table: Table,
     layout: Layout,
@@ -62,17 +60,16 @@ impl Columns {
             spare_labels: Vec::new(),
             notes: Vec::new(),
         };
-        let has_zone = reader.zone.is_some() || table.zone_of(&layout.time)?.is_some();
-        Ok(Self { places, ids: ids.len(), has_zone, table, layout, reader: reader.clone() })
+        Ok(Self { places, ids: ids.len(), table, layout, reader: reader.clone() })
     }
 
-    pub fn has_regressors(&self) -> bool {
-        !self.reader.regressors.is_empty()
+    /// The title of the values.
+    pub fn metric(&self) -> &str {
+        &self.layout.values[0].name
     }
 
-    /// The series in `rows`, which has these columns alone and one id. If it has a saved model, `saved` has its
-    /// last reading as a counter, or none.
-    pub fn read(&self, rows: RecordBatch, saved: Option<Option<CounterReading>>) -> Result<Read> {
+    /// The series in `rows`, which has these columns alone and one id.
+    pub fn read(&self, rows: RecordBatch, saved: Option<Earlier>) -> Result<Read> {
         let block = Block::new(rows, 1, None);
         let mut survey = Survey::new(&self.table, &self.reader);
         survey.see_spellings(&self.layout, &block)?;
@@ -97,34 +94,26 @@ impl Columns {
         Ok(Read { series: self.series_of(group, saved)?, whole_times })
     }
 
-    fn series_of(&self, mut group: Group, saved: Option<Option<CounterReading>>) -> Result<Series> {
+    fn series_of(&self, mut group: Group, saved: Option<Earlier>) -> Result<Series> {
         let capacity = group.tracks.pop_if(|_| !self.reader.capacities.is_empty());
-        let name = group.name(&self.layout.values[0].name, &[], &self.reader);
+        let name = group.name(self.metric(), &[], &self.reader);
         let reader = Reader {
-            saved: Arc::new(HashMap::from_iter(saved.map(|reading| (name.clone(), reading)))),
+            saved: Arc::new(HashMap::from_iter(saved.clone().map(|saved| (name.clone(), saved)))),
             rows_have_no_order: true,
             // The capacity is known by its place, so no other column is taken for it by a word in its name.
             capacities: Vec::new(),
             ..self.reader.clone()
         };
         let mut evidence = Evidence::default();
-        for track in
-            group.tracks.iter().take(1).filter(|track| split_suffix(&track.metric).is_some())
-        {
-            evidence.add(track, saved.map(|reading| reading.is_some()));
-        }
-        let (counters, _) = evidence.conclude();
-        let mut all = group.into_series(&[], &reader, |track, name| {
-            let is_counter = reader.is_counter(&track, name, &counters);
-            track.finish(name, is_counter, &reader)
-        });
+        evidence.see(&group, &[], &reader);
+        let mut all = group.into_series(&[], &reader, &evidence.conclude().0, &mut 0);
         let (_, series) = all.pop().ok_or(Error::TooShort { needed: 2, given: 0 })?;
         let mut series = series?.named(name);
         // A saved model has the capacity that it was last given.
         if let Some(track) = capacity.filter(|track| saved.is_none() || !track.is_blank()) {
             let title = track.column.clone();
             series = with_capacity_of(
-                &compact(&track.finish(&title, false, &reader)?.named(title))?,
+                &compact(&track.finish(&saved.unwrap_or_default(), false, &reader)?.named(title))?,
                 series,
             )?;
         }

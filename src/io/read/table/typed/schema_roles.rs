@@ -5,14 +5,10 @@ use arrow_schema::{DataType, Schema};
 use super::ticks::is_temporal;
 use super::titles_of;
 use crate::io::read::cells::titles::key;
-use crate::io::read::table::id_columns::{REMARKS, is_id_title, is_thing};
 use crate::io::read::table::layout::place_of;
-use crate::io::read::table::time_column::{TIME_TITLES, is_zone_title};
+use crate::io::read::table::title_roles::TitleRole;
 use crate::io::read::{Reader, in_file, quoted};
 use crate::{Error, Result};
-
-/// Columns of words under these titles say something of a row, and not which series it is about.
-const ATTRIBUTES: [&str; 4] = ["unit", "units", "status", "state"];
 
 /// Places in a long table.
 pub(super) struct SchemaRoles {
@@ -55,7 +51,10 @@ impl SchemaRoles {
         let time = time.map_or_else(|| free.take_time(), Ok)?;
         let ids = ids.map_or_else(|| free.take_id().map(Vec::from_iter), Ok)?;
         let value = value.map_or_else(|| free.take_value(), Ok)?;
-        let unit = free.titled(&free.having(|_, kind| kind.is_string()), &["unit", "units"]);
+        let unit = free
+            .having(|title, kind| kind.is_string() && TitleRole::of(title) == TitleRole::Unit)
+            .first()
+            .copied();
         for column in [time, value].into_iter().chain(extras.iter().copied()) {
             let kind = free.types[column];
             if !(kind.is_numeric()
@@ -71,7 +70,8 @@ impl SchemaRoles {
             }
         }
 
-        if let Some(&zones) = free.having(|title, _| is_zone_title(title)).first()
+        if let Some(&zones) =
+            free.having(|title, _| TitleRole::of(title) == TitleRole::Zone).first()
             && free.types[time].is_string()
             && reader.zone.is_none()
         {
@@ -158,7 +158,7 @@ impl Free<'_> {
         let candidates = match self.titled(&timestamps, &USUAL) {
             Some(column) => vec![column],
             None if likely.is_empty() => {
-                self.having(|title, _| TIME_TITLES.contains(&&*key(title)))
+                self.having(|title, _| TitleRole::of(title) == TitleRole::Time)
             }
             None => likely,
         };
@@ -166,13 +166,11 @@ impl Free<'_> {
     }
 
     fn take_id(&mut self) -> Result<Option<usize>> {
-        let candidates = self.having(|title, kind| {
-            let is_attribute =
-                [&ATTRIBUTES[..], &REMARKS, &TIME_TITLES].concat().contains(&&*key(title))
-                    || is_zone_title(title);
-            is_id_title(title)
-                || kind.is_string() && !is_attribute && key(title) != "y"
-                || kind.is_integer() && key(title) != "index" && is_thing(&key(title))
+        let candidates = self.having(|title, kind| match TitleRole::of(title) {
+            TitleRole::Id => true,
+            TitleRole::Thing => kind.is_string() || kind.is_integer(),
+            TitleRole::Unknown => kind.is_string() && key(title) != "y",
+            _ => false,
         });
         self.take_one("id", &candidates, &["uniqueid"])
     }

@@ -12,10 +12,10 @@ use jiff::tz::{Offset, TimeZone};
 use super::block::Block;
 use crate::Result;
 use crate::io::read::cells::times::{TimeStyle, in_zone};
+use crate::io::read::samples::Tick;
 use crate::io::read::samples::instant;
 use crate::io::read::table::time_column::TimeColumns;
 use crate::io::read::table::{Rows, Sheet};
-use crate::io::read::track::Tick;
 use crate::io::read::{at_line, unreadable};
 
 const DAY: i64 = 86_400_000_000_000;

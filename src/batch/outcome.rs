@@ -1,0 +1,131 @@
+//! All that a job finds for one series. This is the work that runs in parallel.
+
+use super::job::Job;
+use super::member::Member;
+use crate::alerts::Assessment;
+use crate::capacity::{Answer, Review};
+use crate::stat::EventsModel;
+use crate::{Fitted, Forecast, Holiday, Request, Result, Series, Summary};
+
+/// The quantiles at the edges of a report's bands.
+pub(crate) const BANDS: [f64; 4] = [0.025, 0.1, 0.9, 0.975];
+
+/// What a [`Job`] found for one series.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Under the review's what-ifs, with the job's quantiles.
+    pub forecast: Forecast,
+    /// If the job has a review, or is for a report.
+    pub answer: Option<Answer>,
+    /// What was repaired, replaced or set aside in this run.
+    pub notes: Vec<String>,
+    /// For each step of the history, if the job has alerts.
+    pub(crate) assessments: Option<Vec<Assessment>>,
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report reads it"))]
+    pub(crate) illustration: Option<Box<Illustration>>,
+    pub(super) member: Member,
+    is_newcomer: bool,
+}
+
+/// What a report shows beside a series' history and its answer.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report reads it"))]
+pub(crate) struct Illustration {
+    /// It has the quantiles [`BANDS`].
+    pub forecast: Forecast,
+    /// The threshold at each step of the forecast, if there is one.
+    pub limits: Vec<f64>,
+    pub what_ifs: Vec<String>,
+    pub holidays: Vec<Holiday>,
+    pub summary: Summary,
+}
+
+impl Illustration {
+    pub fn new(
+        forecast: Forecast,
+        series: &Series,
+        fitted: &dyn Fitted,
+        request: &Request,
+        review: &Review,
+    ) -> Result<Self> {
+        Ok(Self {
+            forecast,
+            limits: review.limits(series, fitted, request)?,
+            what_ifs: review.what_ifs().collect(),
+            holidays: fitted.find().map_or(&[][..], EventsModel::holidays).to_vec(),
+            summary: fitted.summary(),
+        })
+    }
+}
+
+const NEWCOMER: &str = "no saved model has this name, so it was fitted anew";
+
+impl Outcome {
+    /// `resumes` says that the run goes on from saved models.
+    pub(super) fn of(job: &Job, mut member: Member, resumes: bool) -> Result<Self> {
+        if member.resumed.is_some() {
+            // It has the bounds that it was saved with, and gets today's on top.
+            member.fitted = job.forecaster().on(member.recent())?.apply(member.fitted)?;
+        }
+        let (recent, fitted) = (member.recent(), &*member.fitted);
+        let review = job.review.clone().unwrap_or_default();
+        let asked = job.request(member.request());
+        let bands = BANDS.iter().filter(|_| job.is_reported);
+        let request = asked.clone().with_quantiles(asked.levels().iter().chain(bands).copied());
+        let (mut forecast, mut answer) = if job.review.is_some() || job.is_reported {
+            review
+                .forecast_and_answer(recent, fitted, &request)
+                .map(|(forecast, answer)| (forecast, Some(answer)))?
+        } else {
+            (review.forecast(recent, fitted, &request)?, None)
+        };
+        answer.iter_mut().for_each(|answer| answer.check_ended(job.now));
+
+        let mut illustration = None;
+        if job.is_reported {
+            let bands = only_levels(&forecast, &BANDS)?;
+            forecast = only_levels(&forecast, asked.levels())?;
+            illustration =
+                Some(Box::new(Illustration::new(bands, recent, fitted, &request, &review)?));
+        }
+        let is_newcomer = resumes && member.resumed.is_none();
+        let warning = member.refit_note().filter(|_| !member.prepared.has_history);
+        let notes = recent
+            .notes()
+            .chain(is_newcomer.then_some(NEWCOMER))
+            .chain(warning)
+            .map(String::from)
+            .collect();
+        let assessments = job.alerts.as_ref().map(|rules| rules.replay(recent));
+        Ok(Self { forecast, answer, notes, assessments, illustration, member, is_newcomer })
+    }
+
+    /// The steps that lead up to the forecast. For a resumed series, they come from all its exports.
+    pub fn history(&self) -> &Series {
+        self.member.recent()
+    }
+
+    /// The model, which stands at the end of the history.
+    pub fn fitted(&self) -> &dyn Fitted {
+        &*self.member.fitted
+    }
+
+    /// What the model chose, and what this run took in and repaired.
+    pub fn summary(&self) -> Summary {
+        self.member.summary().with_notes(self.is_newcomer.then_some(NEWCOMER))
+    }
+
+    /// If the job has alerts: the steps from this run's first on, and the assessment of each.
+    pub fn assessed(&self) -> Option<(Series, &[Assessment])> {
+        let first = self.member.prepared.saved.as_ref().map_or(0, |(_, changes)| changes.first);
+        Some((self.history().slice(first..), self.assessments.as_ref()?.get(first..)?))
+    }
+}
+
+fn only_levels(forecast: &Forecast, levels: &[f64]) -> Result<Forecast> {
+    let bare = Forecast::new(forecast.timeline().clone(), forecast.point().into())?;
+    levels
+        .iter()
+        .try_fold(bare, |kept, &level| kept.with_quantile(level, forecast.quantile(level)?.into()))
+}

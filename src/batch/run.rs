@@ -1,0 +1,102 @@
+//! Running a job on a stream of series, or on one series alone.
+
+use super::fleet::{Attempt, Fleet};
+use super::job::Job;
+use super::outcome::Outcome;
+use super::parts::sums_of;
+use super::store::{Store, StoreWriter};
+use super::stored::Stored;
+use super::totals::{Tally, Totals};
+use crate::{Context, Forecaster, Result, Series, Timeline};
+
+impl Job {
+    /// Forecasts each named series, as a [`Reader`](crate::io::Reader) gives them, and hands each name and outcome
+    /// to `take` in the order given. A series that fails does not stop the others.
+    ///
+    /// A series that is in `saved` goes on from there: see [`Fleet::resume`]. To forecast one that has no new points,
+    /// give an empty series under its name. `save` gets every series of this run and of `saved`; call its
+    /// [`finish`](StoreWriter::finish) once your other outputs are safe.
+    ///
+    /// # Errors
+    /// Those of [`check`](Self::check), of `take` and of `save`. [`Error::InSum`](crate::Error::InSum) if a part of a
+    /// sum fails, and [`Error::Input`](crate::Error::Input) if all events lie outside the data and the horizon.
+    pub fn run(
+        &self,
+        series: impl IntoIterator<Item = (String, Result<Series>), IntoIter: Send>,
+        saved: Option<&Store>,
+        mut save: Option<&mut StoreWriter>,
+        mut take: impl FnMut(String, Result<Outcome>) -> Result<()> + Send,
+    ) -> Result<Totals> {
+        self.check()?;
+        let mut exports = series.into_iter();
+        let sums = self
+            .sum_by
+            .as_ref()
+            .map(|labels| sums_of(&mut exports, labels, saved, save.as_deref_mut()));
+        let sums =
+            sums.transpose()?.into_iter().flatten().map(|sum| (sum.name().to_string(), Ok(sum)));
+        let series = sums.chain(self.sum_by.is_none().then_some(exports).into_iter().flatten());
+        let series =
+            series.map(|(name, series)| (name, series.map(|series| self.with_seasons(series))));
+
+        let (forecaster, saves) = (self.forecaster(), save.is_some());
+        let fleet =
+            saved.into_iter().fold(self.fleet(&forecaster, self.context.clone()), Fleet::resume);
+        let mut tally = Tally::new(self.holidays.as_deref().unwrap_or_default());
+        let work = |attempt| self.work(attempt, saved.is_some(), saves);
+        fleet.attempt_each(series, work, |name, (outcome, stored)| {
+            save.as_mut().zip(stored).map_or(Ok(()), |(save, stored)| save.add(&name, stored))?;
+            tally.see(&name, outcome.as_ref().ok());
+            take(name, outcome)
+        })?;
+        save.zip(saved).map_or(Ok(()), |(save, saved)| save.add_the_rest(saved))?;
+        tally.into_totals(saved.is_none())
+    }
+
+    /// The outcome for one series, which no other has a part in, and what to save of it if `saves`.
+    #[cfg(feature = "record-batches")]
+    pub(crate) fn run_alone(
+        &self,
+        series: Series,
+        stored: Option<(Stored, &crate::persist::Registry)>,
+        resumes: bool,
+        saves: bool,
+    ) -> (Result<Outcome>, Option<Stored>) {
+        let forecaster = self.forecaster();
+        let fleet = self.fleet(&forecaster, self.context.unwatched());
+        self.work(fleet.attempt_alone(self.with_seasons(series), stored), resumes, saves)
+    }
+
+    fn with_seasons(&self, series: Series) -> Series {
+        self.seasons.iter().cloned().fold(series, Series::with_seasons)
+    }
+
+    fn fleet<'a>(&'a self, forecaster: &'a dyn Forecaster, context: Context) -> Fleet<'a> {
+        let review = self.review.clone().unwrap_or_default();
+        let horizon = move |series: &Series, next: &Timeline| match self.horizon {
+            Some(horizon) => horizon.steps_on(next),
+            None => review.usual_horizon(series, next),
+        };
+        let fleet = Fleet::new(forecaster, context).horizon(horizon);
+        let fleet = self.model_name().into_iter().fold(fleet, Fleet::model_name);
+        self.holidays.as_deref().into_iter().fold(fleet, Fleet::holidays)
+    }
+
+    /// A series whose questions fail is saved all the same, so that its export is not lost.
+    fn work(
+        &self,
+        attempt: Attempt,
+        resumes: bool,
+        saves: bool,
+    ) -> (Result<Outcome>, Option<Stored>) {
+        match attempt {
+            Ok(member) => match saves.then(|| member.to_stored()).transpose() {
+                Ok(stored) => (Outcome::of(self, member, resumes), stored),
+                Err(error) => (Err(error), None),
+            },
+            Err(failure) => {
+                (Err(failure.error), failure.stored.filter(|_| saves).map(|stored| *stored))
+            }
+        }
+    }
+}
