@@ -104,7 +104,7 @@ async fn run(count: usize, checkpoint: &Path) -> Outcome<()> {
     let mut service = spawn_blocking(move || {
         service.save(&path)?;
         drop(service);
-        Service::restore(settings(), &Saved::read(&path)?, &registry())
+        Service::load(settings(), &path, &registry()).map(|(service, _lost)| service)
     })
     .await??;
     println!(

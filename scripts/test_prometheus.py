@@ -17,6 +17,7 @@ import json
 import os
 import random
 import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -78,14 +79,13 @@ def query(server: str, promql: str, at: float | None = None) -> list[dict[str, A
 
 
 @contextlib.contextmanager
-def prometheus(config: str, data: str) -> Iterator[str]:
+def prometheus(command: str) -> Iterator[str]:
+    """Runs `command`, which ends in its address, on a free port."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    Path("prometheus.yml").write_text(config)
-    options = [f"--web.listen-address={address}", f"--storage.tsdb.path={data}"]
-    options += ["--config.file=prometheus.yml", "--storage.tsdb.retention.time=1y"]
-    with subprocess.Popen(["prometheus", *options, "--log.level=error"]) as process:
+    words = shlex.split(re.sub(r"127\.0\.0\.1:\d+$", address, command.replace("\\\n", "").strip()))
+    with subprocess.Popen([*words, "--log.level=error"]) as process:
         try:
             wait_for("Prometheus did not start", lambda: query(f"http://{address}", "1"))
             yield f"http://{address}"
@@ -110,7 +110,9 @@ def check_the_alert(recipe: str) -> None:
     config += "global: {scrape_interval: 1s, evaluation_interval: 1s}\n"
     Path("forecast.rules.yml").write_text(rules)
 
-    with prometheus(config, "data") as server:
+    Path("prometheus.yml").write_text(config)
+    options = "--storage.tsdb.path=data --storage.tsdb.retention.time=1y"
+    with prometheus(f"prometheus {options} --web.listen-address=127.0.0.1:0") as server:
 
         def firing() -> list[dict[str, str]]:
             return [alert["metric"] for alert in query(server, 'ALERTS{alertstate="firing"}')]
@@ -135,19 +137,20 @@ def check_the_alert(recipe: str) -> None:
 
 
 def check_the_backfill(recipe: str) -> None:
-    shell(recipe)
+    create, serve = recipe.split("\n", 1)
+    shell(create)
     with Path("forecasts.csv").open() as file:
-        row = [row for row in csv.DictReader(file) if "data" in row["unique_id"]][200]
-    with prometheus("", "forecasts-data") as server:
-        at = datetime.fromisoformat(row["ds"]).timestamp() + HOUR / 2
-        found = query(server, "last_over_time(forecast_value[1h])", at)
-    values = {
-        sample["metric"]["probability"]: float(sample["value"][1])
-        for sample in found
-        if sample["metric"]["mountpoint"] == AWKWARD
-    }
+        rows = [row for row in csv.DictReader(file) if "data" in row["unique_id"]]
     columns = {"0.1": "q0.1", "0.5": "forecast", "0.9": "q0.9"}
-    assert values == {level: float(row[column]) for level, column in columns.items()}, values
+    with prometheus(serve) as server:
+        for row in (rows[0], rows[200], rows[-1]):
+            at = datetime.fromisoformat(row["ds"]).timestamp() + HOUR / 2
+            values = {
+                sample["metric"]["probability"]: float(sample["value"][1])
+                for sample in query(server, "last_over_time(forecast_value[1h])", at)
+                if sample["metric"]["mountpoint"] == AWKWARD
+            }
+            assert values == {level: float(row[column]) for level, column in columns.items()}, row
 
 
 def main() -> None:

@@ -53,6 +53,13 @@ fn ets() {
 }
 
 #[test]
+fn arima_behind_a_decomposition_takes_its_regressors() {
+    assert!(!fails(Mstl::new().trend(Arima::auto()), |contract| contract, "a perfect regressor"));
+    let blind = Pipeline::new(Arima::auto()).step(timeseries_forecast::stat::Stl::new());
+    assert!(fails(blind, |contract| contract, "a perfect regressor"));
+}
+
+#[test]
 fn arima() {
     holds(Arima::auto(), trends_and_seasons);
     holds(Arima::new(0, 1, 1).constant(true), |contract| contract.continues_trends());

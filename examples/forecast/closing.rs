@@ -27,7 +27,7 @@ pub fn write_closing(
         answer.findings().try_for_each(|finding| writeln!(log, "{name} {finding}"))?;
     }
     if ranked.len() > 1 && ranked[0].crossing.is_some() {
-        let (at_risk, live) = (totals.at_risk, totals.forecast - totals.ended.len());
+        let (at_risk, live) = (totals.at_risk, totals.live);
         writeln!(
             log,
             "{at_risk} of {live} live series are past the threshold or will probably reach it"

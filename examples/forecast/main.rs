@@ -53,7 +53,9 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
             if is_demo {
                 demo::show(options, out).map(|()| true)
             } else {
-                forecast(options, out, log)
+                options.check_outputs()?;
+                // The first error is the one to show.
+                forecast(options, out, log).inspect_err(|_| _ = results::mark_failure(options, 1))
             }
         })
     });
@@ -69,7 +71,6 @@ fn forecast(
     out: &mut (dyn Write + Send),
     log: &mut (dyn Write + Send),
 ) -> Fallible<bool> {
-    options.check_outputs()?;
     let read_events = |path: &Path| {
         let file = File::open(path).map_err(Error::from);
         file.and_then(|file| options.reader().read_holidays(file)).map_err(in_file(path))

@@ -93,7 +93,7 @@ pub struct Options {
     #[arg(help_heading = "Known events")]
     ignore: Vec<(Option<String>, Period)>,
 
-    /// Holidays and planned events, as CSV with holiday,ds and perhaps lower_window,upper_window,factor
+    /// Holidays and planned events, as CSV with holiday,ds and perhaps end, factor, and labels that say whose they are
     #[arg(long, alias = "holidays", value_name = "FILE", help_heading = "Known events")]
     pub events: Option<PathBuf>,
 

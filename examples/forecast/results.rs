@@ -7,7 +7,8 @@ use timeseries_forecast::batch::{Job, Outcome, Totals};
 use timeseries_forecast::capacity::{Answer, Review};
 use timeseries_forecast::fleet::StoreWriter;
 use timeseries_forecast::io::{
-    AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_answers, write_metrics,
+    AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_answers,
+    write_metrics_of_failed_run, write_metrics_of_run,
 };
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
@@ -129,7 +130,8 @@ impl<'a> Results<'a> {
         self.done += 1;
         if let Some(backfill) = &mut self.backfill {
             backfill
-                .write(&labelled(outcome.history().clone(), &self.what_if), &outcome.forecast)?;
+                .write(&labelled(outcome.history().clone(), &self.what_if), &outcome.forecast)
+                .map_err(in_output(&self.options.openmetrics))?;
         }
         if let Some(out) = self.out.take() {
             let format = TableFormat::of(output_name(self.options))?;
@@ -139,7 +141,7 @@ impl<'a> Results<'a> {
             forecasts.write(name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
         }
         if let (Some(alerts), Some((steps, assessments))) = (&mut self.alerts, outcome.assessed()) {
-            alerts.write(name, &steps, assessments)?;
+            alerts.write(name, &steps, assessments).map_err(in_output(&self.options.anomalies))?;
         }
         Entry::of(&outcome).into_iter().for_each(|entry| self.report.add(entry));
         self.answers.extend(outcome.answer);
@@ -153,7 +155,7 @@ impl<'a> Results<'a> {
         Ok(())
     }
 
-    /// If no series was forecast, earlier files stay as they are.
+    /// If no series was forecast, earlier outputs stay as they are, but the metrics count the failures.
     pub fn finish(
         mut self,
         totals: &Totals,
@@ -167,10 +169,15 @@ impl<'a> Results<'a> {
                 file.commit().map_err(located)?;
             }
             self.write_files(totals)?;
-            // The models come last: a run that fails before them can be repeated.
-            if let Some((models, path)) = models.zip(self.options.save.as_deref()) {
-                models.finish().map_err(in_file(path))?;
-            }
+        } else {
+            mark_failure(self.options, totals.failed)?;
+        }
+        // The models come last: a run that fails before them can be repeated. The points of series that are still
+        // too short are saved too, unless that would replace models which this run has not loaded.
+        if let Some((models, path)) = models.zip(self.options.save.as_deref())
+            && (totals.forecast > 0 || self.options.load.is_some() || !path.exists())
+        {
+            models.finish().map_err(in_file(path))?;
         }
         let listed = if self.options.verbose { usize::MAX } else { MOST_LISTED };
         let counts = [
@@ -184,12 +191,12 @@ impl<'a> Results<'a> {
         write_whole(&self.options.answers, |file, path| {
             write_answers(file, TableFormat::of(path)?, &self.answers)
         })?;
-        write_whole(&self.options.metrics, |file, _| {
+        write_whole(&self.options.metrics, |file, path| {
             let mut answers = self.answers.clone();
             for answer in &mut answers {
                 answer.subject = labelled(answer.subject.clone(), &self.what_if);
             }
-            write_metrics(file, &answers, totals.failed)
+            write_metrics_of_run(file, &run_name(path), &answers, totals.failed)
         })?;
         if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
             backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
@@ -202,6 +209,22 @@ impl<'a> Results<'a> {
         }
         Ok(())
     }
+}
+
+/// Leaves the earlier answers in the metrics, and says that this run failed.
+pub fn mark_failure(options: &Options, failed: usize) -> Result<(), Error> {
+    write_whole(&options.metrics, |file, path| {
+        let earlier = path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
+        write_metrics_of_failed_run(file, &run_name(path), &earlier.unwrap_or_default(), failed)
+    })
+}
+
+fn run_name(metrics: &Path) -> String {
+    metrics.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn in_output(path: &Option<PathBuf>) -> impl Fn(Error) -> Error {
+    in_file(path.as_deref().unwrap_or("".as_ref()))
 }
 
 fn labelled(series: Series, what_if: &str) -> Series {

@@ -374,3 +374,50 @@ fn parquet_is_written_only_with_its_feature_and_reads_back() {
         assert!(log.contains("needs the feature `arrow`") && !Path::new(output).exists(), "{log}");
     }
 }
+
+#[test]
+fn a_series_that_was_seen_once_long_ago_has_ended_and_is_no_failure() {
+    let (_folder, path) = file(&format!(
+        "host,time,used\n{}{}",
+        hourly("brief", 1, |_| 5.0),
+        hourly("a", 300, |_| 5.0)
+    ));
+    let (succeeded, _, log) = run_with(&[&path, "--threshold", "90", "--horizon", "30d"]);
+    assert!(succeeded && log.contains("brief ended at 2026-01-05T00:00:00Z"), "{log}");
+}
+
+#[test]
+fn a_failed_run_keeps_the_answers_in_the_metrics_and_counts_itself() {
+    let (_folder, path) = file(&format!("host,time,used\n{}", hourly("a", 30, |_| 95.0)));
+    let metrics = beside(&path, "disks.prom");
+    let run = || {
+        (
+            run_with(&[&path, "--threshold", "90", "--metrics", &metrics]).0,
+            fs::read_to_string(&metrics).unwrap(),
+        )
+    };
+    let (succeeded, good) = run();
+    assert!(succeeded && good.ends_with("forecast_failed_series{run=\"disks\"} 0\n"), "{good}");
+    fs::write(&path, "").unwrap();
+    assert_eq!(run(), (false, good.replace("disks\"} 0", "disks\"} 1")));
+}
+
+#[test]
+fn a_fleet_can_start_with_one_point_a_night() {
+    let (_folder, path) = file("unique_id,ds,y\na,2026-01-01,1\n");
+    let models = beside(&path, "models");
+    assert!(!run_with(&[&path, "--model", "drift", "--save", &models]).0);
+    fs::write(&path, "unique_id,ds,y\na,2026-01-02,2\na,2026-01-03,3\n").unwrap();
+    assert_eq!(
+        points(&[&path, "--model", "drift", "--load", &models, "--horizon", "2"]),
+        [3.0, 4.0]
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_output_that_is_being_written_has_no_name_to_leave_behind() {
+    let folder = tempfile::tempdir().unwrap();
+    let _unfinished = StoreWriter::create(folder.path().join("models")).unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}

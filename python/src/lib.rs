@@ -1,9 +1,11 @@
 //! `timeseries_forecast::arrow::Job` for Python, over Arrow's C stream.
 
+mod relay;
 mod settings;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -13,6 +15,7 @@ use arrow_pyarrow::PyArrowType;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use relay::{Message, Next, Relay};
 use settings::Settings;
 use timeseries_forecast::arrow::arrow_schema::{ArrowError, Schema};
 use timeseries_forecast::fleet::{Store, StoreWriter};
@@ -67,7 +70,10 @@ fn write_models(py: Python<'_>, results: Stream, path: PathBuf) -> PyResult<()> 
 /// An iterator over the batches of results.
 #[pyclass(frozen)]
 struct Results {
-    results: Mutex<arrow::Results<RecordBatchStreamReader>>,
+    results: Mutex<arrow::Results<Relay>>,
+    /// The points, and what the pool asks of the thread that reads them.
+    input: Mutex<(RecordBatchStreamReader, Receiver<Message>)>,
+    to_caller: Sender<Message>,
     #[pyo3(get)]
     schema: Py<PyAny>,
     pool: ThreadPool,
@@ -87,9 +93,11 @@ impl Results {
         let cancel = CancelToken::new();
         let job = settings.job(cancel.clone())?;
         let job = if in_any_order { job.in_any_order() } else { job };
+        let (to_caller, messages) = channel();
+        let relay = Relay { schema: points.0.schema(), caller: to_caller.clone() };
         let results = py.detach(|| match models {
-            Some(models) => job.resume(points.0, models.0),
-            None => job.run(points.0),
+            Some(models) => job.resume(relay, models.0),
+            None => job.run(relay),
         });
         let results = results.map_err(value_error)?;
         let schema = PyArrowType(Schema::clone(&results.schema())).into_pyobject(py)?.unbind();
@@ -97,7 +105,14 @@ impl Results {
             .num_threads(settings.threads.into())
             .build()
             .map_err(value_error)?;
-        Ok(Self { results: Mutex::new(results), schema, pool, cancel })
+        Ok(Self {
+            results: Mutex::new(results),
+            input: Mutex::new((points.0, messages)),
+            to_caller,
+            schema,
+            pool,
+            cancel,
+        })
     }
 
     fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -111,19 +126,29 @@ impl Results {
 }
 
 impl Results {
-    /// The pool does the work, while this thread looks out for signals.
-    fn next_unless_interrupted(&self) -> PyResult<Option<Result<RecordBatch, ArrowError>>> {
+    /// The pool does the work, while this thread reads its input and looks out for signals.
+    fn next_unless_interrupted(&self) -> PyResult<Next> {
+        let (points, messages) = &mut *self.input.lock().unwrap_or_else(PoisonError::into_inner);
         self.pool.in_place_scope(|scope| {
-            let (sender, receiver) = channel();
-            scope.spawn(move |_| {
-                _ = sender.send(self.results.lock().unwrap_or_else(PoisonError::into_inner).next())
+            scope.spawn(|_| {
+                let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+                // The caller waits for a message, so even a panic must send one.
+                let next = catch_unwind(AssertUnwindSafe(|| results.next()));
+                let failure = || Some(Err(ArrowError::ComputeError("the job panicked".into())));
+                _ = self.to_caller.send(Message::Done(next.unwrap_or_else(|_| failure())));
             });
+            let mut interruption = Ok(());
             loop {
-                match receiver.recv_timeout(SIGNAL_INTERVAL) {
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| self.cancel.cancel())?,
-                    received => return received.map_err(value_error),
+                match messages.recv_timeout(SIGNAL_INTERVAL) {
+                    Ok(Message::Done(next)) => return interruption.map(|()| next),
+                    Ok(Message::Read(reply)) if interruption.is_ok() => {
+                        _ = reply.send(points.next())
+                    }
+                    _ => {}
                 }
+                interruption = interruption
+                    .and_then(|()| Python::attach(|py| py.check_signals()))
+                    .inspect_err(|_| self.cancel.cancel());
             }
         })
     }

@@ -130,7 +130,8 @@ def test_pandas_keeps_ids_through_an_empty_night():
         ({"below": True}, ValueError, "needs a threshold"),
         ({"capacity": "size_gib", "threshold": 90}, ValueError, "write 90%"),
         ({"value": "used_gib", "models": LINE}, ValueError, "no column `saved_model`"),
-        ({"models": "models.parquet"}, TypeError, "table is needed here"),
+        ({"models": [1]}, TypeError, "table is needed here"),
+        ({"models": "absent.models"}, ValueError, "absent.models: No such file"),
     ],
 )
 def test_a_mistake_is_named(settings, error, message):
@@ -170,3 +171,15 @@ def test_models_go_through_a_fleets_file(tmp_path):
     write_models(forecast(fleet(3, range(100)), save_models=True), tmp_path / "models")
     resumed = forecast(fleet(3, range(90, 120)), models=tmp_path / "models", horizon=6)
     assert rows(resumed.drop_columns("saved_model")) == rows(forecast(fleet(3), horizon=6))
+
+
+def test_a_generator_is_advanced_on_the_thread_that_reads_the_results():
+    threads = set()
+
+    def batches():
+        for batch in fleet(40).to_batches(100):
+            threads.add(threading.get_ident())
+            yield batch
+
+    assert len(forecast_batches(batches(), model="naive", threads=2).read_all()) == 40
+    assert threads == {threading.get_ident()}

@@ -49,7 +49,7 @@ const NOMINAL_PERIOD: usize = 96;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Monitor {
-    pub(super) rules: Alerts,
+    pub rules: Alerts,
     pub(super) baseline: Baseline,
     /// The signals of the latest steps that had a value.
     pub(super) recent: VecDeque<Signals>,

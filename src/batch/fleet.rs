@@ -6,6 +6,7 @@ use super::member::{Member, Prepared};
 use super::recipe::NamedRecipe;
 use super::store::Store;
 use super::stored::Stored;
+use crate::capacity::LastSeen;
 use crate::persist::Registry;
 use crate::wrapper::Batch;
 use crate::{Context, Error, Fitted, Forecaster, Holiday, Result, Series, Timeline};
@@ -55,11 +56,13 @@ pub(super) struct Failure {
     pub error: Error,
     /// The history of a new series that is still too short, so that later exports can add to it.
     pub stored: Option<Box<Stored>>,
+    /// When a series that is too short last reported.
+    pub last_seen: Option<jiff::Timestamp>,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, stored: None }
+        Self { error, stored: None, last_seen: None }
     }
 }
 
@@ -220,6 +223,8 @@ impl<'a> Fleet<'a> {
     /// Merges the series into what was saved of it, and settles its horizon.
     fn start(&self, series: Series, stored: Option<(Stored, &Registry)>) -> Result<Start> {
         let horizon_of = |Prepared { recent, .. }: &Prepared| match &self.horizon {
+            // One point has no step to count a horizon in, and its fit will say that it is too short.
+            Some(_) if recent.len() < 2 => Ok(1),
             Some(horizon) => horizon(recent, &recent.timeline().skip(recent.len())),
             None => Ok(self.context.horizon()),
         };
@@ -283,9 +288,11 @@ impl<'a> Fleet<'a> {
                 let name = self.model_name.clone().filter(|_| is_refitted);
                 Ok(Member::new(prepared, fitted, horizon, name, is_refitted))
             }
-            Err(error @ Error::TooShort { .. }) if !had_model => {
-                Err(Failure { error, stored: Some(Box::new(prepared.to_stored(horizon)?)) })
-            }
+            Err(error @ Error::TooShort { .. }) if !had_model => Err(Failure {
+                error,
+                stored: Some(Box::new(prepared.to_stored(horizon)?)),
+                last_seen: LastSeen::of(&prepared.recent).time,
+            }),
             Err(error) => Err(error.into()),
         }
     }

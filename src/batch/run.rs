@@ -11,7 +11,8 @@ use crate::{Context, Forecaster, Result, Series, Timeline};
 
 impl Job {
     /// Forecasts each named series, as a [`Reader`](crate::io::Reader) gives them, and hands each name and outcome
-    /// to `take` in the order given. A series that fails does not stop the others.
+    /// to `take` in the order given. A series that fails does not stop the others. Those that are too short
+    /// come last, or only in the [totals](Totals::ended) if they stopped well before the rest.
     ///
     /// A series that is in `saved` goes on from there: see [`Fleet::resume`]. To forecast one that has no new points,
     /// give an empty series under its name. `save` gets every series of this run and of `saved`; call its
@@ -43,12 +44,27 @@ impl Job {
         let fleet =
             saved.into_iter().fold(self.fleet(&forecaster, self.context.clone()), Fleet::resume);
         let mut tally = Tally::new(self.holidays.as_deref().unwrap_or_default());
-        let work = |attempt| self.work(attempt, saved.is_some(), saves);
-        fleet.attempt_each(series, work, |name, (outcome, stored)| {
+        let work = |attempt: Attempt| {
+            let last_seen = attempt.as_ref().err().and_then(|failure| failure.last_seen);
+            (self.work(attempt, saved.is_some(), saves), last_seen)
+        };
+        // Only the whole fleet shows whether a series that is too short has ended, and so is no failure.
+        let mut short = Vec::new();
+        fleet.attempt_each(series, work, |name, ((outcome, stored), last_seen)| {
             save.as_mut().zip(stored).map_or(Ok(()), |(save, stored)| save.add(&name, stored))?;
+            if let (Err(error), Some(time)) = (&outcome, last_seen) {
+                short.push((name, error.clone(), time));
+                return Ok(());
+            }
             tally.see(&name, outcome.as_ref().ok());
             take(name, outcome)
         })?;
+        for (name, error, time) in short {
+            if !tally.has_ended(&name, time) {
+                tally.see(&name, None);
+                take(name, Err(error))?;
+            }
+        }
         save.zip(saved).map_or(Ok(()), |(save, saved)| save.add_the_rest(saved))?;
         tally.into_totals(saved.is_none())
     }

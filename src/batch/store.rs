@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::stored::{MemberRecord, Stored};
-use crate::origin::Earlier;
+use crate::origin::{Earlier, identity};
 use crate::persist::{OutputFile, Record, Registry, Saved};
 use crate::{Error, Fitted, Result};
 
@@ -71,6 +71,8 @@ struct Entry {
     start: u64,
     #[cfg_attr(not(feature = "io"), expect(dead_code, reason = "only readers need it"))]
     earlier: Earlier,
+    #[cfg_attr(not(feature = "io"), expect(dead_code, reason = "only readers need it"))]
+    identity: String,
 }
 
 impl Store {
@@ -114,7 +116,14 @@ impl Store {
                 MemberRecord::KIND => {
                     let (name, stored) = Stored::from_record(&record)?;
                     let entries = if stored.is_part { &mut parts } else { &mut members };
-                    entries.insert(name, Entry { start, earlier: stored.earlier() });
+                    entries.insert(
+                        name,
+                        Entry {
+                            start,
+                            earlier: stored.earlier(),
+                            identity: identity(stored.subject().labels()),
+                        },
+                    );
                 }
                 SharedRecord::KIND => shared.push(record.record::<SharedRecord>()?.0.into_vec()),
                 EndRecord::KIND
@@ -168,11 +177,25 @@ impl Store {
 
 #[cfg(feature = "io")]
 impl crate::io::Reader {
-    /// Reads the series in `store` as they were read before. A few scattered rows keep their series' step. A
+    /// Reads the series in `store` as they were read before. A series with the same labels keeps its name. A few scattered rows keep their series' step. A
     /// counter stays one, and its first new rate comes from its last saved reading.
     pub fn resume(self, store: &Store) -> Self {
         let all = store.members.iter().chain(&store.parts);
-        self.following(all.map(|(name, entry)| (name.clone(), entry.earlier.clone())).collect())
+        let mut names = HashMap::<_, Option<&String>>::new();
+        for (name, entry) in all.clone() {
+            // Labels that two series share name neither.
+            names
+                .entry(&entry.identity)
+                .and_modify(|known| *known = known.filter(|known| *known == name))
+                .or_insert(Some(name));
+        }
+        let names = names
+            .into_iter()
+            .filter_map(|(identity, name)| Some((identity.clone(), name?.clone())));
+        self.following(
+            all.map(|(name, entry)| (name.clone(), entry.earlier.clone())).collect(),
+            names.collect(),
+        )
     }
 }
 
@@ -282,7 +305,12 @@ impl StoreWriter {
 
     fn write(&mut self, record: &Saved) -> Result<()> {
         let bytes = record.to_bytes()?;
-        self.file.write_all(&(bytes.len() as u64).to_le_bytes())?;
-        Ok(self.file.write_all(&bytes)?)
+        let written = self
+            .file
+            .write_all(&(bytes.len() as u64).to_le_bytes())
+            .and_then(|()| self.file.write_all(&bytes));
+        Ok(written.map_err(|error| {
+            std::io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
+        })?)
     }
 }

@@ -158,7 +158,6 @@ impl Stored {
     }
 
     /// Its name, labels and unit, with no steps.
-    #[cfg(feature = "record-batches")]
     pub(crate) fn subject(&self) -> Series {
         self.history.subject()
     }

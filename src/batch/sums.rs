@@ -72,7 +72,7 @@ pub(super) fn labels_of_sum<'a>(series: &'a Series, kept: &[&str]) -> Vec<(&'a s
     series.labels().filter(|(name, _)| is_kept(name)).collect()
 }
 
-fn check_labels(fleet: &[Series], labels: &[&str]) -> Result<()> {
+pub(super) fn check_labels(fleet: &[Series], labels: &[&str]) -> Result<()> {
     let is_unknown = |label: &&&str| fleet.iter().all(|series| series.label(label).is_none());
     let Some(label) = labels.iter().find(is_unknown) else { return Ok(()) };
     let names = fleet.iter().flat_map(Series::labels).map(|(name, _)| name);

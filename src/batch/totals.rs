@@ -16,9 +16,11 @@ pub struct Totals {
     pub forecast: usize,
     /// The number that failed.
     pub failed: usize,
-    /// The name and last time of each that stopped well before the rest.
+    /// The name and last time of each that stopped well before the rest, even if it was too short to forecast.
     pub ended: Vec<(String, Timestamp)>,
-    /// The number of the others that are past their threshold, or will probably reach it.
+    /// The number that were forecast and have not ended.
+    pub live: usize,
+    /// The number of those that are past their threshold, or will probably reach it.
     pub at_risk: usize,
     /// The number of incidents that opened in this run's steps.
     pub alerts: usize,
@@ -35,6 +37,8 @@ pub(super) struct Tally<'a> {
     totals: Totals,
     /// Each series' name, and whether it is at risk.
     standings: Vec<(String, LastSeen, bool)>,
+    /// That of the series which reported last.
+    latest: Option<LastSeen>,
     holidays: &'a [Holiday],
     /// The events that lie in some series' history or horizon.
     met: BTreeSet<&'a str>,
@@ -49,7 +53,9 @@ impl<'a> Tally<'a> {
         let Some(outcome) = outcome else { return self.totals.failed += 1 };
         let history = outcome.history();
         let len = history.len() + outcome.forecast.horizon();
-        for holiday in self.holidays {
+        for holiday in
+            self.holidays.iter().filter(|holiday| holiday.applies_to(history).unwrap_or(false))
+        {
             let steps = || holiday.period().steps_on(history.timeline()).unwrap_or_default();
             if !self.met.contains(&*holiday.name) && steps().start < steps().end.min(len) {
                 self.met.insert(&holiday.name);
@@ -62,19 +68,35 @@ impl<'a> Tally<'a> {
         let assessments = outcome.assessed().map_or(&[][..], |(_, assessments)| assessments);
         self.totals.alerts += assessments.iter().filter(|step| step.is_alert()).count();
         let is_at_risk = outcome.answer.as_ref().is_some_and(Answer::is_at_risk);
-        self.standings.push((name.into(), LastSeen::of(history), is_at_risk));
+        let last_seen = LastSeen::of(history);
+        self.latest =
+            self.latest.into_iter().chain([last_seen]).max_by_key(|last_seen| last_seen.time);
+        self.standings.push((name.into(), last_seen, is_at_risk));
+    }
+
+    /// Whether a series that is too short to show its own step stopped well before the rest. If so, it is noted.
+    pub fn has_ended(&mut self, name: &str, time: Timestamp) -> bool {
+        let has_ended = self.latest.is_some_and(|mut last_seen| {
+            let now = last_seen.time.replace(time);
+            now.is_some_and(|now| last_seen.has_ended(now))
+        });
+        self.totals.ended.extend(has_ended.then(|| (name.into(), time)));
+        has_ended
     }
 
     /// A calendar may list more than the data spans, but one that misses it altogether is a mistake. That is only
     /// checked on `is_first_run`, as a nightly run may have outlived its calendar.
     pub fn into_totals(self, is_first_run: bool) -> Result<Totals> {
-        let Self { mut totals, standings, holidays, met } = self;
+        let Self { mut totals, standings, latest, holidays, met } = self;
         totals.forecast = standings.len();
-        let now = LastSeen::latest_time(standings.iter().map(|(_, last_seen, _)| last_seen));
+        let now = latest.and_then(|last_seen| last_seen.time);
         for (name, last_seen, is_at_risk) in standings {
             match last_seen.time.filter(|_| now.is_some_and(|now| last_seen.has_ended(now))) {
                 Some(time) => totals.ended.push((name, time)),
-                None => totals.at_risk += usize::from(is_at_risk),
+                None => {
+                    (totals.live, totals.at_risk) =
+                        (totals.live + 1, totals.at_risk + usize::from(is_at_risk))
+                }
             }
         }
 
@@ -83,7 +105,10 @@ impl<'a> Tally<'a> {
             .iter()
             .filter(|holiday| !met.contains(&*holiday.name) && named.insert(&holiday.name));
         let outside = Vec::from_iter(outside.map(|holiday| {
-            format!("`{}` on {}", holiday.name.replace(char::is_control, " "), holiday.date)
+            let labels =
+                holiday.labels.iter().map(|(label, value)| format!(" for {label}={value}"));
+            format!("`{}` on {}{}", holiday.name, holiday.date, String::from_iter(labels))
+                .replace(char::is_control, " ")
         }));
         if is_first_run && totals.forecast > 0 && !outside.is_empty() {
             let reason = format!("events outside the data and the horizon: {}", outside.join(", "));

@@ -2,13 +2,16 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::Outlook;
 use crate::limits::{MAX_HORIZON, at_most};
+use crate::persist::{Record, Saved};
 use crate::{Error, Result};
 
 /// The reactive rule leaves the count alone while the load is within this share of its target.
 const TOLERANCE: f64 = 0.1;
-/// The forecast is doing badly if the load passed its peak in so many of so many latest steps.
+/// The forecast is doing badly if the load passed its peak in 3 of the last 10 steps.
 const BAD_MISSES: u32 = 3;
 const JUDGED_STEPS: u32 = 10;
 
@@ -54,6 +57,20 @@ pub struct Replicas {
     promised: f64,
     /// A bit for each latest step at which the load passed that.
     misses: u32,
+}
+
+/// These names never change.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReplicasRecord {
+    wanted: VecDeque<usize>,
+    promised: f64,
+    misses: u32,
+}
+
+impl Record for ReplicasRecord {
+    const KIND: &'static str = "replicas";
+    const VERSION: u32 = 1;
 }
 
 impl Replicas {
@@ -102,6 +119,28 @@ impl Replicas {
         Self { wanted: [count].into(), ..self }
     }
 
+    /// What it remembers of the latest steps, to [attach](crate::Service::attach) to its series or to write.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if it cannot be encoded.
+    pub fn to_saved(&self) -> Result<Saved> {
+        Saved::of(&ReplicasRecord {
+            wanted: self.wanted.clone(),
+            promised: self.promised,
+            misses: self.misses,
+        })
+    }
+
+    /// Goes on where a saved one stopped, with these settings.
+    ///
+    /// # Errors
+    /// [`Error::SavedModel`] if that is not the state of a `Replicas`.
+    pub fn restored(self, saved: &Saved) -> Result<Self> {
+        let ReplicasRecord { wanted, promised, misses } = saved.record()?;
+        let wanted = wanted.into_iter().map(|count| count.max(self.limits[0]).min(self.limits[1]));
+        Ok(Self { wanted: wanted.collect(), promised, misses, ..self })
+    }
+
     /// The steps that an outlook must cover.
     pub fn horizon(&self) -> usize {
         self.start_up.saturating_add(1)
@@ -114,8 +153,7 @@ impl Replicas {
     }
 
     /// The replicas to run from now on. Call it once a step, with the latest `load`, which is missing unless it is finite,
-    /// and
-    /// the outlook after it if there is one.
+    /// and the outlook after it if there is one.
     ///
     /// # Errors
     /// [`Error::InvalidParameter`] for a setting that is out of range, or an outlook shorter than the

@@ -3,6 +3,8 @@
 mod adaptation;
 mod artefacts;
 mod channels;
+mod checkpoint;
+mod copy_on_write;
 mod history;
 mod policy;
 mod records;
@@ -13,17 +15,17 @@ mod tail;
 mod watch;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use adaptation::Adaptation;
 use artefacts::Artefacts;
 use channels::Channel;
+use copy_on_write::{CopyOnWrite, Locked};
 use history::History;
 pub use history::Intake;
 use jiff::Timestamp;
 use refit::Ticket;
 pub use refit::{RefitJob, Refitted};
-use serde::{Deserialize, Serialize};
 pub use service::Service;
 use watch::Watch;
 
@@ -74,39 +76,22 @@ pub struct Online<F> {
     forecaster: Arc<F>,
     context: Context,
     /// It stands before the open steps. There is none until a fit has succeeded.
-    fitted: Option<Box<dyn Fitted>>,
+    fitted: CopyOnWrite<Option<Box<dyn Fitted>>>,
     job: Weak<Ticket>,
     state: State,
 }
 
 #[derive(Clone, Debug)]
 struct State {
-    history: History,
-    policy: Policy,
+    history: CopyOnWrite<History>,
+    policy: CopyOnWrite<Policy>,
     artefacts: Artefacts,
-    watch: Option<Watch>,
+    watch: Option<CopyOnWrite<Watch>>,
     refits_in_push: bool,
     refits: u64,
     failure: Option<String>,
     /// A forecast changes it, and takes `&self`.
-    adaptation: Shared<Adaptation>,
-}
-
-/// A mutex that can be cloned and saved.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-struct Shared<T>(Mutex<T>);
-
-impl<T> Shared<T> {
-    fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl<T: Clone> Clone for Shared<T> {
-    fn clone(&self) -> Self {
-        Self(Mutex::new(self.lock().clone()))
-    }
+    adaptation: Locked<Adaptation>,
 }
 
 impl<F> Clone for Online<F> {
@@ -154,16 +139,22 @@ impl<F: Forecaster> Online<F> {
     fn unfitted(forecaster: Arc<F>, history: &Series, context: Context) -> Self {
         let policy = Policy::new(history, context.horizon());
         let state = State {
-            history: History::new(history),
+            history: History::new(history).into(),
             artefacts: Artefacts { low: 0.0, high: 0.0, longest_outage: policy.period },
-            policy,
+            policy: policy.into(),
             watch: None,
             refits_in_push: true,
             refits: 0,
             failure: None,
-            adaptation: Shared::default(),
+            adaptation: Locked::default(),
         };
-        Self { forecaster, context: context.following(), fitted: None, job: Weak::new(), state }
+        Self {
+            forecaster,
+            context: context.following(),
+            fitted: None.into(),
+            job: Weak::new(),
+            state,
+        }
     }
 
     fn fitted_to(mut self, history: &Series) -> Result<Self> {
@@ -182,27 +173,38 @@ impl<F: Forecaster> Online<F> {
         let mut ignored = self.state.history.blank.ignored().iter().copied();
         let history = &ignored.try_fold(history.clone(), Series::ignoring)?;
         let mut other = Self::unfitted(self.forecaster.clone(), history, self.context.clone());
-        let (ours, theirs) = (&self.state, &mut other.state);
-        theirs.history.combine = ours.history.combine;
-        theirs.policy.refit_every = ours.policy.refit_every;
-        theirs.refits_in_push = ours.refits_in_push;
-        // What differs from the default was set.
-        let default = Policy::new(&ours.history.blank, self.context.horizon());
-        if ours.policy.keep != default.keep {
-            theirs.policy.keep = ours.policy.keep;
-        }
-        if ours.artefacts.longest_outage != default.period {
-            theirs.artefacts.longest_outage = ours.artefacts.longest_outage;
-        }
-        Ok(self.with_alerts_on(other.fitted_to(history)?))
+        history.check()?;
+        other.take_settings(self)?;
+        other.fitted_to(history)
     }
 
-    /// `other`, with these alerts if it has none.
-    pub(super) fn with_alerts_on(&self, other: Self) -> Self {
-        match (&self.state.watch, &other.state.watch) {
-            (Some(watch), None) => other.alerts(watch.monitor.rules()),
-            _ => other,
+    /// Takes the recipe, the context and all settings of `settings`, and keeps its own state.
+    pub(super) fn take_settings(&mut self, settings: &Self) -> Result<()> {
+        (self.forecaster, self.context) = (settings.forecaster.clone(), settings.context.clone());
+        let (given, own) = (&settings.state, &mut self.state);
+        own.history.combine = given.history.combine;
+        own.policy.refit_every = given.policy.refit_every;
+        own.refits_in_push = given.refits_in_push;
+        // What differs from the default was set. A key's own defaults follow its history.
+        let default = Policy::new(&given.history.blank, settings.context.horizon());
+        own.policy.keep = match given.policy.keep {
+            keep if keep == default.keep => keep.max(own.policy.keep),
+            keep => keep,
+        };
+        own.artefacts.longest_outage = match given.artefacts.longest_outage {
+            steps if steps == default.period => own.policy.period,
+            steps => steps,
+        };
+        match (given.watch.as_ref().map(|watch| watch.monitor.rules()), &mut own.watch) {
+            (Some(rules), Some(watch)) => watch.monitor.rules = rules,
+            (rules, watch) => {
+                let first = own.history.first_kept(own.policy.keep);
+                *watch = rules.map(|rules| Watch::new(rules, &own.history, first).into());
+            }
         }
+        let is_new = |period: &&Period| !own.history.blank.ignored().contains(period);
+        let new = Vec::from_iter(given.history.blank.ignored().iter().filter(is_new).copied());
+        new.into_iter().try_for_each(|period| self.ignore(period))
     }
 
     /// Sets the steps between scheduled fits.
@@ -233,7 +235,7 @@ impl<F: Forecaster> Online<F> {
     }
 
     /// Sets for how many steps a sudden fall to about 0 is an outage, which the model does not see.
-    /// After that it is a lasting change. Give 0 for a series that such a fall is no fault of.
+    /// After that it is a lasting change. Set this to 0 if the series can drop to zero in normal operation.
     pub fn longest_outage(mut self, steps: usize) -> Self {
         self.state.artefacts.longest_outage = steps;
         self
@@ -244,7 +246,7 @@ impl<F: Forecaster> Online<F> {
     pub fn alerts(mut self, rules: Alerts) -> Self {
         let history = &self.state.history;
         self.state.watch =
-            Some(Watch::new(rules, history, history.first_kept(self.state.policy.keep)));
+            Some(Watch::new(rules, history, history.first_kept(self.state.policy.keep)).into());
         self
     }
 
@@ -263,7 +265,8 @@ impl<F: Forecaster> Online<F> {
         }
         let value = if is_ignored { f64::NAN } else { value };
         let settled = self.state.history.step(self.state.history.settled());
-        let intake = self.state.history.push(time, value, self.season())?;
+        let season = self.season();
+        let intake = self.state.history.push(time, value, season)?;
         if self.state.history.step(self.state.history.settled()) != settled {
             self.start_over();
         }
@@ -322,7 +325,8 @@ impl<F: Forecaster> Online<F> {
 
     /// Takes in the value of the next step.
     pub(crate) fn push_next(&mut self, value: f64) {
-        self.state.history.extend(self.state.history.values.len(), value);
+        let next = self.state.history.values.len();
+        self.state.history.extend(next, value);
         self.advance();
     }
 
@@ -334,7 +338,7 @@ impl<F: Forecaster> Online<F> {
         request.check()?;
         let history = &self.state.history;
         let len = history.values.len();
-        let fitted = match self.fitted.clone() {
+        let fitted = match Option::clone(&self.fitted) {
             Some(mut fitted) => {
                 fitted.observe(&self.for_model(history.settled()..len))?;
                 fitted
@@ -370,7 +374,7 @@ impl<F: Forecaster> Online<F> {
     /// The model's summary, and what has happened since the first fit.
     pub fn summary(&self) -> Summary {
         let State { refits, adaptation, failure, .. } = &self.state;
-        let summary = match &self.fitted {
+        let summary = match &*self.fitted {
             Some(fitted) => fitted.summary(),
             None => {
                 let mut summary = Summary::new("auto");
@@ -425,6 +429,6 @@ impl<F: Forecaster> Online<F> {
         })?;
         let fitted = saved.children().first().map(|model| registry.restore(model)).transpose()?;
         let (forecaster, context) = (self.forecaster.clone(), self.context.clone());
-        Ok(Self { forecaster, context, fitted, job: Weak::new(), state })
+        Ok(Self { forecaster, context, fitted: fitted.into(), job: Weak::new(), state })
     }
 }

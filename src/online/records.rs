@@ -8,6 +8,7 @@ use super::State;
 use super::adaptation::{Adaptation, Issued, Lead};
 use super::artefacts::Artefacts;
 use super::channels::Channel;
+use super::copy_on_write::{CopyOnWrite, Locked};
 use super::history::{History, Jump};
 use super::tail::{Promise, Tail};
 use super::watch::Watch;
@@ -19,14 +20,14 @@ use crate::{Aggregate, Role, Series};
 record! {
     /// Its child is the model, if there is one.
     struct OnlineRecord for State, kind "online", version 2 {
-        history: History,
-        policy: Policy,
+        history: CopyOnWrite<History>,
+        policy: CopyOnWrite<Policy>,
         artefacts: Artefacts,
-        watch: Option<Watch>,
+        watch: Option<CopyOnWrite<Watch>>,
         refits_in_push: bool,
         refits: u64,
         failure: Option<String>,
-        adaptation: super::Shared<Adaptation>,
+        adaptation: Locked<Adaptation>,
     }
 
     struct HistoryRecord for History {

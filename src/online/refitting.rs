@@ -43,7 +43,7 @@ impl<F: Forecaster> Online<F> {
         self.state.policy.see(meanwhile.values());
         let fitted = fitted.and_then(|mut fitted| fitted.observe(&meanwhile).map(|()| fitted));
         self.state.failure = fitted.as_ref().err().map(ToString::to_string);
-        self.fitted = Some(fitted?);
+        self.fitted = Some(fitted?).into();
         self.state.refits = self.state.refits.saturating_add(1);
         Ok(())
     }
@@ -78,7 +78,7 @@ impl<F: Forecaster> Online<F> {
         RefitJob {
             forecaster: self.forecaster.clone(),
             context: self.context.clone(),
-            previous: self.fitted.clone().filter(|_| policy.starts_warm(kept.len())),
+            previous: Option::clone(&self.fitted).filter(|_| policy.starts_warm(kept.len())),
             band_request: self.revealing(&policy.band_request(), kept.end),
             history: series,
             ticket,
@@ -113,11 +113,11 @@ impl<F: Forecaster> Online<F> {
     /// Forgets what has seen steps that proved stray.
     pub(super) fn start_over(&mut self) {
         let State { history, policy, watch, .. } = &mut self.state;
-        self.fitted = None;
+        self.fitted = None.into();
         self.job = Weak::new();
         policy.fall_due();
         if let Some(watch) = watch {
-            *watch = Watch::new(watch.monitor.rules(), history, history.first_kept(policy.keep));
+            **watch = Watch::new(watch.monitor.rules(), history, history.first_kept(policy.keep));
             watch.announced = None;
         }
     }
@@ -131,26 +131,27 @@ impl<F: Forecaster> Online<F> {
         if !settled.is_empty() {
             self.observe(settled);
         }
-        self.state.history.trim(self.state.policy.keep, self.season());
+        let season = self.season();
+        self.state.history.trim(self.state.policy.keep, season);
         let is_due = self.state.refits_in_push && self.urgency() >= 1.0;
         if is_due && self.refit().is_ok() { Intake::Refitted } else { Intake::New }
     }
 
     fn observe(&mut self, settled: Range<usize>) {
         let new = self.for_model(settled.clone());
-        if let Some(fitted) = &self.fitted
+        if let Some(fitted) = &*self.fitted
             && self.state.refits_in_push
             && !self.state.policy.has_band()
         {
             let request = self.revealing(&self.state.policy.band_request(), settled.start);
             self.state.policy.expect(band_of(&**fitted, &request).unwrap_or_default());
         }
-        if let Some(fitted) = &mut self.fitted
+        if let Some(fitted) = &mut *self.fitted
             && let Err(error) = fitted.observe(&new)
         {
             // Each value passed alone, so this is rare. The model has fallen behind, and must go.
             self.state.failure = Some(error.to_string());
-            self.fitted = None;
+            self.fitted = None.into();
         }
         self.state.policy.see(new.values());
         self.state.adaptation.lock().see(self.state.history.step(settled.start), new.values());

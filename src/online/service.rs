@@ -1,15 +1,13 @@
 //! Many series in one service.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{Intake, Online, RefitJob, Refitted};
-use crate::persist::{Record, Registry, Saved};
-use crate::{Error, Forecast, Forecaster, Request, Result, Series};
+use crate::persist::Saved;
+use crate::{Error, Forecast, Forecaster, Request, Result, Series, Timeline};
 
 /// An [`Online`] for each key, with one checkpoint.
 ///
@@ -36,36 +34,38 @@ use crate::{Error, Forecast, Forecaster, Request, Result, Series};
 #[must_use]
 pub struct Service<F> {
     settings: Arc<Online<F>>,
-    /// Each is copied when it is changed while a clone holds it.
-    members: BTreeMap<Arc<str>, Arc<Online<F>>>,
+    members: BTreeMap<Arc<str>, Online<F>>,
+    attachments: BTreeMap<Arc<str>, Arc<Saved>>,
 }
 
 impl<F> Clone for Service<F> {
     fn clone(&self) -> Self {
-        Self { settings: self.settings.clone(), members: self.members.clone() }
+        Self {
+            settings: self.settings.clone(),
+            members: self.members.clone(),
+            attachments: self.attachments.clone(),
+        }
     }
-}
-
-/// The keys. Their states are its children.
-#[derive(Serialize, Deserialize)]
-struct ServiceRecord(Vec<String>);
-
-impl Record for ServiceRecord {
-    const KIND: &'static str = "service";
-    const VERSION: u32 = 1;
 }
 
 impl<F: Forecaster> Service<F> {
     /// Each new key starts as a copy of `settings`, which is usually [`Online::empty`].
     pub fn new(settings: Online<F>) -> Self {
-        Self { settings: Arc::new(settings.refits_as_jobs()), members: BTreeMap::new() }
+        Self {
+            settings: Arc::new(settings.refits_as_jobs()),
+            members: BTreeMap::new(),
+            attachments: BTreeMap::new(),
+        }
     }
 
     /// Starts or replaces a key with a history, and fits it now.
     ///
     /// # Errors
-    /// Those of [`Online::new`].
+    /// [`Error::OffGrid`] if it has another step than the service, and those of [`Online::new`].
     pub fn insert(&mut self, key: &str, history: &Series) -> Result<()> {
+        if history.timeline().step().is_some() {
+            check_step(&self.settings.timeline(), history.timeline())?;
+        }
         self.add(key, self.settings.with_history(history)?);
         Ok(())
     }
@@ -76,7 +76,7 @@ impl<F: Forecaster> Service<F> {
     /// Those of [`Online::push`].
     pub fn push(&mut self, key: &str, time: Timestamp, value: f64) -> Result<Intake> {
         if let Some(online) = self.members.get_mut(key) {
-            return Arc::make_mut(online).push(time, value);
+            return online.push(time, value);
         }
         let mut online = Online::clone(&self.settings);
         let intake = online.push(time, value)?;
@@ -95,12 +95,12 @@ impl<F: Forecaster> Service<F> {
 
     /// The series of a key.
     pub fn get(&self, key: &str) -> Option<&Online<F>> {
-        self.members.get(key).map(Arc::as_ref)
+        self.members.get(key)
     }
 
     /// The series of a key, to [set a channel](Online::set_channel) or [ignore a period](Online::ignore).
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Online<F>> {
-        self.members.get_mut(key).map(Arc::make_mut)
+        self.members.get_mut(key)
     }
 
     /// The keys, in alphabetical order.
@@ -110,63 +110,80 @@ impl<F: Forecaster> Service<F> {
 
     /// Forgets a key, and says whether it was there.
     pub fn remove(&mut self, key: &str) -> bool {
+        self.attachments.remove(key);
         self.members.remove(key).is_some()
     }
 
-    /// At most so many of the refits that are due, the most overdue first.
+    /// Up to `most` of the refits that are due, the most overdue first.
     pub fn refit_jobs(&mut self, most: usize) -> Vec<RefitJob<F>> {
         let all = self.members.iter_mut().map(|(key, online)| (online.urgency(), key, online));
         let mut due = Vec::from_iter(all.filter(|(urgency, ..)| *urgency >= 1.0));
         due.sort_by(|(first, ..), (second, ..)| second.total_cmp(first));
         let due = due.into_iter().take(most);
-        due.map(|(_, key, online)| Arc::make_mut(online).start_job(key)).collect()
+        due.map(|(_, key, online)| online.start_job(key)).collect()
     }
 
     /// [`Online::install`], for the job's key if that is still there.
     pub fn install(&mut self, refitted: Refitted) -> bool {
         let online = self.members.get_mut(refitted.key());
-        online.is_some_and(|online| Arc::make_mut(online).install(refitted))
+        online.is_some_and(|online| online.install(refitted))
     }
 
-    /// Every key's whole state.
-    ///
-    /// # Errors
-    /// [`Error::SavedModel`] if it cannot be encoded.
-    pub fn to_saved(&self) -> Result<Saved> {
-        let keys = Saved::of(&ServiceRecord(self.keys().map(String::from).collect()))?;
-        self.members.values().try_fold(keys, |all, online| Ok(all.with_child(online.to_saved()?)))
+    /// Keeps `state` with a key, and in its checkpoints, such as that of its `Replicas`. Says whether the key is there.
+    pub fn attach(&mut self, key: &str, state: Saved) -> bool {
+        let known = self.members.get_key_value(key).map(|(key, _)| key.clone());
+        known.map(|key| self.attachments.insert(key, Arc::new(state))).is_some()
     }
 
-    /// Writes the checkpoint, for [`Saved::read`]. A crash leaves the old file or the new one.
-    ///
-    /// # Errors
-    /// [`Error::Io`] if it cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.to_saved()?.write(path)
+    /// What was last [attached](Self::attach) to a key.
+    pub fn attachment(&self, key: &str) -> Option<&Saved> {
+        self.attachments.get(key).map(Arc::as_ref)
     }
 
-    /// Goes on from a checkpoint, with the recipe and the context of `settings`. Saved keys keep their
-    /// other settings, and get its alerts if they had none.
+    /// Gives every key the recipe, the context and the settings of `settings`. Each keeps its history, its model
+    /// until the next refit, and what its alerts have learnt.
     ///
     /// # Errors
-    /// [`Error::SavedModel`] if it is not a service's checkpoint, and those of [`Online::restore`].
-    pub fn restore(settings: Online<F>, saved: &Saved, registry: &Registry) -> Result<Self> {
-        let ServiceRecord(keys) =
-            saved.record_if(|keys: &ServiceRecord| keys.0.len() == saved.children().len())?;
-        let mut service = Self::new(settings);
-        for (key, state) in keys.iter().zip(saved.children()) {
-            let restored = service.settings.restored(state, registry)?;
-            service.add(key, service.settings.with_alerts_on(restored));
+    /// [`Error::OffGrid`] if `settings` has another step than the keys, and those of [`Online::ignore`]. The
+    /// service is then as it was.
+    pub fn reconfigure(&mut self, settings: Online<F>) -> Result<()> {
+        let settings = settings.refits_as_jobs();
+        let mut steps = self
+            .members
+            .values()
+            .map(|online| check_step(&settings.timeline(), &online.timeline()));
+        if let Some(Err(error)) = steps.clone().next().filter(|_| steps.all(|step| step.is_err())) {
+            return Err(error);
         }
-        Ok(service)
+        let mut members = self.members.clone();
+        members.values_mut().try_for_each(|online| online.take_settings(&settings))?;
+        (self.members, self.settings) = (members, Arc::new(settings));
+        Ok(())
     }
 
-    fn add(&mut self, key: &str, mut online: Online<F>) {
+    pub(super) fn members(&self) -> impl Iterator<Item = (&str, &Online<F>)> {
+        self.members.iter().map(|(key, online)| (&**key, online))
+    }
+
+    pub(super) fn add(&mut self, key: &str, mut online: Online<F>) {
         // FNV-1a, which is the same in every release.
         let hash = key.bytes().fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
             (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)
         });
         online.set_pace(1.0 - 0.5 * crate::model::Noise::new(hash).uniform());
-        self.members.insert(key.into(), Arc::new(online));
+        self.members.insert(key.into(), online);
     }
+}
+
+/// Fails unless the two have the same step.
+fn check_step(expected: &Timeline, given: &Timeline) -> Result<()> {
+    let [ours, theirs] =
+        [expected, given].map(|timeline| timeline.step().map(|step| step.seconds_f64()));
+    if ours == theirs {
+        return Ok(());
+    }
+    let every = |timeline: &Timeline| {
+        timeline.step().map_or("no times".into(), |step| format!("every {step}"))
+    };
+    Err(Error::OffGrid { expected: every(expected), given: every(given) })
 }

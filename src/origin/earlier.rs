@@ -12,6 +12,14 @@ pub(crate) struct Earlier {
     pub grid: Option<Timeline>,
     /// The last one, if it is a counter's rate.
     pub reading: Option<(Timestamp, f64)>,
+    pub has_capacity: bool,
+}
+
+/// Text that is the same for two series exactly if their labels are.
+pub(crate) fn identity<'a>(labels: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let mut labels = std::collections::BTreeMap::from_iter(labels);
+    labels.retain(|_, value| !value.is_empty());
+    format!("{labels:?}")
 }
 
 impl Earlier {

@@ -8,7 +8,7 @@
 mod earlier;
 mod resizes;
 
-pub(crate) use earlier::Earlier;
+pub(crate) use earlier::{Earlier, identity};
 use jiff::Timestamp;
 pub(crate) use resizes::without_resizes;
 

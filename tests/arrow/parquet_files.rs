@@ -128,3 +128,57 @@ fn a_file_that_is_cut_short_is_an_error() {
     assert_eq!(read(&file[..]).unwrap().series.len(), 2);
     assert!((5..file.len()).step_by(37).all(|len| read(&file[..len]).is_err()));
 }
+
+#[test]
+fn a_log_above_or_below_the_folder_is_found() {
+    let points = table([("time", &hours(0..2)), ("cpu", &numbers([1.5, 2.5]))]);
+    for (log, expected) in [("_delta_log", "Delta Lake"), ("_spark_metadata", "uncommitted rows")] {
+        let lake = tempfile::tempdir().unwrap();
+        write(lake.path().join("cpu/region=eu/part.parquet"), &points);
+        fs::write(lake.path().join("cpu/region=eu_$folder$"), "").unwrap();
+        assert_eq!(open(Reader::new(), lake.path()).unwrap().series.len(), 1);
+        fs::create_dir(lake.path().join("cpu").join(log)).unwrap();
+        for named in ["", "cpu", "cpu/region=eu"] {
+            let error = open(Reader::new(), &lake.path().join(named)).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_partitions_key_is_an_id_if_it_starts_the_times_again_and_else_nothing() {
+    for (second, expected) in [(5..10, &["cpu"][..]), (0..5, &["1", "2"])] {
+        let folder = tempfile::tempdir().unwrap();
+        for (key, times) in [(1, 0..5), (2, second)] {
+            let points =
+                table([("time", &hours(times)), ("cpu", &numbers([1.5, 2.5, 3.5, 4.5, 5.5]))]);
+            write(folder.path().join(format!("osd={key}/part.parquet")), &points);
+        }
+        let series = open(Reader::new(), folder.path()).unwrap().series;
+        assert_eq!(Vec::from_iter(series.iter().map(|series| series.name())), expected);
+    }
+}
+
+#[test]
+fn zones_are_read_as_their_writers_mean_them_and_bytes_as_text() {
+    let folder = tempfile::tempdir().unwrap();
+    for (zone, hours_east) in
+        [("GMT+8", 8.0), ("UTC-03:30", -3.5), ("GMT+0530", 5.5), ("Etc/GMT+8", -8.0)]
+    {
+        let ids = arrow_array::BinaryArray::from(vec![&b"web"[..]; 2]);
+        let points = table([
+            ("host", &ids),
+            ("time", &hours(0..2).with_timezone(zone)),
+            ("cpu", &numbers([1.5, 2.5])),
+        ]);
+        let series =
+            &open(Reader::new(), &write(folder.path().join("file"), &points)).unwrap().series[0];
+        let offset =
+            series.timeline().zone().unwrap().to_offset(series.timeline().time(0).unwrap());
+        assert_eq!(
+            (series.name(), f64::from(offset.seconds()) / 3600.0),
+            ("web", hours_east),
+            "{zone}"
+        );
+    }
+}

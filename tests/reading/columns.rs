@@ -71,7 +71,7 @@ fn numbers_are_ids_by_their_title_or_by_telling_rows_apart() {
     assert_eq!(series_of(&late), ["0 97", "1 3"]);
     let blocks =
         table("time,lane,load", 3000, |at| format!("{},{},{at}.5", minute(at % 1500), at / 1500));
-    assert!(refusal(&blocks).contains("give the id column"));
+    assert_eq!(series_of(&blocks), ["0 1500", "1 1500"]);
 }
 
 #[test]

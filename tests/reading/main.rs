@@ -6,6 +6,7 @@ mod columns;
 mod counters;
 mod exports;
 mod files;
+mod roles;
 mod services;
 mod units;
 

@@ -121,3 +121,61 @@ fn a_ceiling_that_the_data_suggested_is_not_saved_as_a_setting() {
         nightly.run(&job, &percent, &csv(&[("a", 240..400, &|hour| 100.0 + load(hour))])).unwrap();
     assert!(risen.forecast.point()[0] > 140.0);
 }
+
+#[test]
+fn a_series_keeps_its_name_and_its_place_in_a_sum_when_a_label_stops_varying() {
+    let rows = |hosts: &[(&str, &str)], hours: std::ops::Range<i64>| {
+        let rows = hosts.iter().flat_map(|(host, zone)| {
+            hours.clone().map(move |hour| format!("{host},{zone},{},10\n", START + 3600 * hour))
+        });
+        format!("host,zone,time,cpu\n{}", String::from_iter(rows))
+    };
+    let hosts = [("a", "east"), ("b", "east"), ("c", "west")];
+    for (job, name, level) in [
+        (job("naive", "1"), "b/east", 10.0),
+        (job("naive", "1").sum_by(["zone"]), r#"sum(cpu{zone="east"})"#, 20.0),
+    ] {
+        let nightly = Nightly::new();
+        nightly.run(&job, &Reader::new(), &rows(&hosts, 0..50)).unwrap();
+        let last = nightly.run(&job, &Reader::new(), &rows(&hosts[..2], 40..60)).unwrap();
+        assert_eq!((last.history().name(), last.history().values()), (name, &[level; 60][..]));
+    }
+}
+
+#[test]
+fn a_total_that_was_saved_without_its_parts_is_not_replaced_by_some_of_them() {
+    let (nightly, job) = (Nightly::new(), job("naive", "1"));
+    nightly.run(&job, &Reader::new(), &csv(&[("sum(y)", 0..50, &|_| 30.0)])).unwrap();
+    let night = |parts: &[_]| {
+        nightly.run(&job.clone().sum_by([""; 0]), &Reader::new(), &csv(parts)).unwrap()
+    };
+    let resent = night(&[("a", 48..50, &|_| 10.0)]);
+    assert!(
+        resent.history().values() == [30.0; 50]
+            && resent.notes[0].ends_with("no parts for their times: 2")
+    );
+    night(&[("a", 45..60, &|_| 10.0), ("b", 45..60, &|_| 20.0)]);
+    assert_eq!(night(&[("a", 20..40, &|_| 10.0)]).history().values(), [30.0; 60]);
+}
+
+#[test]
+fn many_values_after_a_gap_are_only_set_aside_by_a_second_export() {
+    let exports = [0..400, 500..512, 400..424, 424..430].map(|hours| csv(&[("a", hours, &load)]));
+    assert_eq!(
+        [3, 4].map(|count| after("naive", &exports[..count]).unwrap().history().len()),
+        [512, 430]
+    );
+}
+
+#[test]
+fn a_blank_capacity_leaves_the_saved_one() {
+    let rows = |hours: std::ops::Range<i64>, size: &str| {
+        let rows = hours.map(|hour| format!("{},{},{size}\n", START + 3600 * hour, 500 - hour));
+        format!("ds,free,size\n{}", String::from_iter(rows))
+    };
+    let (nightly, job, reader) =
+        (Nightly::new(), job("drift", "1"), Reader::new().capacity("size"));
+    nightly.run(&job, &reader, &rows(0..50, "1000")).unwrap();
+    let outcome = nightly.run(&job, &reader, &rows(50..60, "")).unwrap();
+    assert_eq!((outcome.history().len(), outcome.history().capacity()), (60, Some(1000.0)));
+}

@@ -1,6 +1,7 @@
 //! A capacity review: own thresholds, ignored periods, events, sums, what-ifs, and the way back into monitoring.
 
 #[cfg(feature = "io")]
+mod calendars;
 mod capacities;
 mod events;
 mod ignored;

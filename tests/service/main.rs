@@ -1,6 +1,7 @@
 //! Models inside a service.
 
 mod alerts;
+mod checkpoints;
 mod intervals;
 mod points;
 mod refits;

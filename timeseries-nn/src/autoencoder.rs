@@ -58,13 +58,10 @@ impl Default for Autoencoder {
 impl Autoencoder {
     /// With these widths on the way in, after the input's own. The last is the code's.
     pub fn new(widths: impl Into<Vec<usize>>) -> Self {
-        Self {
-            widths: widths.into(),
-            training: Training::new().loss(Loss::Mse).learning_rate(0.01),
-        }
+        Self { widths: widths.into(), training: Training::new() }
     }
 
-    /// Sets how it is trained. The default is the squared error, at a learning rate of 0.01.
+    /// Sets how it is trained. Unless `training` gives others, the loss is the squared error, and the learning rate 0.01.
     pub fn training(self, training: Training) -> Self {
         Self { training, ..self }
     }
@@ -92,7 +89,8 @@ impl Autoencoder {
         let examples = Arrays::new(scaled.view().insert_axis(Axis(1)), scaled.view())?;
 
         let network = Network::new(input, layers(input.features, &self.widths), context.seed())?;
-        let mut trainer = Trainer::new(network, self.training.clone())?;
+        let mut trainer =
+            Trainer::new(network, self.training.clone().with_defaults(Loss::Mse, 0.01))?;
         let curve = trainer.fit(&examples, None, context)?;
         let network = trainer.network().clone();
         let encoding = &network.layers()[..LAYERS_PER_BLOCK * (self.widths.len() + 1)];

@@ -148,3 +148,30 @@ fn a_model_saved_without_its_targets_errors_still_gives_their_quantiles() {
     }
     assert!(fitted.summary().to_string().contains("no held-out errors for mem"));
 }
+
+#[test]
+fn the_default_network_finds_a_channel_that_leads_its_series() {
+    use timeseries_core::model::Noise;
+
+    for (period, len, lag) in [(1, 600, 3), (24, 900, 3), (288, 3000, 7)] {
+        let (mut rng, mut surge) = (Noise::new(period as u64), 0.0);
+        let early = Vec::from_iter((0..len + 60 + lag).map(|step| {
+            surge = 0.6 * surge + 5.0 * rng.normal();
+            50.0 + 20.0 * (std::f64::consts::TAU * step as f64 / period as f64).sin() + surge
+        }));
+        let queue = Vec::from_iter(early[lag..].iter().map(|value| 1000.0 - 8.0 * value));
+        let series =
+            Series::from_iter(early[..len + 60].iter().map(|value| value + 0.2 * rng.normal()));
+        let series =
+            series.with_seasons([period]).with_channel("queue", Role::Past, queue).unwrap();
+        let mut fitted = Neural::lstm().fit(&series.slice(..len), &Context::new(3)).unwrap();
+        let mut errors = 0.0;
+        for start in (len..len + 60).step_by(3) {
+            let point = fitted.forecast(&3.into()).unwrap().point().to_vec();
+            errors += (0..3).map(|step| (point[step] - early[start + step]).abs()).sum::<f64>();
+            fitted.observe(&series.slice(start..start + 3)).unwrap();
+        }
+        // Without the channel, the best mean error is over 4.
+        assert!(errors / 60.0 < 0.5, "{period}: {}", errors / 60.0);
+    }
+}

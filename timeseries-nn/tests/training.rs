@@ -120,3 +120,24 @@ fn an_autoencoder_finds_a_short_code_for_what_has_one() {
     assert!(fitted.reconstruction_error(rows.view()).unwrap().mean() < Some(0.1));
     assert!((fitted.reconstruct(rows.view()).unwrap() - &rows).abs().mean() < Some(0.4));
 }
+
+#[test]
+fn an_autoencoder_keeps_its_own_loss_and_rate_unless_they_are_given() {
+    use timeseries_nn::{Autoencoder, Loss, Optimiser, Training};
+
+    let rows =
+        ndarray::Array2::from_shape_fn((64, 3), |(row, column)| (row as f64 + column as f64).sin());
+    let curve = |training: Training| {
+        let autoencoder = Autoencoder::new([2]).training(training.epochs(3));
+        autoencoder
+            .fit(rows.view(), &timeseries_core::Context::new(1))
+            .unwrap()
+            .curve()
+            .training
+            .clone()
+    };
+    let own = curve(Training::new().loss(Loss::Mse).learning_rate(0.01));
+    assert_eq!(curve(Training::new().optimiser(Optimiser::Adam)), own);
+    assert_ne!(curve(Training::new().loss(Loss::Mae)), own);
+    assert_ne!(curve(Training::new().learning_rate(0.002)), own);
+}

@@ -13,6 +13,8 @@ use crate::{Error, Result, Role, Series, Timeline, stats};
 const SHORTEST_STRAY_GAP: usize = 5;
 /// It has this many steps for each of them.
 const GAP_PER_STRAY: usize = 4;
+/// Up to this many are taken for stray at once. More may be real, after an outage that an export backfills.
+const FEW_STRAYS: usize = 3;
 /// A step is out of reach past a gap of nine times the history, or of 1,000 steps if that is more.
 const LEAST_REACH: usize = 1000;
 
@@ -62,6 +64,10 @@ impl History {
             ));
         }
         check_kind(self, &new)?;
+        if self.steps.channel(SIZES).is_err() && self.steps.capacity() == export.capacity() {
+            // Both allow for every resize up to that capacity already.
+            new.steps = export.clone().without_notes();
+        }
         let readings = self.readings_with(&new.readings);
         let mut replaces_gaps = origin.is_some_and(|origin| origin.is_whole);
         if origin.is_some()
@@ -120,7 +126,8 @@ impl History {
         }
         let steps = described(steps, export)?;
 
-        let end = end_after(&steps, old_end, layout.end_of(&places, new.end));
+        let (end, is_end_doubted) =
+            end_after(&steps, old_end, layout.end_of(&places, new.end), self.is_end_doubted);
         let pairs =
             || saved.iter().zip(steps.values()).take(old_end).filter(|(_, value)| !value.is_nan());
         let changes = Changes {
@@ -133,7 +140,17 @@ impl History {
         };
         let is_trimmed =
             self.is_trimmed && old_places.first().is_some_and(|&(_, first)| first == start);
-        Ok((Self { steps, end, readings, keep: self.keep.max(new.keep), is_trimmed }, changes))
+        Ok((
+            Self {
+                steps,
+                end,
+                readings,
+                keep: self.keep.max(new.keep),
+                is_trimmed,
+                is_end_doubted,
+            },
+            changes,
+        ))
     }
 
     /// The latest reading of each step, in order.
@@ -300,22 +317,31 @@ fn places_on(grid: &Timeline, series: &Series) -> Result<Places> {
     if places.is_sorted_by(|a, b| a.1 < b.1) {
         Ok(places)
     } else {
-        Err(Error::OffGrid { expected: grid.to_string(), given: given.to_string() })
+        Err(Error::Time(format!(
+            "its points ({given}) are closer together than those of its saved model ({grid}): export them by that step, or fit it again"
+        )))
     }
 }
 
 /// Where the forecast starts. An export that ends before a long gap, with few values after that, shows those
-/// to have a wrong date. They stay out until an export reaches them.
-fn end_after(steps: &Series, saved_end: usize, export_end: usize) -> usize {
+/// to have a wrong date. They stay out until an export reaches them. Also returns whether it doubts more values than
+/// that, which a second such export settles.
+fn end_after(
+    steps: &Series,
+    saved_end: usize,
+    export_end: usize,
+    was_doubted: bool,
+) -> (usize, bool) {
     let Some(later) = steps.values().get(export_end..saved_end).filter(|_| export_end > 0) else {
-        return saved_end.max(export_end);
+        return (saved_end.max(export_end), false);
     };
     let gap = later.iter().take_while(|value| value.is_nan()).count();
     let strays = stats::present(later).count();
     let day =
         steps.timeline().step().map_or(usize::MAX, |step| (86_400.0 / step.seconds_f64()) as usize);
     let long = SHORTEST_STRAY_GAP.max((export_end / 10).min(day)).max(GAP_PER_STRAY * strays);
-    if strays == 0 || gap >= long { export_end } else { saved_end }
+    let are_stray = strays == 0 || gap >= long && (strays <= FEW_STRAYS || was_doubted);
+    if are_stray { (export_end, false) } else { (saved_end, gap >= long) }
 }
 
 /// `steps` with what `export` says of the series, and without the periods that either ignores.

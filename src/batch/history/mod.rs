@@ -13,7 +13,7 @@ pub(super) use recover::window_of;
 
 use crate::limits::MAX_POINTS;
 use crate::origin::{Earlier, Origin, Timed, without_resizes};
-use crate::{Error, Result, Role, Series, stats};
+use crate::{Error, Result, Role, Series, Timeline, stats};
 
 /// `Auto` reads three horizons of history, and a default horizon has up to 10,000 steps.
 const FEWEST_KEPT: usize = 30_000;
@@ -36,6 +36,8 @@ pub(super) struct History {
     keep: usize,
     /// Whether older steps have been dropped.
     pub is_trimmed: bool,
+    /// Whether the last export ended before a long gap, after which more than a few values stand.
+    is_end_doubted: bool,
 }
 
 impl History {
@@ -60,6 +62,7 @@ impl History {
             readings: origin.map(|origin| origin.readings.clone()).unwrap_or_default(),
             keep: export.len(),
             is_trimmed: false,
+            is_end_doubted: false,
         })
     }
 
@@ -74,6 +77,21 @@ impl History {
         Ok((without_resizes(series, sizes)?, future))
     }
 
+    /// The times from its first step on.
+    pub fn start(&self) -> Timeline {
+        self.steps.timeline().skip(0)
+    }
+
+    /// Without the steps before the first of `timeline`.
+    pub fn since(&self, timeline: &Timeline) -> Result<Self> {
+        let dropped = self.start().place_of(timeline, 0)?.max(0) as usize;
+        Ok(Self {
+            steps: self.steps.slice(dropped..),
+            end: self.end.saturating_sub(dropped),
+            ..self.clone()
+        })
+    }
+
     /// Its name, labels, unit and so on, with no steps.
     pub fn subject(&self) -> Series {
         self.steps.slice(..0)
@@ -86,6 +104,7 @@ impl History {
             .iter()
             .filter(|&&(time, _)| self.end == 0 || end.is_none_or(|end| time < end));
         Earlier {
+            has_capacity: self.steps.capacity().is_some(),
             grid: self.is_settled().then(|| self.steps.timeline().clone()),
             // A last 0 may be a failed poll, and if it is a reset, the next run will see that too.
             reading: (current.clone().rfind(|(_, count)| *count > 0.0))
@@ -125,6 +144,7 @@ impl History {
             readings: self.readings[self.readings.len().saturating_sub(READINGS_KEPT)..].to_vec(),
             keep,
             is_trimmed: self.is_trimmed || dropped > 0,
+            is_end_doubted: self.is_end_doubted,
         }
     }
 }

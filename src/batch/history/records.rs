@@ -18,11 +18,12 @@ pub struct StepsRecord {
     end: usize,
     keep: usize,
     is_trimmed: bool,
+    is_end_doubted: bool,
 }
 
 impl History {
     pub fn to_record(&self) -> Result<(Series, StepsRecord)> {
-        let Self { steps, end, readings, keep, is_trimmed } = self;
+        let Self { steps, end, readings, keep, is_trimmed, is_end_doubted } = self;
         let columns =
             [steps.values()].into_iter().chain(steps.channels().map(|(.., values)| values));
         let bytes =
@@ -36,6 +37,7 @@ impl History {
             end: *end,
             keep: *keep,
             is_trimmed: *is_trimmed,
+            is_end_doubted: *is_end_doubted,
         };
         Ok((
             steps.clone().without_notes().regridded(steps.timeline().clone(), |_| Vec::new())?,
@@ -45,7 +47,7 @@ impl History {
 
     /// `None` if the two contradict each other.
     pub fn from_record(subject: Series, record: StepsRecord) -> Option<Self> {
-        let StepsRecord { columns, readings, end, keep, is_trimmed } = record;
+        let StepsRecord { columns, readings, end, keep, is_trimmed, is_end_doubted } = record;
         let is_whole = columns.len() == 1 + subject.channels().count();
         let mut columns = columns
             .iter()
@@ -64,6 +66,6 @@ impl History {
             && end <= steps.len()
             && readings.is_sorted_by_key(|(time, _)| time)
             && steps.check().is_ok())
-        .then_some(Self { steps, end, readings, keep, is_trimmed })
+        .then_some(Self { steps, end, readings, keep, is_trimmed, is_end_doubted })
     }
 }

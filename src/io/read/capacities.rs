@@ -69,10 +69,15 @@ impl Capacities {
         let is_named = |name: &String, series: &Series| {
             series.label(naming).is_some_and(|title| is_part_of(name, title))
         };
+        // A saved series keeps its capacity through an export in which that is blank.
+        let is_saved = |series: &Series| {
+            reader.saved.get(series.name()).is_some_and(|saved| saved.has_capacity)
+        };
         if let Some(name) = reader
             .capacities
             .iter()
             .find(|name| !latest.iter().any(|series| is_named(name, series)))
+            && !latest.iter().all(is_saved)
         {
             return Err(in_file(&format!(
                 "no column or metric for the capacity is named {}",
@@ -117,29 +122,31 @@ impl Capacities {
         let suitors = Vec::from_iter(suitors.into_iter().map(best));
 
         let name = |party: &Party<'_>| format!("`{}`", super::one_line(party.series.name()));
-        let found = users.iter().zip(choices).enumerate().map(|(place, (user, mut choice))| {
-            choice.retain(|&(_, at)| suitors[at].iter().any(|&(_, suitor)| suitor == place));
-            let capacity = match choice[..] {
-                [] => Err(format!(
-                    "no capacity named {} matches it in its labels and its name",
-                    quoted(first)
-                )),
-                [(_, at)] => match suitors[at].iter().find(|&&(_, suitor)| suitor != place) {
-                    None => Ok(holders[at].series.clone()),
-                    Some(&(_, rival)) => Err(format!(
-                        "the capacity {} matches both it and {}: read only one of them",
-                        name(&holders[at]),
-                        name(&users[rival])
+        let found =
+            users.iter().zip(choices).enumerate().filter_map(|(place, (user, mut choice))| {
+                choice.retain(|&(_, at)| suitors[at].iter().any(|&(_, suitor)| suitor == place));
+                let capacity = match choice[..] {
+                    [] if is_saved(user.series) => return None,
+                    [] => Err(format!(
+                        "no capacity named {} matches it in its labels and its name",
+                        quoted(first)
                     )),
-                },
-                [(_, one), (_, other), ..] => Err(format!(
-                    "two capacities match it: {} and {}",
-                    name(&holders[one]),
-                    name(&holders[other])
-                )),
-            };
-            (user.series.name().into(), capacity.map_err(|reason| in_file(&reason)))
-        });
+                    [(_, at)] => match suitors[at].iter().find(|&&(_, suitor)| suitor != place) {
+                        None => Ok(holders[at].series.clone()),
+                        Some(&(_, rival)) => Err(format!(
+                            "the capacity {} matches both it and {}: read only one of them",
+                            name(&holders[at]),
+                            name(&users[rival])
+                        )),
+                    },
+                    [(_, one), (_, other), ..] => Err(format!(
+                        "two capacities match it: {} and {}",
+                        name(&holders[one]),
+                        name(&holders[other])
+                    )),
+                };
+                Some((user.series.name().into(), capacity.map_err(|reason| in_file(&reason))))
+            });
         let holders = holders.iter().zip(&suitors).map(|(holder, suitors)| {
             let is_spare = suitors.is_empty() && reader.columns.is_empty();
             let outcome = if is_spare {

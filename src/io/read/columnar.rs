@@ -19,6 +19,11 @@ pub(crate) trait Columnar: Debug + Send + Sync {
     fn is_empty(&self) -> bool;
 
     /// Each has the schema's columns, though perhaps of other types.
+    /// Whether a column comes from the names of folders, and so is no measurement.
+    fn is_partition_key(&self, _column: usize) -> bool {
+        false
+    }
+
     fn batches(&self) -> Batches;
 }
 

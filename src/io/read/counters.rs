@@ -52,9 +52,10 @@ pub(super) fn split_suffix(metric: &str) -> Option<(&str, &str)> {
     // A recording rule such as `job:requests:rate5m_sum` holds a rate already.
     let is_rate =
         metric.rsplit_once(':').is_some_and(|(_, operations)| operations.contains("rate"));
+    let is_name = metric.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(&byte));
     metric
         .rsplit_once('_')
-        .filter(|_| !is_rate)
+        .filter(|_| is_name && !is_rate)
         .filter(|(_, suffix)| ["total", "count", "sum", "bucket"].contains(suffix))
 }
 
@@ -73,6 +74,8 @@ struct Moves {
     has_negative: bool,
     /// Whether any series rose at most steps.
     has_busy_series: bool,
+    /// Whether only a column's title names it.
+    is_bare: bool,
     /// What a saved model of the metric was fitted as.
     was_counter: Option<bool>,
 }
@@ -101,6 +104,7 @@ impl Evidence {
             values.windows(3).filter(|run| run[1] < 0.1 * run[0] && run[2] < 0.5 * run[0]).count();
         moves.has_negative |= values.iter().any(|&value| value < 0.0);
         moves.has_busy_series |= 2 * rises > values.len();
+        moves.is_bare = !track.is_metric_stated;
         moves.was_counter = moves.was_counter.or(was_counter);
     }
 
@@ -119,7 +123,9 @@ impl Evidence {
             let rises_like_counter = !moves.has_negative
                 && moves.dips <= moves.rises / 20
                 && moves.falls <= (3 * moves.rises).div_ceil(5)
-                && (suffix == "total" || is_histogram || moves.has_busy_series);
+                && (suffix == "total" || is_histogram || moves.has_busy_series)
+                // Any table may have a column such as `user_count` or `disk_total`.
+                && (!moves.is_bare || moves.has_busy_series && (suffix == "total" || is_histogram));
             let is_size = !is_histogram && moves.restarts == 0 && names_size(stem, suffix);
             if moves.was_counter.unwrap_or(rises_like_counter && !is_size) {
                 counters.insert(metric.clone());
@@ -128,7 +134,7 @@ impl Evidence {
                     "{} is named as a size, and is not taken for a counter",
                     quoted(metric)
                 ));
-            } else if suffix == "total" && moves.was_counter.is_none() {
+            } else if suffix == "total" && moves.was_counter.is_none() && !moves.is_bare {
                 notes.push(format!(
                     "{} falls too often to be a counter, and is not taken for one",
                     quoted(metric)

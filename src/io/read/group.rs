@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Reader;
 use super::track::Track;
-use crate::origin::Earlier;
+use crate::origin::{Earlier, identity};
 use crate::{Error, Result, Role, Series};
 
 /// Stands between the labels of an id, so that `a/b`, `c` is not `a`, `b/c`. Names show it as a slash.
@@ -61,6 +61,9 @@ impl Group {
 
     /// The name of the series in `column`. `files` tell the files apart, where there are several.
     pub fn name(&self, column: &str, files: &[String], reader: &Reader) -> String {
+        if let Some(name) = self.saved_name(column, files, reader) {
+            return name.clone();
+        }
         let mut main = self.tracks.iter().filter(|track| !track.is_extra);
         let is_only = main.next().is_some_and(|only| !only.has_siblings && only.column == column);
         let is_single = is_only && main.next().is_none() || reader.target.is_some();
@@ -74,6 +77,27 @@ impl Group {
             _ if is_single => prefix,
             _ => format!("{prefix}/{column}"),
         }
+    }
+
+    /// That of the saved series with the same labels. One of several files may come alone on a later night.
+    fn saved_name<'a>(
+        &self,
+        column: &str,
+        files: &[String],
+        reader: &'a Reader,
+    ) -> Option<&'a String> {
+        if reader.saved_names.is_empty() {
+            return None;
+        }
+        let track = self.tracks.iter().find(|track| track.column == column)?;
+        let own = track.labels.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let labels = [(Series::METRIC, column)].into_iter().chain(own);
+        let file = if let Key::File(place) = self.key { files.get(place) } else { None };
+        let with_file = labels.clone().chain(file.map(|file| ("file", file.as_str())));
+        let alone = || {
+            reader.saved_names.get(&identity(labels)).filter(|_| file.is_none() || files.len() == 1)
+        };
+        reader.saved_names.get(&identity(with_file)).or_else(alone)
     }
 
     /// Its series with their names. `counters` are the metrics that rise as counters do, and `converted` counts the
@@ -96,7 +120,7 @@ impl Group {
                 .saved
                 .get(name)
                 .cloned()
-                .unwrap_or(Earlier { grid: grid.clone(), reading: None });
+                .unwrap_or(Earlier { grid: grid.clone(), ..Earlier::default() });
             track
                 .finish(&saved, is_counter, reader)
                 .inspect(|_| *converted += usize::from(is_counter))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::cells::titles;
 use super::counters::split_suffix;
 use super::format::Format;
-use super::group::{Group, ID_SEPARATOR, Key, name_of_id};
+use super::group::{Group, Key, name_of_id};
 use super::source::Source;
 use super::table::{Sheet, Table};
 use super::{Counters, Reader, in_file, json, quoted, sadf};
@@ -71,12 +71,10 @@ impl Input {
 
     /// Whether any metric is named as a counter is.
     pub fn may_have_counters(&self) -> bool {
-        let is_counter = |title: &str| titles::metric(title).and_then(split_suffix).is_some();
+        let is_counter =
+            |title: &str| split_suffix(titles::metric(title).unwrap_or(title)).is_some();
         self.files.iter().any(|content| match content {
-            Content::Sheet(sheet) => {
-                let labels = sheet.last_lines.keys().flat_map(|id| id.split(ID_SEPARATOR));
-                sheet.columns().chain(labels).any(is_counter)
-            }
+            Content::Sheet(sheet) => sheet.columns().chain(sheet.labels()).any(is_counter),
             Content::Groups(groups) => groups
                 .iter()
                 .flat_map(|group| &group.tracks)

@@ -60,6 +60,9 @@ pub struct Reader {
     pub(super) rows_have_no_order: bool,
     /// The series that are saved, by name.
     pub(super) saved: Arc<HashMap<String, Earlier>>,
+    /// Their names by [identity](crate::origin::identity). A name holds only the labels that vary in one export,
+    /// and so may differ in the next.
+    pub(super) saved_names: Arc<HashMap<String, String>>,
 }
 
 impl Reader {
@@ -161,8 +164,12 @@ impl Reader {
     }
 
     /// Reads these series as the exports that follow saved ones.
-    pub(crate) fn following(self, saved: HashMap<String, Earlier>) -> Self {
-        Self { saved: Arc::new(saved), ..self }
+    pub(crate) fn following(
+        self,
+        saved: HashMap<String, Earlier>,
+        names: HashMap<String, String>,
+    ) -> Self {
+        Self { saved: Arc::new(saved), saved_names: Arc::new(names), ..self }
     }
 
     /// The names of the value columns that were asked for.

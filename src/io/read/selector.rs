@@ -7,7 +7,7 @@ use crate::Series;
 pub(super) fn labels_of(text: &str) -> Option<Vec<(String, String)>> {
     let metric = titles::metric(text)?;
     let mut labels = vec![(Series::METRIC.into(), metric.into())];
-    let mut rest = text[metric.len() + 1..text.len() - 1].trim();
+    let mut rest = text[text.find('{')? + 1..text.len() - 1].trim();
     while !rest.is_empty() {
         let (name, quoted) = rest.split_once('=')?;
         // A value is quoted as in JSON.

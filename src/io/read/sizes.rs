@@ -28,8 +28,16 @@ pub(super) fn with_capacity_of(holder: &Series, mut series: Series) -> Result<Se
     }
     let scale = match [holder.unit(), series.unit()] {
         [from, to] if from.is_empty() || from == to => 1.0,
-        [from, to] => (from.parse::<Unit>()?.convert(1.0, to.parse()?))
-            .ok_or_else(|| fault(&format!("is in {from}, and it is in {to}")))?,
+        [from, to] => (from.parse::<Unit>()?.convert(1.0, to.parse()?)).ok_or_else(|| {
+            let hint = match [from, to].map(|unit| unit.parse().is_ok_and(Unit::is_rate)) {
+                [true, false] => ": if it is a counter, read it as one",
+                [false, true] => {
+                    ": if the capacity is per second, put `_per_second` after its name"
+                }
+                _ => "",
+            };
+            fault(&format!("is in {from}, and it is in {to}{hint}"))
+        })?,
     };
     let sizes = match holder.values() {
         [] => Vec::new(),

@@ -26,8 +26,10 @@ pub struct Track {
     pub unit: Option<Unit>,
     /// Of its days, unless the reader has one.
     pub zone: Option<TimeZone>,
-    /// The Prometheus name of the metric, if it has one.
+    /// The Prometheus name of the metric, or else the title of its column.
     pub metric: String,
+    /// Whether that name comes from a selector or a label, and not from a bare title.
+    pub is_metric_stated: bool,
     pub labels: Vec<(String, String)>,
     infinities: usize,
     /// Whether its file has other value columns, picked or not, so that its name needs its column.
@@ -49,6 +51,7 @@ impl Track {
             unit: None,
             zone: None,
             metric: String::new(),
+            is_metric_stated: true,
             labels: Vec::new(),
             is_extra: false,
             infinities: 0,

@@ -16,6 +16,7 @@ const RESERVED: [&str; 3] = [LEVEL, "le", "quantile"];
 /// A metric's samples for one series, each perhaps with its level.
 type Samples = fn(&Answer) -> Vec<(Option<f64>, f64)>;
 
+const FAILED: &str = "forecast_failed_series";
 const ORIGIN: &str = "forecast_last_sample_timestamp_seconds";
 const FAMILIES: [(&str, &str, Samples); 9] = [
     (
@@ -93,7 +94,21 @@ fn of_crossing<T>(answer: &Answer, samples: impl Fn(&Crossing) -> Vec<T>) -> Vec
 ///
 /// # Errors
 /// [`Error::Io`] if the writer fails.
-pub fn write_metrics(mut writer: impl Write, answers: &[Answer], failed: usize) -> Result<()> {
+pub fn write_metrics(writer: impl Write, answers: &[Answer], failed: usize) -> Result<()> {
+    write_metrics_of_run(writer, "", answers, failed)
+}
+
+/// Like [`write_metrics`], with a label `run` on the number that failed. Runs whose files are scraped together
+/// need one each, or they hide each other's count.
+///
+/// # Errors
+/// [`Error::Io`] if the writer fails.
+pub fn write_metrics_of_run(
+    mut writer: impl Write,
+    run: &str,
+    answers: &[Answer],
+    failed: usize,
+) -> Result<()> {
     let mut label_sets = LabelSets::default();
     let labels = Vec::from_iter(answers.iter().map(|answer| label_sets.of(&answer.subject)));
     for (name, help, samples) in FAMILIES {
@@ -107,9 +122,32 @@ pub fn write_metrics(mut writer: impl Write, answers: &[Answer], failed: usize) 
             }
         }
     }
-    let name = "forecast_failed_series";
-    writeln!(writer, "{}{name} {failed}", header(name, "Series that could not be forecast."))?;
+    let labels =
+        joined(&BTreeMap::from_iter((!run.is_empty()).then(|| ("run".into(), run.into()))));
+    let header = header(FAILED, "Series that could not be forecast.");
+    writeln!(writer, "{header}{} {failed}", sample_name(FAILED, &labels, None))?;
     Ok(writer.flush()?)
+}
+
+/// For a run that forecast nothing: writes the answers in its `earlier` metrics again, so that their alerts go on
+/// firing, and counts at least one failure.
+///
+/// # Errors
+/// [`Error::Io`] if the writer fails.
+pub fn write_metrics_of_failed_run(
+    mut writer: impl Write,
+    run: &str,
+    earlier: &str,
+    failed: usize,
+) -> Result<()> {
+    for line in earlier.lines() {
+        let name =
+            ["# HELP ", "# TYPE "].iter().find_map(|mark| line.strip_prefix(mark)).unwrap_or(line);
+        if FAMILIES.iter().any(|(family, ..)| name.starts_with(family)) {
+            writeln!(writer, "{line}")?;
+        }
+    }
+    write_metrics_of_run(writer, run, &[], failed.max(1))
 }
 
 /// Writes forecasts as OpenMetrics with their future times, for `promtool tsdb create-blocks-from`. Keep

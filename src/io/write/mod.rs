@@ -14,7 +14,9 @@ use std::io::Write;
 pub(crate) use cell::{Cell, Kind};
 #[cfg(feature = "record-batches")]
 pub(crate) use columns::{ColumnBuilder, TimeType, WholeTimes};
-pub use metrics::{OpenMetricsWriter, write_metrics};
+pub use metrics::{
+    OpenMetricsWriter, write_metrics, write_metrics_of_failed_run, write_metrics_of_run,
+};
 pub use outputs::{check_outputs, is_same_file};
 pub use table::TableFormat;
 use table::TableWriter;

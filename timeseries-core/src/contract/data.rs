@@ -4,7 +4,7 @@ use super::{
     Check, Contract, HORIZON, Outcome, SEASON, distance, edited, load, request, series, wave,
 };
 use crate::model::Noise;
-use crate::{Context, Error, stats};
+use crate::{Context, Error, Request, Role, stats};
 
 pub(super) const CHECKS: &[Check] = &[
     ("constant data", constant),
@@ -18,6 +18,7 @@ pub(super) const CHECKS: &[Check] = &[
     ("rare bursts", bursts),
     ("steep growth", growth),
     ("long seasons", long_seasons),
+    ("a perfect regressor", regressor),
 ];
 
 fn constant(contract: &Contract) -> Outcome {
@@ -166,6 +167,35 @@ fn long_seasons(contract: &Contract) -> Outcome {
             distance(fitted.forecast(&request(period))?.point(), |step| wave(len + step, period));
         // A flat forecast is off by 20.
         require!(!contract.seasons || error < 8.0, "a season of {period} is off by {error}");
+    }
+    Ok(())
+}
+
+/// A model that asks for a regressor's future must make use of it.
+fn regressor(contract: &Contract) -> Outcome {
+    for (len, period, is_declared) in [(240, SEASON, false), (240, SEASON, true), (1200, 288, true)]
+    {
+        let (mut rng, mut surge) = (Noise::new(5), 0.0);
+        let requests = Vec::from_iter((0..len + HORIZON).map(|step| {
+            surge = 0.5 * surge + 30.0 * rng.normal();
+            10.0 * wave(step, period) + surge
+        }));
+        let cpu = series(len, |step| 0.1 * requests[step] + 0.1 * rng.normal());
+        let cpu = cpu.with_seasons(is_declared.then_some(period));
+        let cpu = cpu.with_channel("requests", Role::Ahead, requests[..len].into())?;
+        let fitted = match contract.fit(&cpu) {
+            // It is built for another number of channels.
+            Err(Error::LengthMismatch { .. }) => return Ok(()),
+            fitted => fitted?,
+        };
+        if !matches!(fitted.forecast(&HORIZON.into()), Err(Error::MissingChannel { .. })) {
+            return Ok(());
+        }
+        let forecast = fitted
+            .forecast(&Request::new(HORIZON).with_channel("requests", requests[len..].into()))?;
+        // Without the regressor, the best forecast is off by about 6.
+        let error = distance(forecast.point(), |step| 0.1 * requests[len + step]);
+        require!(error < 0.5, "off by {error}, with a season of {period}: {is_declared}");
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! What every forecaster must get right, as checks to run in a test.
 //!
-//! They cover constant, short, gappy, huge, tiny and bursty data; quantiles, paths and bounds;
+//! They cover constant, short, gappy, huge, tiny and bursty data; regressors; quantiles, paths and bounds;
 //! leaks in backtests; `observe` and saving; threads; deadlines and cancellation.
 //!
 //! ```

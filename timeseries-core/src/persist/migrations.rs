@@ -19,6 +19,8 @@ const MIGRATIONS: &[(&str, u32, Migration)] = &[
     ("online", 1, online_1),
     ("rate", 1, rate_1),
     ("robust", 1, robust_1),
+    // Its series are sealed from version 2 on, and the loader takes either form.
+    ("service", 1, Some),
     ("svr", 1, svr_1),
 ];
 

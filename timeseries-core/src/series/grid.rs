@@ -207,6 +207,15 @@ impl Grid {
         // Absent rows make gaps longer and a few extra rows make them shorter, so single steps
         // are the gaps around the lower quartile.
         let quartile = gaps[(gaps.len() - 1) / 4];
+        // Where most rows are absent, even that is several steps. All gaps are then multiples of the shortest.
+        let shortest = gaps[0];
+        if shortest < quartile
+            && gaps.iter().all(|gap| gap % shortest == 0)
+            && 5 * gaps.iter().filter(|&gap| gap % quartile != 0).count() > gaps.len()
+            && ticks[ticks.len() - 1] - ticks[0] <= 100 * shortest * ticks.len() as i128
+        {
+            return Ok(Self { origin: ticks[0], step: shortest });
+        }
         gaps.retain(|&gap| 2 * gap > quartile && 2 * gap < 3 * quartile);
         let median = gaps[gaps.len() / 2];
         let jitter = (gaps[3 * gaps.len() / 4] - gaps[gaps.len() / 4]) / 2;

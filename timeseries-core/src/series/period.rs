@@ -84,6 +84,16 @@ impl When {
         step.ok_or_else(|| Error::Time(format!("{self} is out of range")))
     }
 
+    /// Its start, for a series in `zone`. `None` for a number.
+    pub(crate) fn time_in(self, zone: &jiff::tz::TimeZone) -> Option<Timestamp> {
+        match self {
+            Self::Day(day) => zone.to_timestamp(day.into()).ok(),
+            Self::Local(time) => zone.to_timestamp(time).ok(),
+            Self::Time(time) => Some(time),
+            Self::Number(_) => None,
+        }
+    }
+
     /// Whether it starts after `other` has ended, in whatever zone.
     fn is_after(self, other: Self) -> bool {
         match (self, other) {

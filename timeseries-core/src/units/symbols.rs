@@ -131,7 +131,8 @@ fn split_rate(text: &str) -> (String, Option<Scale>) {
     }
     let counted = RATE_WORDS.iter().find_map(|(word, thing)| {
         let prefix = text.get(..lower.strip_suffix(word)?.len())?.trim();
-        (prefix.is_empty() || scale_of(prefix).is_some()).then(|| format!("{prefix} {thing}"))
+        (["", "B"].contains(&prefix) || scale_of(prefix).is_some())
+            .then(|| format!("{prefix} {thing}"))
     });
     counted.map_or((text.into(), None), |stem| (stem.trim().into(), second))
 }
@@ -186,6 +187,12 @@ fn parse_stem(text: &str, is_rate: bool) -> Option<(Measure, Scale)> {
         // Kubernetes writes bytes as `512Mi`.
         let is_binary = scale.times > 1.0 && scale.times % 1000.0 != 0.0;
         return Some((if is_binary { Measure::Bytes } else { Measure::Count }, scale));
+    }
+    // Grafana writes billions as in `1.2B ops/s`.
+    if let Some(counted) =
+        text.strip_prefix("B ").filter(|counted| base(counted).is_none() && is_rate)
+    {
+        return Some((named(counted)?, scale_of("Bil")?));
     }
     let prefixed = text.char_indices().skip(1).find_map(|(at, _)| {
         let (scale, rest) = (scale_of(&text[..at])?, &text[at..]);

@@ -4,6 +4,7 @@ mod baseline;
 mod encoding;
 mod fit;
 mod framing;
+mod indicator;
 mod model;
 mod profile;
 mod records;
@@ -27,6 +28,7 @@ use crate::{Architecture, Training};
 /// Each window is scaled by its own centre and spread, so any unit, level or ramp looks familiar.
 /// The network predicts what to add to a baseline, and starts by adding nothing. The baseline is a
 /// weighted median of the plain rules, such as "as last week, from today's level", that have suited the series.
+/// If an input channel moves some steps before the series, the baseline follows that too.
 /// The last part of the history is held out: it stops the training, and its errors give the
 /// intervals, unless the loss is [`Quantiles`](crate::Loss::Quantiles) and the network gives them.
 ///

@@ -223,6 +223,9 @@ impl Model for NeuralModel {
                 _ => format!("forecasts {horizon} steps at once from a window of {window}{method}"),
             }),
             (!channels.is_empty()).then(|| format!("also reads {}", channels.join(", "))),
+            self.columns[0].indicator.as_ref().map(|indicator| {
+                format!("{} leads it by {} steps", channels[indicator.column - 1], indicator.lag)
+            }),
             (!unmeasured.is_empty() && !self.trained.has_quantile_head()).then(|| {
                 format!(
                     "no held-out errors for {}: the main target's are rescaled for the intervals",
@@ -253,7 +256,12 @@ impl Model for NeuralModel {
         let Trained { framing, levels, .. } = &*self.trained;
         self.columns.len() == 1 + framing.channels.len()
             && self.columns.iter().all(|column| {
-                column.window.len() == framing.window && column.baseline.is_consistent()
+                column.window.len() == framing.window
+                    && column.baseline.is_consistent()
+                    && column
+                        .indicator
+                        .as_ref()
+                        .is_none_or(|indicator| indicator.is_consistent(framing))
             })
             && framing.is_consistent()
             && self

@@ -9,6 +9,7 @@ use timeseries_core::persist::{enum_record, record};
 
 use super::baseline::{Baseline, Rule};
 use super::framing::{Framing, Layout};
+use super::indicator::Indicator;
 use super::profile::{Anchor, Season};
 use super::trained::{Column, Trained};
 use super::{Neural, NeuralModel, Normalisation};
@@ -59,6 +60,15 @@ record! {
         baseline: Baseline,
         #[serde(default, skip_serializing_if = "is_default")]
         doubt: f64,
+        #[serde(default, skip_serializing_if = "is_default")]
+        indicator: Option<Indicator>,
+    }
+
+    struct IndicatorRecord for Indicator {
+        column: usize,
+        lag: usize,
+        slope: f64,
+        weights: Vec<f64>,
     }
 
     struct BaselineRecord for Baseline {

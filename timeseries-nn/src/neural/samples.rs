@@ -8,6 +8,7 @@ use timeseries_core::{Result, Series, Windows};
 use super::baseline::Baseline;
 use super::encoding::encode;
 use super::framing::{Framing, Placement};
+use super::indicator::Indicator;
 use crate::{Examples, Shape};
 
 /// One series of a fleet.
@@ -25,6 +26,8 @@ pub(super) struct Channel<'a> {
     /// The least spread of a window.
     pub floor: f64,
     pub baseline: Baseline,
+    /// Only the series itself may have one.
+    pub indicator: Option<Indicator>,
 }
 
 impl<'a> Member<'a> {
@@ -38,8 +41,11 @@ impl<'a> Member<'a> {
             } else {
                 Baseline::default()
             },
+            indicator: None,
         };
-        let channels = framing.columns(series)?.into_iter().enumerate().map(channel).collect();
+        let columns = framing.columns(series)?;
+        let mut channels = Vec::from_iter(columns.iter().copied().enumerate().map(channel));
+        channels[0].indicator = Indicator::find(&columns, &channels[0].baseline, framing);
         Ok(Self { channels, split: series.len() })
     }
 
@@ -106,13 +112,19 @@ impl<'a> Samples<'a> {
         let Some(window) = self.windows.get(index) else { return };
         let (member, part) = &self.parts[window.series];
         let framing = self.framing;
-        for (channel, &Channel { values, floor, ref baseline }) in
+        for (channel, &Channel { values, floor, ref baseline, ref indicator }) in
             member.channels.iter().enumerate()
         {
             let (past, future) =
                 values[part.start + window.start..part.end].split_at(framing.window);
             let scaling =
                 encode(framing, &self.placement, channel, past, (floor, baseline), input, targets);
+            if let Some((indicator, scaling)) = indicator.as_ref().zip(scaling) {
+                let other = &member.channels[indicator.column].values[part.start + window.start..]
+                    [..framing.window];
+                let baselines = targets.iter_mut().step_by(framing.targets);
+                indicator.correct([past, other], |value| scaling.apply(value), baselines);
+            }
             if let Some(scale) = scales.get_mut(channel) {
                 *scale = scaling.map_or(f64::NAN, |scaling| scaling.spread / floor);
             }

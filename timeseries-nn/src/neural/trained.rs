@@ -9,6 +9,7 @@ use timeseries_core::model::PlausibleRange;
 use super::baseline::Baseline;
 use super::encoding::encode;
 use super::framing::Framing;
+use super::indicator::Indicator;
 use super::samples::Channel;
 use super::uncertainty::quantile;
 use crate::{Checkpoint, LearningCurve};
@@ -36,6 +37,7 @@ pub(super) struct Column {
     pub floor: f64,
     pub plausible_range: PlausibleRange,
     pub baseline: Baseline,
+    pub indicator: Option<Indicator>,
     /// The share of the network's correction that is left out, as it did not help this series.
     pub doubt: f64,
 }
@@ -95,7 +97,13 @@ impl Trained {
                             &mut baselines,
                         )
                     };
-                (Vec::from_iter(columns.iter().enumerate().map(scale)), baselines)
+                let scalings = Vec::from_iter(columns.iter().enumerate().map(scale));
+                if let Some((indicator, scaling)) = columns[0].indicator.as_ref().zip(scalings[0]) {
+                    let windows = [0, indicator.column].map(|column| &columns[column].window[..]);
+                    let own = baselines.iter_mut().step_by(framing.targets);
+                    indicator.correct(windows, |value| scaling.apply(value), own);
+                }
+                (scalings, baselines)
             };
             let prepared: Vec<_> = zip(inputs.outer_iter_mut(), &fleet).map(prepare).collect();
             let outputs = self.checkpoint.network().predict(inputs.view())?;
@@ -141,6 +149,7 @@ impl Column {
             floor: channel.floor,
             plausible_range: PlausibleRange::of(values),
             baseline: channel.baseline.clone(),
+            indicator: channel.indicator.clone(),
             doubt,
         };
         column.slide(values);

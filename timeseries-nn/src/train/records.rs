@@ -21,7 +21,7 @@ record! {
         clip: f64,
         #[serde(default, skip_serializing_if = "is_off")]
         f32_only: bool => is_f32_only,
-    }
+    } unsaved { given }
 
     struct LearningCurveRecord for LearningCurve {
         training: Vec<f64>,

@@ -9,13 +9,13 @@ use super::{Loss, Optimiser};
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [`loss`](Self::loss) | [`Loss::Mae`] | |
+/// | [`loss`](Self::loss) | [`Loss::Mae`]; [`Loss::Mse`] in an [`Autoencoder`](crate::Autoencoder) | |
 /// | [`optimiser`](Self::optimiser) | [`Optimiser::Adam`] | |
 /// | [`epochs`](Self::epochs) | 100 | 1 to 1,000,000 |
 /// | [`patience`](Self::patience) | 10 | at least 1 |
 /// | [`batch_size`](Self::batch_size) | 64 | 1 to 8,192; fastest at multiples of 32 |
 /// | [`batches_per_epoch`](Self::batches_per_epoch) | 200 | at least 1 |
-/// | [`learning_rate`](Self::learning_rate) | 0.002 | above 0, up to 10 |
+/// | [`learning_rate`](Self::learning_rate) | 0.002; 0.01 in an autoencoder | above 0, up to 10 |
 /// | [`l2`](Self::l2) | 0 | 0 to 1,000 |
 /// | [`clip`](Self::clip) | 1 | above 0; infinity turns it off |
 /// | [`mixed_precision`](Self::mixed_precision) | on | |
@@ -38,6 +38,26 @@ pub struct Training {
     pub(crate) l2: f64,
     pub(crate) clip: f64,
     pub(crate) is_f32_only: bool,
+    pub(crate) given: Given,
+}
+
+/// The settings that were given, of those whose default depends on what is trained. It is no part of the value.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Given {
+    loss: bool,
+    learning_rate: bool,
+}
+
+impl PartialEq for Given {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::fmt::Debug for Given {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("_")
+    }
 }
 
 impl Default for Training {
@@ -53,6 +73,7 @@ impl Default for Training {
             l2: 0.0,
             clip: 1.0,
             is_f32_only: false,
+            given: Given::default(),
         }
     }
 }
@@ -65,7 +86,7 @@ impl Training {
 
     /// Sets what is minimised.
     pub fn loss(self, loss: Loss) -> Self {
-        Self { loss, ..self }
+        Self { loss, given: Given { loss: true, ..self.given }, ..self }
     }
 
     /// Sets how gradients become steps.
@@ -80,7 +101,7 @@ impl Training {
         Self { epochs, ..self }
     }
 
-    /// Stops after so many epochs without a better validation loss.
+    /// Stops after this many epochs without a better validation loss.
     #[doc(alias = "early_stopping")]
     pub fn patience(self, patience: usize) -> Self {
         Self { patience, ..self }
@@ -92,7 +113,7 @@ impl Training {
         Self { batch_size, ..self }
     }
 
-    /// Makes an epoch a random sample of at most so many batches, which bounds the time that a
+    /// Makes an epoch a random sample of at most this many batches, which bounds the time that a
     /// large fleet takes. `usize::MAX` makes every epoch a full pass.
     pub fn batches_per_epoch(self, batches_per_epoch: usize) -> Self {
         Self { batches_per_epoch, ..self }
@@ -101,7 +122,7 @@ impl Training {
     /// Sets the optimiser's step size.
     #[doc(alias = "lr")]
     pub fn learning_rate(self, learning_rate: f64) -> Self {
-        Self { learning_rate, ..self }
+        Self { learning_rate, given: Given { learning_rate: true, ..self.given }, ..self }
     }
 
     /// Adds `l2` / 2 times the sum of squared weights to the loss.
@@ -121,6 +142,18 @@ impl Training {
     #[doc(alias = "bf16", alias = "autocast", alias = "amp")]
     pub fn mixed_precision(self, is_on: bool) -> Self {
         Self { is_f32_only: !is_on, ..self }
+    }
+
+    /// With this loss and this learning rate, where none was given.
+    pub(crate) fn with_defaults(mut self, loss: Loss, learning_rate: f64) -> Self {
+        let usual = Self::default();
+        if !self.given.loss && self.loss == usual.loss {
+            self.loss = loss;
+        }
+        if !self.given.learning_rate && self.learning_rate == usual.learning_rate {
+            self.learning_rate = learning_rate;
+        }
+        self
     }
 
     pub(crate) fn check(&self) -> Result<()> {

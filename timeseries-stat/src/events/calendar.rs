@@ -28,7 +28,7 @@ impl<'a> Day<'a> {
             return Ok(Vec::new());
         };
         let mut events = BTreeMap::<Date, Vec<_>>::new();
-        for holiday in holidays {
+        for holiday in holidays.iter().filter(|holiday| holiday.during.is_none()) {
             let (start, end) = holiday.days().into_inner();
             for date in start.max(first).series(1.day()).take_while(|&date| date <= end.min(last)) {
                 let offset = (date.duration_since(holiday.date).as_hours() / 24) as i32;

@@ -47,7 +47,6 @@ impl HolidayEffects {
         if holidays.is_empty() {
             return Ok((Self::default(), effects));
         }
-        holidays.iter().try_for_each(Holiday::check)?;
         let (steps_per_day, parts) = steps_and_parts(series.timeline())?;
         let days = Day::all(holidays, series.timeline(), len)?;
         let departures = Departures::of(values, &days, steps_per_day, parts);

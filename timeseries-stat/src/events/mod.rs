@@ -4,6 +4,7 @@ mod baseline;
 mod calendar;
 mod effect;
 mod holidays;
+mod hours;
 mod model;
 mod records;
 mod regressors;
@@ -17,7 +18,7 @@ use model::FittedEvents;
 pub(crate) use model::register;
 use rayon::prelude::*;
 use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
-use timeseries_core::{Context, Forecaster, Holiday};
+use timeseries_core::{Context, Forecaster, Holiday, Result, Series};
 
 /// Takes the effects of known events out of a series, fits a model to the rest, and puts them back into
 /// its forecasts. `Auto` does this by itself.
@@ -64,7 +65,8 @@ impl<F: Forecaster> Events<F> {
 impl<F: Forecaster> Wrapper for Events<F> {
     fn fit_batch(&self, batch: Batch<'_>, context: &Context) -> Fits {
         let earlier = batch.previous().and_then(|previous| previous.find::<EventsModel>());
-        let learn = |series| EventsModel::learn(series, &self.holidays, earlier);
+        let learn =
+            |series| EventsModel::learn(series, &own_holidays(&self.holidays, series)?, earlier);
         let learnt: Vec<_> = batch.series().par_iter().map(learn).collect();
         let adjusted = Vec::from_iter(learnt.iter().flatten().map(|(_, series)| series.clone()));
         let mut fits = batch.with_series(&adjusted).fit(&self.forecaster, context).into_iter();
@@ -80,4 +82,15 @@ impl<F: Forecaster> Wrapper for Events<F> {
 
 impl<F: Forecaster> Forecaster for Events<F> {
     delegate_fits!();
+}
+
+/// Those that apply to `series`.
+fn own_holidays(all: &Arc<[Holiday]>, series: &Series) -> Result<Arc<[Holiday]>> {
+    if all.iter().all(|holiday| holiday.labels.is_empty()) {
+        return Ok(all.clone());
+    }
+    let own = |holiday: &Holiday| {
+        holiday.applies_to(series).map(|applies| applies.then(|| holiday.clone())).transpose()
+    };
+    all.iter().filter_map(own).collect()
 }

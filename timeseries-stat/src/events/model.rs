@@ -13,6 +13,7 @@ use timeseries_core::{
 
 use super::effect::{self, Effect, with_effects};
 use super::holidays::HolidayEffects;
+use super::hours;
 use super::regressors::Regressors;
 
 /// What [`Events`](super::Events) has learnt. `find` gives it, and the summary has it in words.
@@ -36,12 +37,20 @@ impl EventsModel {
         let floor = if stats::extent(series.values()).0 >= 0.0 { 0.0 } else { f64::NEG_INFINITY };
         let mut ordinary = series.values().to_vec();
         // Holidays that suit no timeline are refused below.
-        for steps in holidays.iter().flat_map(|holiday| series.steps_in(holiday.period())) {
+        let all_day = holidays.iter().filter(|holiday| holiday.during.is_none());
+        for steps in all_day.flat_map(|holiday| series.steps_in(holiday.period())) {
             ordinary[steps].fill(f64::NAN);
         }
-        let regressors = Regressors::learn(series, &ordinary)?;
+        holidays.iter().try_for_each(Holiday::check)?;
         let mut effects = vec![Effect::default(); series.len()];
-        regressors.add_to(&mut effects, |name| series.channel(name))?;
+        hours::add_factors(holidays, &mut effects, series.timeline())?;
+        ordinary
+            .iter_mut()
+            .zip(&effects)
+            .for_each(|(value, effect)| *value = effect.remove(*value, floor));
+        let with_hours = hours::with_channels(series, holidays)?;
+        let regressors = Regressors::learn(&with_hours, &ordinary)?;
+        regressors.add_to(&mut effects, |name| with_hours.channel(name))?;
         let series = without(series, &effects, floor)?;
 
         let (mut holidays, effects) = HolidayEffects::learn(&series, holidays)?;
@@ -51,7 +60,7 @@ impl EventsModel {
         Ok((Self { holidays, regressors, floor }, without(&series, &effects, floor)?))
     }
 
-    /// The holidays that it was given.
+    /// The holidays that it was given, of those that apply to its series.
     pub fn holidays(&self) -> &[Holiday] {
         &self.holidays.holidays
     }
@@ -77,7 +86,19 @@ impl EventsModel {
     fn unseen(&self, timeline: &Timeline, horizon: usize) -> impl Iterator<Item = &Holiday> {
         self.holidays().iter().filter(move |holiday| {
             let steps = holiday.period().steps_on(timeline).unwrap_or_default();
-            self.holidays.is_unseen(holiday) && !steps.is_empty() && steps.start < horizon
+            let is_learnt = holiday.during.is_some()
+                && self.regressors.knows(&hours::channel_of(&holiday.name));
+            let steps = match holiday.during {
+                Some([start, end]) => {
+                    let first = start.step_on(timeline).map_or(0, |step| step.max(0) as usize);
+                    first..first + usize::from(end.step_on(timeline).is_ok_and(|step| step > 0))
+                }
+                None => steps,
+            };
+            self.holidays.is_unseen(holiday)
+                && !is_learnt
+                && !steps.is_empty()
+                && steps.start < horizon
         })
     }
 
@@ -89,7 +110,11 @@ impl EventsModel {
     ) -> Result<Vec<Effect>> {
         let mut effects = vec![Effect::default(); len];
         self.holidays.add_to(&mut effects, timeline)?;
-        self.regressors.add_to(&mut effects, channel)?;
+        hours::add_factors(self.holidays(), &mut effects, timeline)?;
+        let own = hours::channels(self.holidays(), timeline, len)?;
+        self.regressors.add_to(&mut effects, |name| {
+            own.get(name).map_or_else(|| channel(name), |shares| Ok(shares))
+        })?;
         Ok(effects)
     }
 

@@ -101,6 +101,11 @@ impl Regressors {
         this
     }
 
+    /// Whether it has looked for an effect of this channel.
+    pub fn knows(&self, name: &str) -> bool {
+        self.used.iter().map(|used| &used.name).chain(&self.dropped).any(|known| known == name)
+    }
+
     /// Adds each step's effect. Where a channel is missing, it is taken to be as usual.
     pub fn add_to<'a>(
         &self,

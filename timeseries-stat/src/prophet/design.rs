@@ -179,6 +179,13 @@ impl Design {
         }
         let mut by_name: BTreeMap<&str, (f64, BTreeMap<i32, BTreeSet<i64>>)> = BTreeMap::new();
         for holiday in &prophet.holidays {
+            if !holiday.labels.is_empty() || holiday.during.is_some() {
+                let reason = format!(
+                    "`{}` has labels or times of day: give it to `Events` around Prophet",
+                    holiday.name
+                );
+                return Err(Error::parameter("holidays", reason));
+            }
             let prior_scale = holiday.prior_scale.unwrap_or(prophet.holidays_prior_scale);
             let (first_scale, offsets) =
                 by_name.entry(&holiday.name).or_insert((prior_scale, BTreeMap::new()));

@@ -8,6 +8,7 @@ use timeseries_core::preprocess::{FittedTransform, Transform};
 use timeseries_core::{Forecast, Request, Result, Series, Summary, stats};
 
 use super::Stl;
+use super::regressors::effect_on;
 
 /// However many cycles there are, the usual seasonal windows average about this many.
 const EFFECTIVE_CYCLES: f64 = 7.0;
@@ -47,9 +48,13 @@ impl FittedTransform for Adjustment {
             return Ok(series.clone().with_seasons([]));
         };
         // STL starts from no trend, and over a few cycles a steep one would stay in the seasons.
-        let values = series.values();
+        let mut values = series.values().to_vec();
+        if self.stl.net_of_regressors {
+            zip(&mut values, effect_on(series, longest))
+                .for_each(|(value, effect)| *value -= effect);
+        }
         let changes =
-            Vec::from_iter(zip(values, values.iter().skip(longest)).map(|(old, new)| new - old));
+            Vec::from_iter(zip(&values, values.iter().skip(longest)).map(|(old, new)| new - old));
         let slope = Some(stats::median(&changes) / longest as f64)
             .filter(|slope| !slope.is_nan())
             .unwrap_or(0.0);
@@ -67,7 +72,7 @@ impl FittedTransform for Adjustment {
             zip(parts.remainder(), &parts.weights).map(|(rest, weight)| rest * weight / left),
         );
         let noise_variance = stats::deviation(&residuals).powi(2) * left;
-        let mut adjusted = values.to_vec();
+        let mut adjusted = series.values().to_vec();
         self.cycles.clear();
         for (period, season) in parts.seasons() {
             let share = leverage(period);

@@ -8,6 +8,7 @@ mod mstl;
 mod passes;
 mod phases;
 mod records;
+mod regressors;
 #[cfg(test)]
 mod tests;
 
@@ -46,6 +47,7 @@ pub struct Stl {
     trend_window: Option<usize>,
     robust: bool,
     iterations: Option<(usize, usize)>,
+    net_of_regressors: bool,
 }
 
 impl Stl {
@@ -66,6 +68,12 @@ impl Stl {
     /// Sets over how many cycles each phase is smoothed. More makes the season change more slowly.
     pub fn seasonal_window(self, cycles: usize) -> Self {
         Self { seasonal_window: Some(cycles), ..self }
+    }
+
+    /// As a step of a pipeline, takes out only the seasons that the series' regressors do not explain. Use it in
+    /// front of a model that takes those regressors; [`Mstl`] does so by itself.
+    pub fn net_of_regressors(self) -> Self {
+        Self { net_of_regressors: true, ..self }
     }
 
     /// Sets over how many steps the trend is smoothed.

@@ -2,7 +2,7 @@
 
 use timeseries_core::preprocess::Pipeline;
 use timeseries_core::wrapper::{Batch, Fits, Wrapper, delegate_fits};
-use timeseries_core::{Context, Forecaster, TypedForecaster};
+use timeseries_core::{Context, Error, Fitted, Forecaster, Result, Role, Series, TypedForecaster};
 
 use super::Stl;
 use crate::Ets;
@@ -11,7 +11,7 @@ use crate::Ets;
 /// season's last cycle back.
 ///
 /// The intervals are the other model's. [`observe`](timeseries_core::Fitted::observe) moves that model on and keeps
-/// the seasons' shapes until the next fit.
+/// the seasons' shapes until the next fit. If that model takes regressors, the seasons are those that they leave.
 ///
 /// ```
 /// use timeseries_core::{Forecaster, Series};
@@ -67,5 +67,21 @@ impl<F: TypedForecaster> TypedForecaster for Mstl<F> {
 
 /// Not generic, so that the pipeline is compiled once for all trend models.
 fn fit_adjusted(stl: &Stl, trend: &dyn Forecaster, batch: Batch<'_>, context: &Context) -> Fits {
-    Pipeline::new(trend).step(stl.clone()).fit_batch(batch, context)
+    let fit = |stl: Stl| Pipeline::new(trend).step(stl).fit_batch(batch, context);
+    let has_regressor = |series: &Series| series.channels().any(|(_, role, _)| role == Role::Ahead);
+    if !batch.series().iter().any(has_regressor) {
+        return fit(stl.clone());
+    }
+    // A model that ignores the regressors needs the seasons that they would explain.
+    let takes_regressors = |fitted: &Result<Box<dyn Fitted>>| {
+        fitted.as_ref().is_ok_and(|fitted| {
+            matches!(fitted.forecast(&1.into()), Err(Error::MissingChannel { .. }))
+        })
+    };
+    let net = fit(stl.clone().net_of_regressors());
+    if net.iter().all(takes_regressors) {
+        return net;
+    }
+    let both = net.into_iter().zip(fit(stl.clone()));
+    both.map(|(net, plain)| if takes_regressors(&net) { net } else { plain }).collect()
 }

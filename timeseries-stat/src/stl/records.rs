@@ -13,6 +13,8 @@ record! {
         trend_window: Option<usize>,
         robust: bool,
         iterations: Option<(usize, usize)>,
+        #[serde(default, skip_serializing_if = "is_off")]
+        net_of_regressors: bool,
     }
 
     struct AdjustmentRecord for Adjustment, kind "seasonal-adjustment", version 1 {
@@ -42,4 +44,8 @@ impl<'de, F: Deserialize<'de>> Deserialize<'de> for Mstl<F> {
         let MstlRecord { stl, trend } = Deserialize::deserialize(from)?;
         Ok(Self { stl, trend })
     }
+}
+
+fn is_off(flag: &bool) -> bool {
+    !flag
 }

@@ -34,11 +34,13 @@ pub fn words(title: &str) -> Vec<String> {
     tokens(&spaced).map(String::from).collect()
 }
 
-/// The metric of a Prometheus selector such as `name{label="value"}`, and not of an expression.
+/// The metric of a Prometheus selector such as `name{label="value"}` or `{__name__="name"}`, and not of an expression.
 pub fn metric(title: &str) -> Option<&str> {
     let (name, labels) = title.strip_suffix('}')?.split_once('{')?;
     let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c));
     let mut unquoted = labels.split('"').step_by(2);
+    let in_label = || Some(labels.split_once("__name__=\"")?.1.split_once('"')?.0);
+    let name = if name.is_empty() { in_label().unwrap_or(name) } else { name };
     (is_name && !unquoted.any(|part| part.contains(['{', '}']))).then_some(name)
 }
 
@@ -168,7 +170,12 @@ fn unit_in_name(name: &str) -> Option<Unit> {
         .rev()
         .enumerate()
         .find_map(|(from_end, token)| unit_ending(token, from_end == 0));
-    let Some(period) = period else { return found.map(|(_, unit)| unit) };
+    // As in node_exporter's `node_network_speed_bytes`.
+    let is_speed = stem.iter().any(|word| ["speed", "bandwidth"].contains(&&*word.to_lowercase()))
+        && found.is_some_and(|(_, unit)| ["B", "b"].contains(&unit.base().as_str()));
+    let Some(period) = period.or(is_speed.then_some("s")) else {
+        return found.map(|(_, unit)| unit);
+    };
     match found {
         Some(("kb" | "mb" | "gb" | "tb", _)) => None,
         found => symbol(&format!("{}/{period}", found.map_or("", |(text, _)| text))),

@@ -10,17 +10,42 @@ use super::Part;
 use crate::io::read::in_file;
 use crate::{Error, Result};
 
-/// What marks the folder of a table that keeps a log, and that table's format. Its files hold old rows too.
-const LOGS: [(&str, &str); 3] =
-    [("_delta_log", "Delta Lake"), (".hoodie", "Hudi"), ("metadata", "Iceberg")];
+/// What marks the folder of a table that keeps a log, what that table is, and what its files may hold.
+const LOGS: [(&str, &str, &str); 4] = [
+    ("_delta_log", "a table of Delta Lake", "deleted rows"),
+    (".hoodie", "a table of Hudi", "deleted rows"),
+    ("metadata", "a table of Iceberg", "deleted rows"),
+    (
+        "_spark_metadata",
+        "the output of a streaming job, with a log in `_spark_metadata`",
+        "uncommitted rows",
+    ),
+];
+
+/// Fails if `folder` has such a log. `relation` says how it stands to the folder that was named.
+fn check_log(folder: &Path, relation: &str) -> Result<()> {
+    let is_log = |(log, ..): &&(&str, &str, &str)| {
+        let mut files = folder.join(log).read_dir().into_iter().flatten().flatten();
+        // Any folder may be named `metadata`.
+        folder.join(log).is_dir()
+            && (*log != "metadata"
+                || files.any(|file| file.file_name().to_string_lossy().ends_with(".metadata.json")))
+    };
+    let Some((_, table, rows)) = LOGS.iter().find(is_log) else { return Ok(()) };
+    let subject = if relation.is_empty() {
+        "it is".into()
+    } else {
+        format!("it {relation} {}, which is", folder.display())
+    };
+    Err(in_file(&format!(
+        "{subject} {table}, whose files may hold {rows}: export it as plain Parquet"
+    )))
+}
 
 /// In the order of their names.
 pub(super) fn parts_in(folder: &Path) -> Result<Vec<Part>> {
-    if let Some((_, format)) = LOGS.iter().find(|(log, _)| folder.join(log).is_dir()) {
-        return Err(in_file(&format!(
-            "it is a table of {format}, whose files may hold deleted rows: export it as plain Parquet"
-        )));
-    }
+    check_log(folder, "")?;
+    folder.canonicalize()?.ancestors().skip(1).try_for_each(|above| check_log(above, "lies in"))?;
     let mut parts = Vec::new();
     for entry in WalkDir::new(folder)
         .follow_links(true)
@@ -29,7 +54,9 @@ pub(super) fn parts_in(folder: &Path) -> Result<Vec<Part>> {
         .filter_entry(is_data)
     {
         let entry = entry.map_err(|error| Error::from(std::io::Error::from(error)))?;
-        if entry.file_type().is_file() {
+        if entry.file_type().is_dir() {
+            check_log(entry.path(), "holds")?;
+        } else if entry.file_type().is_file() {
             let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_path_buf();
             let keys = name
                 .parent()
@@ -43,10 +70,13 @@ pub(super) fn parts_in(folder: &Path) -> Result<Vec<Part>> {
     if parts.is_empty() { Err(in_file("the folder holds no Parquet files")) } else { Ok(parts) }
 }
 
-/// Not `_SUCCESS`, `_temporary`, a checksum and the like.
+/// Not `_SUCCESS`, `_temporary`, a checksum, the marker that S3 tools leave for a folder, and the like.
 fn is_data(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !name.starts_with('.') && (!name.starts_with('_') || name.contains('='))
+    entry.depth() == 0
+        || !name.starts_with('.')
+            && !name.ends_with("_$folder$")
+            && (!name.starts_with('_') || name.contains('='))
 }
 
 /// The column and the value in the name of a folder such as `host=web%2F1`.

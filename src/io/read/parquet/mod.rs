@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader, StringViewArray, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use either::Either;
 use indexmap::IndexMap;
@@ -90,6 +91,11 @@ impl Columnar for Parquet {
         self.is_empty
     }
 
+    fn is_partition_key(&self, column: usize) -> bool {
+        let title = self.schema.field(column).name();
+        self.parts.iter().flat_map(|part| &part.keys).any(|(name, _)| name == title)
+    }
+
     fn batches(&self) -> Batches {
         let (schema, parts) = (self.schema.clone(), self.parts.clone());
         Box::new((0..parts.len()).flat_map(move |place| {
@@ -156,8 +162,13 @@ fn reader_of(
 ) -> Result<(ParquetRecordBatchReader, i64), ParquetError> {
     let found = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?;
     let described = found.metadata().file_metadata().key_value_metadata();
-    let has_arrow_types =
-        described.into_iter().flatten().any(|entry| entry.key == ARROW_SCHEMA_META_KEY);
+    let arrow_types =
+        described.into_iter().flatten().find(|entry| entry.key == ARROW_SCHEMA_META_KEY);
+    let has_arrow_types = arrow_types.is_some();
+    let written = arrow_types.and_then(|entry| {
+        let bytes = BASE64_STANDARD.decode(entry.value.as_ref()?).ok()?;
+        arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes).ok()
+    });
     let stored = found.parquet_schema().root_schema().get_fields();
     let fields = found.schema().fields().iter().zip(stored).map(|(field, stored)| {
         let is_int96 = stored.is_primitive() && stored.get_physical_type() == Type::INT96;
@@ -165,6 +176,18 @@ fn reader_of(
             // Spark and Hive write instants so, and say nothing of a zone.
             DataType::Timestamp(..) if is_int96 && !has_arrow_types => {
                 DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+            }
+            // Parquet has no seconds, and its reader drops the writer's zone along with that unit.
+            DataType::Timestamp(unit, zone @ Some(_)) => {
+                match written
+                    .as_ref()
+                    .and_then(|schema| Some(schema.field_with_name(field.name()).ok()?.data_type()))
+                {
+                    Some(DataType::Timestamp(_, own @ Some(_))) => {
+                        DataType::Timestamp(*unit, own.clone())
+                    }
+                    _ => DataType::Timestamp(*unit, zone.clone()),
+                }
             }
             // Views of a label that repeats need no copies of it.
             DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,

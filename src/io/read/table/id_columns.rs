@@ -106,7 +106,11 @@ impl<'a> Roles<'a> {
         let is_grouped = profile.cycle().is_some()
             || profile.distinct() == profile.changes().len()
                 && 3 * profile.distinct() <= profile.cells();
-        if is_row_number || is_flag || CALENDAR.contains(&key.as_str()) {
+        if is_row_number
+            || is_flag
+            || self.title_role(column) == TitleRole::Bookkeeping
+            || CALENDAR.contains(&key.as_str())
+        {
             Role::Attribute
         } else if self.title_role(column) == TitleRole::Id
             || is_thing(&key) && (is_grouped || self.breaks_ties(profile))
@@ -135,7 +139,8 @@ impl<'a> Roles<'a> {
         first.into_iter().chain(labels.iter().copied().filter(is_needed)).collect()
     }
 
-    /// The column that numbers the rows which share a time and all labels, if there is one.
+    /// The column that numbers the rows which share a time and all labels, or the blocks in which the times
+    /// start again.
     pub fn tie_breaker(&self) -> Option<usize> {
         let has_spare_values = self.having(Role::Value).len() > 1;
         (0..self.roles.len()).find(|&column| {
@@ -145,7 +150,9 @@ impl<'a> Roles<'a> {
                 Role::Value => has_spare_values && profile.is_whole(),
                 _ => false,
             };
-            may_be_id && self.breaks_ties(profile)
+            let is_in_blocks = self.profiles.restarts.follow(column)
+                && 3 * profile.changes().len() <= profile.cells();
+            may_be_id && (self.breaks_ties(profile) || is_in_blocks && profile.is_whole())
         })
     }
 

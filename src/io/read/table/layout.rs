@@ -79,6 +79,12 @@ impl Layout {
         let &Candidates { columns, kinds, .. } = candidates;
         let titles = profiles.titles();
         let mut roles = Roles::new(candidates, profiles, &time.columns());
+        #[cfg(feature = "record-batches")]
+        for column in
+            roles.having(Role::Value).into_iter().filter(|&column| table.is_partition_key(column))
+        {
+            roles.roles[column] = Role::Attribute;
+        }
         if reader.time_column.is_none() {
             check_times(table, &roles, &time)?;
         }

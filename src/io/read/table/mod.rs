@@ -13,6 +13,7 @@ mod header;
 mod id_columns;
 mod layout;
 mod profile;
+mod restarts;
 mod rows;
 mod sheet;
 mod split;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Row;
+use super::restarts::Restarts;
 use crate::io::read::cells::{Kind, are_equal, numbers};
 
 /// The runs of equal cells that are kept of a column, and of all columns together.
@@ -37,6 +38,7 @@ pub(super) struct Profiles {
     open: Vec<usize>,
     pub rows: usize,
     pub ties: Ties,
+    pub restarts: Restarts,
 }
 
 impl Profiles {
@@ -55,6 +57,7 @@ impl Profiles {
             open: (0..titles.len()).collect(),
             rows: 0,
             ties: Ties::default(),
+            restarts: Restarts::new(titles.len()),
         }
     }
 

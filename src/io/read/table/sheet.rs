@@ -194,6 +194,12 @@ impl Sheet {
         self.layout.ids.iter().map(|&column| titles::key(&self.table.header.titles[column]))
     }
 
+    /// The cells of its labels.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let ids = self.last_lines.keys().flat_map(|id| id.split(ID_SEPARATOR));
+        ids.chain(self.constant_labels.iter().map(|(_, cell)| cell.as_str()))
+    }
+
     pub fn has_ids(&self) -> bool {
         !self.layout.ids.is_empty()
     }
@@ -311,16 +317,21 @@ impl Sheet {
         let labels = || id.rsplit(ID_SEPARATOR).filter(|_| !self.layout.has_siblings);
         let stated = self.unit_in(row);
         // Hosts are named with hyphens, and metrics are not.
-        let in_label =
-            labels().filter(|label| label.contains(['_', ' ', '{', '('])).find_map(titles::unit);
-        let metric = labels().find_map(titles::metric);
         let of_row = self.labels_in(row);
+        let named = of_row
+            .iter()
+            .filter(|(name, _)| name == Series::METRIC)
+            .map(|(_, metric)| metric.as_str());
+        let in_label = labels()
+            .filter(|label| label.contains(['_', ' ', '{', '(']))
+            .chain(named)
+            .find_map(titles::unit);
+        let metric = labels().find_map(titles::metric);
         let track = |value: &ValueColumn| {
             let mut track = Track::new(&value.name);
             track.unit = stated.or(value.unit).or(in_label);
             track.cell_units.bare_prefix =
                 BarePrefix::under(&value.name, reader.unit.or(track.unit));
-            track.metric = metric.or(titles::metric(&value.name)).unwrap_or_default().into();
             track.has_siblings = self.layout.has_siblings;
             track.is_extra = value.is_extra;
             track.zone = self.column_zone.clone();
@@ -329,6 +340,17 @@ impl Sheet {
                 .cloned()
                 .chain(labels_of(&value.name).into_iter().flatten())
                 .collect();
+            let in_label = track
+                .labels
+                .iter()
+                .rfind(|(name, _)| name == Series::METRIC)
+                .map(|(_, metric)| metric.as_str());
+            let stated = metric
+                .or(titles::metric(&value.name))
+                .filter(|metric| !metric.is_empty())
+                .or(in_label);
+            track.metric = stated.unwrap_or(&value.name).into();
+            track.is_metric_stated = stated.is_some();
             track
         };
         self.layout.values.iter().map(track).collect()

@@ -30,6 +30,9 @@ pub(super) struct Survey {
     pub footer: Option<String>,
     /// The last row of the block before.
     previous: Rows,
+    /// The same row's time, where the blocks are typed.
+    #[cfg(feature = "record-batches")]
+    pub previous_time: Option<String>,
 }
 
 /// The rows of one id.
@@ -54,6 +57,8 @@ impl Survey {
             cut_line: None,
             footer: None,
             previous: Rows::default(),
+            #[cfg(feature = "record-batches")]
+            previous_time: None,
         }
     }
 
@@ -127,6 +132,7 @@ impl Survey {
             }
             layout.values.iter().for_each(|value| self.marks.see(row.line, row.cell(value.column)));
         }
+        self.profiles.restarts.leave_out(&layout.ids[..layout.labels]);
         let before = std::mem::take(&mut self.previous);
         let mut previous = before.iter().next().map(|row| (row, layout.time_of(&row)));
         let mut id = String::new();
@@ -136,6 +142,15 @@ impl Survey {
                 are_equal(then, &time) && layout.could_tie(previous, &row)
             });
             self.profiles.see_tie(&row, tied.map(|(previous, _)| previous));
+            if let Some((previous, then)) = &previous {
+                let differs = |column| !are_equal(previous.cell(column), row.cell(column));
+                if self.profiles.restarts.wants(differs)
+                    && layout.could_tie(previous, &row)
+                    && *then != time
+                {
+                    self.profiles.restarts.see([then, &time], differs);
+                }
+            }
             self.times.see(row.line, &time);
             self.see_id(row.line, layout.id_of(&row, &mut id), 1);
             previous = Some((row, time));

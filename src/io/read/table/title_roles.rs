@@ -61,6 +61,21 @@ pub(super) const TIME_TITLES: [&str; 20] = [
 ];
 const REMARKS: [&str; 7] =
     ["note", "notes", "comment", "comments", "remark", "remarks", "annotation"];
+const BOOKKEEPING: [&str; 13] = [
+    "table",
+    "interval",
+    "ppid",
+    "tgid",
+    "tid",
+    "uid",
+    "gid",
+    "pt",
+    "seq",
+    "sequence",
+    "rownum",
+    "rownumber",
+    "version",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TitleRole {
@@ -75,6 +90,8 @@ pub(super) enum TitleRole {
     Remark,
     /// It changes from row to row, but can also tell series apart, as HTTP's does.
     Status,
+    /// A number that the exporter keeps for itself, such as InfluxDB's `table`.
+    Bookkeeping,
     Unknown,
 }
 
@@ -91,6 +108,8 @@ impl TitleRole {
             "unit" | "units" => Self::Unit,
             "status" | "state" => Self::Status,
             key if REMARKS.contains(&key) => Self::Remark,
+            key if BOOKKEEPING.contains(&key) => Self::Bookkeeping,
+            _ if titles::words(title).last().is_some_and(|last| last == "pid") => Self::Bookkeeping,
             key if TIME_TITLES.contains(&key) => Self::Time,
             key if is_thing(key) => Self::Thing,
             _ => Self::Unknown,

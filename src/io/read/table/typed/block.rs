@@ -159,6 +159,17 @@ fn printable(column: &ArrayRef) -> Result<ArrayRef> {
         DataType::Timestamp(unit, Some(_)) => {
             cast(column, &DataType::Timestamp(*unit, Some("+00:00".into()))).map_err(unreadable)
         }
+        // Older writers store text as bare bytes. What is no text is printed in hexadecimal.
+        kind if kind.is_binary() => {
+            let bytes = cast(column, &DataType::BinaryView).map_err(unreadable)?;
+            let text = |bytes: &[u8]| match std::str::from_utf8(bytes) {
+                Ok(text) if !text.contains(char::is_control) => text.into(),
+                _ => String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))),
+            };
+            Ok(std::sync::Arc::new(StringViewArray::from_iter(
+                bytes.as_binary_view().iter().map(|cell| cell.map(text)),
+            )))
+        }
         _ => Ok(column.clone()),
     }
 }

@@ -109,6 +109,10 @@ impl Table {
         }
     }
 
+    pub(super) fn is_partition_key(&self, column: usize) -> bool {
+        matches!(&self.source, Source::Columns(columns) if columns.is_partition_key(column))
+    }
+
     /// The zone in the type of the times, unless that is UTC.
     pub(super) fn zone_of(&self, time: &TimeColumns) -> Result<Option<TimeZone>> {
         match (&self.source, time) {
@@ -125,7 +129,8 @@ fn zone_in(time_type: &DataType) -> Result<Option<TimeZone>> {
     let DataType::Timestamp(_, Some(name)) = time_type else { return Ok(None) };
     let zone = match name.trim_start_matches("dateutil/") {
         "" | "Z" => Ok(TimeZone::UTC),
-        name => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name),
+        name => offset_of_java(name)
+            .map_or_else(|| jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name), Ok),
     };
     let zone = zone.map_err(|_| {
         in_file(&format!("the zone of the times, {}, is unknown: give the time zone", quoted(name)))
@@ -133,6 +138,18 @@ fn zone_in(time_type: &DataType) -> Result<Option<TimeZone>> {
     let epoch = jiff::Timestamp::UNIX_EPOCH;
     let is_utc = zone.to_offset(epoch).is_zero() && zone.following(epoch).next().is_none();
     Ok((!is_utc).then_some(zone))
+}
+
+/// Spark writes its zone as it was typed. To Java, `GMT+8` lies east of Greenwich; to POSIX, west.
+fn offset_of_java(name: &str) -> Option<TimeZone> {
+    let offset = ["GMT", "UTC", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix))?;
+    let (sign, digits) =
+        offset.split_at_checked(1).filter(|(sign, _)| ["+", "-"].contains(sign))?;
+    let padded = match digits.split_once(':') {
+        Some((hours, rest)) => format!("{sign}{hours:0>2}:{rest}"),
+        None => format!("{sign}{digits:0>width$}", width = digits.len().next_multiple_of(2)),
+    };
+    jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(padded).ok()
 }
 
 /// pandas' index has no title, as in its CSV files, unless it was given one.

@@ -169,15 +169,17 @@ impl Free<'_> {
         let candidates = self.having(|title, kind| match TitleRole::of(title) {
             TitleRole::Id => true,
             TitleRole::Thing => kind.is_string() || kind.is_integer(),
-            TitleRole::Unknown => kind.is_string() && key(title) != "y",
+            TitleRole::Unknown | TitleRole::Bookkeeping => kind.is_string() && key(title) != "y",
             _ => false,
         });
         self.take_one("id", &candidates, &["uniqueid"])
     }
 
     fn take_value(&mut self) -> Result<usize> {
-        let candidates =
-            self.having(|title, kind| kind.is_numeric() && !title.is_empty() || key(title) == "y");
+        let candidates = self.having(|title, kind| {
+            kind.is_numeric() && !title.is_empty() && TitleRole::of(title) != TitleRole::Bookkeeping
+                || key(title) == "y"
+        });
         self.take_one("value", &candidates, &["y"])?.ok_or_else(|| self.none_for("value"))
     }
 }

@@ -23,6 +23,7 @@ impl Survey {
         }
         let Some(layout) = layout else { return Ok(()) };
         self.see_ties(layout, block);
+        self.see_restarts(layout, block)?;
         self.see_spellings(layout, block)?;
         let changes = block.changes_in(&layout.ids);
         let labels = block.text(&layout.ids, runs_of(&changes).map(|run| run.end - 1))?;
@@ -47,6 +48,33 @@ impl Survey {
                 self.profiles.end_ties();
             }
         }
+    }
+
+    fn see_restarts(&mut self, layout: &Layout, block: &Block) -> Result<()> {
+        let (times, labels) = (layout.time.columns(), &layout.ids[..layout.labels]);
+        let restarts = &mut self.profiles.restarts;
+        restarts.leave_out(labels);
+        let time_at = |row: usize| {
+            let text = block.text(&times, row..row + 1)?;
+            Ok::<_, crate::Error>(text.iter().next().map(|row| layout.time_of(&row).into_owned()))
+        };
+        let open = block.changes_in(&Vec::from_iter(restarts.columns()));
+        if open.count_set_bits() > 0 {
+            for row in
+                (&(&open & &block.changes_in(&times)) & &!&block.changes_in(labels)).set_indices()
+            {
+                let differs = |column| block.changes(column).value(row);
+                if !restarts.wants(differs) {
+                    continue;
+                }
+                let before = if row == 0 { self.previous_time.take() } else { time_at(row - 1)? };
+                if let Some((before, now)) = before.zip(time_at(row)?) {
+                    restarts.see([&before, &now], differs);
+                }
+            }
+        }
+        self.previous_time = time_at(block.len() - 1)?;
+        Ok(())
     }
 
     /// How the times and the values are written, where their types leave that open.
