@@ -410,7 +410,7 @@ fn a_fleet_can_start_with_one_point_a_night() {
     fs::write(&path, "unique_id,ds,y\na,2026-01-02,2\na,2026-01-03,3\n").unwrap();
     assert_eq!(
         points(&[&path, "--model", "drift", "--load", &models, "--horizon", "2"]),
-        [3.0, 4.0]
+        [4.0, 5.0]
     );
 }
 
