@@ -29,7 +29,9 @@ def from_file(path: str | PathLike[str], points: DataFrame, settings: dict[str, 
     schema, batches = _native.read_models(path, arrow_schema(points), settings)
     rows = [tuple(row.values()) for batch in batches for row in batch.to_pylist()]
     models = points.sparkSession.createDataFrame(rows, from_arrow_schema(schema))
-    ids = [column(name).cast(points.schema[name].dataType).alias(name) for name in schema.names[:-1]]
+    ids = [
+        column(name).cast(points.schema[name].dataType).alias(name) for name in schema.names[:-1]
+    ]
     return models.select(*ids, _native.MODEL_COLUMN)
 
 

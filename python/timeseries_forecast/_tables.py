@@ -39,7 +39,9 @@ def as_csv(table: Any) -> bytes:
     if isinstance(table, str | PathLike):
         return Path(table).read_bytes()
     text = io.BytesIO()
-    pyarrow.csv.write_csv(stream_of(table.toPandas() if is_spark(table) else table).read_all(), text)
+    pyarrow.csv.write_csv(
+        stream_of(table.toPandas() if is_spark(table) else table).read_all(), text
+    )
     return text.getvalue()
 
 
