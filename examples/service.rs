@@ -12,7 +12,7 @@ use std::f64::consts::TAU;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use timeseries_forecast::alerts::Alerts;
+use timeseries_forecast::alerts::{Alerts, Kind};
 use timeseries_forecast::capacity::Replicas;
 use timeseries_forecast::jiff::Timestamp;
 use timeseries_forecast::model::Noise;
@@ -68,7 +68,9 @@ async fn serve(
             if let Some(alert) =
                 service.get(key).and_then(Online::assessment).filter(|step| step.is_alert())
             {
-                println!("{}  alert for {key}: expected {:.0}", time(minute), alert.expected);
+                let (kind, lower, upper) =
+                    (alert.kind.map_or("", Kind::as_str), alert.lower, alert.upper);
+                println!("{}  {key} is {kind}: usual is {lower:.0} to {upper:.0}", time(minute));
             }
             if let Some(replicas) = replicas.get_mut(series) {
                 let forecast = service.forecast(key, &Outlook::request(replicas.horizon()))?;

@@ -111,7 +111,8 @@ def check_the_alert(recipe: str) -> None:
     Path("forecast.rules.yml").write_text(rules)
 
     Path("prometheus.yml").write_text(config)
-    options = "--storage.tsdb.path=data --storage.tsdb.retention.time=1y"
+    options = "--config.file=prometheus.yml --storage.tsdb.path=data"
+    options += " --storage.tsdb.retention.time=1y"
     with prometheus(f"prometheus {options} --web.listen-address=127.0.0.1:0") as server:
 
         def firing() -> list[dict[str, str]]:

@@ -35,7 +35,7 @@ pub fn show(options: &Options, out: &mut dyn Write) -> Fallible<()> {
     let model = job.forecaster();
     let mut outcomes = Vec::new();
     let traces = traces()?.into_iter().map(|series| (series.name().into(), Ok(series)));
-    job.run(traces, None, None, |_, outcome| outcome.map(|outcome| outcomes.push(outcome)))?;
+    job.run(traces, None, None, |_, outcome| Ok(outcome.map(|outcome| outcomes.push(outcome))?))?;
     for outcome in &outcomes {
         let (series, forecast) = (outcome.history(), &outcome.forecast);
         let horizon = forecast.horizon();

@@ -55,7 +55,8 @@ fn run(options: &Options, out: &mut (dyn Write + Send), log: &mut (dyn Write + S
             } else {
                 options.check_outputs()?;
                 // The first error is the one to show.
-                forecast(options, out, log).inspect_err(|_| _ = results::mark_failure(options, 1))
+                forecast(options, out, log)
+                    .inspect_err(|_| _ = results::mark_failure(options, 1, &[]))
             }
         })
     });

@@ -10,6 +10,7 @@ use timeseries_forecast::capacity::{Horizon, Review};
 use timeseries_forecast::io::{
     Counters, DateOrder, DecimalMark, Reader, TableFormat, check_outputs,
 };
+use timeseries_forecast::jiff::Timestamp;
 use timeseries_forecast::jiff::tz::TimeZone;
 use timeseries_forecast::prelude::*;
 use timeseries_forecast::units::Unit;
@@ -57,9 +58,22 @@ pub struct Options {
     #[command(flatten)]
     pub questions: Questions,
 
-    /// Replay each series as if its points came one by one, and write unique_id,ds,y,expected,score,alert
+    /// Replay each series as if its points came one by one, and write what was expected, its band, a score and the alerts
     #[arg(long, value_name = "FILE", help_heading = "Alerts")]
     pub anomalies: Option<PathBuf>,
+
+    /// The sensitivity: about how many alerts a real series raises in a month without a fault, from 0.1 to 10 [default: 2]
+    #[arg(long, value_name = "N", requires = "anomalies", help_heading = "Alerts")]
+    #[arg(value_parser = |text: &str| text.parse().ok().filter(|x: &f64| (0.1..=10.0).contains(x)).ok_or("give a number from 0.1 to 10"))]
+    false_alerts_per_month: Option<f64>,
+
+    /// For alerts, take a step without a value for 0, as suits counts
+    #[arg(long, requires = "anomalies", help_heading = "Alerts")]
+    absent_as_zero: bool,
+
+    /// The time of this run, such as 2026-03-01T06:00:00Z: a series that stopped well before it is silent, and has ended
+    #[arg(long, value_name = "TIME", help_heading = "Alerts")]
+    now: Option<Timestamp>,
 
     /// Alert in one direction only
     #[arg(long, value_enum, value_name = "WAY", requires = "anomalies", help_heading = "Alerts")]
@@ -244,6 +258,7 @@ impl Options {
         job = self.horizon.into_iter().fold(job, Job::horizon);
         job = self.min.into_iter().fold(job, Job::min);
         job = self.max.into_iter().fold(job, Job::max);
+        job = self.now.into_iter().fold(job, Job::now);
         job = self.alerts().into_iter().fold(job, Job::alerts);
         let review = self.questions.review()?.or(self.lists_all_answers().then(Review::new));
         job = review.into_iter().fold(job, Job::review);
@@ -333,6 +348,9 @@ impl Options {
         self.anomalies.as_ref()?;
         let rules =
             Alerts::new().min_deviation(self.min_deviation).persistence(self.persistence.into());
+        let rules =
+            self.false_alerts_per_month.into_iter().fold(rules, Alerts::false_alerts_per_month);
+        let rules = if self.absent_as_zero { rules.absent_as_zero() } else { rules };
         Some(match self.alert_only {
             Some(Way::Up) => rules.only(Direction::Up),
             Some(Way::Down) => rules.only(Direction::Down),

@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use timeseries_forecast::batch::{Job, Outcome, Totals};
+use timeseries_forecast::alerts::Assessment;
+use timeseries_forecast::batch::{Failed, Job, Outcome, Totals};
 use timeseries_forecast::capacity::{Answer, Review};
 use timeseries_forecast::fleet::StoreWriter;
 use timeseries_forecast::io::{
-    AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_answers,
-    write_metrics_of_failed_run, write_metrics_of_run,
+    AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, write_alert_metrics,
+    write_answers, write_metrics_of_failed_run, write_metrics_of_run,
 };
 use timeseries_forecast::persist::OutputFile;
 use timeseries_forecast::prelude::*;
@@ -54,6 +55,8 @@ pub struct Results<'a> {
     out: Option<Sink<'a>>,
     forecasts: Option<ForecastWriter<Sink<'a>>>,
     alerts: Option<AlertWriter<OutputFile>>,
+    /// The last step of each series.
+    latest: Vec<(Series, Assessment)>,
     report: Report,
     backfill: Option<OpenMetricsWriter<OutputFile>>,
     answers: Vec<Answer>,
@@ -99,6 +102,7 @@ impl<'a> Results<'a> {
             out: Some(out),
             forecasts: None,
             alerts,
+            latest: Vec::new(),
             report,
             backfill,
             answers: Vec::new(),
@@ -106,10 +110,17 @@ impl<'a> Results<'a> {
         })
     }
 
-    pub fn take(&mut self, name: &str, outcome: Result<Outcome, Error>) -> Result<(), Error> {
+    pub fn take(&mut self, name: &str, outcome: Result<Outcome, Failed>) -> Result<(), Error> {
+        let assessed = outcome.as_ref().map_or_else(Failed::assessed, Outcome::assessed);
+        if let Some((alerts, (steps, assessments))) = self.alerts.as_mut().zip(assessed) {
+            alerts.write(name, &steps, assessments).map_err(in_output(&self.options.anomalies))?;
+            self.latest.extend(
+                outcome.as_ref().map_or_else(Failed::latest_assessment, Outcome::latest_assessment),
+            );
+        }
         let outcome = match outcome {
             Ok(outcome) => outcome,
-            Err(error) => {
+            Err(Failed { error, .. }) => {
                 self.report.add_failure(name, &error);
                 return Ok(writeln!(
                     self.log,
@@ -140,9 +151,6 @@ impl<'a> Results<'a> {
         if let Some(forecasts) = &mut self.forecasts {
             forecasts.write(name, &outcome.forecast).map_err(in_file(output_name(self.options)))?;
         }
-        if let (Some(alerts), Some((steps, assessments))) = (&mut self.alerts, outcome.assessed()) {
-            alerts.write(name, &steps, assessments).map_err(in_output(&self.options.anomalies))?;
-        }
         Entry::of(&outcome).into_iter().for_each(|entry| self.report.add(entry));
         self.answers.extend(outcome.answer);
         if !self.options.verbose
@@ -155,7 +163,7 @@ impl<'a> Results<'a> {
         Ok(())
     }
 
-    /// If no series was forecast, earlier outputs stay as they are, but the metrics count the failures.
+    /// If no series was forecast, earlier outputs stay as they are, but for the alerts, and the metrics count the failures.
     pub fn finish(
         mut self,
         totals: &Totals,
@@ -170,7 +178,11 @@ impl<'a> Results<'a> {
             }
             self.write_files(totals)?;
         } else {
-            mark_failure(self.options, totals.failed)?;
+            mark_failure(self.options, totals.failed, &self.latest)?;
+        }
+        let alerts = self.alerts.take().filter(|_| !self.latest.is_empty());
+        if let Some((alerts, path)) = alerts.zip(self.options.anomalies.as_ref()) {
+            alerts.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         // The models come last: a run that fails before them can be repeated. The points of series that are still
         // too short are saved too, unless that would replace models which this run has not loaded.
@@ -196,13 +208,11 @@ impl<'a> Results<'a> {
             for answer in &mut answers {
                 answer.subject = labelled(answer.subject.clone(), &self.what_if);
             }
+            write_alert_metrics(&mut *file, &self.latest, "")?;
             write_metrics_of_run(file, &run_name(path), &answers, totals.failed)
         })?;
         if let (Some(backfill), Some(path)) = (self.backfill.take(), &self.options.openmetrics) {
             backfill.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
-        }
-        if let (Some(alerts), Some(path)) = (self.alerts.take(), &self.options.anomalies) {
-            alerts.finish().and_then(OutputFile::commit).map_err(in_file(path))?;
         }
         if let Some(path) = &self.options.report {
             self.report.page(&self.job.forecaster()).save(path).map_err(in_file(path))?;
@@ -212,10 +222,19 @@ impl<'a> Results<'a> {
 }
 
 /// Leaves the earlier answers in the metrics, and says that this run failed.
-pub fn mark_failure(options: &Options, failed: usize) -> Result<(), Error> {
+pub fn mark_failure(
+    options: &Options,
+    failed: usize,
+    latest: &[(Series, Assessment)],
+) -> Result<(), Error> {
     write_whole(&options.metrics, |file, path| {
-        let earlier = path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
-        write_metrics_of_failed_run(file, &run_name(path), &earlier.unwrap_or_default(), failed)
+        let earlier = path
+            .is_file()
+            .then(|| std::fs::read_to_string(path).ok())
+            .flatten()
+            .unwrap_or_default();
+        write_alert_metrics(&mut *file, latest, &earlier)?;
+        write_metrics_of_failed_run(file, &run_name(path), &earlier, failed)
     })
 }
 

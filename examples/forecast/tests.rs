@@ -232,13 +232,44 @@ fn anomalies_are_written_for_every_step_and_marked_in_the_report() {
     ]);
     assert!(succeeded && log.ends_with("alerts: 1\n"), "{log}");
     let csv = fs::read_to_string(csv).unwrap();
-    let alerts = Vec::from_iter(csv.lines().filter(|row| row.ends_with("true")));
-    assert!(csv.starts_with("unique_id,ds,y,expected,score,alert\n") && csv.lines().count() == 337);
+    let alerts = Vec::from_iter(csv.lines().filter(|row| row.contains(",true,")));
+    assert!(
+        csv.starts_with("unique_id,ds,y,expected,score,alert,lower,upper,kind,since\n")
+            && csv.lines().count() == 337
+    );
     assert!(
         alerts.len() == 1 && alerts[0].starts_with("'=web,2026-01-17T12:00:00Z,500,52,"),
         "{alerts:?}"
     );
+    assert!(alerts[0].ends_with(",high,2026-01-17T12:00:00Z"), "{alerts:?}");
     assert!(fs::read_to_string(page).unwrap().contains("an incident opens"));
+}
+
+#[test]
+fn the_metrics_show_an_open_incident_even_if_no_forecast_succeeds() {
+    let value = |hour: usize| if hour >= 334 { 0 } else { 40 + hour % 24 };
+    let rows =
+        (0..336).map(|hour| format!("web,{},{}\n", 1_767_571_200 + 3600 * hour, value(hour)));
+    let (folder, path) = file(&format!("host,ds,y\n{}", String::from_iter(rows)));
+    let [csv, metrics] =
+        ["alerts.csv", "m.prom"].map(|name| folder.path().join(name).to_str().unwrap().to_string());
+    for (model, succeeds) in [(["--threshold", "90"], true), (["--threshold", "2TiB"], false)] {
+        let (succeeded, _, log) =
+            run_with(&[&[&*path, "--anomalies", &csv, "--metrics", &metrics][..], &model].concat());
+        assert!(succeeded == succeeds && log.contains("alerts: 1\n"), "{log}");
+        let text = fs::read_to_string(&metrics).unwrap();
+        let sample = |name: &str| {
+            let lines = Vec::from_iter(
+                text.lines().filter(|line| line.starts_with(&format!("forecast_alert_{name}{{"))),
+            );
+            assert_eq!(lines.len(), 1, "{text}");
+            lines[0].rsplit(' ').next().unwrap().parse::<f64>().unwrap()
+        };
+        assert_eq!(["open", "expected", "duration_seconds"].map(sample), [1.0, 63.0, 7200.0]);
+        assert!(sample("lower") < 63.0 && sample("upper") > 63.0 && sample("score") > 1.0);
+        assert!(fs::read_to_string(&csv).unwrap().contains(",true,"));
+        fs::remove_file(&csv).unwrap();
+    }
 }
 
 /// The point forecasts of a run that must succeed.

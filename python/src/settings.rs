@@ -41,6 +41,8 @@ pub struct Settings {
     /// As CSV.
     events: Option<Vec<u8>>,
     alerts: bool,
+    false_alerts_per_month: Option<f64>,
+    absent_as_zero: bool,
     alert_only: Option<String>,
     min_deviation: Option<f64>,
     persistence: Option<usize>,
@@ -146,13 +148,18 @@ impl Settings {
     fn alerts(&self) -> Result<Option<Alerts>> {
         if !self.alerts {
             let has_rule = self.alert_only.is_some()
+                || self.false_alerts_per_month.is_some()
+                || self.absent_as_zero
                 || self.min_deviation.is_some()
                 || self.persistence.is_some();
-            let reason = "`alert_only`, `min_deviation` and `persistence` need `alerts=True`";
+            let reason = "the settings of alerts need `alerts=True`";
             return if has_rule { Err(Error::parameter("settings", reason)) } else { Ok(None) };
         }
         let rules = self.min_deviation.into_iter().fold(Alerts::new(), Alerts::min_deviation);
         let rules = self.persistence.into_iter().fold(rules, Alerts::persistence);
+        let rules =
+            self.false_alerts_per_month.into_iter().fold(rules, Alerts::false_alerts_per_month);
+        let rules = if self.absent_as_zero { rules.absent_as_zero() } else { rules };
         Ok(Some(match self.alert_only.as_deref() {
             None => rules,
             Some("up") => rules.only(Direction::Up),

@@ -60,6 +60,10 @@ class Settings(TypedDict, total=False):
     """Holidays and planned events, with the columns `holiday` and `ds`: a table, or a CSV file."""
     alerts: bool
     """Adds the column `alerts`, with the times at which incidents opened."""
+    false_alerts_per_month: float | None
+    """The sensitivity, from 0.1 to 10. The default is 2."""
+    absent_as_zero: bool
+    """For alerts, takes a step without a value for 0."""
     alert_only: Literal["up", "down"] | None
     """Alerts in one direction only."""
     min_deviation: float | None
@@ -85,6 +89,7 @@ DEFAULTS: Settings = {
     "faster": (),
     "add_capacity": (),
     "alerts": False,
+    "absent_as_zero": False,
     "below": False,
     "confidence": 0.95,
     "save_models": False,

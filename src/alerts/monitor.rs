@@ -1,254 +1,332 @@
-//! Scoring each step, and learning from it unless it belongs to an incident.
+//! Judging each step, and learning from it unless it belongs to an incident.
 
-use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::baseline::{Baseline, CYCLES};
-use super::extremes::{ExtremeTracker, SIGNS};
+use super::assessment::{Assessment, Direction, Kind, Phase};
+use super::clock::{Clock, Moment};
+use super::days::{Change, Days};
 use super::incident::Incident;
-use super::{Alerts, Assessment, Direction, Phase};
+use super::judge::{Finding, Judge};
+use super::known::Known;
+use super::limit::Limits;
+use super::profile::Profile;
+use super::rules::Alerts;
+use super::schedule::{Episode, Schedule};
+use super::signals::{LONGEST_SPAN, Signals};
+use super::stalls::{Stall, Stalls};
 use crate::limits::{MAX_MAGNITUDE, MAX_POINTS};
-use crate::stats;
+use crate::{Holiday, Series, Timeline};
 
-/// What is measured: the value; its distance from the usual cycle; and from the latest steps.
-const VALUE: usize = 0;
-const RESIDUAL: usize = 1;
-const SURPRISE: usize = 2;
-type Signals = [f64; 3];
+/// For this many days, a return from an accepted change takes it back, and is no incident.
+const PROBATION_DAYS: i64 = 3;
+/// A frozen value is accepted after this many times as long as other changes.
+const FROZEN_PATIENCE: usize = 7;
 
-/// Each gauge's signal, and the steps that it takes the mean of.
-const GAUGES: [(usize, usize); 10] = [
-    (VALUE, 1),
-    (RESIDUAL, 1),
-    (SURPRISE, 1),
-    (VALUE, 6),
-    (RESIDUAL, 6),
-    (SURPRISE, 6),
-    (VALUE, 24),
-    (RESIDUAL, 24),
-    (VALUE, 96),
-    (RESIDUAL, 96),
-];
-const LONGEST_WINDOW: usize = 96;
-pub(super) type Measures = [f64; GAUGES.len()];
-
-/// A gauge's limit is its reach, plus this share of that, plus this share of the series' range.
-const MARGIN: f64 = 0.12;
-const RANGE_MARGIN: f64 = 0.06;
-/// Records are forgotten after so many cycles, or steps if that is longer.
-const MEMORY: (usize, usize) = (28, 1000);
-/// A value under this share of what was expected is dark, and so many dark steps are an outage.
-const DARK: f64 = 0.1;
-const OUTAGE_STEPS: usize = 3;
-/// A fall that is dark within so many steps was an outage from its start.
-const FALLING_STEPS: usize = 12;
-/// A surprise is the distance from the mean of so many steps before.
-const SURPRISE_STEPS: usize = 16;
-/// Without a season, this many steps stand in for a cycle.
-const NOMINAL_PERIOD: usize = 96;
-
+/// What is large is shared, so that a copy costs little.
 #[derive(Clone, Debug)]
 pub(crate) struct Monitor {
     pub rules: Alerts,
-    pub(super) baseline: Baseline,
-    /// The signals of the latest steps that had a value.
-    pub(super) recent: VecDeque<Signals>,
-    pub(super) gauges: Vec<ExtremeTracker>,
+    pub(super) clock: Clock,
+    pub(super) days: Days,
+    /// It follows from the days, and is worked out when it is needed.
+    pub(super) profile: Option<Arc<Profile>>,
+    pub(super) signals: Signals,
+    pub(super) limits: Arc<Limits>,
+    pub(super) stalls: Stalls,
+    pub(super) schedule: Arc<Schedule>,
     pub(super) incident: Option<Incident>,
+    /// The last change that was accepted, and the day that it began.
+    pub(super) accepted: Option<(i64, Change)>,
+    pub(super) has_been_negative: bool,
 }
 
 impl Monitor {
-    pub(super) fn new(rules: Alerts, period: Option<usize>) -> Self {
+    /// For the seasons of `series`. It has seen nothing yet.
+    pub fn new(rules: Alerts, series: &Series) -> Self {
+        Self::on(rules, Clock::of(series))
+    }
+
+    fn on(rules: Alerts, clock: Clock) -> Self {
         Self {
             rules,
-            baseline: Baseline::new(period.unwrap_or(NOMINAL_PERIOD)),
-            recent: VecDeque::new(),
-            gauges: GAUGES.iter().map(|&(_, window)| ExtremeTracker::new(window)).collect(),
+            clock,
+            days: Days::default(),
+            profile: None,
+            signals: Signals::new(),
+            limits: Arc::default(),
+            stalls: Stalls::default(),
+            schedule: Arc::default(),
             incident: None,
+            accepted: None,
+            has_been_negative: false,
         }
     }
 
-    pub fn rules(&self) -> Alerts {
-        self.rules
+    pub fn period(&self) -> usize {
+        self.clock.period
     }
 
     pub fn is_consistent(&self) -> bool {
-        self.gauges.iter().map(|gauge| gauge.window).eq(GAUGES.map(|(_, window)| window))
-            && (1..=MAX_POINTS).contains(&self.period())
+        (2..=MAX_POINTS).contains(&self.clock.period) && self.days.is_consistent(self.clock)
     }
 
-    fn period(&self) -> usize {
-        self.baseline.period
-    }
-
-    /// Takes in a `range` of `values`, and gives each step with its position. Of a very long one, only the
-    /// end can matter.
-    pub fn check_all(&mut self, values: &[f64], range: Range<usize>) -> Vec<(usize, Assessment)> {
-        let start = range
-            .start
-            .max(range.end.saturating_sub((CYCLES + 1) * self.period().max(NOMINAL_PERIOD)));
-        (start..range.end).map(|position| (position, self.check(values[position]))).collect()
-    }
-
-    /// Takes in the next step's value, which may be missing.
-    pub fn check(&mut self, value: f64) -> Assessment {
-        let value = value.clamp(-MAX_MAGNITUDE, MAX_MAGNITUDE);
-        let expected = self.baseline.next();
-        let mut assessment = Assessment {
-            expected: expected.value,
-            score: 0.0,
-            direction: if value < expected.value { Direction::Down } else { Direction::Up },
-            phase: Phase::Normal,
+    /// Takes in these `steps` of `values`, which lie on the timeline of `about`.
+    pub fn check_all(
+        &mut self,
+        about: &Series,
+        values: &[f64],
+        steps: Range<usize>,
+        events: &[Holiday],
+    ) -> Vec<Assessment> {
+        let known = Known::at(about, &steps, events);
+        let check = |(position, known)| {
+            let value = values.get(position).copied().unwrap_or(f64::NAN);
+            self.check(about.timeline(), position, value, known)
         };
-        let latest =
-            stats::average(self.recent.iter().take(SURPRISE_STEPS).map(|signals| signals[VALUE]));
-        let (residual, surprise) = (value - expected.usual, value - latest);
-        // The end of a spike or of an outage is no surprise: it comes back to the usual.
-        let is_return = residual.abs() < 0.25 * surprise.abs();
-        let measures = self.measure([value, residual, if is_return { 0.0 } else { surprise }]);
-        let deviation = value - expected.value;
-        // A mean stays unusual after a spike, which is no persistence.
-        let is_plain = self.rules.min_deviation == 0.0 && self.rules.persistence == 1;
-        let least = self.rules.min_deviation.max(self.baseline.noise());
-        // Below and above: the shortest window that is unusual.
-        let mut windows = [None; 2];
-        for ((gauge, (signal, _)), measure) in self.gauges.iter().zip(GAUGES).zip(measures) {
-            let (score, direction) = self.score(gauge, signal, measure);
-            if score > assessment.score {
-                (assessment.score, assessment.direction) = (score, direction);
+        steps.zip(known).map(check).collect()
+    }
+
+    fn check(
+        &mut self,
+        timeline: &Timeline,
+        position: usize,
+        value: f64,
+        known: Known,
+    ) -> Assessment {
+        let factor = if let Known::Factor(factor) = known { factor } else { 1.0 };
+        let value = match known {
+            Known::Ignored => f64::NAN,
+            _ if value.is_nan() && self.rules.is_absent_zero => 0.0,
+            _ => (value / factor).clamp(-MAX_MAGNITUDE, MAX_MAGNITUDE),
+        };
+        let moment = self.clock.moment(timeline, position);
+        let judge = self.judge_for(moment, value);
+        let mut step = self.before_value(&judge, moment, factor, known);
+        self.has_been_negative |= value < 0.0;
+
+        let stalled = self.stalls.current;
+        if known != Known::Ignored {
+            self.stalls.see(self.clock, value, self.limits.learnt < self.clock.period.max(16));
+        }
+        if let Some(stall) = self.stalls.current {
+            return self.in_stall(step, stall, stalled.is_some());
+        }
+        if !value.is_nan() && judge.expected.usual.is_nan() {
+            self.signals.learn(self.clock, moment, value, &judge.expected);
+            self.days.add(self.clock, moment, value, false);
+        } else if !value.is_nan() {
+            let is_event = known == Known::Event && !judge.is_dark(value);
+            let is_excused = is_event || judge.excuses(value);
+            let finding = judge.weigh(
+                value,
+                self.signals.measure(value, &judge.expected, is_excused),
+                is_excused,
+            );
+            self.turn(&judge, &finding, moment, |side| {
+                Episode::new(moment, side, timeline, position)
+            });
+            self.take_in(&judge, &finding, moment, is_event, &mut step);
+        }
+        if let Some(Stall { kind, steps, .. }) = stalled.filter(|_| step.phase == Phase::Normal) {
+            (step.phase, step.kind, step.age) = (Phase::Recovered, Some(kind), steps);
+        }
+        step
+    }
+
+    /// Starts the day of `moment` if need be, and takes back a change from which `value` returns.
+    fn judge_for(&mut self, moment: Moment, value: f64) -> Judge {
+        if self.days.begin(self.clock, moment) {
+            let profile = Profile::of(&self.days, self.clock);
+            if profile.has_become_own_kind {
+                self.forget_this_weekday(moment);
             }
-            let matters = is_plain || SIGNS[direction as usize] * deviation >= least;
-            let window = &mut windows[direction as usize];
-            *window = window.or((score > 1.0 && matters).then_some(gauge.window));
+            self.profile = Some(profile.into());
         }
-
-        // An outage is news whatever else is going on.
-        let is_dark = (0.0..DARK * expected.value).contains(&value);
-        let goes_dark = |open: &mut Incident| {
-            open.dark == 0
-                && (open.direction == Direction::Up || open.values.len() > FALLING_STEPS)
-                && is_dark
-                && windows[Direction::Down as usize].is_some()
-        };
-        if let Some(ended) = self.incident.take_if(goes_dark) {
-            self.recover(&ended);
-        }
-        let directions = [assessment.direction, Direction::Down, Direction::Up].into_iter();
-        let unusual =
-            directions.filter_map(|direction| Some((direction, windows[direction as usize]?)));
-        let opening = || {
-            let (direction, window) = unusual.min_by_key(|&(_, window)| window)?;
-            Some(Incident::new(direction, window))
-        };
-        let Some(mut incident) = self.incident.take().or_else(opening) else {
-            self.baseline.learn(value, expected);
-            self.learn(&measures);
-            return assessment;
-        };
-        self.baseline.learn(f64::NAN, expected);
-        assessment.direction = incident.direction;
-        let window = windows[incident.direction as usize];
-        assessment.phase =
-            incident.follow(value, is_dark, measures, window, self.rules, self.period());
-        match assessment.phase {
-            Phase::Accepted => self.accept(&incident),
-            Phase::Recovered => self.recover(&incident),
-            Phase::Normal if incident.calm > 0 => self.recover(&incident),
-            _ => self.incident = Some(incident),
-        }
-        assessment
-    }
-
-    /// Each gauge's measure; NaN where it has none.
-    fn measure(&mut self, signals: Signals) -> Measures {
-        let mut measures = [f64::NAN; GAUGES.len()];
-        if signals[VALUE].is_nan() {
-            return measures;
-        }
-        self.recent.push_front(signals);
-        self.recent.truncate(LONGEST_WINDOW);
-        let (mut sums, mut steps, mut recent) = ([0.0; 3], 0, self.recent.iter());
-        for (measure, (signal, window)) in measures.iter_mut().zip(GAUGES) {
-            for signals in recent.by_ref().take(window - steps) {
-                sums = std::array::from_fn(|signal| sums[signal] + signals[signal]);
-                steps += 1;
-            }
-            if steps == window {
-                *measure = sums[signal] / window as f64;
-            }
-        }
-        measures
-    }
-
-    /// The distance from the gauge's centre, as a share of its limit.
-    fn score(&self, gauge: &ExtremeTracker, signal: usize, measure: f64) -> (f64, Direction) {
-        let direction = if measure < gauge.centre { Direction::Down } else { Direction::Up };
-        let is_watched = self.rules.only.is_none_or(|only| only == direction) && !measure.is_nan();
-        let Some(reach) = gauge.reach(direction as usize, self.period()).filter(|_| is_watched)
+        let judge = self.judge(moment);
+        let Some((day, change)) =
+            self.accepted.filter(|&(day, _)| moment.day.saturating_sub(day) <= PROBATION_DAYS)
         else {
-            return (0.0, direction);
+            return judge;
         };
-        let values = &self.gauges[0];
-        // The last term keeps rounding from being an incident.
-        let mut limit =
-            (1.0 + MARGIN) * reach + RANGE_MARGIN * values.range() + 1e-9 * values.centre.abs();
-        // On a trend, the values run ahead of their records, much as they do of the usual cycle.
-        if signal == VALUE {
-            let blocks = (1.5 * gauge.block() as f64 / self.period() as f64).max(1.0);
-            limit += blocks * (SIGNS[direction as usize] * self.baseline.levels[1]).max(0.0);
+        let usual = judge.expected.usual;
+        if !(judge.is_far(value)
+            && (value - change.inverse().apply(usual)).abs() < 0.3 * (value - usual).abs())
+        {
+            return judge;
         }
-        // On a trend, the usual cycle falls further behind with each one that joins it.
-        if signal == RESIDUAL && gauge.count < CYCLES * self.period() {
-            limit += gauge.centre.abs();
-        }
-        // However wide spikes have made the range, a load that has kept clear of 0 is not to go there.
-        let lowest = gauge.centre - reach;
-        if signal == VALUE && direction == Direction::Down && lowest > DARK * gauge.centre.abs() {
-            limit = limit.min(gauge.centre - 0.25 * lowest);
-        }
-        (((measure - gauge.centre).abs() / limit.max(f64::MIN_POSITIVE)).min(1e9), direction)
+        self.days.undo_change(day, change);
+        self.signals.one_step.restart(0.0);
+        (self.accepted, self.profile) = (None, None);
+        self.judge(moment)
     }
 
-    fn learn(&mut self, measures: &Measures) {
-        let memory = (MEMORY.0 * self.period()).max(MEMORY.1);
-        for (gauge, &measure) in self.gauges.iter_mut().zip(measures) {
-            if !measure.is_nan() {
-                gauge.learn(measure, memory);
+    fn judge(&mut self, moment: Moment) -> Judge {
+        let profile =
+            self.profile.get_or_insert_with(|| Profile::of(&self.days, self.clock).into());
+        let expected = self.signals.expect(self.clock, moment, profile.at(self.clock, moment));
+        Judge::new(&self.rules, self.clock, moment, profile, &self.limits, expected)
+    }
+
+    /// Its last two were judged by days of another kind, so their errors say nothing.
+    fn forget_this_weekday(&mut self, moment: Moment) {
+        let (limits, period) = (Arc::make_mut(&mut self.limits), self.clock.period as i64);
+        for days in [7, 14] {
+            let start = moment.step.saturating_sub(moment.phase as i64 + days * period);
+            limits.forget(&(start..start.saturating_add(period + period / 4)));
+        }
+        limits.settle(self.clock);
+    }
+
+    /// All that can be said of a step without its value.
+    fn before_value(&self, judge: &Judge, moment: Moment, factor: f64, known: Known) -> Assessment {
+        let mut band = judge.band();
+        for side in Direction::BOTH {
+            if !self.rules.watches(side) || !matches!(known, Known::Factor(_)) {
+                band[side as usize] = side.sign() * f64::INFINITY;
             }
         }
+        let shown =
+            |value: f64| if value < 0.0 && !self.has_been_negative { 0.0 } else { factor * value };
+        let [expected, lower, upper] = [judge.expected.next, band[0], band[1]].map(shown);
+        let mut step = Assessment {
+            expected,
+            lower,
+            upper,
+            score: 0.0,
+            direction: Direction::Up,
+            phase: Phase::Normal,
+            kind: None,
+            age: 0,
+        };
+        self.incident.iter().for_each(|incident| mark(&mut step, incident, moment, Phase::Open));
+        step
     }
 
-    /// An incident becomes one record, so a spike that keeps coming back stops being news. An outage
-    /// never does.
-    fn recover(&mut self, incident: &Incident) {
-        let calm = incident.values.len().saturating_sub(incident.calm);
-        self.baseline.accept(&incident.values[calm..]);
-        if incident.dark < OUTAGE_STEPS {
-            self.baseline.fill_in(&incident.values);
-            self.remember(&incident.measures);
-        }
-        // Long windows would hold it for a while yet.
-        let centres = [VALUE, RESIDUAL, SURPRISE].map(|signal| self.gauges[signal].centre);
-        let steps = incident.measures.len() - incident.calm.min(incident.measures.len());
-        for signals in self.recent.iter_mut().skip(incident.calm).take(steps + incident.window) {
-            *signals = centres;
+    /// A stall that follows unusual values is the same event.
+    fn in_stall(&mut self, step: Assessment, stall: Stall, was_stalled: bool) -> Assessment {
+        let goes_on = was_stalled
+            || self
+                .incident
+                .as_ref()
+                .is_some_and(|incident| incident.is_open && incident.calm == 0);
+        let patience = self.rules.steps_to_accept(self.clock).saturating_mul(FROZEN_PATIENCE);
+        let phase = if !goes_on {
+            self.incident = None;
+            Phase::Opened
+        } else if stall.kind == Kind::Frozen && stall.steps > patience {
+            *self = Self::on(self.rules, self.clock);
+            Phase::Accepted
+        } else {
+            Phase::Open
+        };
+        Assessment {
+            score: stall.score,
+            phase,
+            kind: Some(stall.kind),
+            age: stall.steps.saturating_sub(1),
+            ..step
         }
     }
 
-    /// All of the incident becomes usual, beside what was.
-    fn accept(&mut self, incident: &Incident) {
-        self.baseline.accept(&incident.values);
-        incident.measures.iter().for_each(|measures| self.learn(measures));
-        // However short it was, it fills the records that count.
-        for part in incident.measures.chunks(incident.measures.len().div_ceil(3).max(1)) {
-            self.remember(part);
+    /// Ends an incident that another follows, and begins one if there is cause.
+    fn turn(
+        &mut self,
+        judge: &Judge,
+        finding: &Finding,
+        moment: Moment,
+        episode: impl Fn(Direction) -> Episode,
+    ) {
+        let side = Direction::of(finding.value - judge.expected.usual);
+        if let Some(ended) = self.incident.take_if(|incident| incident.gives_way(side, finding)) {
+            self.end(ended, moment, false);
+        }
+        let evidence = finding.evidence[finding.side() as usize];
+        if self.incident.is_none() && evidence.score > 1.0 {
+            let episode = episode(finding.side());
+            self.incident = Some(Incident::new(
+                episode,
+                self.schedule.usual_size(self.clock, &episode),
+                evidence.size,
+            ));
         }
     }
 
-    /// Gives each gauge one record of these steps.
-    fn remember(&mut self, steps: &[Measures]) {
-        for (place, gauge) in self.gauges.iter_mut().enumerate() {
-            gauge.remember(&Vec::from_iter(steps.iter().map(|measures| measures[place])));
+    fn take_in(
+        &mut self,
+        judge: &Judge,
+        finding: &Finding,
+        moment: Moment,
+        is_event: bool,
+        step: &mut Assessment,
+    ) {
+        let (clock, expected, value) = (self.clock, &judge.expected, finding.value);
+        let side = self.rules.only.unwrap_or(finding.side());
+        step.score = finding.evidence[side as usize].score.min(1e9);
+        step.direction =
+            if step.score > 0.0 { side } else { Direction::of(value - expected.usual) };
+        (step.phase, step.kind, step.age) = (Phase::Normal, None, 0);
+
+        let phase = self.incident.as_mut().map(|incident| {
+            let phase = incident.follow(&self.rules, clock, expected, finding);
+            mark(step, incident, moment, phase);
+            phase
+        });
+        let is_unusual = self.incident.as_ref().is_some_and(|incident| incident.calm == 0);
+        self.days.add(clock, moment, value, is_unusual || is_event);
+        if !is_unusual && !finding.is_excused {
+            self.signals.learn(clock, moment, value, expected);
         }
+        if phase.is_none() {
+            Arc::make_mut(&mut self.limits).learn(
+                clock,
+                moment.step,
+                &finding.measures,
+                expected.has_profile(),
+            );
+        }
+        if let Some(ended) =
+            self.incident.take_if(|_| matches!(phase, Some(Phase::Recovered | Phase::Accepted)))
+        {
+            self.end(ended, moment, phase == Some(Phase::Accepted));
+        }
+    }
+
+    fn end(&mut self, incident: Incident, moment: Moment, is_accepted: bool) {
+        let episode = incident.episode;
+        self.signals.forget(if is_accepted {
+            usize::MAX
+        } else {
+            episode.steps.saturating_add(LONGEST_SPAN)
+        });
+        Arc::make_mut(&mut self.schedule)
+            .add(Episode { steps: episode.steps.saturating_sub(incident.calm), ..episode });
+        let limits = Arc::make_mut(&mut self.limits);
+        if incident.usual_size.is_none() {
+            limits.add_incident(
+                episode.direction,
+                moment.step,
+                incident.peaks,
+                incident.is_outage(),
+            );
+        }
+        limits.settle(self.clock);
+        if is_accepted {
+            let change = Change::between(&incident.pairs);
+            let [usual, value] = incident.pairs.last().copied().unwrap_or_default();
+            self.days.change_since(self.clock, episode.start, change);
+            self.signals.one_step.restart(value - change.apply(usual));
+            (self.accepted, self.profile) = (Some((episode.start.day, change)), None);
+        }
+    }
+}
+
+/// An incident shows only once it has alerted.
+fn mark(step: &mut Assessment, incident: &Incident, moment: Moment, phase: Phase) {
+    if incident.is_open {
+        let Episode { direction, start, .. } = incident.episode;
+        (step.phase, step.direction) = (phase, direction);
+        step.kind = Some(if direction == Direction::Up { Kind::High } else { Kind::Low });
+        step.age = moment.step.abs_diff(start.step) as usize;
     }
 }

@@ -14,24 +14,32 @@ use crate::batch;
 use crate::capacity::Answer;
 use crate::fleet::Stored;
 use crate::io::read::table::Read;
-use crate::io::write::{TimeType, WholeTimes};
+use crate::io::write::TimeType;
 use crate::io::{in_file, unreadable};
 use crate::{Error, Forecast, Result, Series};
 
 #[derive(Debug)]
 pub(super) struct Outcome {
     pub forecast: Forecast,
-    /// The forecast's steps, and those that opened an incident, as the results count them.
+    /// The forecast's steps, as the results count them.
     pub steps: Vec<i64>,
-    pub alerts: Vec<i64>,
     pub times: TimeType,
     pub answer: Option<Answer>,
     pub notes: Vec<String>,
 }
 
+/// All that became of one series.
+#[derive(Debug)]
+pub(super) struct Work {
+    pub outcome: Result<Outcome>,
+    /// The steps that opened an incident, as the results count them. They need no forecast.
+    pub alerts: Option<Vec<i64>>,
+    /// Its saved model.
+    pub model: Option<Vec<u8>>,
+}
+
 impl Plan {
-    /// With the series' new saved model, if it has one.
-    pub fn outcome_of(&self, gathered: &Gathered) -> Result<(Result<Outcome>, Option<Vec<u8>>)> {
+    pub fn work_on(&self, gathered: &Gathered) -> Result<Work> {
         if gathered.has_several_models {
             return Err(in_file("it has several saved models that differ: give only the latest"));
         }
@@ -52,30 +60,27 @@ impl Plan {
         let (outcome, stored) =
             self.job.batch.run_alone(series, stored, self.resumes, self.saves_models());
         let model = stored.map(|stored| saved::to_bytes(stored, whole_times)).transpose()?;
-        Ok((outcome.and_then(|outcome| self.cells_of(outcome, whole_times, is_idle)), model))
+        let times = TimeType { whole_times, ..self.times.clone() };
+        let assessed =
+            outcome.as_ref().map_or_else(batch::Failed::assessed, batch::Outcome::assessed);
+        let alerts = assessed.map(|(series, assessments)| {
+            let steps = (0..series.len()).filter(|&step| assessments[step].is_alert());
+            steps.map(|step| times.count(series.timeline(), step)).collect()
+        });
+        let alerts = alerts.transpose()?;
+        let outcome =
+            outcome.map_err(Into::into).and_then(|outcome| Self::cells_of(outcome, times, is_idle));
+        Ok(Work { outcome, alerts, model })
     }
 
-    fn cells_of(
-        &self,
-        outcome: batch::Outcome,
-        whole_times: Option<WholeTimes>,
-        is_idle: bool,
-    ) -> Result<Outcome> {
-        let times = TimeType { whole_times, ..self.times.clone() };
+    fn cells_of(outcome: batch::Outcome, times: TimeType, is_idle: bool) -> Result<Outcome> {
         let steps = (0..outcome.forecast.horizon())
             .map(|step| times.count(outcome.forecast.timeline(), step));
         let steps = steps.collect::<Result<_>>()?;
-        let mut alerts = Vec::new();
-        if let Some((series, assessments)) = outcome.assessed() {
-            for step in (0..series.len()).filter(|&step| assessments[step].is_alert()) {
-                alerts.push(times.count(series.timeline(), step)?);
-            }
-        }
         let batch::Outcome { forecast, answer, notes, .. } = outcome;
         Ok(Outcome {
             forecast,
             steps,
-            alerts,
             times,
             answer,
             notes: if is_idle { Vec::new() } else { notes },

@@ -21,6 +21,7 @@ use crate::limits::at_most;
 pub(super) struct Row {
     pub key: Key,
     pub outcome: Result<Outcome>,
+    pub alerts: Option<Vec<i64>>,
     /// The new one, or after a failure the one that came in, so that it is not lost.
     pub model: Option<Vec<u8>>,
 }
@@ -53,7 +54,10 @@ impl Plan {
             columns.extend(self.answers_of(&outcomes)?);
         }
         if self.job.batch.alerts.is_some() {
-            columns.push(("alerts".into(), self.times_of(&outcomes, |outcome| &outcome.alerts)?));
+            columns.push((
+                "alerts".into(),
+                self.times_of(rows.iter().map(|row| row.alerts.as_deref()))?,
+            ));
         }
         columns.push(("notes".into(), Arc::new(StringArray::from_iter(notes))));
         columns.push(("error".into(), Arc::new(StringArray::from_iter(errors))));
@@ -83,12 +87,13 @@ impl Plan {
                 column.extend_from_slice(more);
             }
         }
-        let lists = values.into_iter().map(|column| {
-            lists_of(Arc::new(Float64Array::from(column)), outcomes, |outcome| outcome.steps.len())
-        });
+        let steps = outcomes.iter().map(|outcome| outcome.map(|outcome| &outcome.steps[..]));
+        let lists = values
+            .into_iter()
+            .map(|column| lists_of(Arc::new(Float64Array::from(column)), steps.clone()));
         // Spark takes `q0.9` for a field of `q0`, and cannot pass such a column on to Python.
         let titles = value_titles(&self.levels).map(|title| title.replace('.', "_"));
-        let times = ("ds".to_string(), self.times_of(outcomes, |outcome| &outcome.steps));
+        let times = ("ds".to_string(), self.times_of(steps.clone()));
         [times]
             .into_iter()
             .chain(titles.zip(lists))
@@ -97,14 +102,13 @@ impl Plan {
     }
 
     /// A list of times for each series.
-    fn times_of(
+    fn times_of<'a>(
         &self,
-        outcomes: &[Option<&Outcome>],
-        times: fn(&Outcome) -> &[i64],
+        steps: impl Iterator<Item = Option<&'a [i64]>> + Clone,
     ) -> Result<ArrayRef> {
         let mut counts = Int64Builder::new();
-        outcomes.iter().flatten().for_each(|outcome| counts.append_slice(times(outcome)));
-        lists_of(self.times.array(&mut counts)?, outcomes, |outcome| times(outcome).len())
+        steps.clone().flatten().for_each(|steps| counts.append_slice(steps));
+        lists_of(self.times.array(&mut counts)?, steps)
     }
 
     fn answers_of(&self, outcomes: &[Option<&Outcome>]) -> Result<Vec<Column>> {
@@ -121,15 +125,14 @@ impl Plan {
     }
 }
 
-/// `items`, cut into a list for each series that has an outcome.
-fn lists_of(
+/// `items`, cut into a list for each series that has `steps`.
+fn lists_of<'a>(
     items: ArrayRef,
-    outcomes: &[Option<&Outcome>],
-    len: impl Fn(&Outcome) -> usize,
+    steps: impl Iterator<Item = Option<&'a [i64]>> + Clone,
 ) -> Result<ArrayRef> {
     let offsets =
-        OffsetBuffer::from_lengths(outcomes.iter().map(|outcome| outcome.map_or(0, &len)));
-    let present = NullBuffer::from_iter(outcomes.iter().map(Option::is_some));
+        OffsetBuffer::from_lengths(steps.clone().map(|steps| steps.map_or(0, <[_]>::len)));
+    let present = NullBuffer::from_iter(steps.map(|steps| steps.is_some()));
     let item = Field::new_list_field(items.data_type().clone(), true);
     Ok(Arc::new(
         ListArray::try_new(item.into(), offsets, items, Some(present)).map_err(unreadable)?,

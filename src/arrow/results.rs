@@ -7,6 +7,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use rayon::prelude::*;
 
 use super::gather::{Gathered, Gatherer, Key, external};
+use super::outcome::Work;
 use super::output::Row;
 use super::plan::Plan;
 
@@ -43,9 +44,13 @@ impl<I: RecordBatchReader + Send> Results<I> {
             return Ok(None);
         }
         let row = |(key, gathered): (Key, Gathered)| {
-            let result = plan.job.batch.context.check().and_then(|()| plan.outcome_of(&gathered));
-            let (outcome, model) = result.unwrap_or_else(|error| (Err(error), None));
-            Row { key, outcome, model: model.or(gathered.model) }
+            let result = plan.job.batch.context.check().and_then(|()| plan.work_on(&gathered));
+            let Work { outcome, alerts, model } = result.unwrap_or_else(|error| Work {
+                outcome: Err(error),
+                alerts: None,
+                model: None,
+            });
+            Row { key, outcome, alerts, model: model.or(gathered.model) }
         };
         // Series differ much in their cost, so each is a task of its own.
         let work = || batch.into_par_iter().with_max_len(1).map(row).collect::<Vec<_>>();

@@ -58,11 +58,13 @@ pub(super) struct Failure {
     pub stored: Option<Box<Stored>>,
     /// When a series that is too short last reported.
     pub last_seen: Option<jiff::Timestamp>,
+    /// Its points, if it was the fit that failed.
+    pub prepared: Option<Box<Prepared>>,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, stored: None, last_seen: None }
+        Self { error, stored: None, last_seen: None, prepared: None }
     }
 }
 
@@ -292,8 +294,9 @@ impl<'a> Fleet<'a> {
                 error,
                 stored: Some(Box::new(prepared.to_stored(horizon)?)),
                 last_seen: LastSeen::of(&prepared.recent).time,
+                prepared: Some(prepared.into()),
             }),
-            Err(error) => Err(error.into()),
+            Err(error) => Err(Failure { prepared: Some(prepared.into()), ..error.into() }),
         }
     }
 }

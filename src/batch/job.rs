@@ -107,7 +107,8 @@ impl Job {
         Self { alerts: Some(rules), ..self }
     }
 
-    /// Marks the answer of a series that stopped [well before](crate::capacity::LastSeen::has_ended) this time.
+    /// Marks the answer of a series that stopped [well before](crate::capacity::LastSeen::has_ended) this time,
+    /// and has the alerts take the steps until then as silence.
     pub fn now(self, now: Timestamp) -> Self {
         Self { now: Some(now), ..self }
     }

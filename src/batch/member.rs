@@ -14,7 +14,7 @@ pub(super) struct Prepared {
     export: Series,
     /// The steps that lead up to the forecast, and those after them.
     pub recent: Series,
-    future: Series,
+    pub future: Series,
     /// `None` if nothing was saved of it.
     pub saved: Option<(History, Changes)>,
     pub recipe: Option<NamedRecipe>,

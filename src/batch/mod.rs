@@ -31,6 +31,8 @@
 //! # Ok::<(), timeseries_forecast::Error>(())
 //! ```
 
+pub(crate) mod assessed;
+mod failed;
 pub(crate) mod fleet;
 mod history;
 mod job;
@@ -44,6 +46,7 @@ pub(crate) mod stored;
 pub(crate) mod sums;
 mod totals;
 
+pub use failed::Failed;
 pub use job::Job;
 pub use outcome::Outcome;
 #[cfg(feature = "report")]

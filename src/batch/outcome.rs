@@ -1,5 +1,6 @@
 //! All that a job finds for one series. This is the work that runs in parallel.
 
+use super::assessed::Assessed;
 use super::job::Job;
 use super::member::Member;
 use crate::alerts::Assessment;
@@ -20,8 +21,7 @@ pub struct Outcome {
     pub answer: Option<Answer>,
     /// What was repaired, replaced or set aside in this run.
     pub notes: Vec<String>,
-    /// For each step of the history, if the job has alerts.
-    pub(crate) assessments: Option<Vec<Assessment>>,
+    pub(crate) assessed: Option<Box<Assessed>>,
     #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report reads it"))]
     pub(crate) illustration: Option<Box<Illustration>>,
     pub(super) member: Member,
@@ -97,8 +97,11 @@ impl Outcome {
             .chain(warning)
             .map(String::from)
             .collect();
-        let assessments = job.alerts.as_ref().map(|rules| rules.replay(recent));
-        Ok(Self { forecast, answer, notes, assessments, illustration, member, is_newcomer })
+        Ok(Self { forecast, answer, notes, assessed: None, illustration, member, is_newcomer })
+    }
+
+    pub(super) fn with_alerts(self, assessed: Option<Box<Assessed>>) -> Self {
+        Self { assessed, ..self }
     }
 
     /// The steps that lead up to the forecast. For a resumed series, they come from all its exports.
@@ -116,10 +119,15 @@ impl Outcome {
         self.member.summary().with_notes(self.is_newcomer.then_some(NEWCOMER))
     }
 
-    /// If the job has alerts: the steps from this run's first on, and the assessment of each.
+    /// If the job has alerts: the steps from this run's first on, and the assessment of each. They go on past the
+    /// history while it is silent: to the job's [`now`](Job::now), or else over the empty rows at its end.
     pub fn assessed(&self) -> Option<(Series, &[Assessment])> {
-        let first = self.member.prepared.saved.as_ref().map_or(0, |(_, changes)| changes.first);
-        Some((self.history().slice(first..), self.assessments.as_ref()?.get(first..)?))
+        self.assessed.as_deref().map(Assessed::of_this_run)
+    }
+
+    /// If the job has alerts: the last step as a series, and its assessment. A run without new points has it too.
+    pub fn latest_assessment(&self) -> Option<(Series, Assessment)> {
+        self.assessed.as_ref()?.latest()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Running a job on a stream of series, or on one series alone.
 
+use super::assessed::Assessed;
+use super::failed::Failed;
 use super::fleet::{Attempt, Fleet};
 use super::job::Job;
 use super::outcome::Outcome;
@@ -26,7 +28,7 @@ impl Job {
         series: impl IntoIterator<Item = (String, Result<Series>), IntoIter: Send>,
         saved: Option<&Store>,
         mut save: Option<&mut StoreWriter>,
-        mut take: impl FnMut(String, Result<Outcome>) -> Result<()> + Send,
+        mut take: impl FnMut(String, Result<Outcome, Failed>) -> Result<()> + Send,
     ) -> Result<Totals> {
         self.check()?;
         let mut exports = series.into_iter();
@@ -56,12 +58,12 @@ impl Job {
                 short.push((name, error.clone(), time));
                 return Ok(());
             }
-            tally.see(&name, outcome.as_ref().ok());
+            tally.see(&name, outcome.as_ref());
             take(name, outcome)
         })?;
         for (name, error, time) in short {
             if !tally.has_ended(&name, time) {
-                tally.see(&name, None);
+                tally.see(&name, Err(&error));
                 take(name, Err(error))?;
             }
         }
@@ -77,7 +79,7 @@ impl Job {
         stored: Option<(Stored, &crate::persist::Registry)>,
         resumes: bool,
         saves: bool,
-    ) -> (Result<Outcome>, Option<Stored>) {
+    ) -> (Result<Outcome, Failed>, Option<Stored>) {
         let forecaster = self.forecaster();
         let fleet = self.fleet(&forecaster, self.context.unwatched());
         self.work(fleet.attempt_alone(self.with_seasons(series), stored), resumes, saves)
@@ -104,8 +106,12 @@ impl Job {
         attempt: Attempt,
         resumes: bool,
         saves: bool,
-    ) -> (Result<Outcome>, Option<Stored>) {
-        match attempt {
+    ) -> (Result<Outcome, Failed>, Option<Stored>) {
+        let prepared = attempt
+            .as_ref()
+            .map_or_else(|failure| failure.prepared.as_deref(), |member| Some(&member.prepared));
+        let assessed = prepared.and_then(|prepared| Assessed::of(self, prepared)).map(Box::new);
+        let (outcome, stored) = match attempt {
             Ok(member) => match saves.then(|| member.to_stored()).transpose() {
                 Ok(stored) => (Outcome::of(self, member, resumes), stored),
                 Err(error) => (Err(error), None),
@@ -113,6 +119,10 @@ impl Job {
             Err(failure) => {
                 (Err(failure.error), failure.stored.filter(|_| saves).map(|stored| *stored))
             }
+        };
+        match outcome {
+            Ok(outcome) => (Ok(outcome.with_alerts(assessed)), stored),
+            Err(error) => (Err(Failed { error, assessed }), stored),
         }
     }
 }

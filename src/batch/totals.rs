@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+use super::failed::Failed;
 use super::outcome::Outcome;
 use crate::capacity::{Answer, LastSeen};
 use crate::{Error, Holiday, Result};
@@ -49,8 +50,11 @@ impl<'a> Tally<'a> {
         Self { holidays, ..Self::default() }
     }
 
-    pub fn see(&mut self, name: &str, outcome: Option<&Outcome>) {
-        let Some(outcome) = outcome else { return self.totals.failed += 1 };
+    pub fn see(&mut self, name: &str, outcome: Result<&Outcome, &Failed>) {
+        let assessed = outcome.map_or_else(Failed::assessed, Outcome::assessed);
+        self.totals.alerts +=
+            assessed.iter().flat_map(|(_, steps)| *steps).filter(|step| step.is_alert()).count();
+        let Ok(outcome) = outcome else { return self.totals.failed += 1 };
         let history = outcome.history();
         let len = history.len() + outcome.forecast.horizon();
         for holiday in
@@ -65,8 +69,6 @@ impl<'a> Tally<'a> {
             self.totals.revised += changes.revised;
             self.totals.late += changes.late;
         }
-        let assessments = outcome.assessed().map_or(&[][..], |(_, assessments)| assessments);
-        self.totals.alerts += assessments.iter().filter(|step| step.is_alert()).count();
         let is_at_risk = outcome.answer.as_ref().is_some_and(Answer::is_at_risk);
         let last_seen = LastSeen::of(history);
         self.latest =

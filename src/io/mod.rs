@@ -33,7 +33,8 @@ pub use read::{
 };
 pub use write::{
     AlertWriter, ForecastWriter, OpenMetricsWriter, TableFormat, check_outputs, is_same_file,
-    write_answers, write_metrics, write_metrics_of_failed_run, write_metrics_of_run,
+    write_alert_metrics, write_answers, write_metrics, write_metrics_of_failed_run,
+    write_metrics_of_run,
 };
 
 use crate::Result;

@@ -27,7 +27,7 @@ use jiff::Timestamp;
 use refit::Ticket;
 pub use refit::{RefitJob, Refitted};
 pub use service::Service;
-use watch::Watch;
+use watch::{Watch, events_of};
 
 use crate::alerts::{Alerts, Assessment};
 use crate::limits::MAX_POINTS;
@@ -87,6 +87,8 @@ struct State {
     policy: CopyOnWrite<Policy>,
     artefacts: Artefacts,
     watch: Option<CopyOnWrite<Watch>>,
+    /// In a migrated file: the rules of a monitor that is to be learnt from the history.
+    rules_to_learn: Option<Alerts>,
     refits_in_push: bool,
     refits: u64,
     failure: Option<String>,
@@ -143,6 +145,7 @@ impl<F: Forecaster> Online<F> {
             artefacts: Artefacts { low: 0.0, high: 0.0, longest_outage: policy.period },
             policy: policy.into(),
             watch: None,
+            rules_to_learn: None,
             refits_in_push: true,
             refits: 0,
             failure: None,
@@ -195,11 +198,13 @@ impl<F: Forecaster> Online<F> {
             steps if steps == default.period => own.policy.period,
             steps => steps,
         };
-        match (given.watch.as_ref().map(|watch| watch.monitor.rules()), &mut own.watch) {
+        match (given.watch.as_ref().map(|watch| watch.monitor.rules), &mut own.watch) {
             (Some(rules), Some(watch)) => watch.monitor.rules = rules,
             (rules, watch) => {
                 let first = own.history.first_kept(own.policy.keep);
-                *watch = rules.map(|rules| Watch::new(rules, &own.history, first).into());
+                *watch = rules.map(|rules| {
+                    Watch::new(rules, &own.history, first, events_of(&self.fitted)).into()
+                });
             }
         }
         let is_new = |period: &&Period| !own.history.blank.ignored().contains(period);
@@ -245,8 +250,15 @@ impl<F: Forecaster> Online<F> {
     /// [`assessment`](Self::assessment).
     pub fn alerts(mut self, rules: Alerts) -> Self {
         let history = &self.state.history;
-        self.state.watch =
-            Some(Watch::new(rules, history, history.first_kept(self.state.policy.keep)).into());
+        self.state.watch = Some(
+            Watch::new(
+                rules,
+                history,
+                history.first_kept(self.state.policy.keep),
+                events_of(&self.fitted),
+            )
+            .into(),
+        );
         self
     }
 
@@ -280,7 +292,7 @@ impl<F: Forecaster> Online<F> {
         }
         if let Some(watch) = &mut self.state.watch {
             let open = self.state.history.settled();
-            watch.follow(&self.state.history, open..open, false);
+            watch.follow(&self.state.history, open..open, false, events_of(&self.fitted));
         }
         Ok(intake)
     }
@@ -359,6 +371,14 @@ impl<F: Forecaster> Online<F> {
         self.state.watch.as_ref()?.assessment
     }
 
+    /// What the alerts make of the last step that ended by `now`, with or without a point. Call it on a timer, and
+    /// look at [`is_open`](Assessment::is_open), to learn of silence while it lasts.
+    pub fn assessment_at(&self, now: Timestamp) -> Option<Assessment> {
+        let history = &self.state.history;
+        let position = usize::try_from(history.blank.timeline().nearest(now)?.saturating_sub(1));
+        self.state.watch.as_ref()?.at(history, position.unwrap_or(0), events_of(&self.fitted))
+    }
+
     /// The times of the coming steps.
     pub fn timeline(&self) -> Timeline {
         self.state.history.blank.timeline().skip(self.state.history.values.len())
@@ -422,12 +442,16 @@ impl<F: Forecaster> Online<F> {
 
     /// A saved one, with this recipe and context.
     pub(super) fn restored(&self, saved: &Saved, registry: &Registry) -> Result<Self> {
-        let state = saved.record_if(|state: &State| {
+        let mut state = saved.record_if(|state: &State| {
             state.history.is_consistent()
                 && state.policy.is_consistent()
                 && state.watch.as_ref().is_none_or(|watch| watch.monitor.is_consistent())
         })?;
         let fitted = saved.children().first().map(|model| registry.restore(model)).transpose()?;
+        if let Some(rules) = state.rules_to_learn.take() {
+            let first = state.history.first_kept(state.policy.keep);
+            state.watch = Some(Watch::new(rules, &state.history, first, events_of(&fitted)).into());
+        }
         let (forecaster, context) = (self.forecaster.clone(), self.context.clone());
         Ok(Self { forecaster, context, fitted: fitted.into(), job: Weak::new(), state })
     }

@@ -12,18 +12,19 @@ use super::copy_on_write::{CopyOnWrite, Locked};
 use super::history::{History, Jump};
 use super::tail::{Promise, Tail};
 use super::watch::Watch;
-use crate::alerts::{Assessment, Monitor};
+use crate::alerts::{Alerts, Assessment, Monitor};
 use crate::online::policy::Policy;
 use crate::persist::record;
 use crate::{Aggregate, Role, Series};
 
 record! {
     /// Its child is the model, if there is one.
-    struct OnlineRecord for State, kind "online", version 2 {
+    struct OnlineRecord for State, kind "online", version 3 {
         history: CopyOnWrite<History>,
         policy: CopyOnWrite<Policy>,
         artefacts: Artefacts,
         watch: Option<CopyOnWrite<Watch>>,
+        rules_to_learn: Option<Alerts>,
         refits_in_push: bool,
         refits: u64,
         failure: Option<String>,

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use super::{Intake, Online, RefitJob, Refitted, State, Ticket, Watch};
+use super::watch::{Watch, events_of};
+use super::{Intake, Online, RefitJob, Refitted, State, Ticket};
 use crate::online::policy::band_of;
 use crate::{Aggregate, Error, Forecaster, Request, Result, Series};
 
@@ -113,20 +114,25 @@ impl<F: Forecaster> Online<F> {
     /// Forgets what has seen steps that proved stray.
     pub(super) fn start_over(&mut self) {
         let State { history, policy, watch, .. } = &mut self.state;
+        if let Some(watch) = watch {
+            **watch = Watch::new(
+                watch.monitor.rules,
+                history,
+                history.first_kept(policy.keep),
+                events_of(&self.fitted),
+            );
+            watch.announced = None;
+        }
         self.fitted = None.into();
         self.job = Weak::new();
         policy.fall_due();
-        if let Some(watch) = watch {
-            **watch = Watch::new(watch.monitor.rules(), history, history.first_kept(policy.keep));
-            watch.announced = None;
-        }
     }
 
     /// All that follows from a new step.
     pub(super) fn advance(&mut self) -> Intake {
         let settled = self.state.history.settle();
         if let Some(watch) = &mut self.state.watch {
-            watch.follow(&self.state.history, settled.clone(), true);
+            watch.follow(&self.state.history, settled.clone(), true, events_of(&self.fitted));
         }
         if !settled.is_empty() {
             self.observe(settled);

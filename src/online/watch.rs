@@ -4,7 +4,38 @@ use std::ops::Range;
 
 use super::history::{History, OPEN_STEPS};
 use crate::alerts::{Alerts, Assessment, Monitor, Phase};
-use crate::{Aggregate, stats};
+use crate::stat::EventsModel;
+use crate::{Aggregate, Fitted, Holiday, stats};
+
+/// Those that the model knows.
+pub(super) fn events_of(fitted: &Option<Box<dyn Fitted>>) -> &[Holiday] {
+    fitted.as_deref().and_then(|fitted| fitted.find()).map_or(&[], EventsModel::holidays)
+}
+
+/// Each of `steps` with its position. Of a very long gap, only the end is judged.
+fn check(
+    monitor: &mut Monitor,
+    history: &History,
+    steps: Range<usize>,
+    events: &[Holiday],
+) -> Vec<(usize, Assessment)> {
+    let (values, longest) = (&history.values, 8 * monitor.period().max(96));
+    let mut assessed = Vec::new();
+    let mut judge = |part: Range<usize>| {
+        assessed.extend(part.clone().zip(monitor.check_all(&history.blank, values, part, events)))
+    };
+    let (mut start, mut gap_start) = (steps.start, steps.start);
+    let present = (steps.start..steps.end.min(values.len())).filter(|&step| !values[step].is_nan());
+    for gap_end in present.chain([steps.end]) {
+        if gap_end.saturating_sub(gap_start) > longest {
+            judge(start..gap_start);
+            start = gap_end - longest;
+        }
+        gap_start = gap_end.saturating_add(1);
+    }
+    judge(start..steps.end);
+    assessed
+}
 
 /// The monitor stands before the open steps. After each point, a copy of it goes over those.
 #[derive(Clone, Debug)]
@@ -18,15 +49,26 @@ pub(super) struct Watch {
 
 impl Watch {
     /// Learns from the settled steps of `kept`. What has happened so far raises no alert.
-    pub fn new(rules: Alerts, history: &History, kept: usize) -> Self {
-        let settled = kept..history.settled();
-        let series = history.series(settled.clone(), history.values[settled].to_vec());
-        let announced = Some(history.step(history.values.len()) - 1);
-        Self { monitor: rules.monitor_after(&series).0, announced, assessment: None }
+    pub fn new(rules: Alerts, history: &History, kept: usize, events: &[Holiday]) -> Self {
+        let mut monitor = Monitor::new(rules, &history.blank);
+        check(&mut monitor, history, kept..history.settled(), events);
+        Self { monitor, announced: Some(history.step(history.values.len()) - 1), assessment: None }
+    }
+
+    /// What would be made of the step at `position`, if no point came until then.
+    pub fn at(&self, history: &History, position: usize, events: &[Holiday]) -> Option<Assessment> {
+        let steps = history.settled()..position.saturating_add(1).max(history.values.len());
+        check(&mut self.monitor.clone(), history, steps, events).pop().map(|(_, step)| step)
     }
 
     /// Takes in the steps that have just `settled`, and looks at the open ones.
-    pub fn follow(&mut self, history: &History, settled: Range<usize>, is_new_step: bool) {
+    pub fn follow(
+        &mut self,
+        history: &History,
+        settled: Range<usize>,
+        is_new_step: bool,
+        events: &[Holiday],
+    ) {
         let len = history.values.len();
         // After a jump, one step alone may be stray.
         let latest = &history.values[len.saturating_sub(OPEN_STEPS + 2)..];
@@ -34,9 +76,9 @@ impl Watch {
         // A step whose samples are being combined is not over.
         let end = len.saturating_sub(usize::from(history.combine != Aggregate::Last));
 
-        let mut steps = self.monitor.check_all(&history.values, settled.clone());
+        let mut steps = check(&mut self.monitor, history, settled.clone(), events);
         if !is_in_doubt {
-            steps.extend(self.monitor.clone().check_all(&history.values, settled.end..end));
+            steps.extend(check(&mut self.monitor.clone(), history, settled.end..end, events));
         }
         let is_news = |(position, step): &&(usize, Assessment)| {
             step.is_alert() && Some(history.step(*position)) > self.announced

@@ -42,7 +42,7 @@ impl Entry {
             }
             (self.outlook().markup())
             @if let Some(alerts) = &self.alerts {
-                details open { summary { "Alerts: " (alerts.len()) } (self.alerts_chart(alerts).markup()) }
+                (self.incidents(alerts))
             }
             details open {
                 summary { "What was chosen and repaired" }
@@ -84,7 +84,7 @@ impl Entry {
     }
 
     /// Marks shifts of level, ignored periods and events in the first `len` steps from the start of `shown`.
-    fn with_marks(&self, chart: Chart, shown: &Series, len: usize) -> Chart {
+    pub(super) fn with_marks(&self, chart: Chart, shown: &Series, len: usize) -> Chart {
         let x = |step: usize| Chart::x_of(shown.timeline(), step);
         let extent = |period: Period| {
             let steps = period
@@ -113,14 +113,6 @@ impl Entry {
             .moments("shift of level", shifts.map(|(step, _)| x(skipped + step)))
             .blanks("ignored", shown.ignored().iter().copied().filter_map(extent));
         events.into_iter().fold(chart, |chart, (name, spans)| chart.spans(name, spans))
-    }
-
-    fn alerts_chart(&self, alerts: &[usize]) -> Chart {
-        let (timeline, values) = (self.series.timeline(), self.series.values());
-        let points = alerts.iter().map(|&step| (Chart::x_of(timeline, step), values[step]));
-        let chart =
-            Chart::new("").observed("observed", &self.series).dots("an incident opens", points);
-        self.with_marks(chart, &self.series, self.series.len())
     }
 
     fn backtest(&self, forecaster: &dyn Forecaster) -> Result<Markup> {

@@ -14,7 +14,7 @@ pub struct Entry {
     pub(super) series: Series,
     pub(super) shown: Illustration,
     /// The positions at which incidents opened, if they were looked for.
-    pub(super) alerts: Option<Vec<usize>>,
+    pub(super) alerts: Option<Vec<Assessment>>,
 }
 
 /// What the ranking keeps of every series.
@@ -69,7 +69,13 @@ impl Entry {
     pub fn of(outcome: &Outcome) -> Option<Self> {
         let shown = outcome.illustration.as_deref()?.clone();
         let entry = Self::with(outcome.history(), outcome.answer.clone()?, shown);
-        Some(outcome.assessments.as_deref().into_iter().fold(entry, Self::with_alerts))
+        Some(
+            outcome
+                .assessed
+                .iter()
+                .map(|assessed| &assessed.assessments[..])
+                .fold(entry, Self::with_alerts),
+        )
     }
 
     fn with(series: &Series, answer: Answer, shown: Illustration) -> Self {
@@ -80,9 +86,7 @@ impl Entry {
     /// Marks the alerts among the `assessments` of its series' steps.
     #[must_use]
     pub fn with_alerts(self, assessments: &[Assessment]) -> Self {
-        let steps = assessments.iter().take(self.series.len()).enumerate();
-        let alerts = steps.filter(|(_, step)| step.is_alert()).map(|(position, _)| position);
-        Self { alerts: Some(alerts.collect()), ..self }
+        Self { alerts: Some(assessments.to_vec()), ..self }
     }
 
     /// All that was found.

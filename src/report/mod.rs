@@ -15,6 +15,7 @@
 
 mod detail;
 mod entry;
+mod incidents;
 pub mod page;
 mod ranking;
 mod words;

@@ -42,7 +42,7 @@ impl Nightly {
             },
         )?;
         writer.finish()?;
-        last.unwrap()
+        Ok(last.unwrap()?)
     }
 }
 
@@ -50,8 +50,11 @@ fn job(model: &str, horizon: &str) -> Job {
     Job::by_name(model).unwrap().horizon(horizon.parse().unwrap())
 }
 
+/// A series' name, its steps, and the value of each.
+type Rows<'a> = (&'a str, std::ops::Range<i64>, &'a dyn Fn(i64) -> f64);
+
 /// `unique_id,ds,y`, for these hours of each series.
-fn csv(series: &[(&str, std::ops::Range<i64>, &dyn Fn(i64) -> f64)]) -> String {
+fn csv(series: &[Rows<'_>]) -> String {
     let rows = series.iter().flat_map(|(name, hours, value)| {
         hours.clone().map(move |hour| format!("{name},{},{}\n", START + 3600 * hour, value(hour)))
     });

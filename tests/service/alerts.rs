@@ -152,5 +152,5 @@ fn a_value_that_comes_late_alerts_once() {
 fn a_new_nightly_job_on_an_idle_machine_stops_being_news() {
     let found =
         alerts(Alerts::new(), |at, _| if at >= LATE && at % DAY == 100 { 80.0 } else { 0.0 });
-    assert_eq!(found, [LATE, LATE + DAY, LATE + 2 * DAY]);
+    assert_eq!(found, [LATE, LATE + DAY]);
 }

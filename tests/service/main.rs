@@ -2,6 +2,7 @@
 
 mod alerts;
 mod checkpoints;
+mod faults;
 mod intervals;
 mod points;
 mod refits;

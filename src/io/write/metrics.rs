@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 
+use crate::alerts::Assessment;
 use crate::capacity::{Answer, Crossing, Status};
 use crate::text::exact;
 use crate::{Error, Forecast, Result, Series};
@@ -67,6 +68,35 @@ const FAMILIES: [(&str, &str, Samples); 9] = [
     (ORIGIN, "Time of the last sample of the series.", |answer| {
         answer.last_seen.time.iter().map(|time| (None, time.as_duration().as_secs_f64())).collect()
     }),
+];
+
+type AlertSample = fn(&Series, &Assessment) -> f64;
+
+const ALERT_FAMILIES: [(&str, &str, AlertSample); 6] = [
+    ("forecast_alert_expected", "What was expected of the last step.", |_, step| step.expected),
+    ("forecast_alert_lower", "The lowest value that was usual for the last step.", |_, step| {
+        step.lower
+    }),
+    ("forecast_alert_upper", "The highest value that was usual for the last step.", |_, step| {
+        step.upper
+    }),
+    (
+        "forecast_alert_score",
+        "How unusual the last step is; past 1 it counts toward an alert.",
+        |_, step| step.score,
+    ),
+    ("forecast_alert_open", "1 while an incident is open, and otherwise 0.", |_, step| {
+        step.is_open().into()
+    }),
+    (
+        "forecast_alert_duration_seconds",
+        "How long the open incident has lasted.",
+        |series, step| {
+            let seconds =
+                series.timeline().step().filter(|_| step.is_open()).map(|step| step.seconds_f64());
+            seconds.unwrap_or(f64::NAN) * (step.age as f64 + 1.0)
+        },
+    ),
 ];
 
 fn of_crossing<T>(answer: &Answer, samples: impl Fn(&Crossing) -> Vec<T>) -> Vec<T> {
@@ -140,14 +170,46 @@ pub fn write_metrics_of_failed_run(
     earlier: &str,
     failed: usize,
 ) -> Result<()> {
+    repeat(&mut writer, earlier, &FAMILIES.map(|(name, ..)| name))?;
+    write_metrics_of_run(writer, run, &[], failed.max(1))
+}
+
+/// Writes the lines of these families again.
+fn repeat(writer: &mut impl Write, earlier: &str, families: &[&str]) -> Result<()> {
     for line in earlier.lines() {
         let name =
             ["# HELP ", "# TYPE "].iter().find_map(|mark| line.strip_prefix(mark)).unwrap_or(line);
-        if FAMILIES.iter().any(|(family, ..)| name.starts_with(family)) {
+        if families.iter().any(|family| name.starts_with(family)) {
             writeln!(writer, "{line}")?;
         }
     }
-    write_metrics_of_run(writer, run, &[], failed.max(1))
+    Ok(())
+}
+
+/// Writes the `latest` assessment of each series, whose last step it is about. The [manual](crate::manual::alerts)
+/// lists the metrics. With none, it repeats those in the `earlier` metrics, so that a failed run is no all-clear.
+///
+/// # Errors
+/// [`Error::Io`] if the writer fails.
+pub fn write_alert_metrics(
+    mut writer: impl Write,
+    latest: &[(Series, Assessment)],
+    earlier: &str,
+) -> Result<()> {
+    if latest.is_empty() {
+        repeat(&mut writer, earlier, &ALERT_FAMILIES.map(|(name, ..)| name))?;
+    }
+    let mut label_sets = LabelSets::default();
+    let labels = Vec::from_iter(latest.iter().map(|(series, _)| label_sets.of(series)));
+    for (name, help, sample) in ALERT_FAMILIES {
+        let mut header = Some(header(name, help));
+        let values = latest.iter().map(|(series, step)| sample(series, step));
+        for (value, labels) in values.zip(&labels).filter(|(value, _)| !value.is_nan()) {
+            write!(writer, "{}", header.take().unwrap_or_default())?;
+            writeln!(writer, "{} {}", sample_name(name, labels, None), number(value))?;
+        }
+    }
+    Ok(writer.flush()?)
 }
 
 /// Writes forecasts as OpenMetrics with their future times, for `promtool tsdb create-blocks-from`. Keep

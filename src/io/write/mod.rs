@@ -15,7 +15,8 @@ pub(crate) use cell::{Cell, Kind};
 #[cfg(feature = "record-batches")]
 pub(crate) use columns::{ColumnBuilder, TimeType, WholeTimes};
 pub use metrics::{
-    OpenMetricsWriter, write_metrics, write_metrics_of_failed_run, write_metrics_of_run,
+    OpenMetricsWriter, write_alert_metrics, write_metrics, write_metrics_of_failed_run,
+    write_metrics_of_run,
 };
 pub use outputs::{check_outputs, is_same_file};
 pub use table::TableFormat;
@@ -136,8 +137,8 @@ impl<W: Write> ForecastWriter<W> {
     }
 }
 
-/// Writes `unique_id,ds,y,expected,score,alert`, where `alert` is `true` on the step that opens an
-/// incident. Names and times are as in a [`ForecastWriter`], and what is missing is empty.
+/// Writes `unique_id,ds,y,expected,score,alert,lower,upper,kind,since`, which the [manual](crate::manual::alerts)
+/// explains. Names and times are as in a [`ForecastWriter`], and what is missing is empty.
 #[derive(Debug)]
 pub struct AlertWriter<W: Write>(TableWriter<W>);
 
@@ -147,8 +148,20 @@ impl<W: Write> AlertWriter<W> {
     /// # Errors
     /// [`Error::Io`](crate::Error::Io) if it cannot be written.
     pub fn new(writer: W, format: TableFormat) -> Result<Self> {
-        let [y, expected, score] = ["y", "expected", "score"].map(|title| (title, Kind::Number));
-        let columns = [ID_COLUMN, ("ds", Kind::Time), y, expected, score, ("alert", Kind::Flag)];
+        let [y, expected, score, lower, upper] =
+            ["y", "expected", "score", "lower", "upper"].map(|title| (title, Kind::Number));
+        let columns = [
+            ID_COLUMN,
+            ("ds", Kind::Time),
+            y,
+            expected,
+            score,
+            ("alert", Kind::Flag),
+            lower,
+            upper,
+            ("kind", Kind::Text),
+            ("since", Kind::Time),
+        ];
         TableWriter::new(writer, format, &columns).map(Self)
     }
 
@@ -159,7 +172,13 @@ impl<W: Write> AlertWriter<W> {
     pub fn write(&mut self, name: &str, series: &Series, assessments: &[Assessment]) -> Result<()> {
         for (step, (&value, assessed)) in series.values().iter().zip(assessments).enumerate() {
             let score = (1e3 * assessed.score).round() / 1e3;
-            let [value, expected, score] = [value, assessed.expected, score].map(Cell::Number);
+            let numbers = [value, assessed.expected, score, assessed.lower, assessed.upper];
+            let [value, expected, score, lower, upper] = numbers
+                .map(|number| Cell::Number(if number.is_finite() { number } else { f64::NAN }));
+            // An incident may have begun before these steps.
+            let earlier =
+                (assessed.age > step).then(|| series.timeline().rewind(assessed.age - step));
+            let since = assessed.kind.map(|_| step.saturating_sub(assessed.age));
             let time = Cell::Time(series.timeline(), Some(step));
             self.0.write([
                 Cell::Text(name),
@@ -168,6 +187,10 @@ impl<W: Write> AlertWriter<W> {
                 expected,
                 score,
                 Cell::Flag(assessed.is_alert()),
+                lower,
+                upper,
+                Cell::Text(assessed.kind.map_or("", crate::alerts::Kind::as_str)),
+                Cell::Time(earlier.as_ref().unwrap_or(series.timeline()), since),
             ])?;
         }
         Ok(())

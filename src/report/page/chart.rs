@@ -140,6 +140,19 @@ impl Chart {
         self.line(name, points)
     }
 
+    /// Shades the values from `lower` to `upper` over time.
+    #[cfg(feature = "report")]
+    pub(crate) fn band(
+        mut self,
+        name: &str,
+        timeline: &Timeline,
+        lower: &[f64],
+        upper: Vec<f64>,
+    ) -> Self {
+        let (ink, points) = (self.next_ink(), self.along(timeline, lower));
+        self.with(name, Mark::Band(upper), ink, points)
+    }
+
     /// Adds forecasts in one colour, each with a band between each pair of its quantiles from the
     /// outside in.
     pub fn forecasts<'a>(

@@ -17,6 +17,7 @@ const MIGRATIONS: &[(&str, u32, Migration)] = &[
     ("member", 2, member_2),
     ("neural", 1, neural_1),
     ("online", 1, online_1),
+    ("online", 2, online_2),
     ("rate", 1, rate_1),
     ("robust", 1, robust_1),
     // Its series are sealed from version 2 on, and the loader takes either form.
@@ -176,6 +177,19 @@ fn online_1(mut record: Value) -> Option<Value> {
         }
     })
     .ok()
+}
+
+/// A monitor keeps only its rules. The loader has it learn the history again.
+fn online_2(mut record: Value) -> Option<Value> {
+    let mut watch = std::mem::replace(field(&mut record, "watch")?, Value::Null);
+    let mut rules =
+        if watch.is_null() { watch } else { take(field(&mut watch, "monitor")?, "rules")? };
+    if let Some(rules) = rules.as_map_mut() {
+        rules
+            .extend([("monthly_rate".into(), 2.0.into()), ("is_absent_zero".into(), false.into())]);
+    }
+    record.as_map_mut()?.push(("rules_to_learn".into(), rules));
+    Some(record)
 }
 
 /// A network also keeps the held-out errors of its other targets. Version 1 measured none.

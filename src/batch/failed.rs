@@ -1,0 +1,42 @@
+//! A series that a job could not forecast.
+
+use std::fmt;
+
+use super::assessed::Assessed;
+use crate::alerts::Assessment;
+use crate::{Error, Series};
+
+/// Why a series has no [`Outcome`](super::Outcome). Its alerts need no forecast, so it keeps them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failed {
+    /// The cause.
+    pub error: Error,
+    pub(super) assessed: Option<Box<Assessed>>,
+}
+
+impl Failed {
+    /// As for [an outcome](super::Outcome::assessed), if its points could be read.
+    pub fn assessed(&self) -> Option<(Series, &[Assessment])> {
+        self.assessed.as_deref().map(Assessed::of_this_run)
+    }
+
+    /// As for [an outcome](super::Outcome::latest_assessment).
+    pub fn latest_assessment(&self) -> Option<(Series, Assessment)> {
+        self.assessed.as_ref()?.latest()
+    }
+}
+
+impl fmt::Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl std::error::Error for Failed {}
+
+impl From<Failed> for Error {
+    fn from(failed: Failed) -> Self {
+        failed.error
+    }
+}
