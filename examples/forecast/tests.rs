@@ -246,6 +246,35 @@ fn anomalies_are_written_for_every_step_and_marked_in_the_report() {
 }
 
 #[test]
+fn a_saved_series_that_is_absent_from_a_run_is_silent() {
+    let rows = |host: &str, hours: std::ops::Range<usize>| {
+        String::from_iter(
+            hours
+                .map(|hour| format!("{host},{},{}\n", 1_767_571_200 + 3600 * hour, 40 + hour % 24)),
+        )
+    };
+    let (folder, first) =
+        file(&format!("unique_id,ds,y\n{}{}", rows("api", 0..240), rows("web", 0..240)));
+    let (_other, second) = file(&format!("unique_id,ds,y\n{}", rows("web", 240..264)));
+    let [csv, models] =
+        ["alerts.csv", "models"].map(|name| folder.path().join(name).to_str().unwrap().to_string());
+    assert!(run_with(&[&first, "--save", &models]).0);
+    let (succeeded, _, log) = run_with(&[
+        &second,
+        "--load",
+        &models,
+        "--anomalies",
+        &csv,
+        "--now",
+        "2026-01-16T00:00:00Z",
+    ]);
+    let csv = fs::read_to_string(csv).unwrap();
+    let alerts = Vec::from_iter(csv.lines().filter(|row| row.contains(",true,")));
+    assert!(succeeded && alerts.len() == 1, "{log}{csv}");
+    assert!(alerts[0].starts_with("api,") && alerts[0].ends_with(",silent,2026-01-15T00:00:00Z"));
+}
+
+#[test]
 fn the_metrics_show_an_open_incident_even_if_no_forecast_succeeds() {
     let value = |hour: usize| if hour >= 334 { 0 } else { 40 + hour % 24 };
     let rows =

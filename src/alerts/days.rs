@@ -31,6 +31,10 @@ impl Day {
         self.is_odd[part * slots / parts..((part + 1) * slots).div_ceil(parts)].contains(&true)
     }
 
+    pub fn highest(&self, parts: std::ops::Range<usize>) -> f64 {
+        self.extremes[parts].iter().map(|[_, highest]| *highest).fold(f64::NAN, f64::max)
+    }
+
     /// Outside incidents.
     pub fn lowest(&self) -> f64 {
         let ordinary = (0..self.extremes.len()).filter(|&part| !self.is_odd_in(part));

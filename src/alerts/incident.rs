@@ -66,6 +66,10 @@ impl Incident {
         self.episode.direction == Direction::Down && self.dark >= OUTAGE_STEPS
     }
 
+    pub fn is_mostly_dark(&self) -> bool {
+        self.is_outage() && self.dark > self.episode.steps / 2
+    }
+
     /// Takes in a step. The phase is `Open` while it goes on, whether or not it has alerted.
     pub fn follow(
         &mut self,
@@ -102,7 +106,9 @@ impl Incident {
             Phase::Opened
         } else if self.calm >= rules.recovery {
             Phase::Recovered
-        } else if self.calm == 0 && self.episode.steps > rules.steps_to_accept(clock) {
+        } else if self.calm == 0
+            && self.episode.steps > rules.steps_to_accept(clock, self.is_mostly_dark())
+        {
             Phase::Accepted
         } else {
             Phase::Open

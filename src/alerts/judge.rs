@@ -2,6 +2,7 @@
 
 use super::assessment::Direction;
 use super::clock::{Clock, Moment};
+use super::days::Day;
 use super::limit::Limits;
 use super::profile::Profile;
 use super::rules::Alerts;
@@ -36,6 +37,10 @@ const CLEAR_FALL: f64 = 1.93;
 /// A value under a tenth of the usual one is dark, if that is over this many usual errors.
 const CLEAR_OF_ZERO: f64 = 3.65;
 
+/// A daily peak was missed if the series stayed under this share of it, and this many mean errors short.
+const MISSED: f64 = 0.4;
+const CLEAR_MISS: f64 = 15.0;
+
 /// All that a step is judged by, before its value is known.
 pub(super) struct Judge {
     pub expected: Expectation,
@@ -49,6 +54,8 @@ pub(super) struct Judge {
     last_week: f64,
     /// Any value under this is unusual.
     bottom: f64,
+    /// If a daily peak has just failed to come: by how much.
+    missed: Option<f64>,
 }
 
 /// What speaks for an incident on one side.
@@ -89,7 +96,7 @@ impl Judge {
         rules: &Alerts,
         clock: Clock,
         moment: Moment,
-        profile: &Profile,
+        (profile, today): (&Profile, Option<&Day>),
         limits: &Limits,
         expected: Expectation,
     ) -> Self {
@@ -132,6 +139,11 @@ impl Judge {
                 .min(usual - (CLEAR_FALL * noise).max(rules.min_deviation)),
             false => f64::NEG_INFINITY,
         };
+        let due = today.and_then(|today| profile.due(clock, moment, today));
+        let missed = due.filter(|&[due, got]| got < MISSED * due).map(|[due, got]| due - got);
+        let missed = missed.filter(|&short| {
+            has_profile && short > (widening * CLEAR_MISS * noise).max(rules.min_deviation)
+        });
         let limits = [0, 1].map(|side| std::array::from_fn(|place| limit(side, place)));
         Self {
             expected,
@@ -141,6 +153,7 @@ impl Judge {
             reach,
             last_week: profile.last_week(clock, moment),
             bottom,
+            missed,
         }
     }
 
@@ -191,6 +204,10 @@ impl Judge {
                 is_fresh: true,
                 size: distance / self.expected.scale,
             };
+        }
+        if let Some(short) = self.missed.filter(|_| !evidence[0].is_fresh) {
+            evidence[0] =
+                Evidence { score: 1.5, is_fresh: true, size: short / self.expected.scale };
         }
         Finding { value, measures, evidence, is_excused, is_dark: self.is_dark(value) }
     }

@@ -9,6 +9,8 @@ use super::signals::{MEASURES, Measures};
 /// This many of the largest values are kept, and the tail is fitted to the first few.
 const KEPT: usize = 28;
 const FITTED: usize = 6;
+/// With a short cycle, the first three are forgotten after this many.
+const WARM_CYCLES: usize = 10;
 /// A block, which gives one value, is this share of a day.
 const BLOCK: f64 = 0.22;
 /// Before its margin, a limit is passed this often a day.
@@ -99,6 +101,12 @@ impl Limits {
                 }
             }
         }
+        // The first cycles had little to go by, and would be remembered for over a year of days.
+        if clock.period < 24 && self.learnt == WARM_CYCLES * clock.period {
+            self.forget(
+                &(i64::MIN..step.saturating_sub(((WARM_CYCLES - 3) * clock.period) as i64)),
+            );
+        }
         if self.learnt.is_multiple_of(((clock.period as f64 * BLOCK) as usize).max(2)) {
             let forgotten = step.saturating_sub(memory(clock) as i64);
             for limit in self.sides.iter_mut().flatten() {
@@ -118,6 +126,14 @@ impl Limits {
             if value < MARGINAL * limit.value {
                 limit.open = limit.open.max(value);
             }
+        }
+    }
+
+    pub fn scale(&mut self, factor: f64) {
+        for limit in self.sides.iter_mut().flatten() {
+            let peaks =
+                limit.ordinary.iter_mut().chain(&mut limit.incidents).map(|peak| &mut peak.value);
+            peaks.chain([&mut limit.open, &mut limit.value]).for_each(|value| *value *= factor);
         }
     }
 

@@ -20,8 +20,6 @@ use crate::{Holiday, Series, Timeline};
 
 /// For this many days, a return from an accepted change takes it back, and is no incident.
 const PROBATION_DAYS: i64 = 3;
-/// A frozen value is accepted after this many times as long as other changes.
-const FROZEN_PATIENCE: usize = 7;
 
 /// What is large is shared, so that a copy costs little.
 #[derive(Clone, Debug)]
@@ -156,6 +154,7 @@ impl Monitor {
             return judge;
         }
         self.days.undo_change(day, change);
+        self.scale_errors(change.factor.max(1.0).recip());
         self.signals.one_step.restart(0.0);
         (self.accepted, self.profile) = (None, None);
         self.judge(moment)
@@ -165,7 +164,14 @@ impl Monitor {
         let profile =
             self.profile.get_or_insert_with(|| Profile::of(&self.days, self.clock).into());
         let expected = self.signals.expect(self.clock, moment, profile.at(self.clock, moment));
-        Judge::new(&self.rules, self.clock, moment, profile, &self.limits, expected)
+        Judge::new(
+            &self.rules,
+            self.clock,
+            moment,
+            (profile, self.days.all.back().map(|today| &**today)),
+            &self.limits,
+            expected,
+        )
     }
 
     /// Its last two were judged by days of another kind, so their errors say nothing.
@@ -210,7 +216,7 @@ impl Monitor {
                 .incident
                 .as_ref()
                 .is_some_and(|incident| incident.is_open && incident.calm == 0);
-        let patience = self.rules.steps_to_accept(self.clock).saturating_mul(FROZEN_PATIENCE);
+        let patience = self.rules.steps_to_accept(self.clock, true);
         let phase = if !goes_on {
             self.incident = None;
             Phase::Opened
@@ -292,7 +298,16 @@ impl Monitor {
         }
     }
 
+    /// Noise grows with the level.
+    fn scale_errors(&mut self, factor: f64) {
+        Arc::make_mut(&mut self.limits).scale(factor);
+        self.signals.scale(factor);
+    }
+
     fn end(&mut self, incident: Incident, moment: Moment, is_accepted: bool) {
+        if is_accepted && incident.is_mostly_dark() {
+            return *self = Self::on(self.rules, self.clock);
+        }
         let episode = incident.episode;
         self.signals.forget(if is_accepted {
             usize::MAX
@@ -314,6 +329,7 @@ impl Monitor {
         if is_accepted {
             let change = Change::between(&incident.pairs);
             let [usual, value] = incident.pairs.last().copied().unwrap_or_default();
+            self.scale_errors(change.factor.max(1.0));
             self.days.change_since(self.clock, episode.start, change);
             self.signals.one_step.restart(value - change.apply(usual));
             (self.accepted, self.profile) = (Some((episode.start.day, change)), None);

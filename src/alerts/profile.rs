@@ -1,5 +1,7 @@
 //! What today should look like: the median of earlier days like it, along their trend.
 
+use std::ops::Range;
+
 use super::clock::{Clock, Moment};
 use super::days::{Day, Days};
 use crate::stats;
@@ -20,6 +22,8 @@ pub(super) struct Profile {
     slope: f64,
     /// In each part of the day: how low and how high the series has often been around that time.
     reach: Vec<[f64; 2]>,
+    /// In each part of the day: how high it has got around that time on all days but one. Empty for coarse steps.
+    sure: Vec<f64>,
     /// This weekday's only past, if that was unlike the other days.
     last_week: Vec<f64>,
     /// The number of days that it comes from.
@@ -56,15 +60,13 @@ impl Profile {
         };
         let usual = Vec::from_iter((0..clock.slots()).map(usual));
         let reach = |part: usize| {
-            let around = JITTER_PARTS * clock.parts() / 96;
             [0, 1].map(|side| {
                 let sign = [-1.0, 1.0][side];
                 let mut farthest = [f64::NEG_INFINITY; 3];
                 for &day in chosen.iter().take(MEDIAN_DAYS) {
-                    let near = part.saturating_sub(around)..(part + around + 1).min(clock.parts());
                     // A job that keeps coming is no news, but an outage is.
                     let counts = |&part: &usize| side == 1 || !day.1.is_odd_in(part);
-                    let own = near
+                    let own = near(clock, part, 1)
                         .filter(counts)
                         .map(|part| sign * today(day, day.1.extremes[part][side]));
                     let mut own = own.fold(f64::NEG_INFINITY, f64::max);
@@ -73,12 +75,23 @@ impl Profile {
                 sign * farthest[2]
             })
         };
+        let sure = |part: usize| {
+            let highest = chosen
+                .iter()
+                .take(MEDIAN_DAYS)
+                .map(|&day| today(day, day.1.highest(near(clock, part, 1))));
+            let sorted = stats::sorted(&Vec::from_iter(highest));
+            // Spikes that come at random are in every window too, but not in the median.
+            let median = usual[part * clock.slots() / clock.parts()];
+            if sorted.len() >= 5 && !median.is_nan() { sorted[1].min(median) } else { f64::NAN }
+        };
         let unsettled =
             past.iter().find(|&&(age, _)| age == 7 && weeks < 2 && alike.contains(&false));
         Self {
             level: stats::median(&usual),
             slope,
             reach: (0..clock.parts()).map(reach).collect(),
+            sure: (0..clock.parts()).filter(|_| jitter(clock) > 0).map(sure).collect(),
             last_week: unsettled.map_or(Vec::new(), |&day| {
                 day.1.values.iter().map(|&value| today(day, value)).collect()
             }),
@@ -104,10 +117,30 @@ impl Profile {
             .unwrap_or([f64::INFINITY, f64::NEG_INFINITY])
     }
 
+    /// The highest value that today should have had a little earlier, and the highest that it had, allowing for jitter.
+    pub fn due(&self, clock: Clock, moment: Moment, today: &Day) -> Option<[f64; 2]> {
+        let centre = clock.part(moment, clock.parts()).checked_sub(2 * jitter(clock) + 1)?;
+        let (sure, parts) = (*self.sure.get(centre)?, near(clock, centre, 2));
+        parts
+            .clone()
+            .all(|part| !today.is_odd_in(part) && !today.extremes[part][1].is_nan())
+            .then(|| [sure, today.highest(parts)])
+    }
+
     /// NaN unless this weekday may be one of its own kind, which one week cannot settle.
     pub fn last_week(&self, clock: Clock, moment: Moment) -> f64 {
         self.last_week.get(clock.part(moment, clock.slots())).copied().unwrap_or(f64::NAN)
     }
+}
+
+fn jitter(clock: Clock) -> usize {
+    JITTER_PARTS * clock.parts() / 96
+}
+
+/// The parts of the day within `times` the jitter of `part`.
+fn near(clock: Clock, part: usize, times: usize) -> Range<usize> {
+    let radius = times * jitter(clock);
+    part.saturating_sub(radius)..(part + radius + 1).min(clock.parts())
 }
 
 /// The median change from day to day, if nearly all go the same way. Over a week, weekdays cancel.

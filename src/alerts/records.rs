@@ -132,7 +132,7 @@ record! {
         length: usize,
         is_early: bool,
         ordinary: usize,
-        incidents: [usize; 2],
+        incidents: [usize; 7],
     }
 
     struct StallRecord for Stall {
@@ -148,7 +148,7 @@ record! {
     struct EpisodeRecord for Episode {
         start: Moment,
         steps: usize,
-        date: Option<(i32, [i8; 2])>,
+        date: Option<(i32, [i8; 3])>,
         direction: Direction,
         size: f64,
     }

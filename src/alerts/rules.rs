@@ -17,7 +17,7 @@ const TAIL: f64 = 0.2;
 /// | [`min_deviation`](Self::min_deviation) | 0 |
 /// | [`persistence`](Self::persistence) | 1 step |
 /// | [`recovery`](Self::recovery) | 12 steps |
-/// | [`accept_after`](Self::accept_after) | a main season, which is a day for most steps |
+/// | [`accept_after`](Self::accept_after) | a day; seven for an outage or a frozen value |
 /// | [`absent_as_zero`](Self::absent_as_zero) | no: a long absence is silence |
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
@@ -96,8 +96,8 @@ impl Alerts {
         self.only.is_none_or(|only| only == side)
     }
 
-    pub(super) fn steps_to_accept(&self, clock: Clock) -> usize {
-        self.accept_after.unwrap_or(clock.period)
+    pub(super) fn steps_to_accept(&self, clock: Clock, is_dead: bool) -> usize {
+        self.accept_after.unwrap_or(if is_dead { 7 * clock.period } else { clock.period })
     }
 
     /// What the sensitivity multiplies all limits by.

@@ -6,6 +6,9 @@ use crate::Timeline;
 
 /// An incident is on a schedule once it has come this many times before.
 const EARLIER: usize = 2;
+/// Runs that stayed under the limits leave no episode, so it looks back further than that.
+const WEEKS_BACK: usize = 3;
+const MONTHS_BACK: usize = 12;
 const MOST_KEPT: usize = 48;
 /// A job may be this many times as large as its earlier runs.
 pub(super) const TOLERANCE: f64 = 2.0;
@@ -14,8 +17,8 @@ pub(super) const TOLERANCE: f64 = 2.0;
 pub(super) struct Episode {
     pub start: Moment,
     pub steps: usize,
-    /// The month since the year 0, and the day in it, counted from its start and from its end.
-    pub date: Option<(i32, [i8; 2])>,
+    /// The month since the year 0, and the day in it, counted from its start, from its end, and as the nth of a weekday.
+    pub date: Option<(i32, [i8; 3])>,
     pub direction: Direction,
     /// Its largest deviation.
     pub size: f64,
@@ -30,7 +33,11 @@ impl Episode {
         let date = date.map(|date| {
             (
                 12 * i32::from(date.year()) + i32::from(date.month()),
-                [date.day(), date.days_in_month() - date.day()],
+                [
+                    date.day(),
+                    date.days_in_month() - date.day(),
+                    (date.day() - 1) / 7 * 7 + date.weekday().to_monday_zero_offset(),
+                ],
             )
         });
         Self { start, steps: 0, date, direction, size: 0.0 }
@@ -49,7 +56,7 @@ impl Schedule {
         self.episodes.drain(..self.episodes.len().saturating_sub(MOST_KEPT));
     }
 
-    /// If episodes like `new` came at its time in each of the last weeks or months: the size of the larger.
+    /// If episodes like `new` came at its time in two of the last weeks or months: the size of the larger.
     pub fn usual_size(&self, clock: Clock, new: &Episode) -> Option<f64> {
         let (period, slack) = (clock.period as i64, clock.hour() as i64);
         let is_during = |old: &Episode, days: i64| {
@@ -67,18 +74,20 @@ impl Schedule {
             let is_same_time =
                 clock.period <= 7 || is_during(old, new.start.day.saturating_sub(old.start.day));
             month.wrapping_sub(old_month) == back as i32
-                && (days[0] == old_days[0] || days[1] == old_days[1])
+                && days.iter().zip(old_days).any(|(&day, old)| day == old)
                 && is_same_time
         };
-        let size_by = |matches: &dyn Fn(&Episode, usize) -> bool| {
-            (1..=EARLIER).try_fold(0.0, |size: f64, back| {
+        let size_by = |periods: usize, matches: &dyn Fn(&Episode, usize) -> bool| {
+            let sizes = (1..=periods).filter_map(|back| {
                 let alike = self
                     .episodes
                     .iter()
                     .filter(|old| old.direction == new.direction && matches(old, back));
-                Some(size.max(alike.map(|old| old.size).reduce(f64::max)?))
-            })
+                alike.map(|old| old.size).reduce(f64::max)
+            });
+            let sizes = Vec::from_iter(sizes.take(EARLIER));
+            (sizes.len() == EARLIER).then(|| sizes.into_iter().fold(0.0, f64::max))
         };
-        size_by(&weekly).or_else(|| size_by(&monthly))
+        size_by(WEEKS_BACK, &weekly).or_else(|| size_by(MONTHS_BACK, &monthly))
     }
 }

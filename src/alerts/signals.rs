@@ -245,6 +245,11 @@ impl Signals {
         *error += ((value - expected.usual).abs() - *error) / *count as f64;
     }
 
+    pub fn scale(&mut self, factor: f64) {
+        let hours = self.hours.iter_mut().map(|(error, _)| error);
+        hours.chain(&mut self.errors).for_each(|error| *error *= factor);
+    }
+
     /// Forgets the latest `steps`, which an incident filled.
     pub fn forget(&mut self, steps: usize) {
         self.recent

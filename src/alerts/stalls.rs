@@ -5,6 +5,7 @@ use super::clock::Clock;
 
 /// A run must be this many times as long as the longest ordinary one.
 const FACTOR: usize = 3;
+const HABIT: usize = 7;
 /// It must also last over an hour, and over this many steps.
 const SHORTEST_SILENCE: usize = 3;
 const SHORTEST_FREEZE: usize = 5;
@@ -14,9 +15,9 @@ pub(super) struct Runs {
     /// The length of the current one, and whether it began while the monitor was learning.
     pub length: usize,
     pub is_early: bool,
-    /// The longest that was no incident, and the longest two that were.
+    /// The longest that was no incident, and the longest few that were, which then are a habit.
     pub ordinary: usize,
-    pub incidents: [usize; 2],
+    pub incidents: [usize; HABIT],
 }
 
 impl Runs {
@@ -25,18 +26,20 @@ impl Runs {
         let limit = self
             .ordinary
             .saturating_mul(FACTOR)
-            .max(self.incidents[1].saturating_mul(2))
+            .max(self.incidents[HABIT - 1].saturating_mul(2))
             .max(shortest);
         if is_in_run {
             self.length = self.length.saturating_add(1);
             self.is_early |= is_learning;
             return if self.is_early { 0.0 } else { self.length as f64 / limit as f64 };
         }
-        let ([longest, second], length) = (self.incidents, std::mem::take(&mut self.length));
+        let mut length = std::mem::take(&mut self.length);
         if std::mem::take(&mut self.is_early) || length <= limit {
             self.ordinary = self.ordinary.max(length);
         } else {
-            self.incidents = [longest.max(length), second.max(longest.min(length))];
+            for kept in &mut self.incidents {
+                (*kept, length) = (length.max(*kept), length.min(*kept));
+            }
         }
         0.0
     }

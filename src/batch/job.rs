@@ -108,7 +108,7 @@ impl Job {
     }
 
     /// Marks the answer of a series that stopped [well before](crate::capacity::LastSeen::has_ended) this time,
-    /// and has the alerts take the steps until then as silence.
+    /// and has the alerts take the steps until then as silence, also for saved series that are absent from a run.
     pub fn now(self, now: Timestamp) -> Self {
         Self { now: Some(now), ..self }
     }

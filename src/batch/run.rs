@@ -1,5 +1,7 @@
 //! Running a job on a stream of series, or on one series alone.
 
+use std::collections::BTreeSet;
+
 use super::assessed::Assessed;
 use super::failed::Failed;
 use super::fleet::{Attempt, Fleet};
@@ -10,6 +12,23 @@ use super::store::{Store, StoreWriter};
 use super::stored::Stored;
 use super::totals::{Tally, Totals};
 use crate::{Context, Forecaster, Result, Series, Timeline};
+
+type Named = (String, Result<Series>);
+
+/// `given`, and then an empty series for each in `saved` that was not among them.
+fn with_absent(
+    given: impl Iterator<Item = Named>,
+    saved: Option<&Store>,
+) -> impl Iterator<Item = Named> {
+    let (mut given, mut absent) =
+        (given.fuse(), BTreeSet::from_iter(saved.into_iter().flat_map(Store::names)));
+    std::iter::from_fn(move || {
+        let next = given.next().inspect(|(name, _)| _ = absent.remove(&**name));
+        next.or_else(|| {
+            absent.pop_first().map(|name| (name.into(), Ok(Series::default().named(name))))
+        })
+    })
+}
 
 impl Job {
     /// Forecasts each named series, as a [`Reader`](crate::io::Reader) gives them, and hands each name and outcome
@@ -39,8 +58,10 @@ impl Job {
         let sums =
             sums.transpose()?.into_iter().flatten().map(|sum| (sum.name().to_string(), Ok(sum)));
         let series = sums.chain(self.sum_by.is_none().then_some(exports).into_iter().flatten());
-        let series =
-            series.map(|(name, series)| (name, series.map(|series| self.with_seasons(series))));
+        let watched =
+            saved.filter(|_| self.alerts.is_some() && self.now.is_some() && self.sum_by.is_none());
+        let series = with_absent(series, watched)
+            .map(|(name, series)| (name, series.map(|series| self.with_seasons(series))));
 
         let (forecaster, saves) = (self.forecaster(), save.is_some());
         let fleet =

@@ -187,3 +187,48 @@ fn a_batch_keeps_the_alerts_of_a_failed_forecast_and_sees_silence_until_now() {
     });
     assert_eq!((found, totals.unwrap().alerts), (vec![400, 483], 2));
 }
+
+#[test]
+fn a_daily_job_may_be_late_but_not_missing() {
+    let with_last_run_at = |start: Option<usize>| {
+        let mut noise = Noise::new(4);
+        let runs = |at: usize| {
+            (if at / 288 == 20 { start } else { Some(24) })
+                .is_some_and(|start| (start..start + 12).contains(&(at % 288)))
+        };
+        let values =
+            (0..21 * 288).map(|at| if runs(at) { 500.0 } else { 100.0 } + 3.0 * noise.normal());
+        let series = values.collect::<Series>().on(Timeline::new(START, Step::minutes(5)));
+        opened(&Alerts::new().replay(&series), 20 * 288).len()
+    };
+    assert_eq!([Some(18), Some(24), Some(30), None].map(with_last_run_at), [0, 0, 0, 1]);
+}
+
+#[test]
+fn a_long_outage_a_doubling_and_each_silence_alert_once() {
+    let start = 24 * 25 + 12;
+    let gaps = [20, 22, 24, 27, 30].map(|day| 24 * day + 9);
+    for seed in SEEDS {
+        let series = hourly(seed, 36, wave);
+        assert_eq!(alerts_from(20, &changed(&series, start..start + 48, 0.0)), [start]);
+        assert_eq!(
+            alerts_from(20, &hourly(seed, 36, |at| wave(at) * if at >= start { 2.0 } else { 1.0 })),
+            [start]
+        );
+        let silent =
+            gaps.iter().fold(series, |series, &gap| changed(&series, gap..gap + 4, f64::NAN));
+        assert_eq!(alerts_from(20, &silent), gaps.map(|gap| gap + 3));
+    }
+}
+
+#[test]
+fn in_daily_data_a_wednesday_like_a_sunday_alerts() {
+    for seed in SEEDS {
+        let mut noise = Noise::new(seed);
+        let days = (0..200).map(|day| {
+            (100.0 + 3.0 * noise.normal()) * if day % 7 >= 5 || day == 198 { 0.4 } else { 1.0 }
+        });
+        let series = days.collect::<Series>().on(Timeline::new(START, Step::Days(1)));
+        assert!(Alerts::new().replay(&series)[198].is_alert());
+    }
+}
