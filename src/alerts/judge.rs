@@ -209,6 +209,7 @@ impl Judge {
             evidence[0] =
                 Evidence { score: 1.5, is_fresh: true, size: short / self.expected.scale };
         }
+        let is_excused = is_excused && self.missed.is_none();
         Finding { value, measures, evidence, is_excused, is_dark: self.is_dark(value) }
     }
 
