@@ -102,10 +102,6 @@ impl Alerts {
 
     /// What the sensitivity multiplies all limits by.
     pub(super) fn widening(&self) -> f64 {
-        if self.monthly_rate == USUAL_RATE {
-            1.0
-        } else {
-            (USUAL_RATE / self.monthly_rate).powf(TAIL)
-        }
+        (USUAL_RATE / self.monthly_rate).powf(TAIL)
     }
 }

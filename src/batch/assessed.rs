@@ -1,9 +1,10 @@
 //! The alerts of one series in a batch.
 
+use super::history::has_regressors;
 use super::job::Job;
 use super::member::Prepared;
+use crate::Series;
 use crate::alerts::{Assessment, Monitor};
-use crate::{Role, Series};
 
 /// Silence is followed for at most this many steps past a series' end.
 const LONGEST_SILENCE: usize = 50_000;
@@ -22,8 +23,7 @@ impl Assessed {
     pub(super) fn of(job: &Job, prepared: &Prepared) -> Option<Self> {
         let (rules, Prepared { recent, future, recipe, saved, .. }) = (job.alerts?, prepared);
         // Empty rows at the end are silence, unless they are there to give a regressor's future.
-        let gives_future = future.channels().any(|(_, role, _)| role == Role::Ahead);
-        let empty_rows = if gives_future { 0 } else { future.len() };
+        let empty_rows = if has_regressors(future) { 0 } else { future.len() };
         let until_now =
             job.now.and_then(|now| usize::try_from(recent.timeline().nearest(now)?).ok());
         let silence = until_now.map_or(empty_rows, |len| len.saturating_sub(recent.len()));
@@ -60,9 +60,9 @@ impl Assessed {
 
 /// These values from position `first` of `series` on, under its name, unit and labels.
 fn alike(series: &Series, first: usize, values: Vec<f64>) -> Series {
-    let bare = Series::from(values)
+    Series::from(values)
         .on(series.timeline().skip(first))
         .named(series.name())
-        .with_unit(series.unit());
-    series.labels().fold(bare, |bare, (name, value)| bare.with_label(name, value))
+        .with_unit(series.unit())
+        .with_labels(series.labels())
 }

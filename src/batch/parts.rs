@@ -88,7 +88,7 @@ impl Sum {
         for (name, whole) in &self.parts {
             let history = start.as_ref().map_or(Ok(whole.clone()), |start| whole.since(start))?;
             let series = history.series()?.0;
-            if trimmed_before.is_none() {
+            if start.is_some() && trimmed_before.is_none() {
                 unused += stats::present(whole.series()?.0.values()).count()
                     - stats::present(series.values()).count();
             }

@@ -142,15 +142,12 @@ pub fn write_metrics_of_run(
     let mut label_sets = LabelSets::default();
     let labels = Vec::from_iter(answers.iter().map(|answer| label_sets.of(&answer.subject)));
     for (name, help, samples) in FAMILIES {
-        let mut header = Some(header(name, help));
         let shown =
             answers.iter().zip(&labels).filter(|(answer, _)| !answer.has_ended || name == ORIGIN);
-        for (answer, labels) in shown {
-            for (level, value) in samples(answer).into_iter().filter(|(_, value)| !value.is_nan()) {
-                write!(writer, "{}", header.take().unwrap_or_default())?;
-                writeln!(writer, "{} {}", sample_name(name, labels, level), number(value))?;
-            }
-        }
+        let samples = shown.flat_map(|(answer, labels)| {
+            samples(answer).into_iter().map(move |sample| (labels, sample))
+        });
+        write_family(&mut writer, name, help, samples)?;
     }
     let labels =
         joined(&BTreeMap::from_iter((!run.is_empty()).then(|| ("run".into(), run.into()))));
@@ -172,6 +169,21 @@ pub fn write_metrics_of_failed_run(
 ) -> Result<()> {
     repeat(&mut writer, earlier, &FAMILIES.map(|(name, ..)| name))?;
     write_metrics_of_run(writer, run, &[], failed.max(1))
+}
+
+/// Each sample has its labels, perhaps a level, and its value. NaN is left out, and so is a family without samples.
+fn write_family<'a>(
+    writer: &mut impl Write,
+    name: &str,
+    help: &str,
+    samples: impl Iterator<Item = (&'a String, (Option<f64>, f64))>,
+) -> Result<()> {
+    let mut header = Some(header(name, help));
+    for (labels, (level, value)) in samples.filter(|(_, (_, value))| !value.is_nan()) {
+        write!(writer, "{}", header.take().unwrap_or_default())?;
+        writeln!(writer, "{} {}", sample_name(name, labels, level), number(value))?;
+    }
+    Ok(())
 }
 
 /// Writes the lines of these families again.
@@ -202,12 +214,8 @@ pub fn write_alert_metrics(
     let mut label_sets = LabelSets::default();
     let labels = Vec::from_iter(latest.iter().map(|(series, _)| label_sets.of(series)));
     for (name, help, sample) in ALERT_FAMILIES {
-        let mut header = Some(header(name, help));
-        let values = latest.iter().map(|(series, step)| sample(series, step));
-        for (value, labels) in values.zip(&labels).filter(|(value, _)| !value.is_nan()) {
-            write!(writer, "{}", header.take().unwrap_or_default())?;
-            writeln!(writer, "{} {}", sample_name(name, labels, None), number(value))?;
-        }
+        let samples = latest.iter().map(|(series, step)| (None, sample(series, step)));
+        write_family(&mut writer, name, help, labels.iter().zip(samples))?;
     }
     Ok(writer.flush()?)
 }
